@@ -1,0 +1,75 @@
+"""The `tracetui` command: a table of subcommands, each imported only when it is called."""
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from tracetui.spans.errors import InputError
+from tracetui.spans.text import printable
+
+# Each is a module of this package with a click command named `command`.
+COMMANDS = (
+    "demo",
+    "run",
+    "tail",
+    "replay",
+    "runs",
+    "show",
+    "search",
+    "check",
+    "stats",
+    "diff",
+    "path",
+    "export",
+    "listen",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"tracetui.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tracetui")
+def tracetui() -> None:
+    """The debugger for LangGraph agents, in the terminal.
+
+    \b
+    Examples:
+      tracetui demo                               # explore some built-in agents
+      tracetui run -o run.jsonl -- python app.py  # trace a program
+      tracetui tail run.jsonl                     # watch it, from another terminal
+      tracetui check run.jsonl                    # say what went wrong
+    """
+
+
+def main() -> None:
+    """Run a command. A wrong call or unusable input ends in one line and status 2."""
+    # Imports and logs make many objects and few cycles; the default threshold costs a fifth.
+    gc.set_threshold(100_000)
+    try:
+        status = tracetui.main(prog_name="tracetui", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        status = 2
+    except (click.ClickException, InputError) as error:
+        said = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        click.echo(f"tracetui: {printable(' '.join(said.split()))}", err=True)
+        status = 2
+    except click.Abort:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)

@@ -1,0 +1,5 @@
+"""The error that tells a user what is wrong with what they gave us."""
+
+
+class InputError(ValueError):
+    """A log, a query or a choice of run that cannot be used. The message names the cause."""

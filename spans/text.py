@@ -1,0 +1,22 @@
+"""Traced text made safe to print. Every view passes what it shows through here."""
+
+import re
+
+# Controls, bidi overrides, line separators and half surrogate pairs.
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """One line of `text`, with whatever a terminal would obey spelled out, as in `\\x1b`."""
+    return text if text.isprintable() else _UNSAFE.sub(_spell, text)
+
+
+def printable_lines(text: str) -> list[str]:
+    """The lines of `text`, each one printable."""
+    return [printable(line) for line in text.replace("\r\n", "\n").split("\n")]
+
+
+def _spell(match: re.Match[str]) -> str:
+    return "    " if match[0] == "\t" else ascii(match[0])[1:-1]

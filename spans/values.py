@@ -1,0 +1,167 @@
+"""Payloads: decoding them, and filling in the values that a run wrote once and shares."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from msgspec import Raw
+
+from tracetui.spans.jsontext import loads
+
+MISSING = "[not in this log]"
+TOO_DEEP = "[nested too deeply to read]"
+
+# Each join of a long history is a list of its own, so only the latest are kept.
+_JOINS_KEPT = 32
+
+
+class _Absent(Exception):
+    """A join needs a value that the log lacks."""
+
+
+class Values:
+    """The shared values of one run. Each is decoded once, however many spans hold it."""
+
+    NONE: ClassVar["Values"]
+    """For one-line spans, whose payloads mean just what they say."""
+
+    def __init__(self) -> None:
+        self._raw: dict[str, Raw] = {}
+        self._is_join: set[str] = set()
+        self._parts: dict[str, list[Any]] = {}
+        self._whole: dict[str, Any] = {}
+        self._joined: dict[str, Any] = {}
+        self._missed = False
+
+    def add(self, ref: str, value: Raw, join: Raw) -> None:
+        self._raw[ref] = join or value
+        if join:
+            self._is_join.add(ref)
+        if self._missed:  # what was decoded with a hole in it may be whole now
+            self._parts, self._whole, self._joined, self._missed = {}, {}, {}, False
+
+    def decode(self, raw: Raw) -> Any:
+        """The value of a payload; None if it is absent."""
+        if not raw:
+            return None
+        try:
+            return loads(raw) if self is Values.NONE else self._expand(raw)
+        except RecursionError:
+            return TOO_DEEP
+
+    def texts(self, raw: Raw, seen: set[str]) -> Iterator[str]:
+        """Yield a payload's keys, strings and numbers as text.
+
+        Shared values in `seen` are left out and the others join it, so that going through all of
+        a run's payloads takes time in proportion to its lines.
+        """
+        pending = [loads(raw)] if raw else []
+        while pending:
+            value = pending.pop()
+            if type(value) is str:
+                yield value
+            elif type(value) is list:
+                pending += value
+            elif type(value) is dict:
+                ref = None if self is Values.NONE else value.get("@")
+                if type(ref) is not str:
+                    yield from value
+                    pending += value.values()
+                elif ref not in seen and ref in self._raw:
+                    seen.add(ref)
+                    pending.append(loads(self._raw[ref]))
+            elif type(value) in (int, float):
+                yield str(value)
+
+    def _expand(self, raw: Raw) -> Any:
+        text = bytes(raw)
+        return self._fill(loads(text)) if b'"@' in text else loads(text)
+
+    def _fill(self, value: Any) -> Any:
+        if type(value) is list:
+            return [self._fill(item) for item in value]
+        if type(value) is not dict:
+            return value
+        if "@" in value:
+            return self._get(str(value["@"]))
+        return {key if key.strip("@") else key[1:]: self._fill(item) for key, item in value.items()}
+
+    def _get(self, ref: str) -> Any:
+        if ref in self._is_join:
+            return self._get_join(ref)
+        if ref not in self._raw:
+            self._missed = True
+            return MISSING
+        if ref not in self._whole:
+            self._whole[ref] = self._expand(self._raw[ref])
+        return self._whole[ref]
+
+    def _get_join(self, ref: str) -> Any:
+        joined = self._joined.get(ref)
+        if joined is None:
+            try:
+                joined = self._join(ref)
+            except (_Absent, LookupError, TypeError):
+                self._missed = True
+                return MISSING
+            if len(self._joined) >= _JOINS_KEPT:
+                self._joined = dict(list(self._joined.items())[_JOINS_KEPT // 2 :])
+            self._joined[ref] = joined
+        return joined
+
+    def _join(self, ref: str) -> Any:
+        """Gather the slices that make up `ref`, with no recursion: a chain is as long as its run."""
+        pieces = []
+        pending = self._parts_of(ref)[::-1]
+        # Only a chain that leads back to itself, or doubles at each link, outgrows this.
+        for _ in range(16 * len(self._raw) + len(pending)):
+            if not pending:
+                break
+            part = pending.pop()
+            if type(part) is not tuple:
+                pieces.append(part)
+                continue
+            base, low, high = part
+            whole = self._joined.get(base) if base in self._is_join else self._get(base)
+            if whole is None:
+                pending += _slice(self._parts_of(base), low, high)[::-1]
+            elif whole is MISSING or len(whole) < high:
+                raise _Absent
+            else:
+                pieces.append(whole[low:high])
+        if pending:
+            raise _Absent
+        if pieces and type(pieces[0]) is str:
+            return "".join(pieces)
+        items: list[Any] = []
+        for piece in pieces:
+            items += piece
+        return items
+
+    def _parts_of(self, ref: str) -> list[Any]:
+        """A join's literals, decoded, and its slices as `(ref, from, to)`."""
+        if ref not in self._parts:
+            self._parts[ref] = [
+                (part["@"], part["from"], part["to"]) if type(part) is dict else self._fill(part)
+                for part in loads(self._raw[ref])
+            ]
+        return self._parts[ref]
+
+
+def _slice(parts: list[Any], low: int, high: int) -> list[Any]:
+    """The parts that make up items `low` to `high` of a join."""
+    kept = []
+    for part in parts:
+        size = part[2] - part[1] if type(part) is tuple else len(part)
+        first, last = max(low, 0), min(high, size)
+        if first < last:
+            is_slice = type(part) is tuple
+            kept.append(
+                (part[0], part[1] + first, part[1] + last) if is_slice else part[first:last]
+            )
+        low, high = low - size, high - size
+    if high > 0:
+        raise _Absent
+    return kept
+
+
+Values.NONE = Values()

@@ -1,0 +1,1 @@
+"""Writes logs: the callback handler, `@traced`, the no-code hook and masking."""

@@ -1,0 +1,1 @@
+"""The explorer: a Textual app over the functions in `tracetui.spans`."""
