@@ -1,1 +1,37 @@
-"""Reads and understands logs."""
+"""Reads and understands logs. The names here are the ones that users' programs may rely on."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tracetui.spans.errors import InputError
+    from tracetui.spans.run import Run, Summary
+    from tracetui.spans.span import Span, Usage
+
+__all__ = ["InputError", "Run", "Span", "Summary", "Usage", "load"]
+
+# Imported on first use: the tracer and each command need only a little of this package.
+_HOMES = {"InputError": "errors", "Run": "run", "Summary": "run", "Span": "span", "Usage": "span"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def load(*paths: str | os.PathLike[str]) -> "list[Run]":
+    """The runs in some logs or folders of any supported format, oldest first.
+
+    Raises `InputError` if a file cannot be read or is no trace, and warns if lines were skipped.
+    """
+    import warnings
+
+    from tracetui.spans.log import Log
+
+    with Log(paths) as log:
+        log.read_all()
+        for note in log.notes():
+            warnings.warn(note, stacklevel=2)
+        return [log.run(trace) for trace in log.traces()]

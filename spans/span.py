@@ -1,7 +1,7 @@
 """The span, and the record: one line of a log, which holds a whole span or an event of one."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Raw, Struct, field
 
@@ -12,9 +12,16 @@ FORMAT_VERSION = 1
 Kind = Literal["graph", "node", "router", "model", "tool", "retriever", "function", "chain"]
 Status = Literal["running", "ok", "error", "interrupted", "cancelled", "unfinished"]
 Event = Literal["start", "update", "token", "end", "value"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 ABSENT = Raw()
 """A payload that a line does not have. It is empty, and so false."""
+
+
+def default_status(error: str | None, end: object) -> Status:
+    """The status of a span whose line names none."""
+    return "error" if error else "unfinished" if end is None else "ok"
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):

@@ -20,3 +20,24 @@ def printable_lines(text: str) -> list[str]:
 
 def _spell(match: re.Match[str]) -> str:
     return "    " if match[0] == "\t" else ascii(match[0])[1:-1]
+
+
+def width(text: str) -> int:
+    """Terminal cells taken by printable `text`."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # the explorer's own measure
+
+    return cell_len(text)
+
+
+def fit(text: str, cells: int) -> str:
+    """`text`, printable and on one line, cut to `cells` with an ellipsis if it is wider."""
+    text = printable(text[: 4 * cells + 1])
+    if width(text) <= cells:
+        return text
+    if text.isascii():
+        return text[: cells - 1] + "…" if cells > 0 else ""
+    from rich.cells import set_cell_size
+
+    return set_cell_size(text, cells - 1).rstrip() + "…" if cells > 0 else ""

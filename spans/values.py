@@ -109,7 +109,7 @@ class Values:
         return joined
 
     def _join(self, ref: str) -> Any:
-        """Gather the slices that make up `ref`, with no recursion: a chain is as long as its run."""
+        """Gather the slices that make up `ref`, in a loop: a chain is as long as its run."""
         pieces = []
         pending = self._parts_of(ref)[::-1]
         # Only a chain that leads back to itself, or doubles at each link, outgrows this.

@@ -1,8 +1,10 @@
 """Who wrote a run, and whether that process still lives."""
 
 import os
+import time
+from functools import lru_cache
 
-from tracetui.spans.span import Writer
+from tracetui.spans.span import Status, Writer
 
 
 def this_writer() -> Writer:
@@ -13,7 +15,12 @@ def this_writer() -> Writer:
 
 def is_alive(writer: Writer | None) -> bool | None:
     """Whether `writer` runs; None if that cannot be told from here."""
-    if writer is None or (writer.host, writer.namespace) != (os.uname().nodename, _pid_namespace()):
+    return None if writer is None else _is_alive(writer, int(time.monotonic()))
+
+
+@lru_cache(maxsize=1024)
+def _is_alive(writer: Writer, _second: int) -> bool | None:
+    if (writer.host, writer.namespace) != (os.uname().nodename, _pid_namespace()):
         return None
     try:
         started = _started(writer.pid)
@@ -31,7 +38,7 @@ def _pid_namespace() -> str | None:
 
 
 def _started(pid: int) -> float | None:
-    """Seconds from boot to the start of a live process, which a change of the clock leaves alone."""
+    """Seconds from boot to the start of a live process, which setting the clock leaves alone."""
     import psutil  # slow to import, and most logs have no open run
 
     try:
@@ -43,3 +50,8 @@ def _started(pid: int) -> float | None:
         raise PermissionError from error
     except (psutil.NoSuchProcess, ValueError, OverflowError):
         return None
+
+
+def open_status(writer: Writer | None) -> Status:
+    """The status of a span with no end, in a run that has none either."""
+    return "unfinished" if is_alive(writer) is False else "running"

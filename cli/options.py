@@ -1,0 +1,77 @@
+"""The arguments that most commands share, and the runs that they choose."""
+
+import contextlib
+import resource
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import click
+
+from tracetui.cli.output import warn
+from tracetui.spans.errors import InputError
+from tracetui.spans.log import Log
+
+files_argument = click.argument(
+    "files",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(allow_dash=True, readable=False),
+)
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object per line."
+)
+where_option = click.option(
+    "--where", metavar="QUERY", help="Only the runs that match, such as 'status:error duration>2s'."
+)
+
+
+def run_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option(
+        "--run",
+        "choice",
+        metavar="R",
+        default=default,
+        show_default=True,
+        help="A run's id or a unique end of it, 'last', or 'all'.",
+    )
+
+
+def open_log(files: Sequence[str], *, follow: bool = False) -> Log:
+    """A log that has not been read yet."""
+    # Every file of a folder stays open, so that it can still be read once it has been deleted.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if hard > 0 else max(soft, 10240), hard))
+    return Log(files, follow=follow)
+
+
+@contextlib.contextmanager
+def read_log(files: Sequence[str]) -> Iterator[Log]:
+    """A log that is indexed whole. What had to be skipped is said on standard error."""
+    with open_log(files) as log:
+        log.read_all(fork=True)
+        for note in log.notes():
+            warn(note)
+        yield log
+
+
+def choose_runs(log: Log, choice: str = "all", where: str | None = None) -> list[str]:
+    """The ids that `--run` and `--where` leave, oldest first. `last` is the last that matches."""
+    if where is None:
+        return log.find(choice)
+    from tracetui.spans.query import parse
+    from tracetui.spans.search import matching_runs
+
+    traces = matching_runs(log, parse(where), log.find("all" if choice == "last" else choice))
+    return traces[-1:] if choice == "last" else traces
+
+
+def require_runs(log: Log, choice: str, where: str | None) -> list[str]:
+    """As `choose_runs`, for a command that has nothing to do without one."""
+    if traces := choose_runs(log, choice, where):
+        return traces
+    if len(log):
+        raise InputError(f"no run matches {where!r}")
+    names = ", ".join(source.name for source in log.index.sources) or ", ".join(log.paths)
+    raise InputError(f"{names} holds no runs; trace some with `tracetui run -o FILE -- COMMAND`")

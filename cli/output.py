@@ -1,0 +1,65 @@
+"""Printing: plain UTF-8 text and JSON lines, with nothing in them that a terminal would obey."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tracetui.spans.jsontext import dumps
+from tracetui.spans.text import printable, width
+
+# JSON escapes the C0 controls. These are the C1 controls, line separators and bidi overrides.
+_UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]|\xd8\x9c")
+
+
+def json_lines(values: Iterable[Any]) -> bytes:
+    """Strict JSON, a line for each value."""
+    data = b"".join([dumps(value) + b"\n" for value in values])
+    if data.isascii():
+        return data
+    if b"\xc2" in data or b"\xe2\x80" in data or b"\xe2\x81" in data or b"\xd8\x9c" in data:
+        data = _UNSAFE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), data)
+    return data.decode(errors="replace").encode()  # a payload is passed on as it was read
+
+
+def text_lines(lines: Iterable[str]) -> bytes:
+    return "".join([printable(line).rstrip() + "\n" for line in lines]).encode()
+
+
+def write(data: bytes) -> None:
+    # Under PYTHONUNBUFFERED a write may take only a part.
+    view = memoryview(data)
+    while view:
+        view = view[sys.stdout.buffer.write(view) :]
+
+
+def print_json(values: Iterable[Any]) -> None:
+    write(json_lines(values))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    write(text_lines(lines))
+
+
+def warn(message: str) -> None:
+    print(f"tracetui: {printable(message)}", file=sys.stderr)
+
+
+def columns() -> int:
+    """The terminal's width; 100 in a pipe."""
+    return shutil.get_terminal_size((100, 24)).columns
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:
+    """Aligned lines. `align` has a `<` or a `>` for each column."""
+    cells = [[printable(cell) for cell in column] for column in zip(heading, *rows, strict=True)]
+    for number, (column, side) in enumerate(zip(cells, align, strict=True)):
+        if side == ">" or number < len(cells) - 1:
+            widths = list(map(width, column))
+            widest = max(widths)
+            pads = [" " * (widest - own) for own in widths]
+            cells[number] = list(
+                map(str.__add__, *((pads, column) if side == ">" else (column, pads)))
+            )
+    return ["  ".join(row) for row in zip(*cells, strict=True)]

@@ -1,0 +1,85 @@
+"""`tracetui search`: the spans that match a query."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from tracetui.cli import options
+from tracetui.cli.output import columns, json_lines, text_lines, warn, write
+from tracetui.spans import units
+from tracetui.spans.hits import Hit
+from tracetui.spans.log import Log
+from tracetui.spans.oneline import as_line
+from tracetui.spans.query import Query, parse
+from tracetui.spans.run import Run
+from tracetui.spans.search import candidates, search_run, sift, stands_alone
+from tracetui.spans.text import fit, width
+from tracetui.spans.words import places
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("text", metavar="QUERY")
+@options.files_argument
+@options.run_option("all")
+@options.where_option
+@options.json_option
+def command(text: str, files: Sequence[str], choice: str, where: str | None, as_json: bool) -> int:
+    """Find spans by their text and their fields.
+
+    Words and "quoted phrases" match in any case, where they first appear in a run. Terms test
+    fields: kind: status: name: model: thread: wrote: next: run: id: meta.KEY: duration> tokens>
+    cost> errors>. A leading - negates, a,b means either, and * stands for any text. Exits with 1 if
+    nothing matches.
+
+    \b
+    Examples:
+      tracetui search paris run.jsonl
+      tracetui search 'kind:tool status:error' run.jsonl
+      tracetui search '"rate limit" duration>2s -name:retry*' logs/ --json
+    """
+    query = parse(text)
+    if query == Query():
+        raise click.UsageError("the query is empty")
+    room = columns()
+
+    def render(run: Run) -> bytes:
+        hits = search_run(run, query)
+        if as_json:
+            return json_lines(as_line(hit.span) for hit in hits)
+        return text_lines(_describe(hit, query, room) for hit in hits)
+
+    matched = False
+    with options.open_log(files) as log:
+        for data in log.map_runs(render, list(_runs_to_search(log, query, choice, where))):
+            write(data)
+            matched |= bool(data)
+    return 0 if matched else 1
+
+
+def _runs_to_search(log: Log, query: Query, choice: str, where: str | None) -> Iterator[str]:
+    log.poll_all()
+    sifted = sift(log, query) if choice == "all" else None
+    if sifted is not None:
+        sifted.finish(fork=True)
+        if where is None and not log.problems() and stands_alone(query, sifted):
+            log.index = sifted
+            yield from log.traces()
+            return
+    log.read_all(fork=True)
+    for note in log.notes():
+        warn(note)
+    traces = options.choose_runs(log, choice, where)
+    yield from traces if sifted is None else candidates(log, sifted, traces)
+
+
+def _describe(hit: Hit, query: Query, room: int) -> str:
+    span = hit.span
+    took = "-" if span.duration is None else units.duration(span.duration)
+    ids = f"{units.short_id(span.trace)} {units.short_id(span.id)}"
+    lead = f"{ids}  {units.STATUS_GLYPHS[span.status]} {took:>6}  {span.kind} {fit(span.name, 32)}"
+    if hit.field in ("", "name"):
+        return f"{lead}  {fit(span.error or '', max(24, room - width(lead) - 2))}"
+    lead += f"  {hit.field}: "
+    start = min(places(hit.line, query.words), default=(0, 0))[0]
+    shown = hit.line if start <= 20 else "…" + hit.line[start - 16 :]
+    return lead + fit(shown.strip(), max(40, room - width(lead)))

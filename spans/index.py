@@ -1,0 +1,137 @@
+"""The index of a log: a tally for each run, made from the end of each file towards its start."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from itertools import accumulate
+
+from tracetui.spans.counter import Counter
+from tracetui.spans.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.source import CHUNK, Source
+
+# An address is a source's number and an offset into it, in one integer.
+_OFFSET_BITS = 44
+_OFFSET = (1 << _OFFSET_BITS) - 1
+
+Sieve = Callable[[bytes], list[tuple[int, int]]]
+"""Gives the start and end of those lines in a chunk that are worth reading."""
+
+
+class Index:
+    """With a `sieve`, it knows only of the lines that pass."""
+
+    def __init__(self, sources: list[Source], sieve: Sieve | None = None) -> None:
+        self.sources = sources
+        self.counter = Counter()
+        self.records: dict[int, int] = {}
+        """How many each source has given, by its number."""
+        self._sieve = sieve
+        self._newlines: dict[int, int] = {}  # in each chunk, by its address
+        self._reached: list[int] = []
+        self._unread: list[tuple[int, int]] = []
+
+    @property
+    def complete(self) -> bool:
+        return not self._unread
+
+    @property
+    def unread_bytes(self) -> int:
+        return sum(high - low for low, high in self._unread)
+
+    def catch_up(self) -> None:
+        """Take on the lines that the sources have gained. They are read before older ones."""
+        self._reached += [0] * (len(self.sources) - len(self._reached))
+        for number, (source, reached) in enumerate(zip(self.sources, self._reached, strict=False)):
+            if source.end > reached:
+                base = number << _OFFSET_BITS
+                self._unread.append((base + reached, base + source.end))
+                self._reached[number] = source.end
+
+    def step(self) -> None:
+        """Read one chunk: about a millisecond's work."""
+        self._count(*self._take(CHUNK))
+        if not self._unread:
+            self.counter.find_traced_parents()
+
+    def finish(self, *, fork: bool) -> None:
+        """Read all that is left; if `fork`, on every core."""
+        if fork and self.unread_bytes > WORTH_FORKING:
+            shares = []
+            while self._unread:
+                shares.append(self._take(WORTH_FORKING))
+            for counter, records, newlines in fork_map(self._count_share, shares):
+                self.counter.merge(counter)
+                self._newlines |= newlines
+                for number, count in records.items():
+                    self.records[number] = self.records.get(number, 0) + count
+            self.counter.find_traced_parents()
+        while self._unread:
+            self.step()
+
+    def source_at(self, address: int) -> Source:
+        return self.sources[address >> _OFFSET_BITS]
+
+    def read(self, low: int, high: int) -> bytes:
+        return self.source_at(low).read(low & _OFFSET, high & _OFFSET)
+
+    def chunks(self, low: int, high: int) -> Iterator[list[bytes]]:
+        """The lines from `low` to `high`, a chunk of them at a time."""
+        size = CHUNK
+        while low < high:
+            data = self.read(low, min(high, low + size))
+            lines = BytesIO(data).readlines()
+            if len(data) == size < high - low and not data.endswith(b"\n"):
+                lines.pop()
+            if not data:  # truncated since it was indexed
+                return
+            size = CHUNK if lines else 4 * size
+            low += sum(map(len, lines))
+            yield lines
+
+    def line_numbers(self, addresses: list[int]) -> list[int | None]:
+        """Counted from 1 in the user's file; None while earlier lines are unread."""
+        if self._unread:
+            return [None] * len(addresses)
+        starts = sorted(self._newlines)
+        before = [0, *accumulate(self._newlines[start] for start in starts)]
+        numbers: list[int | None] = []
+        for address in addresses:
+            chunk = bisect_right(starts, address) - 1
+            first = bisect_right(starts, address & ~_OFFSET) - 1
+            line = before[chunk] - before[first] + self.read(starts[chunk], address).count(b"\n")
+            origins = self.source_at(address).line_numbers
+            numbers.append(origins[line] if line < len(origins) else line + 1)
+        return numbers
+
+    def _take(self, size: int) -> tuple[int, int]:
+        """Remove about `size` bytes of whole lines from the end of what is unread."""
+        low, high = self._unread.pop()
+        if high - low > size:
+            cut = self.source_at(low).line_start((high - size) & _OFFSET, low & _OFFSET)
+            if cut > low & _OFFSET:
+                self._unread.append((low, low := (low & ~_OFFSET) + cut))
+        return low, high
+
+    def _count(self, low: int, high: int) -> None:
+        data = self.read(low, high)
+        if self._sieve is None:
+            lines = BytesIO(data).readlines()
+            addresses = list(accumulate(map(len, lines), initial=low))
+            self._newlines[low] = len(lines) - (data[-1:] not in b"\n")
+        else:
+            passed = self._sieve(data)
+            lines = [data[start:end] for start, end in passed]
+            addresses = [low + start for start, _ in passed]
+        number = low >> _OFFSET_BITS
+        count = self.counter.count(lines, addresses, self.sources[number].file_run)
+        self.records[number] = self.records.get(number, 0) + count
+
+    def _count_share(
+        self, share: tuple[int, int]
+    ) -> tuple[Counter, dict[int, int], dict[int, int]]:
+        part = Index(self.sources, self._sieve)
+        part._unread = [share]
+        while part._unread:
+            part._count(*part._take(CHUNK))
+        part.counter.moved.clear()
+        return part.counter, part.records, part._newlines

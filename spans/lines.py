@@ -1,0 +1,80 @@
+"""One line of a log, as records: at full speed if it is clean, with care if it is not."""
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from tracetui.spans.jsontext import loads
+from tracetui.spans.mend import lacks, mend
+from tracetui.spans.span import Record
+from tracetui.spans.times import LEAST_MICROS, LEAST_NANOS
+
+_decode = msgspec.json.Decoder(Record).decode
+_raw_decode = json.JSONDecoder(parse_constant=str, strict=False).raw_decode
+
+# Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
+PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"
+
+
+def read_line(line: bytes) -> Sequence[Record]:
+    """The records on `line`: none if it is blank, many if it holds another tool's batch.
+
+    Raises `ValueError` with the reason if it is no part of a trace.
+    """
+    try:
+        record = _decode(line)
+    except (ValueError, RecursionError):
+        return _read_with_care(line)
+    start, end = record.start, record.end
+    if (
+        (start is None or LEAST_MICROS <= start < LEAST_NANOS)
+        and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
+        and not lacks(record)
+    ):
+        return (record,)
+    return _read_with_care(line)
+
+
+# A batch holds many runs, and each is opened in its turn.
+@lru_cache(maxsize=4)
+def _read_with_care(line: bytes) -> Sequence[Record]:
+    line = line.strip(PADDING)
+    if not line:
+        return ()
+    try:
+        return [record for document in _documents(line) for record in _records(document)]
+    except RecursionError:
+        raise ValueError("nested too deeply: the limit is about 900 levels") from None
+
+
+def _records(document: Any) -> Iterator[Record]:
+    from tracetui.spans import formats  # a clean log never needs them
+
+    for item in document if isinstance(document, list) else [document]:
+        if not isinstance(item, dict):
+            raise ValueError("not a JSON object")
+        foreign = formats.convert(item)
+        yield from [mend(item)] if foreign is None else foreign
+
+
+def _documents(line: bytes) -> list[Any]:
+    with contextlib.suppress(ValueError):
+        return [loads(line)]
+    # An object may follow another, a program's own output, or an event that was cut short.
+    text = line.decode(errors="replace")
+    for at in {max(text.rfind('{"v":'), text.rfind('{"event":')), text.find('{"')} - {-1}:
+        with contextlib.suppress(ValueError):
+            return list(_objects(text, at))
+    raise ValueError("cut short, or not valid JSON" if text.startswith('{"') else "not JSON")
+
+
+def _objects(text: str, at: int) -> Iterator[Any]:
+    while at < len(text):
+        document, at = _raw_decode(text, at)
+        yield document
+        while text[at : at + 1] in (" ", ",", "\r"):
+            at += 1

@@ -1,0 +1,271 @@
+"""A log: the runs in some files, folders or a pipe, followed as they grow."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self, TypeVar
+
+from msgspec import Struct
+
+from tracetui.spans.asked import what_was_asked
+from tracetui.spans.counter import BAD_LINES_KEPT, Fault
+from tracetui.spans.errors import InputError
+from tracetui.spans.index import Index
+from tracetui.spans.lines import read_line
+from tracetui.spans.order import Order
+from tracetui.spans.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.reader import RunReader, read_run
+from tracetui.spans.run import Run, Summary
+from tracetui.spans.source import Rewritten, Source
+from tracetui.spans.tally import NO_SPAN
+from tracetui.spans.values import Values
+
+Result = TypeVar("Result")
+
+
+class BadLine(Struct, frozen=True):
+    """A line that was skipped. `number` is None until the lines before it have been read."""
+
+    file: str
+    number: int | None
+    reason: str
+    text: str
+
+
+class Problem(Struct, frozen=True):
+    """`fatal` if a file that the user named gave nothing."""
+
+    text: str
+    fatal: bool
+
+
+class Log:
+    """Nothing is read until `read` or `read_all` is called. Use those from one thread only.
+
+    `run`, `summary` and `revision` may be called from others. They raise `KeyError` for a run that
+    is gone, as all are when `generation` changes.
+    """
+
+    def __init__(self, paths: Iterable[str | os.PathLike[str]], *, follow: bool = False) -> None:
+        """With `follow`, files may be missing or grow, and half a last line waits for its rest."""
+        self.paths = list(dict.fromkeys(os.fspath(path) for path in paths))
+        self.version = 0
+        """Grows whenever anything changes."""
+        self.generation = 0
+        """Grows when a file was truncated or replaced, and the log is read anew."""
+        self._follow = follow
+        self._sources: dict[str, Source] = {}
+        self._start_over()
+        self._find_sources()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for source in self._sources.values():
+            source.close()
+
+    def __len__(self) -> int:
+        return len(self.traces())
+
+    def __contains__(self, trace: str) -> bool:
+        tally = self.index.counter.tallies.get(trace)
+        return tally is not None and tally.start != NO_SPAN
+
+    def read(self, seconds: float) -> bool:
+        """Look for changes, and index for about `seconds`. Returns whether more is waiting."""
+        deadline = time.monotonic() + seconds
+        self.poll()
+        while not self.index.complete:
+            self.index.step()
+            self.version += 1
+            if time.monotonic() > deadline:
+                break
+        return not self.complete
+
+    def read_all(self, *, fork: bool = False) -> None:
+        """Index all that there is now. Raises `InputError` if that is no trace, or not there."""
+        self.poll_all()
+        self.index.finish(fork=fork)
+        self.version += 1
+        for trace, tally in self.index.counter.tallies.items():
+            if not tally.roots and trace in self:  # only the whole run tells when it started
+                tally.start = self.summary(trace).start
+        for problem in self.problems():
+            if problem.fatal or not self.traces():
+                raise InputError(problem.text)
+
+    def poll(self) -> None:
+        """Find new files and lines, without indexing them."""
+        before = [(source.problem, source.missing) for source in self._sources.values()]
+        self._find_sources()
+        try:
+            for source in self._sources.values():
+                source.poll()
+        except Rewritten:
+            self.generation += 1
+            self._start_over()
+            self.poll()
+        self.index.catch_up()
+        if before != [(source.problem, source.missing) for source in self._sources.values()]:
+            self.version += 1
+
+    def poll_all(self) -> None:
+        self.poll()
+        for source in self._sources.values():
+            while source.unpacking:
+                source.poll()
+        self.index.catch_up()
+
+    @property
+    def complete(self) -> bool:
+        """Whether all that is there has been indexed. Until then, summaries are provisional."""
+        return self.index.complete and not any(s.unpacking for s in self._sources.values())
+
+    @property
+    def progress(self) -> float:
+        sources = self._sources.values()
+        indexed = 1 - self.index.unread_bytes / (sum(source.end for source in sources) or 1)
+        return indexed * sum(source.share_unpacked for source in sources) / (len(sources) or 1)
+
+    def traces(self) -> list[str]:
+        """The ids of the runs, by start. The same list is returned until the order changes."""
+        counter = self.index.counter
+        if counter.moved:
+            moved, counter.moved = counter.moved, set()
+            starts = {key: counter.tallies[key].start for key in moved if key in self}
+            self._order.move(moved, starts)
+        return self._order.traces
+
+    def find(self, choice: str) -> list[str]:
+        """The runs that `--run` means: `all`, `last`, an id, or a unique end of one."""
+        if choice == "all":
+            return self.traces()
+        if choice == "last":
+            return self.traces()[-1:]
+        found = [choice] if choice in self else [t for t in self.traces() if t.endswith(choice)]
+        if not found:
+            raise InputError(f"no run's id ends in {choice!r}; `tracetui runs` lists them")
+        if len(found) > 1:
+            raise InputError(f"{len(found)} runs' ids end in {choice!r}; give more of it")
+        return found
+
+    def revision(self, trace: str) -> int:
+        """The run's size in bytes, which grows whenever it gains a line."""
+        return self.index.counter.tallies[trace].size
+
+    def run(self, trace: str) -> Run:
+        """The run as it is now, read anew. Nothing is cached."""
+        return read_run(self.index, trace)
+
+    def reader(self, trace: str) -> RunReader:
+        """For a run that is large or live."""
+        return RunReader(self.index, trace)
+
+    def map_runs(self, function: Callable[[Run], Result], traces: list[str]) -> Iterator[Result]:
+        """`function` of each run, in order; of a large log on every core, as `fork_map` says."""
+        return self.map_traces(lambda trace: function(self.run(trace)), traces)
+
+    def map_traces(self, function: Callable[[str], Result], traces: list[str]) -> Iterator[Result]:
+        batches: list[list[str]] = [[]]
+        size = 0
+        for trace in traces:
+            if size > WORTH_FORKING // 4:
+                batches.append([])
+                size = 0
+            batches[-1].append(trace)
+            size += self.revision(trace)
+        if len(batches) < 4:
+            yield from map(function, traces)
+            return
+        for results in fork_map(lambda batch: list(map(function, batch)), batches):
+            yield from results
+
+    def summary(self, trace: str, *, exact: bool = True) -> Summary:
+        """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""
+        tally = self.index.counter.tallies[trace]
+        if exact and not tally.is_exact():
+            return self.run(trace).summary
+        if tally.asked is None and tally.root_line:
+            tally.asked = self._asked(trace, self.index.read(*tally.root_line))
+        return tally.summary(trace)
+
+    def _asked(self, trace: str, line: bytes) -> str:
+        with contextlib.suppress(ValueError):
+            for record in read_line(line):
+                if not record.parent and record.trace in (trace, None):
+                    return what_was_asked(Values.NONE.decode(record.raw_input))
+        return ""
+
+    @property
+    def bad_line_count(self) -> int:
+        return self.index.counter.fault_count
+
+    def bad_lines(self, most: int = BAD_LINES_KEPT) -> list[BadLine]:
+        """The first of the lines that were skipped."""
+        faults = self._faults()[:most]
+        numbers = self.index.line_numbers([fault.address for fault in faults])
+        return [
+            BadLine(self.index.source_at(fault.address).name, number, fault.reason, fault.text)
+            for fault, number in zip(faults, numbers, strict=True)
+        ]
+
+    def problems(self) -> list[Problem]:
+        """What keeps whole files from being read: missing, unreadable, cut short, or no trace."""
+        first_faults = {self.index.source_at(f.address): f for f in self._faults()[::-1]}
+        found = []
+        for number, source in enumerate(self.index.sources):
+            useful = bool(self.index.records.get(number))
+            if source.missing:
+                said = f"{source.name} {'was deleted' if source.end else 'does not exist'}"
+            elif source.problem and not source.is_binary:
+                said = f"cannot read {'all of ' * useful}{source.name}: {source.problem}"
+            elif source.is_binary or (source in first_faults and not useful and self.complete):
+                said = _no_trace(source.name, source.problem or first_faults[source].reason)
+            else:
+                continue
+            found.append(Problem(said, fatal=source.named and not useful))
+        return found
+
+    def notes(self, most: int = 3) -> list[str]:
+        """What was left out, for a user who was given the rest."""
+        lines = self.bad_lines(most)
+        notes = [f"{line.file}:{line.number}: skipped: {line.reason}" for line in lines]
+        if more := self.bad_line_count - len(lines):
+            notes.append(f"{more:,} more bad lines were skipped")
+        return [problem.text for problem in self.problems()] + notes
+
+    def _faults(self) -> list[Fault]:
+        return sorted(self.index.counter.faults)
+
+    def _start_over(self) -> None:
+        for path, source in list(self._sources.items()):
+            if not source.is_pipe:
+                self._sources.pop(path).close()
+        self.index = Index(list(self._sources.values()))
+        self.version += 1
+        self._order = Order()
+
+    def _find_sources(self) -> None:
+        for path in self.paths:
+            if path in self._sources and not self._sources[path].missing:
+                continue
+            if path != "-" and os.path.isdir(path):
+                with contextlib.suppress(OSError), os.scandir(path) as entries:
+                    files = [e.path for e in entries if e.is_file() and not e.name.startswith(".")]
+                    for file in sorted(files):
+                        self._add_source(file, named=False)
+            else:
+                self._add_source(path, named=True)
+
+    def _add_source(self, path: str, *, named: bool) -> None:
+        if path not in self._sources:
+            self._sources[path] = source = Source(path, follow=self._follow, named=named)
+            self.index.sources.append(source)
+
+
+def _no_trace(name: str, reason: str) -> str:
+    from tracetui.spans.formats import NAMES
+
+    return f"{name} is not a trace ({reason}); formats read: {', '.join(['tracetui', *NAMES])}"

@@ -1,0 +1,48 @@
+"""Work on a large log, spread over the machine's cores by forking."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+WORTH_FORKING = 16 << 20
+"""Bytes of log below which starting processes costs more than it saves."""
+
+_job: tuple[Callable[[Any], Any], Sequence[Any]] | None = None
+
+
+def cores() -> int:
+    available = getattr(os, "sched_getaffinity", None)
+    return min(8, len(available(0)) if available else os.cpu_count() or 1)
+
+
+def fork_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """As `map`, in order. Only results are pickled. For programs that have no threads."""
+    if cores() == 1 or len(items) < 2:
+        yield from map(function, items)
+        return
+    import multiprocessing
+    import signal
+    from concurrent.futures import ProcessPoolExecutor
+
+    global _job
+    _job = function, items
+    fork = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(cores(), fork, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        # A few ahead and no more, or results pile up behind a slow reader such as `less`.
+        ahead = min(len(items), 2 * cores())
+        futures = [pool.submit(_work, number) for number in range(ahead)]
+        for number in range(ahead, len(items) + ahead):
+            if number < len(items):
+                futures.append(pool.submit(_work, number))
+            yield futures.pop(0).result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _work(number: int) -> Any:
+    assert _job is not None
+    return _job[0](_job[1][number])

@@ -1,0 +1,123 @@
+"""The query language of `/`, `f`, `tracetui search` and `--where`; see `docs/commands.md`."""
+
+import operator
+import re
+from collections.abc import Callable
+from fnmatch import translate
+from typing import Any
+
+from msgspec import Struct
+
+from tracetui.spans.errors import InputError
+from tracetui.spans.span import KINDS, STATUSES
+from tracetui.spans.words import fold
+
+_TEXT_FIELDS = ("kind", "status", "name", "model", "thread", "wrote", "next", "run", "id")
+_COUNTS = {"": 1, "k": 1e3, "m": 1e6}
+_UNITS: dict[str, dict[str, float]] = {
+    "duration": {"us": 1, "µs": 1, "ms": 1e3, "s": 1e6, "m": 6e7, "min": 6e7, "h": 3.6e9},
+    "tokens": _COUNTS,
+    "errors": _COUNTS,
+    "cost": {"": 1},
+}
+_EXAMPLES = {"duration": "2s or 300ms", "tokens": "1000 or 2k", "errors": "0", "cost": "0.05"}
+_CHOICES = {"kind": KINDS, "status": STATUSES}
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    ":": operator.eq,
+}
+_PIECE = re.compile(
+    r"""(?P<negated>-(?=[^\s\d]))?
+    (?:(?P<field>[A-Za-z]+(?:\.[^\s:<>="]+)?)(?P<sign>[<>]=?|[:=]))?
+    (?:"(?P<quoted>(?:[^"\\]|\\.)*)(?P<closed>"?)|(?P<bare>\S*))""",
+    re.VERBOSE,
+)
+
+
+class Term(Struct, frozen=True):
+    """A test of one field, such as `kind:tool` or `duration>2s`."""
+
+    field: str
+    accepts: Callable[[Any], object]
+    """Takes a number or folded text, as the field has it."""
+    negated: bool
+    literal: str | None = None
+    """The one text that passes, if there is just one."""
+
+
+class Query(Struct, frozen=True):
+    """A span or a run matches if it has all `words`, none of `without`, and passes all `terms`."""
+
+    words: tuple[str, ...] = ()
+    """Words and phrases, folded."""
+    without: tuple[str, ...] = ()
+    terms: tuple[Term, ...] = ()
+
+    def uses(self, *fields: str) -> bool:
+        return any(term.field in fields for term in self.terms)
+
+
+def parse(text: str) -> Query:
+    """Raises `InputError`, saying what is wrong and how to put it right."""
+    words: list[str] = []
+    without: list[str] = []
+    terms = []
+    for piece in _PIECE.finditer(text):
+        field, sign, negated = piece["field"], piece["sign"], bool(piece["negated"])
+        if piece["quoted"] is not None and not piece["closed"]:
+            raise InputError(f"the quote in {piece[0]} is not closed")
+        value = re.sub(r'\\(["\\])', r"\1", piece["quoted"]) if piece["closed"] else piece["bare"]
+        if field and not _is_field(field) and (not value or value[0] in "/\\" or sign == "="):
+            field, value = None, f"{field}{sign}{value}"  # `ValueError:`, a URL, or `x=1`
+        if field:
+            terms.append(_term(field, sign, value, negated, listed=not piece["closed"]))
+        elif value:
+            (without if negated else words).append(fold(value))
+    return Query(tuple(words), tuple(without), tuple(terms))
+
+
+def _is_field(field: str) -> bool:
+    return field.lower() in (*_TEXT_FIELDS, *_UNITS) or field.startswith("meta.")
+
+
+def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> Term:
+    written = field + sign + value
+    if not _is_field(field):
+        known = (*_TEXT_FIELDS, *_UNITS, "meta.KEY")
+        raise InputError(
+            f'no field {field!r}{_hint(field, known)}; for the text, write "{written}"'
+        )
+    if not value:
+        raise InputError(f"{written} needs a value, with no space before it")
+    field = field if field.startswith("meta.") else field.lower()
+    if field in _UNITS:
+        limit, compare = _number(field, value), _COMPARISONS[sign]
+        return Term(field, lambda number: compare(number, limit), negated)
+    if sign not in ":=":
+        raise InputError(f"{field} is text, so {sign} does not apply; write {field}:{value}")
+    choices = fold(value).split(",") if listed else [fold(value)]
+    for choice in choices:
+        if field in _CHOICES and choice not in _CHOICES[field]:
+            raise InputError(f"no {field} {choice!r}{_hint(choice, _CHOICES[field])}")
+    before = "*" if field in ("run", "id") else ""  # as everywhere, an id's end is enough
+    patterns = [translate(before + re.sub(r"[?[]", r"[\g<0>]", choice)) for choice in choices]
+    literal = choices[0] if len(choices) == 1 and "*" not in value else None
+    return Term(field, re.compile("|".join(patterns)).match, negated, literal)
+
+
+def _number(field: str, value: str) -> float:
+    match = re.fullmatch(r"\$?(\d[\d,_]*\.?\d*|\.\d+)(\D*)", value.lower())
+    if match is None or match[2] not in _UNITS[field]:
+        raise InputError(f"{value!r} is no {field}; write it like {_EXAMPLES[field]}")
+    return float(re.sub("[,_]", "", match[1])) * _UNITS[field][match[2]]
+
+
+def _hint(given: str, known: tuple[str, ...]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(given.lower(), known, n=1)
+    return f" (did you mean {close[0]}?)" if close else f" (there are {', '.join(known)})"

@@ -1,0 +1,73 @@
+"""Reading one run out of an indexed log: whole, or a little at a time while it grows."""
+
+import math
+import time
+from collections.abc import Iterator
+
+from tracetui.spans.builder import Builder
+from tracetui.spans.index import Index
+from tracetui.spans.lines import read_line
+from tracetui.spans.run import Run
+
+
+class RunReader:
+    """Keeps `run` up with the index. Each reader has a run of its own, so threads share nothing."""
+
+    def __init__(self, index: Index, trace: str) -> None:
+        self._index = index
+        self._tally = index.counter.tallies[trace]
+        self._builder = Builder(trace)
+        self._extent = 0  # into the tally's, the last of which may still grow
+        self._reached = 0
+        self._done = 0
+        self._chunks: Iterator[list[bytes]] = iter(())
+        self._file_run = ""
+        self.run = self._builder.run
+        """Empty until `read` has found a span, and in pieces until it has returned False."""
+
+    @property
+    def progress(self) -> float:
+        return min(1.0, self._done / (self._tally.size or 1))
+
+    def read(self, seconds: float = math.inf) -> bool:
+        """Work for about `seconds`. Returns whether more is waiting."""
+        deadline = time.monotonic() + seconds
+        while (lines := self._next_lines()) is not None:
+            self._add(lines)
+            if time.monotonic() > deadline:
+                break
+        self._builder.settle(whole=lines is None and self._index.complete)
+        return lines is not None
+
+    def _next_lines(self) -> list[bytes] | None:
+        extents = self._tally.extents
+        while (lines := next(self._chunks, None)) is None:
+            if self._extent + 1 >= len(extents):
+                return None
+            low, high = self._reached or extents[self._extent], extents[self._extent + 1]
+            if low < high:
+                self._chunks, self._reached = self._index.chunks(low, high), high
+                self._file_run = self._index.source_at(low).file_run
+            elif self._extent + 3 < len(extents):
+                self._extent, self._reached = self._extent + 2, 0
+            else:
+                return None
+        return lines
+
+    def _add(self, lines: list[bytes]) -> None:
+        add, trace, run_of = self._builder.add, self.run.trace, self._index.counter.lineage.run_of
+        self._done += sum(map(len, lines))
+        for line in lines:
+            try:
+                records = read_line(line)
+            except ValueError:  # the index reports it
+                continue
+            for record in records:
+                if (record.trace or run_of(record, self._file_run)) == trace:
+                    add(record)
+
+
+def read_run(index: Index, trace: str) -> Run:
+    reader = RunReader(index, trace)
+    reader.read()
+    return reader.run

@@ -1,0 +1,192 @@
+"""One file or pipe of a log, as bytes of JSON lines that can be read at any offset."""
+
+import contextlib
+import os
+import select
+import stat
+from array import array
+from collections.abc import Iterator
+from io import FileIO
+from zlib import crc32
+
+from tracetui.spans.errors import InputError
+from tracetui.spans.jsontext import loads
+from tracetui.spans.lines import PADDING
+from tracetui.spans.unpack import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
+
+CHUNK = 1 << 18
+_STDIN = "-"
+
+
+class Rewritten(Exception):
+    """The file was truncated or replaced, so what was read from it no longer holds."""
+
+
+class Source:
+    """JSON lines are read where they lie. All else is unpacked into a temporary file first."""
+
+    def __init__(self, path: str, *, follow: bool, named: bool) -> None:
+        self.path = path
+        self.named = named
+        """Whether the user gave this path, not just its folder."""
+        self.end = 0
+        """Where the whole lines end."""
+        self.size = 0
+        self.problem: str | None = None
+        """Why it cannot be read, or not to its end."""
+        self.missing = False
+        self.unpacking = False
+        """Whether more can be unpacked at once."""
+        self.line_numbers: array[int] = array("q")
+        """The line of the input that each line came from, if that is not the same."""
+        self.file_run = f"{crc32(os.fsencode(os.path.abspath(path))):08x}"
+        """The run of those of its spans that have no trace, parent or id."""
+        self._follow = follow
+        self._origin: FileIO | None = None
+        self._lines: FileIO | None = None
+        self._feed: Iterator[bytes] | None = None
+        self.is_pipe = path == _STDIN
+        self._seen: tuple[int, ...] = ()
+        self._consumed = 0
+        self._mark = b""  # the last bytes consumed, which show whether the file is still the same
+        if self.is_pipe:  # at once, before a caller reopens the keyboard as standard input
+            self._origin = FileIO(os.dup(0))
+
+    @property
+    def name(self) -> str:
+        return "standard input" if self.path == _STDIN else self.path
+
+    @property
+    def is_binary(self) -> bool:
+        return self.problem == BINARY
+
+    @property
+    def share_unpacked(self) -> float:
+        """How much of the file has become lines, as far as that can be known."""
+        return self._consumed / self._seen[2] if self.unpacking and self._seen else 1.0
+
+    def poll(self) -> None:
+        """Look for more lines, and move `end` past them. Raises `Rewritten`."""
+        try:
+            if not self.is_pipe and not self._look_at_path():
+                return
+            if self._lines is None:
+                self._begin()
+            if self._feed is not None:
+                self._unpack()
+        except (OSError, InputError) as error:
+            self.problem = getattr(error, "strerror", None) or str(error)
+            self._feed, self.unpacking = None, False
+        if self._lines is not None:
+            self._find_end(os.fstat(self._lines.fileno()).st_size)
+
+    def read(self, low: int, high: int) -> bytes:
+        return os.pread(self._lines.fileno(), high - low, low) if self._lines else b""
+
+    def line_start(self, at: int, floor: int = 0) -> int:
+        """Where the line that holds offset `at` begins; no lower than `floor`."""
+        high, step = at, 4096
+        while high > floor:
+            if at - high > MAX_DOCUMENT:
+                raise InputError(f"{self.name} has a line of over {MAX_DOCUMENT >> 20} MiB")
+            low = max(floor, high - step)
+            if (found := self.read(low, high).rfind(b"\n")) >= 0:
+                return low + found + 1
+            high, step = low, min(4 * step, LONG_LINE)
+        return floor
+
+    def close(self) -> None:
+        for file in (self._origin, self._lines):
+            if file is not None:
+                file.close()
+        self._origin = self._lines = self._feed = None
+
+    def _look_at_path(self) -> bool:
+        """Whether there is anything to do."""
+        try:
+            found = os.stat(self.path)
+        except FileNotFoundError:
+            self.missing = True
+            return self._origin is not None
+        self.missing = False
+        seen = (found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns)
+        before, self._seen = self._seen, seen
+        if seen == before:
+            return self.unpacking
+        if self._origin is None:
+            self.is_pipe = not stat.S_ISREG(found.st_mode)
+            # Without O_NONBLOCK, opening a named pipe waits for its writer.
+            flags = os.O_RDONLY | (os.O_NONBLOCK if self._follow else 0)
+            self._origin, self.problem = FileIO(os.open(self.path, flags)), None
+        elif seen[:2] != before[:2] or self._mark != self._last_consumed() or self.problem:
+            raise Rewritten
+        return True
+
+    def _last_consumed(self) -> bytes:
+        assert self._origin is not None
+        low = max(0, self._consumed - 256)
+        return os.pread(self._origin.fileno(), self._consumed - low, low)
+
+    def _begin(self) -> None:
+        assert self._origin is not None
+        if not self.is_pipe:
+            head = os.pread(self._origin.fileno(), 1 << 16, 0)
+            if not head:
+                return
+            if (
+                layout_of(head) or layout_of(os.pread(self._origin.fileno(), LONG_LINE, 0))
+            ) == "lines":
+                self._lines = self._origin
+                return
+        import tempfile
+
+        self._lines = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by `close`)
+        self._feed = unpack(self._chunks(self._origin.fileno()), self.line_numbers)
+
+    def _chunks(self, fd: int) -> Iterator[bytes]:
+        while True:
+            if self.is_pipe and self._follow and not select.select([fd], [], [], 0)[0]:
+                yield b""
+                continue
+            chunk = os.read(fd, CHUNK)
+            if not self.is_pipe:
+                self._consumed += len(chunk)
+                self._mark = self._last_consumed()
+            if not chunk and (self.is_pipe or not self._follow):
+                return
+            yield chunk
+
+    def _unpack(self) -> None:
+        """Go on for a little while, so that a caller can take turns with the keyboard."""
+        assert self._feed is not None and self._lines is not None
+        pieces, size = [], 0
+        try:
+            for piece in self._feed:
+                pieces.append(piece)
+                size += len(piece)
+                if not piece or size >= CHUNK or len(pieces) >= 64:
+                    self.unpacking = bool(piece) or not self._follow
+                    return
+            self._feed, self.unpacking = None, False
+        finally:
+            with open(self._lines.fileno(), "ab", closefd=False) as out:
+                out.writelines(pieces)
+
+    def _find_end(self, size: int) -> None:
+        if size <= self.size:
+            return
+        known, self.size = self.size, size
+        last_line = self.line_start(size, known)
+        if last_line > known:
+            self.end = last_line
+        # A last line may lack its newline, or be half written.
+        ends_an_object = self.read(max(self.end, size - 8), size).rstrip(PADDING).endswith(b"}")
+        if ends_an_object and not self.unpacking:
+            with contextlib.suppress(ValueError, RecursionError):
+                loads(self.read(self.end, size).strip(PADDING))
+                self.end = size
+        if not self._follow and not self.unpacking:
+            self.end = size
+        if self._lines is self._origin:
+            self._consumed = size
+            self._mark = self._last_consumed()

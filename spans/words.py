@@ -1,0 +1,82 @@
+"""Finding words in any case and any script: in text, and in the raw bytes of a log."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+# What JSON may write in several ways, or what folding makes of `ß`: no part of a needle.
+_UNRELIABLE = re.compile(r'["\\/<>&\'\x00-\x1f\x7f]|s{2,}')
+
+_Finder = Callable[[bytes, int], int]
+
+
+def fold(text: str) -> str:
+    """`text` in the form in which words are compared."""
+    text = text.lower()
+    return (
+        text
+        if text.isascii()
+        else text.replace("ß", "ss").replace("ς", "σ").replace("i\u0307", "i")
+    )
+
+
+def places(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
+    """Where the folded `words` stand in `text`, for highlighting."""
+    folded = fold(text)
+    origin: list[int] | range = range(len(text))
+    if len(folded) != len(text):
+        origin = [index for index, char in enumerate(text) for _ in fold(char)]
+    found = (match for word in words for match in re.finditer(re.escape(word), folded))
+    return sorted((origin[m.start()], origin[min(m.end(), len(origin)) - 1] + 1) for m in found)
+
+
+class Needle:
+    """Tells from bytes of JSON that a word cannot be in them, so that they need no decoding."""
+
+    def __init__(self, piece: str) -> None:
+        if piece.isascii():
+            plain = piece.encode()
+            self._finders: list[_Finder] = [lambda data, at: data.find(plain, at)]
+        else:
+            # A search is quick only if its pattern begins with fixed bytes, hence one for each.
+            rest = b"".join(b"(?:%s)" % b"|".join(_spellings(char)) for char in piece[1:12])
+            self._finders = [_finder(re.compile(first + rest)) for first in _spellings(piece[0])]
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "Needle | None":
+        """For the most telling part of the folded `words`; None if no part will do."""
+        piece = max(
+            (part for word in words for part in _UNRELIABLE.split(word)), key=len, default=""
+        )
+        return cls(piece) if piece else None
+
+    def is_in(self, data: bytes) -> bool:
+        return next(self._hits(data), None) is not None
+
+    def lines(self, data: bytes) -> list[tuple[int, int]]:
+        """The start and end of each line that may hold the word."""
+        return sorted(set(self._hits(data)))
+
+    def _hits(self, data: bytes) -> Iterator[tuple[int, int]]:
+        data = data.lower()
+        for find in self._finders:
+            end = 0
+            while (at := find(data, end)) >= 0:
+                end = data.find(b"\n", at) + 1 or len(data)
+                yield data.rfind(b"\n", 0, at) + 1, end
+
+
+def _finder(pattern: re.Pattern[bytes]) -> _Finder:
+    return lambda data, at: match.start() if (match := pattern.search(data, at)) else -1
+
+
+def _spellings(char: str) -> list[bytes]:
+    """Patterns for a folded character in JSON whose ASCII letters are in lower case."""
+    cases = {char, char.upper(), char.title(), {"σ": "ς", "i": "İ"}.get(char, char)}
+    patterns = set()
+    for case in (case for case in cases if len(case) == 1):
+        patterns.add(re.escape(case.encode(errors="replace").lower()))
+        if not case.isascii():
+            units = case.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+            # JSON inside a string has its backslashes doubled.
+            patterns.add(b"".join(rb"\\\\*u" + unit.encode() for unit in units))
+    return sorted(patterns)
