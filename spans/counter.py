@@ -74,7 +74,7 @@ class Counter:
                 if event == "update":
                     tally.odd |= bool(head.usage or head.status or head.cached or head.meta)
                     continue
-                tally.ends += 1
+                tally.ended.append(hash(head.id))
             if tally.start == NO_SPAN:
                 tally.start, tally.name = to_micros(head.start or head.end or 0), head.name or ""
                 self.moved.add(key)

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import accumulate
+from typing import NamedTuple
 
 from tracetui.spans.counter import Counter
 from tracetui.spans.parallel import WORTH_FORKING, fork_map
@@ -17,14 +18,21 @@ Sieve = Callable[[bytes], list[tuple[int, int]]]
 """Gives the start and end of those lines in a chunk that are worth reading."""
 
 
+class Yield(NamedTuple):
+    """What a source has given."""
+
+    records: int
+    faults: int
+
+
 class Index:
     """With a `sieve`, it knows only of the lines that pass."""
 
     def __init__(self, sources: list[Source], sieve: Sieve | None = None) -> None:
         self.sources = sources
         self.counter = Counter()
-        self.records: dict[int, int] = {}
-        """How many each source has given, by its number."""
+        self.yields: dict[int, Yield] = {}
+        """By the source's number."""
         self._sieve = sieve
         self._newlines: dict[int, int] = {}  # in each chunk, by its address
         self._reached: list[int] = []
@@ -59,14 +67,17 @@ class Index:
             shares = []
             while self._unread:
                 shares.append(self._take(WORTH_FORKING))
-            for counter, records, newlines in fork_map(self._count_share, shares):
+            for counter, yields, newlines in fork_map(self._count_share, shares):
                 self.counter.merge(counter)
                 self._newlines |= newlines
-                for number, count in records.items():
-                    self.records[number] = self.records.get(number, 0) + count
+                for number, more in yields.items():
+                    self._add_yield(number, *more)
             self.counter.find_traced_parents()
         while self._unread:
             self.step()
+
+    def number_at(self, address: int) -> int:
+        return address >> _OFFSET_BITS
 
     def source_at(self, address: int) -> Source:
         return self.sources[address >> _OFFSET_BITS]
@@ -122,16 +133,20 @@ class Index:
             passed = self._sieve(data)
             lines = [data[start:end] for start, end in passed]
             addresses = [low + start for start, _ in passed]
-        number = low >> _OFFSET_BITS
-        count = self.counter.count(lines, addresses, self.sources[number].file_run)
-        self.records[number] = self.records.get(number, 0) + count
+        faults = self.counter.fault_count
+        records = self.counter.count(lines, addresses, self.source_at(low).file_run)
+        self._add_yield(self.number_at(low), records, self.counter.fault_count - faults)
+
+    def _add_yield(self, number: int, records: int, faults: int) -> None:
+        before = self.yields.get(number, Yield(0, 0))
+        self.yields[number] = Yield(before.records + records, before.faults + faults)
 
     def _count_share(
         self, share: tuple[int, int]
-    ) -> tuple[Counter, dict[int, int], dict[int, int]]:
+    ) -> tuple[Counter, dict[int, Yield], dict[int, int]]:
         part = Index(self.sources, self._sieve)
         part._unread = [share]
         while part._unread:
             part._count(*part._take(CHUNK))
         part.counter.moved.clear()
-        return part.counter, part.records, part._newlines
+        return part.counter, part.yields, part._newlines

@@ -6,15 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
-from msgspec import Struct
-
 from tracetui.spans.asked import what_was_asked
-from tracetui.spans.counter import BAD_LINES_KEPT, Fault
+from tracetui.spans.counter import BAD_LINES_KEPT
 from tracetui.spans.errors import InputError
 from tracetui.spans.index import Index
 from tracetui.spans.lines import read_line
 from tracetui.spans.order import Order
 from tracetui.spans.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.problems import BadLine, Problem, bad_line_count, bad_lines, file_problems
 from tracetui.spans.reader import RunReader, read_run
 from tracetui.spans.run import Run, Summary
 from tracetui.spans.source import Rewritten, Source
@@ -22,22 +21,6 @@ from tracetui.spans.tally import NO_SPAN
 from tracetui.spans.values import Values
 
 Result = TypeVar("Result")
-
-
-class BadLine(Struct, frozen=True):
-    """A line that was skipped. `number` is None until the lines before it have been read."""
-
-    file: str
-    number: int | None
-    reason: str
-    text: str
-
-
-class Problem(Struct, frozen=True):
-    """`fatal` if a file that the user named gave nothing."""
-
-    text: str
-    fatal: bool
 
 
 class Log:
@@ -57,7 +40,6 @@ class Log:
         self._follow = follow
         self._sources: dict[str, Source] = {}
         self._start_over()
-        self._find_sources()
 
     def __enter__(self) -> Self:
         return self
@@ -99,10 +81,11 @@ class Log:
     def poll(self) -> None:
         """Find new files and lines, without indexing them."""
         before = [(source.problem, source.missing) for source in self._sources.values()]
-        self._find_sources()
         try:
-            for source in self._sources.values():
+            for source in self.index.sources:
                 source.poll()
+                for file in source.files:
+                    self._add_source(file, named=False)
         except Rewritten:
             self.generation += 1
             self._start_over()
@@ -200,33 +183,15 @@ class Log:
 
     @property
     def bad_line_count(self) -> int:
-        return self.index.counter.fault_count
+        return bad_line_count(self.index)
 
     def bad_lines(self, most: int = BAD_LINES_KEPT) -> list[BadLine]:
         """The first of the lines that were skipped."""
-        faults = self._faults()[:most]
-        numbers = self.index.line_numbers([fault.address for fault in faults])
-        return [
-            BadLine(self.index.source_at(fault.address).name, number, fault.reason, fault.text)
-            for fault, number in zip(faults, numbers, strict=True)
-        ]
+        return bad_lines(self.index, most)
 
     def problems(self) -> list[Problem]:
         """What keeps whole files from being read: missing, unreadable, cut short, or no trace."""
-        first_faults = {self.index.source_at(f.address): f for f in self._faults()[::-1]}
-        found = []
-        for number, source in enumerate(self.index.sources):
-            useful = bool(self.index.records.get(number))
-            if source.missing:
-                said = f"{source.name} {'was deleted' if source.end else 'does not exist'}"
-            elif source.problem and not source.is_binary:
-                said = f"cannot read {'all of ' * useful}{source.name}: {source.problem}"
-            elif source.is_binary or (source in first_faults and not useful and self.complete):
-                said = _no_trace(source.name, source.problem or first_faults[source].reason)
-            else:
-                continue
-            found.append(Problem(said, fatal=source.named and not useful))
-        return found
+        return file_problems(self.index)
 
     def notes(self, most: int = 3) -> list[str]:
         """What was left out, for a user who was given the rest."""
@@ -236,36 +201,17 @@ class Log:
             notes.append(f"{more:,} more bad lines were skipped")
         return [problem.text for problem in self.problems()] + notes
 
-    def _faults(self) -> list[Fault]:
-        return sorted(self.index.counter.faults)
-
     def _start_over(self) -> None:
         for path, source in list(self._sources.items()):
-            if not source.is_pipe:
+            if not source.is_pipe:  # which cannot be read twice
                 self._sources.pop(path).close()
         self.index = Index(list(self._sources.values()))
         self.version += 1
         self._order = Order()
-
-    def _find_sources(self) -> None:
         for path in self.paths:
-            if path in self._sources and not self._sources[path].missing:
-                continue
-            if path != "-" and os.path.isdir(path):
-                with contextlib.suppress(OSError), os.scandir(path) as entries:
-                    files = [e.path for e in entries if e.is_file() and not e.name.startswith(".")]
-                    for file in sorted(files):
-                        self._add_source(file, named=False)
-            else:
-                self._add_source(path, named=True)
+            self._add_source(path, named=True)
 
     def _add_source(self, path: str, *, named: bool) -> None:
         if path not in self._sources:
             self._sources[path] = source = Source(path, follow=self._follow, named=named)
             self.index.sources.append(source)
-
-
-def _no_trace(name: str, reason: str) -> str:
-    from tracetui.spans.formats import NAMES
-
-    return f"{name} is not a trace ({reason}); formats read: {', '.join(['tracetui', *NAMES])}"

@@ -91,7 +91,7 @@ def stands_alone(query: Query, sifted: Index) -> bool:
         not (counter.lineage.above or counter.lineage.unseen or counter.fault_count)
         and bool(counter.tallies)
         and all(term.field in _LINE_FIELDS for term in query.terms)
-        and all(t.ids and not t.starts and not t.ends for t in counter.tallies.values())
+        and all(t.ids and not t.starts and not t.ended for t in counter.tallies.values())
     )
 
 

@@ -1,4 +1,4 @@
-"""One file or pipe of a log, as bytes of JSON lines that can be read at any offset."""
+"""One path of a log. A file or pipe becomes JSON lines that can be read at any offset."""
 
 import contextlib
 import os
@@ -35,6 +35,8 @@ class Source:
         self.problem: str | None = None
         """Why it cannot be read, or not to its end."""
         self.missing = False
+        self.files: list[str] = []
+        """What is in it, if it is a folder."""
         self.unpacking = False
         """Whether more can be unpacked at once."""
         self.line_numbers: array[int] = array("q")
@@ -109,6 +111,11 @@ class Source:
             self.missing = True
             return self._origin is not None
         self.missing = False
+        if stat.S_ISDIR(found.st_mode):
+            with os.scandir(self.path) as entries:
+                self.files = sorted(e.path for e in entries if e.is_file() and e.name[0] != ".")
+            self.problem = None
+            return False
         seen = (found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns)
         before, self._seen = self._seen, seen
         if seen == before:

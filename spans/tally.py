@@ -32,7 +32,8 @@ class Tally(Struct, gc=False):
     ids: "array[int]" = field(default_factory=_numbers)
     parents: "array[int]" = field(default_factory=_numbers)
     models: "array[int]" = field(default_factory=_numbers)
-    """Hashes of ids, which are enough to notice a repeated span or a model that wraps another."""
+    ended: "array[int]" = field(default_factory=_numbers)
+    """Hashes of ids: enough to notice a repeat, an end with no start, or a wrapping model."""
     roots: int = 0
     root_line: tuple[int, int] | None = None
     end: int | None = None
@@ -41,7 +42,6 @@ class Tally(Struct, gc=False):
     asked: str | None = None
     writer: Writer | None = None
     starts: int = 0
-    ends: int = 0
     errors: int = 0
     tool_calls: int = 0
     usage: Usage | None = None
@@ -93,22 +93,27 @@ class Tally(Struct, gc=False):
         self.ids += other.ids
         self.parents += other.parents
         self.models += other.models
+        self.ended += other.ended
         self.size += other.size
         self.roots += other.roots
         self.starts += other.starts
-        self.ends += other.ends
         self.errors += other.errors
         self.tool_calls += other.tool_calls
         self.usage = total_usage([self.usage, other.usage])
 
     def is_exact(self) -> bool:
         """Whether `summary` equals that of the built run, which the odd cases need."""
+        if self.roots != 1 or self.odd:
+            return False
+        ids = set(self.ids)
         return (
-            self.roots == 1
-            and not self.odd
-            and self.ends <= self.starts
-            and (self.status is not None or self.ends < self.starts)
-            and len(set(self.ids)) == len(self.ids)
+            len(ids) == len(self.ids)
+            and self.starts in (0, len(ids))
+            and (
+                not self.ended
+                or len(ids.intersection(self.ended)) == len(self.ended) <= self.starts
+            )
+            and (self.status is not None or len(self.ended) < self.starts)
             and (not self.models or set(self.models).isdisjoint(self.parents))
         )
 

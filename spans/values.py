@@ -39,6 +39,10 @@ class Values:
         if self._missed:  # what was decoded with a hole in it may be whole now
             self._parts, self._whole, self._joined, self._missed = {}, {}, {}, False
 
+    def stored(self, ref: str) -> tuple[Raw, bool] | None:
+        """A shared value's undecoded text, and whether that is a join."""
+        return (self._raw[ref], ref in self._is_join) if ref in self._raw else None
+
     def decode(self, raw: Raw) -> Any:
         """The value of a payload; None if it is absent."""
         if not raw:

@@ -35,7 +35,9 @@ class Needle:
     def __init__(self, piece: str) -> None:
         if piece.isascii():
             plain = piece.encode()
-            self._finders: list[_Finder] = [lambda data, at: data.find(plain, at)]
+            # `İ` is the one letter that people type and that folds into ASCII.
+            spellings = [plain, *[b"\xc4", rb"\u0130"] * ("i" in piece)]
+            self._finders = [_plain_finder(spelling) for spelling in spellings]
         else:
             # A search is quick only if its pattern begins with fixed bytes, hence one for each.
             rest = b"".join(b"(?:%s)" % b"|".join(_spellings(char)) for char in piece[1:12])
@@ -63,6 +65,10 @@ class Needle:
             while (at := find(data, end)) >= 0:
                 end = data.find(b"\n", at) + 1 or len(data)
                 yield data.rfind(b"\n", 0, at) + 1, end
+
+
+def _plain_finder(plain: bytes) -> _Finder:
+    return lambda data, at: data.find(plain, at)
 
 
 def _finder(pattern: re.Pattern[bytes]) -> _Finder:

@@ -1,0 +1,174 @@
+"""What holds for any log, wherever it is cut and however the reads fall."""
+
+import contextlib
+import json
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import given
+from hypothesis import strategies as st
+from support.logs import T0, as_bytes
+
+from tracetui.spans import InputError, index
+from tracetui.spans.jsontext import dumps
+from tracetui.spans.log import Log
+from tracetui.spans.oneline import as_line
+from tracetui.spans.query import parse
+from tracetui.spans.search import run_matches, search_run
+from tracetui.spans.span import KINDS, STATUSES, Record
+
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["@", "from", "to", "input", "thread_id"]), inner)
+    ),
+    max_leaves=6,
+)
+ids = st.sampled_from("abcdef")
+times = st.integers(T0, T0 + 50)
+usage = st.fixed_dictionaries({"input": st.integers(0, 9), "output": st.integers(0, 9)})
+one_line = st.fixed_dictionaries(
+    {"name": st.sampled_from("xy"), "start": times},
+    optional={
+        "trace": st.sampled_from("tu"),
+        "id": ids,
+        "parent": ids,
+        "end": times,
+        "kind": st.sampled_from(KINDS),
+        "status": st.sampled_from(STATUSES),
+        "error": st.sampled_from(["", "boom"]),
+        "usage": usage,
+        "cached": st.booleans(),
+        "meta": st.fixed_dictionaries({"thread_id": st.sampled_from([1, "two"])}),
+        "input": anything,
+    },
+)
+
+
+@st.composite
+def traced_lines(draw):
+    """The lines of two interleaved runs, as the tracer could write them."""
+    lines, opened, roots = [], [], set()
+    for number in range(draw(st.integers(1, 14))):
+        trace = draw(st.sampled_from("tu"))
+        mine = [line for line in opened if line["trace"] == trace]
+        if mine and draw(st.booleans()):
+            opened.remove(began := draw(st.sampled_from(mine)))
+            line = {key: began[key] for key in ("v", "trace", "id") if key in began}
+            line |= {
+                "event": "end",
+                "end": T0 + number,
+                "status": draw(st.sampled_from(["ok", "error"])),
+            }
+            lines.append(line | ({"usage": draw(usage)} if began["kind"] == "model" else {}))
+        elif mine or trace not in roots:
+            roots.add(trace)
+            line = {"parent": draw(st.sampled_from(mine))["id"]} if mine else {"v": 1, "asked": "?"}
+            line |= {"event": "start", "trace": trace, "id": str(number), "name": "n"}
+            line |= {"start": T0 + number, "kind": draw(st.sampled_from(KINDS))}
+            shared = {"event": "value", "trace": trace, "ref": str(number), "value": "é" * number}
+            lines += [shared, line | {"input": {"@": str(number)}}]
+            opened.append(line)
+    return lines
+
+
+@contextlib.contextmanager
+def log_of(data, *, follow=False):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "log")).write_bytes(data)
+        with Log([path], follow=follow) as log:
+            while log.read(1):
+                pass
+            yield log
+
+
+def content(runs):
+    return {run.trace: sorted(dumps(as_line(span)) for span in run.spans) for run in runs}
+
+
+def everything(log):
+    return content(map(log.run, log.traces()))
+
+
+@given(st.lists(one_line, max_size=8) | traced_lines(), st.integers(0, 4))
+def test_the_index_agrees_with_the_built_run(lines, cut):
+    with log_of(as_bytes(lines[cut:])) as log:
+        for trace in log.traces():
+            assert log.summary(trace) == log.run(trace).summary
+
+
+@given(st.lists(one_line, max_size=8))
+def test_no_span_is_lost(lines):
+    lines = [line | {"name": str(number)} for number, line in enumerate(lines)]
+    with log_of(as_bytes(lines)) as log:
+        names = [span.name for trace in log.traces() for span in log.run(trace).spans]
+    assert sorted(names) == [line["name"] for line in lines]
+
+
+@given(traced_lines(), st.data())
+def test_a_log_cut_at_any_byte_loads_all_its_whole_lines(lines, data):
+    whole = as_bytes(lines)
+    cut = whole[: data.draw(st.integers(0, len(whole)))]
+    kept = whole[: whole.rfind(b"\n", 0, len(cut) + 1) + 1]
+    with log_of(cut) as torn, log_of(kept) as clean:
+        assert everything(torn) == everything(clean)
+
+
+@given(
+    traced_lines(), st.lists(st.integers(1, 300)), st.integers(1, 500), st.sampled_from([None, 1])
+)
+def test_reading_in_any_chunks_equals_reading_at_once(lines, sizes, chunk, indent):
+    whole = rest = as_bytes(json.dumps(line, indent=indent) for line in lines)
+    with log_of(whole) as at_once, log_of(b"", follow=True) as live:
+        readers = {}
+        with mock.patch.object(index, "CHUNK", chunk), open(live.paths[0], "ab", 0) as file:
+            for size in [*sizes, len(whole), 0]:
+                file.write(rest[:size])
+                rest = rest[size:]
+                while live.read(0 if rest else 1) and not rest:
+                    pass
+                for trace in live.traces():
+                    readers.setdefault(trace, live.reader(trace)).read()
+        assert content(reader.run for reader in readers.values()) == everything(at_once)
+        assert list(map(live.summary, live.traces())) == list(
+            map(at_once.summary, at_once.traces())
+        )
+        assert live.bad_line_count == 0
+
+
+fields = st.sampled_from([*Record.__struct_encode_fields__, "other"])
+damaged = st.builds(
+    lambda lines, changes: [line | change for line, change in zip(lines, changes, strict=False)],
+    st.lists(one_line) | traced_lines(),
+    st.lists(st.dictionaries(fields, anything, max_size=2), min_size=6),
+)
+
+
+@given(damaged.map(as_bytes), st.integers(0, 2000), st.binary(max_size=4))
+def test_a_damaged_log_gives_strict_json_or_a_message(data, at, noise):
+    with log_of(data[:at] + noise + data[at:]) as log:
+        assert all(line.number and line.reason for line in log.bad_lines())
+        for trace in log.traces():
+            run = log.run(trace)
+            assert log.summary(trace).spans == len(run.spans) > 0
+            search_run(run, parse("x tokens>1 meta.a:b"))
+            for span in run.spans:
+                line = dumps(as_line(span)).decode(errors="replace")
+                assert json.loads(line, parse_constant=int)["id"] == span.id
+
+
+pieces = st.sampled_from([*'-":<>=,*\\ .', "kind", "tokens", "duration", "meta", "name", "2s", "ß"])
+
+
+@given(st.lists(pieces | st.text(max_size=3)).map("".join))
+def test_any_query_runs_or_gets_a_message(text):
+    with log_of(as_bytes([{"name": "n", "start": T0, "input": text}])) as log:
+        try:
+            query = parse(text)
+        except InputError as error:
+            assert str(error)
+            return
+        hits = search_run(log.run(trace := log.traces()[0]), query)
+        assert query.terms or run_matches(log, query, trace) == bool(hits)

@@ -1,0 +1,131 @@
+"""Logs that any language writes with one `print`."""
+
+import pytest
+from support.logs import T0, span, write
+
+from tracetui.spans import Usage, load
+
+
+def tree(run):
+    return [(each.depth, each.name) for each in run.spans]
+
+
+def test_a_name_and_a_start_are_enough(path):
+    write(path, {"name": "b", "start": T0 + 5, "end": T0 + 9}, {"name": "a", "start": T0})
+    (run,) = load(path)
+    assert [(s.name, s.kind, s.status) for s in run.spans] == [
+        ("a", "function", "unfinished"),
+        ("b", "function", "ok"),
+    ]
+    assert [s.id for s in run.spans] == [s.id for s in load(path)[0].spans]
+
+
+def test_identical_lines_with_no_id_are_two_spans(path):
+    write(path, *[{"name": "tick", "start": T0}] * 2)
+    assert len({s.id for s in load(path)[0].spans}) == 2
+
+
+def test_an_error_sets_the_status(path):
+    write(path, span("a", error="ValueError: boom"), span("b", "a", error=""))
+    assert [s.status for s in load(path)[0].spans] == ["error", "ok"]
+
+
+def test_spans_with_no_trace_join_their_parents_run_in_any_order(path):
+    write(
+        path,
+        span("leaf", "middle", at=2, trace=None),
+        span("other", at=9, trace=None),
+        span("middle", "top", at=1, trace=None),
+        span("top", trace=None),
+        span("guest", "host", at=21, trace=None),
+        span("host", at=20, trace="named"),
+    )
+    assert [(run.trace, tree(run)) for run in load(path)] == [
+        ("top", [(0, "top"), (1, "middle"), (2, "leaf")]),
+        ("other", [(0, "other")]),
+        ("named", [(0, "host"), (1, "guest")]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        1798884000.25,
+        1798884000250,
+        1798884000250000,
+        1798884000250000000,
+        "1798884000250000000",
+        "1798884000.25",
+        "2027-01-02T10:00:00.25Z",
+        "2027-01-02t10:00:00.250000000z",
+        "2027-01-02 10:00:00,250",
+        "2027-01-02T11:00:00.25+01:00",
+        "2027-01-02T11:00:00.25+0100",
+        "2027/01/02 10:00:00.25 UTC",
+    ],
+)
+def test_every_spelling_of_a_time(path, time):
+    (run,) = load(write(path, {"name": "a", "start": time, "end": time}))
+    assert (run.root.start, run.root.end) == (T0 + 250_000, T0 + 250_000)
+
+
+def test_an_ambiguous_date_is_not_guessed(path):
+    write(path, span("a"), {"name": "b", "start": "01/02/2027 10:00"})
+    with pytest.warns(match="run.jsonl:2: .*'01/02/2027 10:00' is not a time"):
+        assert tree(load(path)[0]) == [(0, "a")]
+
+
+def test_odd_fields_are_converted_or_kept(path):
+    line = span(7, kind="LLM", status="Success", attempt="2", wrote="docs", colour="red", step=[])
+    write(path, line | {"usage": {"prompt_tokens": "3", "completion_tokens": 4}, "meta": {"a": 1}})
+    root = load(path)[0].root
+    assert (root.id, root.name, root.kind, root.status) == ("7", "7", "model", "ok")
+    assert (root.attempt, root.wrote, root.usage) == (2, ["docs"], Usage(3, 4))
+    assert root.meta == {"a": 1, "colour": "red", "step": []}
+
+
+def test_what_pythons_json_writes_is_read(path):
+    write(path, span("a", input={"x": float("nan"), "text": "half \ud83d", "big": 2**80}))
+    assert load(path)[0].root.input == {"x": "NaN", "text": "half \ud83d", "big": 2**80}
+
+
+def test_a_span_written_twice_is_one_and_its_later_end_wins(path):
+    write(path, span("a", output="done", took=5), span("a", took=None, status="running", input="q"))
+    (only,) = load(path)[0].spans
+    assert (only.status, only.input, only.output) == ("ok", "q", "done")
+
+
+def test_two_spans_with_one_id_are_both_kept(path):
+    write(path, span("r"), span("x", "r", at=1), span("x", "r", at=2, name="y"))
+    assert [s.id for s in load(path)[0].spans] == ["r", "x", "x~2"]
+
+
+def test_a_cycle_of_parents_is_broken(path):
+    write(path, span("a", "b"), span("b", "a", at=1), span("self", "self", at=2))
+    (run,) = load(path)
+    assert tree(run) == [(0, "b"), (1, "a"), (0, "self")]
+    assert run.by_id["b"].meta == {"cyclic_parent": "a"}
+
+
+def test_an_end_before_its_start_is_kept_aside(path):
+    root = load(write(path, span("a", took=-3)))[0].root
+    assert (root.duration, root.meta) == (0, {"end_before_start": T0 - 3000})
+
+
+def test_a_wrapper_does_not_repeat_a_call(path):
+    usage = {"input": 10, "output": 5}
+    write(
+        path,
+        span("outer", kind="model", usage=usage),
+        span("between", "outer"),
+        span("inner", "between", kind="model", usage=usage),
+        span("tool", "outer", kind="tool"),
+        span("own call", "tool", kind="model", usage=usage),
+    )
+    summary = load(path)[0].summary
+    assert (summary.model_calls, summary.usage) == (2, Usage(20, 10))
+
+
+def test_nesting_has_no_limit(path):
+    write(path, *[span(str(n), str(n - 1) if n else None, at=n) for n in range(20_000)][::-1])
+    assert load(path)[0].spans[-1].depth == 19_999

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+from support.logs import as_bytes, end, span, start, value, write
+
+from tracetui.spans import InputError, load
+from tracetui.spans.log import Log
+from tracetui.spans.query import parse
+from tracetui.spans.search import matching_runs, search_log, search_run
+from tracetui.spans.words import fold, places
+
+QUESTION = {"role": "user", "content": "Weather in Oslo?"}
+RESULT = {"role": "tool", "content": "Heavy rain"}
+AGENT = [
+    span("root", took=3000, input=[QUESTION], output=[QUESTION, RESULT], kind="graph")
+    | {"meta": {"thread_id": "abc", "user": 42, "tags": ["nightly"], "app": {"v": "1.2"}}},
+    span("agent", "root", at=1, took=2500, kind="node", input=[QUESTION], wrote=["messages"]),
+    span("llm", "agent", at=2, took=2400, kind="model", input=[QUESTION], model="gpt-4o")
+    | {"usage": {"input": 1500, "output": 20}},
+    span("tools", "root", at=2600, took=30, kind="node", output=[RESULT], error="Boom: no"),
+    span("weather", "tools", at=2601, took=9, kind="tool", output="Heavy rain"),
+    span("news", "tools", at=2611, took=9, kind="tool", error="Boom: no"),
+    span("answer", "root", at=2700, took=9, kind="model", input=[QUESTION, RESULT]),
+]
+
+
+def found(path, text):
+    return " ".join(hit.span.name for hit in search_run(load(path)[0], parse(text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("OSLO", "root"),
+        ("rain", "weather"),
+        ('"heavy rain"', "weather"),
+        ('"rain heavy"', ""),
+        ("rain heavy", "weather"),
+        ("rain kind:model", "answer"),
+        ("Boom:", "news"),
+        ("kind:tool status:error", "news"),
+        ("kind:tool -status:error", "weather"),
+        ("kind:tool -rain", "news"),
+        ("kind:graph,tool", "root weather news"),
+        ("name:a*", "agent answer"),
+        ("duration>2s -kind:graph", "agent llm"),
+        ("duration<=9ms", "weather news answer"),
+        ("tokens>1k", "llm"),
+        ("kind:node tokens>1,000", "agent"),
+        ("cost>$0.001", "llm"),
+        ("model:GPT-4o", "llm"),
+        ("wrote:messages", "agent"),
+        ("thread:abc kind:tool", "weather news"),
+        ("meta.user:42 meta.tags:nightly meta.app.v:1.2 name:llm", "llm"),
+        ("meta.user:4", ""),
+    ],
+)
+def test_queries(path, text, names):
+    assert found(write(path, *AGENT), text) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("knd:tool", r"no field 'knd' \(did you mean kind\?\)"),
+        ("kind:tol", r"no kind 'tol' \(did you mean tool\?\)"),
+        ("status:bad", "there are running, ok, error"),
+        ("duration>2", "write it like 2s"),
+        ("tokens>many", "write it like 1000"),
+        ("name>3", "name is text"),
+        ("kind: tool", "needs a value"),
+        ('"open phrase', "not closed"),
+    ],
+)
+def test_a_mistyped_query_says_what_is_wrong(text, message):
+    with pytest.raises(InputError, match=message):
+        parse(text)
+
+
+def test_a_shared_history_is_searched_once(path):
+    write(
+        path,
+        value("1", value=[QUESTION]),
+        start("root", input={"@": "1"}),
+        start("first", "root", at=1, input={"@": "1"}),
+        value("2", join=[{"@": "1", "from": 0, "to": 1}, [RESULT]]),
+        end("first", at=2, output={"@": "2"}),
+        start("second", "root", at=3, input={"@": "2"}),
+    )
+    assert (found(path, "oslo"), found(path, "rain")) == ("root", "first")
+
+
+@pytest.mark.parametrize("escaped", [True, False])
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("Привет, МИР", "мир"),
+        ("die Straße", "STRASSE"),
+        ("ΟΔΟΣ", "οδος"),
+        ("İstanbul", "istanbul"),
+        ("東京タワー", "東京"),
+        ("so 🙂", "🙂"),
+        ("ZOË", "zoë"),
+        ('say "hi" a/b', r'"\"hi\" a/b"'),
+        ("see https://example.org/x", "https://example.org/x"),
+        (json.dumps({"city": "Zürich"}), "ZÜRICH"),
+    ],
+)
+def test_any_case_and_script_escaped_or_not(path, text, word, escaped):
+    lines = [span("a", output=text), span("b", trace="u", output="nothing")]
+    path.write_bytes(as_bytes(json.dumps(line, ensure_ascii=escaped) for line in lines))
+    with Log([path]) as log:
+        log.read_all()
+        steps = search_log(log, parse(word), log.traces())
+        assert [(trace, ids) for _, trace, ids in steps if ids] == [("t", ["a"])]
+
+
+@pytest.mark.parametrize(
+    ("text", "traces"),
+    [
+        ("status:ok", ["t"]),
+        ("status:error", ["u"]),
+        ("kind:tool status:error", ["t"]),
+        ("duration<1s", ["u"]),
+        ("errors>1 tokens>1000 cost>0.001 thread:abc meta.user:42", ["t"]),
+        ("oslo rain", ["t"]),
+        ("-oslo", ["u"]),
+    ],
+)
+def test_terms_describe_the_run_unless_a_step_is_named(path, text, traces):
+    with Log([write(path, *AGENT, span("x", trace="u", at=5, error="no"))]) as log:
+        log.read_all()
+        assert matching_runs(log, parse(text), log.traces()) == traces
+
+
+def test_highlights_fall_on_the_original_text():
+    assert places("Große STRASSE, Straße", [fold("straße")]) == [(6, 13), (15, 21)]
