@@ -1,0 +1,146 @@
+"""Spans as events in a log: their starts, ends and streamed text. Nothing here knows a callback."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from tracetui.spans import jsontext
+from tracetui.spans.asked import what_was_asked
+from tracetui.spans.span import FORMAT_VERSION
+from tracetui.tracers.ids import new_id, new_trace_id
+from tracetui.tracers.logfile import LogFile
+from tracetui.tracers.masking import Masker
+from tracetui.tracers.origin import writer
+from tracetui.tracers.plain import Plain
+from tracetui.tracers.sharing import Sharing
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    masker: Masker
+    content: bool
+    meta: Fields
+    """What each run records of where it came from."""
+
+
+class RunWriter:
+    """Writes the events of one run."""
+
+    __slots__ = (
+        "_clock",
+        "_file",
+        "_generation",
+        "_lines",
+        "_open",
+        "_root",
+        "_values",
+        "options",
+        "trace",
+    )
+
+    def __init__(self, file: LogFile, options: Options) -> None:
+        self.trace = trace = new_trace_id()
+        self.options = options
+        self._file = file
+        self._clock = time.time_ns() - time.monotonic_ns()
+        self._generation = -1
+        self._root: str | None = None
+        self._open: dict[str, Fields] = {}  # the start of each span that has not ended
+        self._lines: list[bytes] = []
+        lines = self._lines
+
+        def emit(ref: str, field: str, content: Any) -> None:
+            lines.append(_line({"event": "value", "trace": trace, "ref": ref, field: content}))
+
+        self._values = Sharing(options.masker, emit)
+
+    def now(self) -> int:
+        return (time.monotonic_ns() + self._clock) // 1000
+
+    def start(
+        self, parent: str | None, name: str, kind: str, fields: Fields, payloads: Fields
+    ) -> str:
+        """Write a span's start, and return its id. `fields` are plain, and `payloads` anything."""
+        span = new_id()
+        event = {
+            "event": "start",
+            "trace": self.trace,
+            "id": span,
+            "parent": parent,
+            "name": name,
+            "kind": kind,
+            "start": (time.monotonic_ns() + self._clock) // 1000,
+            **fields,
+        }
+        if parent is None:
+            self._root = span
+            event["writer"] = writer()
+            del event["parent"]
+        self._write(event, payloads)
+        self._open[span] = event
+        return span
+
+    def end(self, span: str, fields: Fields, payloads: Fields) -> None:
+        end = (time.monotonic_ns() + self._clock) // 1000
+        self._write(
+            {"event": "end", "trace": self.trace, "id": span, "end": end, **fields}, payloads
+        )
+        self._open.pop(span, None)
+
+    def event(self, event: str, span: str, fields: Fields) -> None:
+        """Write an `update` or a `token`."""
+        self._write({"event": event, "trace": self.trace, "id": span, **fields}, {})
+        if event == "update" and span in self._open:
+            self._open[span].update(fields)
+
+    def plain(self, value: Any) -> Any:
+        """`value` for a field that cannot hold shared values."""
+        return Plain(self.options.masker).payload(value)
+
+    def asked(self, value: Any) -> Fields:
+        """The field that says what a run with this input was asked."""
+        if not self.options.content:
+            return {}
+        return {"asked": what_was_asked(_Glance(self.options.masker).payload(value))}
+
+    def release(self) -> None:
+        """Let go of the run's values. It may still write events."""
+        with self._file.lock:
+            self._values.forget()
+
+    def _write(self, event: Fields, payloads: Fields) -> None:
+        file, lines = self._file, self._lines
+        if event["id"] is self._root:
+            event["v"] = FORMAT_VERSION
+        with file.lock:
+            generation = file.check()
+            if generation != self._generation:
+                self._generation = generation
+                self._values.forget()
+                lines += map(_line, list(self._open.values()))
+            if self.options.content:
+                for name, value in payloads.items():
+                    event[name] = self._values.payload(value, "tools" if name == "tools" else "")
+            line = _line(event)
+            if lines:
+                line = b"".join([*lines, line])
+                lines.clear()
+            file.append(line)
+
+
+class _Glance(Plain):
+    """Only the ends of long lists, which is where a question is."""
+
+    def _list(self, items: list[Any], name: str) -> Any:
+        return super()._list(items if len(items) <= 16 else items[:2] + items[-14:], name)
+
+
+def _line(event: Fields) -> bytes:
+    try:
+        return orjson.dumps(event, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:  # a long integer, or half a surrogate pair
+        return jsontext.dumps(event) + b"\n"

@@ -1,0 +1,283 @@
+"""LangChain's callbacks, turned into the starts and ends of spans.
+
+Each method catches its own faults and says so once: LangChain would log one for every event.
+"""
+
+from collections.abc import Sequence
+from types import CodeType
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.outputs import LLMResult
+from langgraph.errors import ParentCommand
+from langgraph.types import Command
+
+from tracetui.tracers import internals, models, nodes
+from tracetui.tracers.events import Fields, Options
+from tracetui.tracers.labels import added_labels
+from tracetui.tracers.messages import text_of
+from tracetui.tracers.tokens import TokenStream
+from tracetui.tracers.tree import OpenSpan, Tree, key_of
+
+
+class Handler(BaseCallbackHandler):
+    run_inline = True  # or an async run would call us on a pool thread, late and out of context
+
+    # LangChain reads one of these for each event, and its own are properties.
+    ignore_chain = ignore_llm = ignore_chat_model = ignore_agent = ignore_retriever = False
+    ignore_retry = ignore_custom_event = True
+
+    def __init__(self, tree: Tree, options: Options) -> None:
+        self.tree = tree
+        self.options = options
+
+    def on_chain_start(self, serialized: Fields | None, inputs: Any, **event: Any) -> None:
+        try:
+            if not self._is_repeat(event):
+                self._start_chain(_name(serialized, event), inputs, event, internals.sender())
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def _start_chain(self, name: str, inputs: Any, event: Fields, frame: Any) -> None:
+        parent = self.tree.parent_for(key_of(event.get("parent_run_id")))
+        metadata = event.get("metadata") or {}
+        namespace = metadata.get("langgraph_checkpoint_ns")
+        if internals.is_graph(frame):
+            self._start(parent, name, "graph", event, {}, {"input": inputs}).frame = frame
+        elif parent and namespace != parent.namespace and name == metadata.get("langgraph_node"):
+            self._start_node(parent, name, inputs, event, frame)
+        elif parent and parent.visit is not None and internals.is_router(frame):
+            self._start(parent, name, "router", event, {}, {"input": inputs})
+        else:  # a streamed chain starts with a placeholder, and gives its input at its end
+            given = inputs.get("input") if type(inputs) is dict and len(inputs) == 1 else None
+            payloads = {} if type(given) is str and not given else {"input": inputs}
+            self._start(parent, name, "chain", event, {}, payloads)
+
+    def _start_node(
+        self, graph: OpenSpan, name: str, state: Any, event: Fields, frame: Any
+    ) -> None:
+        metadata = event["metadata"]
+        namespace, step = metadata["langgraph_checkpoint_ns"], metadata.get("langgraph_step")
+        if graph.kind == "chain" and _is_step(event):
+            graph.kind = "graph"
+            graph.run.event("update", graph.id, {"kind": "graph"})
+        attempts = graph.attempts
+        if attempts is None or graph.step != step:
+            attempts = graph.attempts = {}
+            graph.step = step
+        attempt = attempts[namespace] = attempts.get(namespace, 0) + 1
+        fields: Fields = {"step": step} if type(step) is int else {}
+        if attempt > 1:
+            fields["attempt"] = attempt
+        visit = internals.visit(frame)
+        code = visit[0].code if visit else None
+        if code:
+            fields["source"] = source_of(code)
+        kind = "chain" if name == "__start__" else "node"
+        span = self._start(graph, name, kind, event, fields, {"input": state})
+        span.namespace, span.visit, span.code = namespace, visit or (), code
+
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
+        try:
+            if not (span := self._ending(run_id)):
+                return
+            fields: Fields = {}
+            if span.kind == "node":
+                fields, outputs = nodes.returned(outputs, span.visit)
+            elif span.kind == "graph":
+                is_paused = span.frame and internals.is_paused(span.frame)
+                if span.is_paused if is_paused is None else is_paused:
+                    fields["status"] = "interrupted"
+            payloads = {"output": outputs}
+            if (inputs := event.get("inputs")) is not None:
+                payloads["input"] = inputs
+                if span.root is None:
+                    fields |= span.run.asked(inputs)
+            self.tree.end(span, fields, payloads)
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_chain_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
+        try:
+            if span := self._ending(run_id):
+                fail(self.tree, span, error, event.get("inputs"))
+        except Exception as fault:
+            self.tree.report(fault)
+
+    on_llm_error = on_tool_error = on_retriever_error = on_chain_error
+
+    def on_chat_model_start(
+        self, serialized: Fields | None, messages: list[list[BaseMessage]], **event: Any
+    ) -> None:
+        self._start_model(serialized, messages[0] if messages else [], event)
+
+    def on_llm_start(self, serialized: Fields | None, prompts: list[str], **event: Any) -> None:
+        self._start_model(serialized, [{"role": "user", "content": p} for p in prompts], event)
+
+    def _start_model(self, serialized: Fields | None, prompt: list[Any], event: Fields) -> None:
+        try:
+            if self._is_repeat(event):
+                return
+            invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
+            model = models.model_name(invocation, metadata)
+            payloads = {"input": prompt, **models.request(invocation, metadata)}
+            fields = {"model": model} if model else {}
+            self._start_call(serialized, "model", event, fields, payloads).model = model
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_llm_new_token(
+        self,
+        token: Any,
+        *,
+        run_id: UUID,
+        chunk: Any = None,
+        parent_run_id: UUID | None = None,
+        tags: list[str] | None = None,
+        **event: Any,
+    ) -> None:
+        try:
+            span = self.tree.find(key_of(run_id))
+            if span is None:
+                return
+            span.tokens_seen += 1
+            if span.copies == 1 or span.tokens_seen % span.copies == 1:
+                if span.stream is None:
+                    span.stream = TokenStream(span.run, span.id)
+                span.stream.add(token if type(token) is str else text_of(token))
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
+        try:
+            if span := self._ending(run_id):
+                fields, output = models.reply(response, span.model)
+                self.tree.end(span, fields, {"output": output})
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_tool_start(self, serialized: Fields | None, input_str: str, **event: Any) -> None:
+        try:
+            if self._is_repeat(event):
+                return
+            fields: Fields = {}
+            if call_id := event.get("tool_call_id"):
+                fields["call_id"] = str(call_id)
+            if code := internals.tool_code(internals.sender()):
+                fields["source"] = source_of(code)
+            arguments = input_str if event.get("inputs") is None else event["inputs"]
+            event["name"] = (serialized or {}).get("name") or event.get("name")
+            self._start_call(serialized, "tool", event, fields, {"input": arguments}).code = code
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_tool_end(self, output: Any, *, run_id: UUID, **event: Any) -> None:
+        try:
+            if not (span := self._ending(run_id)):
+                return
+            fields: Fields = {}
+            if isinstance(output, ToolMessage):
+                if output.status == "error":
+                    options = span.run.options
+                    said = text_of(output.content) if options.content else ""
+                    fields = {"status": "error", "error": options.masker.text(said) or "ToolError"}
+                content, artifact = output.content, output.artifact
+                output = content if artifact is None else {"content": content, "artifact": artifact}
+            self.tree.end(span, fields, {"output": output})
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_retriever_start(self, serialized: Fields | None, query: str, **event: Any) -> None:
+        try:
+            if not self._is_repeat(event):
+                self._start_call(serialized, "retriever", event, {}, {"input": query})
+        except Exception as fault:
+            self.tree.report(fault)
+
+    def on_retriever_end(self, documents: Sequence[Any], *, run_id: UUID, **event: Any) -> None:
+        self.on_chain_end(documents, run_id=run_id)
+
+    def _is_repeat(self, event: Fields) -> bool:
+        """Whether this start has come before, through another tracer of the same log."""
+        span = self.tree.open.get(key_of(event["run_id"]))
+        while span and span.sent is not event.get("metadata"):
+            span = span.twin
+        if span:
+            span.copies += 1
+        return span is not None
+
+    def _ending(self, run_id: UUID) -> OpenSpan | None:
+        """The span that is to end now. One that started several times ends with the last."""
+        span = self.tree.find(key_of(run_id))
+        if span is None:
+            return None
+        span.copies -= 1
+        return span if span.copies == 0 else None
+
+    def _start_call(
+        self, serialized: Fields | None, kind: str, event: Fields, fields: Fields, payloads: Fields
+    ) -> OpenSpan:
+        parent = self.tree.parent_for(key_of(event.get("parent_run_id")))
+        return self._start(parent, _name(serialized, event), kind, event, fields, payloads)
+
+    def _start(
+        self,
+        parent: OpenSpan | None,
+        name: str,
+        kind: str,
+        event: Fields,
+        fields: Fields,
+        payloads: Fields,
+    ) -> OpenSpan:
+        metadata = event.get("metadata")
+        labels = added_labels(
+            metadata or {}, event.get("tags") or [], parent.labels if parent else {}
+        )
+        span = self.tree.start(parent, self.options, name, kind, labels, fields, payloads)
+        self.tree.register(span, key_of(event["run_id"]), metadata)
+        return span
+
+
+def fail(tree: Tree, span: OpenSpan, error: BaseException, inputs: Any = None) -> None:
+    """End a span that `error` left, which for a handoff is a success."""
+    if not isinstance(error, ParentCommand):
+        tree.fail(span, error, {} if inputs is None else {"input": inputs})
+        return
+    command = error.args[0]
+    fields: Fields = {}
+    output: Any = command
+    if span.kind == "node":
+        graph = _graph_above(span)
+        if graph and command.graph == Command.PARENT:
+            graph = _graph_above(graph)
+        fields, output = nodes.handed_off(
+            command, internals.state_keys(graph.frame if graph else None)
+        )
+        if command.graph == Command.PARENT:  # the node that holds the subgraph reports them
+            fields.pop("dropped", None)
+    tree.end(span, fields, {"output": output})
+
+
+def source_of(code: CodeType) -> str:
+    return f"{code.co_filename}:{code.co_firstlineno}"
+
+
+def _graph_above(span: OpenSpan) -> OpenSpan | None:
+    above = span.parent
+    while above and above.kind != "graph":
+        above = above.parent
+    return above
+
+
+def _is_step(event: Fields) -> bool:
+    """Whether a node is a graph's own: a task may be called from any chain."""
+    return any(str(tag).startswith("graph:step:") for tag in event.get("tags") or ())
+
+
+def _name(serialized: Fields | None, event: Fields) -> str:
+    name = event.get("name")
+    if not name and serialized:
+        name = serialized.get("name") or (serialized.get("id") or [None])[-1]
+    return str(name or "Unnamed")

@@ -1,0 +1,23 @@
+"""Ids that stay unique across runs, processes and forks, and leave `random`'s seed alone."""
+
+import itertools
+import os
+
+
+def new_trace_id() -> str:
+    return os.urandom(8).hex()
+
+
+def new_id() -> str:
+    """For a span or a shared value: a count from a random start, which is cheaper than a draw."""
+    return next(_counter).to_bytes(8).hex()
+
+
+def _restart() -> None:
+    global _counter
+    _counter = itertools.count(int.from_bytes(os.urandom(8)) >> 1)
+
+
+_counter: "itertools.count[int]"
+_restart()
+os.register_at_fork(after_in_child=_restart)

@@ -1,0 +1,141 @@
+"""All that the tracer takes from LangGraph's private parts.
+
+Callbacks do not say whether a chain is a graph or a router, what a node's code is, or which of its
+keys reached the state. The frames that sent the callback do. Every function here answers "unknown"
+when they are not as expected, so that a change in LangGraph costs a label and never a run.
+"""
+
+import contextlib
+import functools
+import inspect
+import sys
+import weakref
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from types import CodeType, FrameType
+from typing import Any
+
+from langgraph.constants import END
+from langgraph.types import Send
+
+_GRAPHS = {"Pregel.stream", "Pregel.astream"}
+_ROUTERS = {"BranchSpec._route", "BranchSpec._aroute"}
+_ROUTE = "branch:to:"
+_SENDS = "__pregel_tasks"
+
+
+def sender() -> FrameType | None:
+    """The frame that sent the current callback. Call it from the handler's method."""
+    frame: FrameType | None = sys._getframe(2)
+    for _ in range(6):
+        if frame is None:
+            break
+        is_manager = "CallbackManager" in frame.f_code.co_qualname
+        frame = frame.f_back
+        if is_manager:
+            return frame
+    return None
+
+
+def is_graph(frame: FrameType | None) -> bool:
+    return frame is not None and frame.f_code.co_qualname in _GRAPHS
+
+
+def is_router(frame: FrameType | None) -> bool:
+    """Whether a node's child was called to choose an edge."""
+    for _ in range(4):
+        if frame is None:
+            break
+        if frame.f_code.co_qualname in _ROUTERS:
+            return True
+        frame = frame.f_back
+    return False
+
+
+def is_paused(graph: FrameType) -> bool | None:
+    """Whether a graph that ends without an exception has only paused."""
+    status = getattr(graph.f_locals.get("loop"), "status", None)
+    return None if status is None else status != "done"
+
+
+def state_keys(graph: FrameType | None) -> Collection[str] | None:
+    return graph and getattr(graph.f_locals.get("self"), "channels", None)
+
+
+def tool_code(frame: FrameType | None) -> CodeType | None:
+    tool = frame and frame.f_locals.get("self")
+    return code_of(getattr(tool, "func", None) or getattr(tool, "coroutine", None))
+
+
+def code_of(function: Any) -> CodeType | None:
+    """The code behind decorators, partials and callable objects."""
+    with contextlib.suppress(Exception):
+        while isinstance(function := inspect.unwrap(function), functools.partial):
+            function = function.func
+        code = getattr(function, "__code__", None) or inspect.unwrap(function.__call__).__code__
+        return code if isinstance(code, CodeType) else None
+    return None
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """What is the same on each visit to a node."""
+
+    code: CodeType | None
+    has_keys: bool
+    """Whether it updates a state with keys, which a task or a bare value has not."""
+    is_subgraph: bool
+    has_router: bool
+    edges: list[str]
+
+
+_nodes: "weakref.WeakKeyDictionary[Any, Node]" = weakref.WeakKeyDictionary()
+
+
+def visit(frame: FrameType | None) -> tuple[Node, Iterable[tuple[str, Any]] | None] | None:
+    """The node that is starting, and the queue that will hold its writes."""
+    try:
+        names = frame.f_locals  # type: ignore[union-attr]
+        sequence, send = names["self"], names["config"]["configurable"]["__pregel_send"]
+        node = _nodes.get(sequence) or _nodes.setdefault(sequence, _describe(sequence.steps))
+        return node, getattr(send, "__self__", None)
+    except Exception:
+        return None
+
+
+def _describe(steps: list[Any]) -> Node:
+    action = steps[0]
+    code = code_of(getattr(action, "func", None) or getattr(action, "afunc", None))
+    if code and any(
+        f"/{name}/" in code.co_filename for name in ("langgraph/prebuilt", "langgraph/pregel")
+    ):
+        code = None
+    entries = [entry for step in steps for entry in getattr(step, "writes", ())]
+    mappers = [getattr(getattr(entry, "mapper", None), "__name__", "") for entry in entries]
+    channels = [getattr(entry, "channel", "") for entry in entries]
+    functions = [getattr(getattr(step, "func", None), "__qualname__", "") for step in steps]
+    return Node(
+        code=code,
+        has_keys="_get_updates" in mappers,
+        is_subgraph=hasattr(action, "channels"),
+        has_router=not _ROUTERS.isdisjoint(functions),
+        edges=[name.removeprefix(_ROUTE) for name in channels if name.startswith(_ROUTE)],
+    )
+
+
+def outcome(node: Node, writes: Iterable[tuple[str, Any]]) -> tuple[list[str], list[str]]:
+    """The state keys that a visit wrote, and the nodes that it chose to go to."""
+    wrote, chosen = [], []
+    for channel, value in writes:
+        if channel.startswith(_ROUTE):
+            chosen.append(channel[len(_ROUTE) :])
+        elif channel == _SENDS and isinstance(value, Send):
+            chosen.append(value.node)
+        elif channel not in wrote and not channel.startswith(("__", "join:")):
+            wrote.append(channel)
+    for edge in node.edges:
+        if edge in chosen:
+            chosen.remove(edge)
+    if len(chosen) > 1:
+        chosen = list(dict.fromkeys(chosen))
+    return wrote, chosen or ([END] if node.has_router else [])

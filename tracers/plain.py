@@ -1,0 +1,165 @@
+"""Any value as masked, plain JSON, without changing it or using it up."""
+
+import base64
+import math
+from typing import Any
+
+from tracetui.tracers.masking import Masker, unused_key
+from tracetui.tracers.secrets import holds_secret, may_name_secret
+from tracetui.tracers.views import Secret, view_for
+
+MAX_TEXT = 64_000_000
+MAX_DEPTH = 200
+MAX_ITEMS = 24_000_000
+CONTAINER = 10  # what a list or an object counts towards MAX_ITEMS, besides its items
+
+_MAX_INTEGER = 10**1000  # Python refuses to print or parse much longer ones
+_MEMORY = 128_000_000  # for the texts that are remembered, in characters
+_NUMBERS = {int, float}
+_NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+
+
+class Plain:
+    """Turns values into plain ones. It remembers texts, so that each is masked once."""
+
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._texts: dict[str, Any] = {}
+        self._keys: dict[str, str] = {}  # never those that may name a secret
+        self._remembered = 0
+        self._inside: set[int] = set()
+        self._spent = 0
+        self._flaws = 0  # how often something was left out
+
+    def payload(self, value: Any, name: str = "") -> Any:
+        """`value` as plain JSON. `name` tells values that play the same part."""
+        self._spent = 0
+        return self._value(value, name)
+
+    def _value(self, value: Any, name: str) -> Any:
+        kind: type = type(value)
+        if kind is str:
+            return self._texts.get(value) or self._new_text(value)
+        if kind is int:
+            return value if abs(value) < _MAX_INTEGER else hex(value)
+        if value is None or kind is bool:
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
+        inside, identity = self._inside, id(value)
+        if identity in inside:
+            return self._flaw("[cycle]")
+        if len(inside) >= MAX_DEPTH:
+            return self._flaw("[cut: nested too deeply]")
+        if self._spent > MAX_ITEMS:
+            return self._flaw("[cut: too large]")
+        try:
+            inside.add(identity)
+            if kind is not dict and kind is not list and kind not in (bytes, Secret):
+                value = view_for(kind)(value)
+                kind = type(value)
+            if kind is dict:
+                return self._dict(value, name)
+            if kind is list:
+                return self._list(value, name)
+            if kind is bytes:
+                return self._bytes(value)
+            if kind is Secret:
+                return self._masker.secret(value.value) if self._masker.enabled else "[secret]"
+            return self._value(value, name)
+        except Exception as error:
+            return self._flaw(f"<{kind.__name__}, unreadable: {type(error).__name__}>")
+        finally:
+            inside.discard(identity)
+
+    def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
+        self._spent += CONTAINER + len(mapping)
+        plain: dict[str, Any] = {}
+        keys, texts = self._keys, self._texts
+        for key, value in mapping.copy().items():  # another thread may be adding to it
+            written = keys.get(key)
+            if written is None:
+                self._add_unknown(plain, key, value)
+            elif type(value) is str:
+                plain[written] = texts.get(value) or self._new_text(value)
+            else:
+                plain[written] = self._value(value, written)
+        return plain
+
+    def _add_unknown(self, plain: dict[str, Any], key: Any, value: Any) -> None:
+        text = key if type(key) is str else self._key_text(key)
+        written = self._key(self._masker.text(text))
+        if self._masker.enabled and may_name_secret(text):
+            if holds_secret(text, value):
+                is_text = isinstance(value, str)
+                value = Secret(str.__str__(value) if is_text else Plain(_BARE).payload(value))
+        elif written == text and text is key:
+            self._keys[key] = written
+            self._remember(len(key))
+        plain[unused_key(written, plain)] = self._value(value, written)
+
+    def _key_text(self, key: Any) -> str:
+        return str(key) if type(key) is int else str(Plain(self._masker).payload(key))
+
+    def _key(self, key: str) -> str:
+        return key
+
+    def _list(self, items: list[Any], name: str) -> Any:
+        self._spent += CONTAINER + len(items)
+        if len(items) > 8 and are_numbers(items):
+            return items.copy()
+        return [self._value(item, name) for item in items.copy()]
+
+    def _bytes(self, data: bytes) -> Any:
+        if len(data) > MAX_TEXT:
+            return f"[cut: {len(data):,} bytes]"
+        url = self._texts.get(data)  # type: ignore[call-overload]
+        if url is None:
+            masked = self._masker.text(data.decode("latin-1")).encode("latin-1", "replace")
+            encoded = base64.b64encode(masked).decode()
+            url = self._text(f"data:application/octet-stream;base64,{encoded}")
+            self._remember(len(data))
+            self._texts[data] = url  # type: ignore[index]
+        return url
+
+    def _new_text(self, text: str) -> Any:
+        size = len(text)
+        masked = self._masker.text(text)
+        if size > MAX_TEXT:
+            masked = f"{masked[:MAX_TEXT]} [cut: {size:,} characters in all]"
+        self._remember(size)
+        plain = self._texts[text] = self._text(masked)
+        return plain
+
+    def _text(self, masked: str) -> Any:
+        return masked
+
+    def _remember(self, size: int) -> None:
+        self._remembered += size + 400
+        if self._remembered > _MEMORY:
+            self.forget()
+
+    def forget(self) -> None:
+        """Drop all that is remembered."""
+        self._texts.clear()
+        self._keys.clear()
+        self._remembered = 0
+
+    def _flaw(self, note: str) -> str:
+        self._flaws += 1
+        return note
+
+
+def are_numbers(items: list[Any]) -> bool:
+    """Whether these are numbers that JSON can hold, found at the speed that an embedding needs."""
+    try:
+        return (
+            type(items[0]) in _NUMBERS
+            and set(map(type, items)) <= _NUMBERS
+            and math.isfinite(math.fsum(items))
+        )
+    except (OverflowError, ValueError):
+        return False
+
+
+_BARE = Masker(False)

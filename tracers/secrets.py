@@ -1,0 +1,167 @@
+"""What a secret looks like: the names that hold one, and where one stands in a text.
+
+A regular expression takes tens of nanoseconds for each character, so each one here is tried only
+where a plain search has found a sign of its secret.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+from typing import Any
+
+Stretch = tuple[int, int]
+
+_ALWAYS = (
+    r"passw(?:or)?d|passphrase|secret|credentials?"
+    r"|(?:api|secret|access|private|signing|encryption|subscription|account)[ _-]?key"
+    r"|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?token"
+)
+_SECRET_NAME = re.compile(
+    rf"(?:{_ALWAYS})$|^(?:(?:proxy.)?authorization|(?:set.)?cookie)$", re.IGNORECASE
+)
+_TOKEN_NAME = re.compile(r"^(?!.*(?:page|next|prev|continu|cursor|sync)).*token$", re.IGNORECASE)
+_SCHEMA_KEYS = frozenset({"type", "anyOf", "$ref", "description"})
+
+
+def may_name_secret(name: str) -> bool:
+    """Whether `holds_secret` is true of this name for any value."""
+    return len(name) < 100 and bool(_SECRET_NAME.search(name) or _TOKEN_NAME.match(name))
+
+
+def holds_secret(name: str, value: Any) -> bool:
+    """Whether `value`, under a name that passed `may_name_secret`, is one."""
+    if not _SECRET_NAME.search(name):  # most tokens around a model are pieces of words
+        return isinstance(value, str) and len(value) >= 16 and " " not in value
+    if isinstance(value, dict):  # a tool's schema describes its `password` argument
+        return bool(value) and _SCHEMA_KEYS.isdisjoint(value)
+    if isinstance(value, str | bytes | list | tuple):
+        return bool(value)
+    return type(value) in (int, float)
+
+
+# How each kind of key begins, and what follows.
+_KEYS = {
+    ("sk-", "pk-lf-", "xai-", "pplx-", "tvly-", "nvapi-", "glpat-", "pypi-", "csk-"): (
+        r"(?=[a-z_-]*[A-Z0-9])[\w-]{16,}"
+    ),
+    ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "hf_", "gsk_", "r8_", "npm_", "sk_",
+     "rk_live_", "rk_test_", "lsv2_", "ls__", "whsec_", "pcsk_"): (
+        r"(?=\w*?(?:[A-Z0-9][a-zA-Z0-9]{11}|[a-zA-Z0-9]{11}[A-Z0-9]))\w{16,}"
+    ),
+    ("xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-"): r"\d[\w-]{14,}",
+    ("AKIA", "ASIA"): r"[A-Z0-9]{16}\b",
+    ("AIza", "ya29.", "GOCSPX-"): r"[\w-]{28,}",
+    ("eyJ",): r"[\w-]{8,}\.[\w-]{2,}\.[\w-]*",
+    ("SG.",): r"[\w-]{16,}\.[\w-]{16,}",
+}  # fmt: skip
+_PREFIXES = [prefix for prefixes in _KEYS for prefix in prefixes]
+# A word also begins after an escape such as \n or %20.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+
+
+def _either(texts: Any) -> str:
+    return "(?:" + "|".join(map(re.escape, texts)) + ")"
+
+
+_KEY = re.compile(
+    _WORD_START + "(?:" + "|".join(_either(starts) + rest for starts, rest in _KEYS.items()) + ")",
+    re.ASCII,
+)
+_KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-.").encode()
+_WORDS = bytes(ord("w") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
+_LONG_WORD = b"w" * 19
+
+_URL_PASSWORD = re.compile(r"://[^\s/:@\"']*:([^\s/\"']{1,512})@")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]*-----)?"
+)
+_BEARER = re.compile(r"(?i:bearer) +((?=[a-zA-Z][a-z]*+[\w+/=~-]|\d)[\w.+/=~-]{7,}[\w=])", re.ASCII)
+_NAME_ENDS = (b"passw", b"passphrase", b"secret", b"key", b"token", b"authorization", b"cookie")
+_ASSIGNED = re.compile(
+    r"""(?i:password|passwd|passphrase|secret|key|token|authorization|cookie)
+    (?P<sign>\\*["']?[ ]{0,8}[:=][ ]{0,8}|[ ]is:?[ ])
+    (?: (?P<quote>\\*["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4096}+)
+      | (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){}\[\]]++)(?![(\[]) )""",
+    re.VERBOSE,
+)
+_NAME_SO_FAR = re.compile(r"[\w-]*$", re.ASCII)
+_PROSE = re.compile(r"[^\W\d]*[.!?:]*|\*+|\$.*|(?i:(?:basic|token) [a-z]*\.?)|\w+(?:\.[a-z_]+)+")
+
+
+def find_secrets(text: str) -> list[Stretch]:
+    """Where `text` holds secrets. The stretches come in no order and may overlap."""
+    found: list[Stretch] = []
+    flat = text.encode("ascii", "replace")  # one byte for each character
+    words = flat.translate(_WORDS)
+    start = words.find(_LONG_WORD)
+    if start >= 0 and text.startswith("data:") and ";base64," in text[:99] and " " not in text:
+        return found
+    while start >= 0:
+        end = words.find(b" ", start) % (len(words) + 1)
+        found += [key.span() for key in _KEY.finditer(text, start, end)]
+        start = words.find(_LONG_WORD, end)
+    if "@" in text and "://" in text:
+        found += [url.span(1) for url in _URL_PASSWORD.finditer(text)]
+    if "-" in text and "PRIVATE KEY" in text:
+        found += [key.span() for key in _PRIVATE_KEY.finditer(text)]
+    lower = flat.lower()
+    if lower.find(b"bearer ") >= 0:
+        found += [token.span(1) for token in _matches(_BEARER, text, lower, b"bearer ")]
+    if ":" in text or "=" in text or "assword is " in text:
+        for name_end in _NAME_ENDS:
+            if lower.find(name_end) >= 0:
+                found += filter(None, map(_assigned, _matches(_ASSIGNED, text, lower, name_end)))
+    return found
+
+
+def _matches(
+    pattern: re.Pattern[str], text: str, lower: bytes, sign: bytes
+) -> Iterator[re.Match[str]]:
+    start = lower.find(sign)
+    while start >= 0:
+        if match := pattern.match(text, start):
+            yield match
+        start = lower.find(sign, start + 1)
+
+
+def _assigned(match: re.Match[str]) -> Stretch | None:
+    """The value in `password="..."` or `api_key: ...`, unless that is prose or code."""
+    text, start = match.string, match.start()
+    before = _NAME_SO_FAR.search(text, max(0, start - 40), start)
+    name = (before[0] if before else "") + text[start : match.start("sign")]
+    if text[max(0, start - 4) : start + 3].lower() == "api key":
+        name = "api key"
+    part = "quoted" if match["quote"] else "bare"
+    value, sign = match[part], match["sign"]
+    if not (may_name_secret(name) and holds_secret(name, value)) or value.startswith("[secret:"):
+        return None
+    if "is" in sign and not name.lower().endswith("password"):
+        return None
+    if part == "bare" and _PROSE.fullmatch(value):
+        is_setting = sign == "=" and value.isalpha() and value not in ("None", "True", "False")
+        if not is_setting or may_name_secret(value):
+            return None
+    return match.span(part)
+
+
+_BEGUN = [prefix[:length] for prefix in _PREFIXES for length in range(1, len(prefix))]
+_UNFINISHED = re.compile(
+    rf"""(?: {_WORD_START}(?P<key>{_either(_PREFIXES)}[\w.-]*|{_either(sorted(set(_BEGUN)))})
+      | ://[^\s/:@]*:(?P<url>[^\s/]*)
+      | (?i:bearer)[ ]+(?P<bearer>\S*)
+      | (?i:password|passwd|passphrase|secret|key|token|authorization|cookie)
+        (?:\\*["']?[ ]*[:=][ ]*|[ ]is:?[ ])(?P<value>\\*["'].*|(?i:basic[ ]|token[ ])?\S*)
+      | (?P<pem>-{{1,5}}|-----B[A-Z ]*-{{0,5}})
+    )\Z""",
+    re.ASCII | re.VERBOSE,
+)
+
+
+def unfinished_secret(text: str) -> int:
+    """Where the tail begins that more text could turn into a secret; `len(text)` if none does."""
+    # Only a quoted value holds more than a few spaces.
+    line = text.rfind("\n") + 1
+    is_quoting = text.find('"', line) >= 0 or text.find("'", line) >= 0
+    start = line if is_quoting else max(line, len(text.rsplit(None, 6)[0]) * (text.count(" ") > 8))
+    match = _UNFINISHED.search(text, start)
+    return match.start(match.lastgroup or 0) if match else len(text)

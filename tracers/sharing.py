@@ -1,0 +1,179 @@
+"""Writing each large value once per run, and a list that has grown as the old one plus the new.
+
+`docs/format.md` specifies the `value` events and the `{"@": ref}` that stands for one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count, repeat
+from typing import Any
+
+from langgraph.types import Send
+
+from tracetui.tracers.ids import new_id
+from tracetui.tracers.masking import Masker
+from tracetui.tracers.plain import CONTAINER, Plain, are_numbers
+from tracetui.tracers.snapshots import (
+    NEVER,
+    common_length,
+    comparable,
+    item_snapshot,
+    matches,
+    snapshot,
+)
+
+_LONG_TEXT = 128  # shorter ones cost less to repeat than to refer to
+_GROWING_TEXT = 1024
+_LONG_LIST = 4
+_HEAVY_LIST = 4 * CONTAINER
+_HEAVY_DICT = 10 * CONTAINER
+
+
+@dataclass(slots=True)
+class _Written:
+    ref: str
+    seen: Any
+    """Its snapshot; for a long list, one for each item."""
+    cost: int = 0
+
+
+class Sharing(Plain):
+    """The values of one run. `emit` is given the fields of each `value` event."""
+
+    def __init__(self, masker: Masker, emit: Callable[[str, str, Any], None]) -> None:
+        super().__init__(masker)
+        self._emit = emit
+        # These only suggest what to compare with: ids are reused, and names mean many things.
+        self._place_by_id: dict[int, tuple[_Written, int]] = {}
+        self._list_by_name: dict[str, _Written] = {}
+        self._whole_by_name: dict[str, _Written] = {}
+        self._text_by_opening: dict[str, _Written] = {}
+        self._shared = 0  # the part of `_spent` that went into shared values
+        self._in_item = False  # an item is shared with its list, not by itself
+
+    def forget(self) -> None:
+        super().forget()
+        self._place_by_id.clear()
+        self._list_by_name.clear()
+        self._whole_by_name.clear()
+        self._text_by_opening.clear()
+
+    def _key(self, key: str) -> str:
+        return key if key.strip("@") or not key else key + "@"
+
+    def _write(self, field: str, content: Any) -> str:
+        ref = new_id()
+        self._emit(ref, field, content)
+        return ref
+
+    def _text(self, masked: str) -> Any:
+        if len(masked) < _LONG_TEXT:
+            return masked
+        if len(masked) < _GROWING_TEXT:
+            return {"@": self._write("value", masked)}
+        opening, kept = masked[: _GROWING_TEXT // 2], 0
+        if old := self._text_by_opening.get(opening):
+            same = common_length(old.seen, 0, masked, 0)
+            kept = max(masked.rfind(" ", 0, same), masked.rfind("\n", 0, same)) + 1
+        if old and kept:
+            ref = self._write("join", [{"@": old.ref, "from": 0, "to": kept}, masked[kept:]])
+        else:
+            ref = self._write("value", masked)
+        self._text_by_opening[opening] = _Written(ref, masked)
+        return {"@": ref}
+
+    def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
+        if self._in_item or not name:
+            return Plain._dict(self, mapping, name)
+        return self._whole(Plain._dict, mapping, name)
+
+    def _list(self, items: list[Any], name: str) -> Any:
+        if self._in_item:
+            return Plain._list(self, items, name)
+        # Each Send may carry the whole history.
+        if len(items) < _LONG_LIST or type(items[0]) is Send or are_numbers(items):
+            return self._whole(Plain._list, items, name)
+        try:
+            self._in_item = True
+            return self._long_list(items.copy(), name)
+        finally:
+            self._in_item = False
+
+    def _whole(self, walk: Callable[..., Any], value: Any, name: str) -> Any:
+        """A value that is shared if it is heavy, and written again whenever it changes."""
+        old = self._whole_by_name.get(name)
+        if old and matches(old.seen, value):
+            self._spent += old.cost
+            self._shared += old.cost
+            return {"@": old.ref}
+        spent, shared, flaws = self._spent, self._shared, self._flaws
+        plain = walk(self, value, name)
+        cost = self._spent - spent
+        if cost - (self._shared - shared) < _HEAVY_DICT or self._flaws > flaws:
+            return plain
+        self._shared = shared + cost
+        ref = self._write("value", plain)
+        self._remember(cost)
+        self._whole_by_name[name] = _Written(ref, snapshot(value), cost)
+        return {"@": ref}
+
+    def _long_list(self, items: list[Any], name: str) -> Any:
+        """A list as stretches of earlier lists, and the items between them."""
+        spent, live = self._spent, comparable(items)
+        namesake = self._list_by_name.get(name)
+        parts: list[Any] = []
+        seen: list[Any] = []
+        fresh: list[int] = []  # the places in `seen` that are still to fill
+        first: _Written | None = None
+        while (at := len(seen)) < len(items):
+            old, start, length = self._stretch(live, at, id(items[at]), namesake)
+            if old is None:
+                flaws = self._flaws
+                if not parts or type(parts[-1]) is not list:
+                    parts.append([])
+                parts[-1].append(self._value(items[at], name))
+                if self._flaws == flaws:
+                    fresh.append(at)
+                seen.append(NEVER)
+                continue
+            if not at and length == len(old.seen):
+                if length == len(items):
+                    return {"@": old.ref}
+                first = old
+            parts.append({"@": old.ref, "from": start, "to": start + length})
+            seen += old.seen[start : start + length]
+        self._spent += CONTAINER + len(items)
+        is_new = len(parts) == 1 and type(parts[0]) is list
+        if is_new and self._spent - spent < _HEAVY_LIST:
+            return parts[0]
+        self._shared += self._spent - spent
+        for at in fresh:
+            seen[at] = item_snapshot(items[at])
+        ref = self._write("value", parts[0]) if is_new else self._write("join", parts)
+        self._register(items, name, _Written(ref, seen), first)
+        return {"@": ref}
+
+    def _stretch(
+        self, live: list[Any], at: int, identity: int, namesake: _Written | None
+    ) -> tuple[_Written | None, int, int]:
+        """The earlier list that has the items from `at` on, where they start, and how many."""
+        old, start = self._place_by_id.get(identity, (namesake, at))
+        length = common_length(old.seen, start, live, at) if old else 0
+        if length < _LONG_LIST and namesake and (old is not namesake or start != at):
+            in_place = common_length(namesake.seen, at, live, at)
+            if in_place > length:
+                old, start, length = namesake, at, in_place
+        # One small item is shorter than a reference to it.
+        if length > 1 or (length and type(live[at]) not in (str, int, bool, float)):
+            return old, start, length
+        return None, 0, 0
+
+    def _register(self, items: list[Any], name: str, new: _Written, first: _Written | None) -> None:
+        known = 0
+        if first:  # it has only grown, so the places of its old items still hold
+            known = len(first.seen)
+            first.ref, first.seen, new = new.ref, new.seen, first
+        places = zip(repeat(new), count(known))
+        self._place_by_id.update(zip(map(id, items[known:]), places, strict=False))
+        self._list_by_name[name] = new
+        self._remember(16 * (len(items) - known))

@@ -1,0 +1,64 @@
+"""`Tracer`: its options, and the ways to switch it on."""
+
+import os
+from typing import Any, Self
+
+from tracetui.tracers import active
+from tracetui.tracers.events import Options
+from tracetui.tracers.handler import Handler
+from tracetui.tracers.masking import Mask, Masker
+from tracetui.tracers.origin import origin, writer
+from tracetui.tracers.tree import tree_at
+
+
+class Tracer(Handler):
+    """Appends the runs of LangGraph and LangChain to the log at `path`.
+
+    Pass it in `callbacks` for one call, enter it with `with` for every call in this thread or
+    task, or `install()` it for the whole process.
+
+    Args:
+        mask: What to mask besides secrets: `"emails"`, `"phones"`, `"cards"`, a compiled pattern,
+            a function from text to text, or a list of these. `False` masks nothing.
+        content: `False` records the tree, timings and token counts, and no inputs, outputs,
+            streamed text or error messages.
+        project: Recorded with each run. By default, the name of the code's repository or folder.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] = "run.jsonl",
+        *,
+        mask: Mask = True,
+        content: bool = True,
+        project: str | None = None,
+    ) -> None:
+        self.path = os.path.abspath(os.path.expanduser(path))
+        meta = origin() | ({"project": project} if project else {})
+        writer()  # slow the first time, which should not be in a run
+        super().__init__(tree_at(self.path), Options(Masker(mask), content, meta))
+
+    def install(self) -> Self:
+        """Trace every call in the process, in place of any tracer that was installed before."""
+        active.installed.handler = self
+        return self
+
+    def uninstall(self) -> None:
+        if active.installed.handler is self:
+            active.installed.handler = None
+
+    def __enter__(self) -> Self:
+        active.blocks.set((*active.blocks.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        entered = list(active.blocks.get())
+        if self in entered:  # a fixture or a generator may leave in another context
+            del entered[~entered[::-1].index(self)]
+            active.blocks.set(tuple(entered))
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # programs copy the configs and models that hold their callbacks
+
+    def __repr__(self) -> str:
+        return f"Tracer({self.path!r})"

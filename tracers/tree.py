@@ -1,0 +1,235 @@
+"""The spans that are open in one log, and which of them a new span belongs under."""
+
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from langchain_core.runnables.config import var_child_runnable_config
+
+from tracetui.tracers import failures
+from tracetui.tracers.events import Fields, Options, RunWriter
+from tracetui.tracers.logfile import LogFile
+from tracetui.tracers.tokens import TokenStream
+
+_ENDED_KEPT = 512
+_NO_LABELS: Fields = {}
+
+
+class OpenSpan:
+    """A span that has started. Most of these attributes stay at their defaults."""
+
+    id: str
+    name: str
+    kind: str
+    run: RunWriter
+    parent: "OpenSpan | None" = None
+    root: "OpenSpan | None" = None
+    """None on the root itself."""
+    is_open = True
+    labels: Fields = _NO_LABELS
+    """The user's metadata and tags, with those of its ancestors."""
+    namespace: str | None = None
+    """LangGraph's name for the visit to a node that it is, or is within."""
+
+    key: Any = None
+    """LangChain's run id."""
+    sent: Any = None
+    """The metadata of its start. Given the tracer twice, the same object comes again."""
+    copies = 1
+    tokens_seen = 0
+    twin: "OpenSpan | None" = None
+    """An earlier call that is still running under the same run id."""
+
+    code: CodeType | None = None
+    is_claimed = False
+    """Whether a `@traced` function has found that this span is its own."""
+    frame: FrameType | None = None
+    visit: Any = None
+    step: Any = None
+    attempts: dict[str, int] | None = None
+    child_errors: frozenset[tuple[int, str]] = frozenset()
+    is_paused = False
+    model: str | None = None
+    stream: TokenStream | None = None
+    open_below: "set[OpenSpan]"
+    """On a root."""
+
+
+class Scope(NamedTuple):
+    """The `@traced` call that is running: its span in each log, and the LangChain run around it."""
+
+    spans: "dict[Tree, OpenSpan]"
+    within: Any
+
+
+scope: ContextVar[Scope | None] = ContextVar("tracetui_scope", default=None)
+# Tells apart calls that run at the same time under one run id.
+_last_root: ContextVar[str | None] = ContextVar("tracetui_root", default=None)
+
+
+def key_of(run_id: Any) -> Any:
+    """A UUID hashes in Python, and its number in C."""
+    return getattr(run_id, "int", run_id)
+
+
+def surrounding_callbacks() -> Any:
+    """The callbacks of the runnable whose code is running, if any is."""
+    config = var_child_runnable_config.get()
+    return config.get("callbacks") if config else None
+
+
+class Tree:
+    def __init__(self, path: str) -> None:
+        self.file = LogFile(path)
+        self.open: dict[Any, OpenSpan] = {}
+        # Work that a span left behind can send events after it has ended, or after its run has.
+        self._ended: dict[Any, OpenSpan] = {}
+        self._ended_before: dict[Any, OpenSpan] = {}
+
+    def report(self, fault: Exception) -> None:
+        """Take a fault of the tracer's own, which must not reach the program."""
+        self.file.warn(f"an event was lost to {type(fault).__name__}")
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as fault:
+            self.report(fault)
+
+    def find(self, key: Any) -> OpenSpan | None:
+        """The span of a LangChain run, unless both it and its root have ended."""
+        span = self.open.get(key)
+        if span is None:
+            span = self._ended.get(key) or self._ended_before.get(key)
+            return span if span and (span.is_open or (span.root or span).is_open) else None
+        twin: OpenSpan | None = span
+        while span.twin and twin:
+            if twin.id == _last_root.get():
+                return twin
+            twin = twin.twin
+        return span
+
+    def parent_for(self, key: Any) -> OpenSpan | None:
+        """The parent of a span that starts now, and that LangChain puts under the run `key`."""
+        span = self.find(key) if key is not None else None
+        if span is None:  # a fresh list of callbacks, or another tracer's span, broke the link
+            key = key_of(getattr(surrounding_callbacks(), "parent_run_id", None))
+            span = self.find(key) if key is not None else None
+        traced = scope.get()
+        if traced and (span is None or traced.within == key):
+            function = traced.spans.get(self)
+            if function and (function.is_open or (function.root or function).is_open):
+                return function
+        return span
+
+    def start(
+        self,
+        parent: OpenSpan | None,
+        options: Options,
+        name: str,
+        kind: str,
+        labels: Fields,
+        fields: Fields,
+        payloads: Fields,
+    ) -> OpenSpan:
+        """`labels` are those that it adds to its parent's."""
+        span = OpenSpan()
+        span.name, span.kind = name, kind
+        if parent is None:
+            span.run = run = RunWriter(self.file, options)
+            span.labels, span.open_below = labels, set()
+            fields["meta"] = options.meta | run.plain(labels)
+            fields |= run.asked(payloads.get("input"))
+            span.id = run.start(None, name, kind, fields, payloads)
+            _last_root.set(span.id)
+            return span
+        span.run = run = parent.run
+        span.parent, span.namespace, span.labels = parent, parent.namespace, parent.labels
+        span.root = root = parent.root or parent
+        if labels:
+            span.labels = parent.labels | labels
+            fields["meta"] = run.plain(labels)
+        span.id = run.start(parent.id, name, kind, fields, payloads)
+        root.open_below.add(span)
+        return span
+
+    def register(self, span: OpenSpan, key: Any, sent: Any) -> None:
+        span.key, span.sent = key, sent
+        with self.file.lock:
+            span.twin = self.open.get(key)
+            self.open[key] = span
+
+    def end(self, span: OpenSpan, fields: Fields, payloads: Fields) -> None:
+        span.is_open = False
+        try:
+            if span.stream:
+                span.stream.close()
+            span.run.end(span.id, fields, payloads)
+        finally:
+            self._retire(span)
+            if span.root is None:
+                for left in list(span.open_below):
+                    self._retire(left)
+                span.open_below.clear()
+                span.run.release()
+            elif span.root.is_open:
+                span.root.open_below.discard(span)
+            else:
+                span.root.open_below.discard(span)
+                span.run.release()
+
+    def fail(self, span: OpenSpan, error: BaseException, payloads: Fields) -> None:
+        """End a span that `error` left. Only the span where it began gets its traceback."""
+        options, status = span.run.options, failures.status_of(error)
+        said = failures.summary(error, options) if status != "interrupted" else ""
+        mark = (id(error), said)  # holding the exception would keep its frames alive
+        began_here = mark not in span.child_errors
+        if span.parent and len(span.parent.child_errors) < 100:
+            span.parent.child_errors |= {mark}
+        elif span.parent:
+            span.parent.child_errors = frozenset({mark})
+        fields: Fields = {"status": status}
+        if status == "interrupted":
+            (span.root or span).is_paused = True
+            self.end(span, fields, payloads | failures.question_of(error))
+            return
+        if status == "error":
+            fields["error"] = options.masker.text(said)
+        if began_here and not isinstance(error, GeneratorExit):
+            fields["traceback"] = options.masker.text(failures.stack(error, options))
+        self.end(span, fields, payloads)
+
+    def _retire(self, span: OpenSpan) -> None:
+        """Take a span off the open ones, and let go of the program's objects."""
+        span.sent = span.frame = span.visit = span.attempts = None
+        span.labels = _NO_LABELS
+        if not span.is_open:
+            span.stream = None
+        if span.key is None:
+            return
+        with self.file.lock:
+            newer = self.open.get(span.key)
+            if newer is span and span.twin:
+                self.open[span.key] = span.twin
+            elif newer is span:
+                del self.open[span.key]
+            else:
+                while newer and newer.twin is not span:
+                    newer = newer.twin
+                if newer:
+                    newer.twin = span.twin
+            if len(self._ended) >= _ENDED_KEPT:
+                self._ended_before, self._ended = self._ended, {}
+            self._ended[span.key] = span
+
+
+_trees: weakref.WeakValueDictionary[str, Tree] = weakref.WeakValueDictionary()
+
+
+def tree_at(path: str) -> Tree:
+    """The one tree that all of this process's tracers of a log share."""
+    return _trees.get(path) or _trees.setdefault(path, Tree(path))
