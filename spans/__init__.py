@@ -6,13 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tracetui.spans.errors import InputError
+    from tracetui.spans.findings import Finding
     from tracetui.spans.run import Run, Summary
     from tracetui.spans.span import Span, Usage
 
-__all__ = ["InputError", "Run", "Span", "Summary", "Usage", "load"]
+__all__ = ["Finding", "InputError", "Run", "Span", "Summary", "Usage", "load"]
 
 # Imported on first use: the tracer and each command need only a little of this package.
-_HOMES = {"InputError": "errors", "Run": "run", "Summary": "run", "Span": "span", "Usage": "span"}
+_HOMES = {
+    "Finding": "findings",
+    "InputError": "errors",
+    "Run": "run",
+    "Summary": "run",
+    "Span": "span",
+    "Usage": "span",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,40 @@
+"""Findings: what is wrong with a run, by rule. Each rule is a module with a function `find`."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cache
+from importlib import import_module
+
+from tracetui.spans.findings.finding import LEVEL_GLYPHS, LEVELS, Finding, Level
+from tracetui.spans.findings.survey import Survey
+from tracetui.spans.run import Run
+
+__all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
+
+# Each rule, and the kinds or statuses of span of which it needs one to find anything.
+RULES = {
+    "error": {"error"},
+    "unfinished": {"unfinished", "cancelled"},
+    "truncated": {"model"},
+    "missing-usage": {"model"},
+}
+
+
+def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
+    """The run's findings: errors, then warnings, then notes, each in order of time."""
+    survey = Survey(run)
+    present = survey.statuses.union(survey.kinds)
+    findings = [
+        finding
+        for rule in rules
+        if not present.isdisjoint(RULES[rule])
+        for finding in _finder(rule)(survey)
+    ]
+    findings.sort(key=lambda found: (LEVELS.index(found.level), run.by_id[found.span].start))
+    return findings
+
+
+@cache
+def _finder(rule: str) -> Callable[[Survey], Iterator[Finding]]:
+    module = import_module(f"{__name__}.{rule.replace('-', '_')}")
+    find: Callable[[Survey], Iterator[Finding]] = module.find
+    return find
