@@ -151,8 +151,7 @@ class Builder:
             while above is not span and (higher := run.parent(above)) is not None:
                 above = higher
             if above is span:  # a cycle of parents, broken where it closed
-                span.meta = (span.meta or {}) | {"cyclic_parent": span.parent}
-                span.parent = parent = None
+                span.parent, parent = f"{span.parent} (in a cycle)", None
         if waiting:
             span.children = sorted(waiting, key=_by_start)
             for child in waiting:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tracetui.spans.span import Span, Usage
 
@@ -33,11 +34,15 @@ def count_calls(spans: Sequence[Span]) -> Calls:
 
 def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
     """The sum of those that are known; None if none is."""
-    total = None
-    for usage in counts:
-        if usage is not None:
-            total = usage if total is None else total + usage
-    return total
+    known = [usage for usage in counts if usage is not None]
+    if len(known) < 2:
+        return known[0] if known else None
+    read, written, cached, reasoning = zip(*map(astuple, known), strict=True)
+    return Usage(sum(read), sum(written), _sum_known(cached), _sum_known(reasoning))
+
+
+def _sum_known(counts: tuple[int | None, ...]) -> int | None:
+    return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
 
 
 def _wrapped(model: Span) -> list[Span]:

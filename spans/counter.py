@@ -1,16 +1,17 @@
 """The index's inner loop: lines in, one tally per run out."""
 
+import contextlib
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from tracetui.spans.heads import Head, decode_head, heads_with_care
 from tracetui.spans.lineage import Lineage
-from tracetui.spans.tally import NO_SPAN, Tally
-from tracetui.spans.times import to_micros
+from tracetui.spans.tally import Tally
 
 BAD_LINES_KEPT = 1000
-_NOT_READ = Head()
 
 
 class Fault(Struct, order=True, gc=False):
@@ -33,94 +34,71 @@ class Counter:
         self.moved: set[str] = set()
         """Runs that came, went or changed their start; whoever orders them empties it."""
 
-    def count(self, lines: list[bytes], addresses: list[int], file_run: str) -> int:
-        """Take in `lines`, which begin at `addresses`. Returns how many records they held."""
-        rows = self._heads(lines, addresses)
-        tallies, tally, trace = self.tallies, None, None
-        last_parent: str | None = None
-        first = last = 0
-        for head, low, high in rows:
-            if head.trace != trace or low != last or tally is None or not trace:
-                if tally is not None:
-                    tally.cover(first, last)
-                trace, first, last_parent = head.trace, low, None
-                key = trace or self.lineage.add(head, file_run)
-                tally = tallies.get(key)
-                if tally is None:
-                    tally = tallies[key] = Tally()
-            last, event = high, head.event
-            if event is None or event == "start":
-                span_id = hash(head.id or low)
-                tally.ids.append(span_id)
-                if event:
-                    tally.starts += 1
-                if not (parent := head.parent):
-                    tally.add_root(head, low, high)
-                    self.moved.add(key)
-                elif parent != last_parent:
-                    tally.parents.append(hash(parent))
-                    last_parent = parent
-                if (kind := head.kind) == "tool":
-                    tally.tool_calls += 1
-                elif kind == "model":
-                    tally.models.append(span_id)
-            elif event == "value" or event == "token":
-                continue
+    def count(self, lines: list[bytes], lows: list[int], highs: list[int], file_run: str) -> int:
+        """Take in `lines`, each between its low and high address. Returns the records in them."""
+        heads, lows, highs = self._heads(lines, lows, highs)
+        keys = [head.trace or self.lineage.add(head, file_run) for head in heads]
+        whole = not lows or sum(highs) - sum(lows) == highs[-1] - lows[0]
+        places_of: dict[str, list[int]] = {}
+        for key, group in groupby(range(len(keys)), keys.__getitem__):
+            places = list(group)
+            if key in places_of:
+                places_of[key] += places
             else:
-                if head.v:
-                    tally.add_root(head, low, high)
-                if head.kind == "model" or head.kind == "tool":
-                    tally.odd = True
-                if event == "update":
-                    tally.odd |= bool(head.usage or head.status or head.cached or head.meta)
-                    continue
-                tally.ended.append(hash(head.id))
-            if tally.start == NO_SPAN:
-                tally.start, tally.name = to_micros(head.start or head.end or 0), head.name or ""
+                places_of[key] = places
+            tally = self.tallies.get(key) or self.tallies.setdefault(key, Tally())
+            if whole:
+                tally.cover(lows[places[0]], highs[places[-1]])
+            else:  # sifted, or with other lines between them
+                for place in places:
+                    tally.cover(lows[place], highs[place])
+        for key, places in places_of.items():
+            tally = self.tallies[key]
+            start = tally.start
+            tally.add(heads, lows, highs, places)
+            if tally.start != start:
                 self.moved.add(key)
-            if head.status == "error" or (head.error and not head.status):
-                tally.errors += 1
-            if (usage := head.usage) is not None and (event or kind == "model"):
-                tally.usage = usage if tally.usage is None else tally.usage + usage
-            if head.cached:
-                tally.odd = True
-            if head.meta is not None and head.meta.thread_id is not None:
-                tally.add_thread(str(head.meta.thread_id))
-        if tally is not None:
-            tally.cover(first, last)
         self._adopt()
-        return len(rows)
+        return len(heads)
 
-    def _heads(self, lines: list[bytes], addresses: list[int]) -> list[tuple[Head, int, int]]:
-        rows: list[Any] = []
-        for line, low in zip(lines, addresses, strict=False):
+    def _heads(
+        self, lines: list[bytes], lows: list[int], highs: list[int]
+    ) -> tuple[list[Head], list[int], list[int]]:
+        """The heads on `lines`, each with the addresses of its line."""
+        with contextlib.suppress(ValueError, RecursionError):
+            heads = list(map(decode_head, lines))
+            if not _incomplete(heads):
+                return heads, lows, highs
+        heads, head_lows, head_highs = [], [], []
+        for line, low, high in zip(lines, lows, highs, strict=True):
             try:
-                head = decode_head(line)
-            except (ValueError, RecursionError):
-                head = _NOT_READ
-            event = head.event
-            if (
-                head.name is not None and head.start is not None
-                if event is None
-                else head.trace
-                and (event == "value" or head.id)
-                and (event != "end" or head.end is not None)
-                and (event != "start" or (head.name is not None and head.start is not None))
-            ):
-                rows.append((head, low, low + len(line)))
-                continue
-            try:
-                rows += [(head, low, low + len(line)) for head in heads_with_care(line)]
+                found = _heads_on(line)
             except ValueError as error:
                 text = line[:200].decode(errors="replace").strip()
                 self._add_faults([Fault(low, str(error), text)], 1)
-        return rows
+                continue
+            heads += found
+            head_lows += [low] * len(found)
+            head_highs += [high] * len(found)
+        return heads, head_lows, head_highs
 
     def _add_faults(self, faults: list[Fault], count: int) -> None:
         self.fault_count += count
         self.faults += faults
         if len(self.faults) > 2 * BAD_LINES_KEPT:
             self.faults = sorted(self.faults)[:BAD_LINES_KEPT]
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | {"moved": set()}
+        # Pickling many tallies is five times slower, but takes any text and any number.
+        with contextlib.suppress(UnicodeEncodeError, OverflowError):
+            state["tallies"] = msgpack.encode(self.tallies)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state["tallies"], bytes):
+            self.tallies = msgpack.decode(state["tallies"], type=dict[str, Tally])
 
     def merge(self, other: "Counter") -> None:
         for key, tally in other.tallies.items():
@@ -136,7 +114,7 @@ class Counter:
         if wanted := {hash(key): key for key in self.lineage.unseen}:
             for trace, tally in self.tallies.items():
                 if trace not in self.lineage.unseen and trace not in self.lineage.above:
-                    for found in wanted.keys() & tally.ids:
+                    for found in tally.has_any(wanted):
                         self.lineage.link(wanted[found], trace)
             self._adopt()
 
@@ -152,3 +130,27 @@ class Counter:
         self.moved.add(key)
         if self.tallies.setdefault(key, tally) is not tally:
             self.tallies[key].merge(tally)
+
+
+def _heads_on(line: bytes) -> Sequence[Head]:
+    try:
+        heads = [decode_head(line)]
+    except (ValueError, RecursionError):
+        return heads_with_care(line)
+    return heads_with_care(line) if _incomplete(heads) else heads
+
+
+def _incomplete(heads: list[Head]) -> list[Head]:
+    """Those that lack a field, as `mend.lacks` would find one by one."""
+    return [
+        head
+        for head in heads
+        if (
+            head.name is None or head.start is None
+            if (event := head.event) is None
+            else not head.trace
+            or (event != "value" and not head.id)
+            or (event == "end" and head.end is None)
+            or (event == "start" and (head.name is None or head.start is None))
+        )
+    ]

@@ -127,14 +127,15 @@ class Index:
         data = self.read(low, high)
         if self._sieve is None:
             lines = BytesIO(data).readlines()
-            addresses = list(accumulate(map(len, lines), initial=low))
+            lows = list(accumulate(map(len, lines), initial=low))
+            lows, highs = lows[:-1], lows[1:]
             self._newlines[low] = len(lines) - (data[-1:] not in b"\n")
         else:
             passed = self._sieve(data)
             lines = [data[start:end] for start, end in passed]
-            addresses = [low + start for start, _ in passed]
+            lows, highs = [low + start for start, _ in passed], [low + end for _, end in passed]
         faults = self.counter.fault_count
-        records = self.counter.count(lines, addresses, self.source_at(low).file_run)
+        records = self.counter.count(lines, lows, highs, self.source_at(low).file_run)
         self._add_yield(self.number_at(low), records, self.counter.fault_count - faults)
 
     def _add_yield(self, number: int, records: int, faults: int) -> None:
@@ -148,5 +149,4 @@ class Index:
         part._unread = [share]
         while part._unread:
             part._count(*part._take(CHUNK))
-        part.counter.moved.clear()
         return part.counter, part.yields, part._newlines

@@ -30,7 +30,7 @@ def lacks(record: Record) -> str | None:
     if not record.trace:
         return "trace"
     if event == "value":
-        return None if record.ref else "ref"
+        return "ref" if not record.ref else None if record.value or record.join else "value"
     if not record.id:
         return "id"
     if event == "token" and (record.time is None or record.text is None):

@@ -17,7 +17,7 @@ class RunReader:
         self._index = index
         self._tally = index.counter.tallies[trace]
         self._builder = Builder(trace)
-        self._extent = 0  # into the tally's, the last of which may still grow
+        self._extent = 0
         self._reached = 0
         self._done = 0
         self._chunks: Iterator[list[bytes]] = iter(())
@@ -40,18 +40,18 @@ class RunReader:
         return lines is not None
 
     def _next_lines(self) -> list[bytes] | None:
-        extents = self._tally.extents
         while (lines := next(self._chunks, None)) is None:
-            if self._extent + 1 >= len(extents):
-                return None
-            low, high = self._reached or extents[self._extent], extents[self._extent + 1]
+            # Asked first, because an extent grows for as long as it is the last.
+            is_last = self._tally.extent(self._extent + 1) is None
+            first, high = self._tally.extent(self._extent) or (0, 0)
+            low = self._reached or first
             if low < high:
                 self._chunks, self._reached = self._index.chunks(low, high), high
                 self._file_run = self._index.source_at(low).file_run
-            elif self._extent + 3 < len(extents):
-                self._extent, self._reached = self._extent + 2, 0
-            else:
+            elif is_last:
                 return None
+            else:
+                self._extent, self._reached = self._extent + 1, 0
         return lines
 
     def _add(self, lines: list[bytes]) -> None:

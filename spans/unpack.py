@@ -26,6 +26,7 @@ BINARY = "a binary file"
 Layout = Literal["gzip", "binary", "lines", "documents"]
 
 _OPENER = re.compile(rb'(?:^|\n)[ \t\x00\xef\xbb\xbf]*(\{\s*"|\[\s*[{\]])')
+_OPENS = re.compile(rb"[{[][\s{]*\Z")
 _BETWEEN = re.compile(r"[\s,\]\ufeff\x00\x1a\x1e]*(?:\[(?=\s*[{\]])[\s\]]*)?")
 _raw_decode = json.JSONDecoder(parse_constant=str, strict=False).raw_decode
 
@@ -60,11 +61,11 @@ def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0)
         if layout := layout_of(head):
             break
         if not chunk:  # let a program's own output through, so that it can be reported
-            text, newline, head = head.rpartition(b"\n")
-            passed += (text + newline).count(b"\n")
-            yield text + newline
-            if newline:
-                yield b""
+            opens = _OPENS.search(head)
+            cut = head.rfind(b"\n", 0, opens.start() if opens else None) + 1
+            passed += head.count(b"\n", 0, cut)
+            yield head[:cut]
+            head = head[cut:]
     rest = chain([head], chunks)
     if layout == "binary" or (layout == "gzip" and packed > 2):
         raise InputError(BINARY)

@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
-from support.logs import T0, as_bytes
+from support.logs import T0, as_bytes, span, start, value
 
 from tracetui.spans import InputError, index
 from tracetui.spans.jsontext import dumps
@@ -93,6 +93,7 @@ def everything(log):
 
 
 @given(st.lists(one_line, max_size=8) | traced_lines(), st.integers(0, 4))
+@example([span("a", "a"), span("b", at=1)], 0)
 def test_the_index_agrees_with_the_built_run(lines, cut):
     with log_of(as_bytes(lines[cut:])) as log:
         for trace in log.traces():
@@ -119,6 +120,7 @@ def test_a_log_cut_at_any_byte_loads_all_its_whole_lines(lines, data):
 @given(
     traced_lines(), st.lists(st.integers(1, 300)), st.integers(1, 500), st.sampled_from([None, 1])
 )
+@example([value("0", value=1), start("a", input={"@": "0"})], [1, 1], 1, 1)
 def test_reading_in_any_chunks_equals_reading_at_once(lines, sizes, chunk, indent):
     whole = rest = as_bytes(json.dumps(line, indent=indent) for line in lines)
     with log_of(whole) as at_once, log_of(b"", follow=True) as live:
@@ -147,6 +149,7 @@ damaged = st.builds(
 
 
 @given(damaged.map(as_bytes), st.integers(0, 2000), st.binary(max_size=4))
+@example(as_bytes([value("0"), start("a", input={"@": "0"})]), 0, b"")
 def test_a_damaged_log_gives_strict_json_or_a_message(data, at, noise):
     with log_of(data[:at] + noise + data[at:]) as log:
         assert all(line.number and line.reason for line in log.bad_lines())
@@ -154,9 +157,9 @@ def test_a_damaged_log_gives_strict_json_or_a_message(data, at, noise):
             run = log.run(trace)
             assert log.summary(trace).spans == len(run.spans) > 0
             search_run(run, parse("x tokens>1 meta.a:b"))
-            for span in run.spans:
-                line = dumps(as_line(span)).decode(errors="replace")
-                assert json.loads(line, parse_constant=int)["id"] == span.id
+            for each in run.spans:
+                line = dumps(as_line(each)).decode(errors="replace")
+                assert json.loads(line, parse_constant=int)["id"] == each.id
 
 
 pieces = st.sampled_from([*'-":<>=,*\\ .', "kind", "tokens", "duration", "meta", "name", "2s", "ß"])

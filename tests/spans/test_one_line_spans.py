@@ -104,7 +104,7 @@ def test_a_cycle_of_parents_is_broken(path):
     write(path, span("a", "b"), span("b", "a", at=1), span("self", "self", at=2))
     (run,) = load(path)
     assert tree(run) == [(0, "b"), (1, "a"), (0, "self")]
-    assert run.by_id["b"].meta == {"cyclic_parent": "a"}
+    assert run.by_id["b"].parent == "a (in a cycle)"
 
 
 def test_an_end_before_its_start_is_kept_aside(path):
