@@ -89,7 +89,7 @@ class Counter:
             self.faults = sorted(self.faults)[:BAD_LINES_KEPT]
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self) | {"moved": set()}
+        state: dict[str, Any] = vars(self) | {"moved": set()}
         # Pickling many tallies is five times slower, but takes any text and any number.
         with contextlib.suppress(UnicodeEncodeError, OverflowError):
             state["tallies"] = msgpack.encode(self.tallies)
