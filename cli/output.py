@@ -3,11 +3,11 @@
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from tracetui.spans.jsontext import dumps
-from tracetui.spans.text import printable, width
+from tracetui.spans.text import printable
 
 # JSON escapes the C0 controls. These are the C1 controls, line separators and bidi overrides.
 _UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]|\xd8\x9c")
@@ -49,17 +49,3 @@ def warn(message: str) -> None:
 def columns() -> int:
     """The terminal's width; 100 in a pipe."""
     return shutil.get_terminal_size((100, 24)).columns
-
-
-def table(heading: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:
-    """Aligned lines. `align` has a `<` or a `>` for each column."""
-    cells = [[printable(cell) for cell in column] for column in zip(heading, *rows, strict=True)]
-    for number, (column, side) in enumerate(zip(cells, align, strict=True)):
-        if side == ">" or number < len(cells) - 1:
-            widths = list(map(width, column))
-            widest = max(widths)
-            pads = [" " * (widest - own) for own in widths]
-            cells[number] = list(
-                map(str.__add__, *((pads, column) if side == ">" else (column, pads)))
-            )
-    return ["  ".join(row) for row in zip(*cells, strict=True)]

@@ -6,10 +6,10 @@ from operator import attrgetter
 import click
 
 from tracetui.cli import options
-from tracetui.cli.output import columns, print_json, print_lines, table
+from tracetui.cli.output import columns, print_json, print_lines
 from tracetui.spans import units
 from tracetui.spans.run import Summary
-from tracetui.spans.text import fit
+from tracetui.spans.text import fit, table
 
 
 @click.command()

@@ -15,7 +15,9 @@ _STATUSES: dict[str, str] = dict(zip(STATUSES, STATUSES, strict=True)) | {
     "success": "ok",
     "failed": "error",
     "failure": "error",
+    "timeout": "error",
     "canceled": "cancelled",
+    "pending": "running",
 }
 
 

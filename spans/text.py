@@ -1,6 +1,7 @@
-"""Traced text made safe to print. Every view passes what it shows through here."""
+"""Traced text made safe to print, measured and aligned. Every view's text passes here."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 # Controls, bidi overrides, line separators and half surrogate pairs.
 _UNSAFE = re.compile(
@@ -41,3 +42,17 @@ def fit(text: str, cells: int) -> str:
     from rich.cells import set_cell_size
 
     return set_cell_size(text, cells - 1).rstrip() + "…" if cells > 0 else ""
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:
+    """Aligned lines. `align` has a `<` or a `>` for each column."""
+    cells = [[printable(cell) for cell in column] for column in zip(heading, *rows, strict=True)]
+    for number, (column, side) in enumerate(zip(cells, align, strict=True)):
+        if side == ">" or number < len(cells) - 1:
+            widths = list(map(width, column))
+            widest = max(widths)
+            pads = [" " * (widest - own) for own in widths]
+            cells[number] = list(
+                map(str.__add__, *((pads, column) if side == ">" else (column, pads)))
+            )
+    return ["  ".join(row) for row in zip(*cells, strict=True)]
