@@ -1,14 +1,13 @@
 """The `tracetui` command: a table of subcommands, each imported only when it is called."""
 
 import gc
-import os
 import sys
 from importlib import import_module
 
 import click
 
+from tracetui.cli.output import ReaderLeft, flush, warn
 from tracetui.spans.errors import InputError
-from tracetui.spans.text import printable
 
 # Each is a module of this package with a click command named `command`.
 COMMANDS = (
@@ -59,17 +58,16 @@ def main() -> None:
     gc.set_threshold(100_000)
     try:
         status = tracetui.main(prog_name="tracetui", standalone_mode=False)
-        sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         status = 2
     except (click.ClickException, InputError) as error:
         said = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"tracetui: {printable(' '.join(said.split()))}", err=True)
+        warn(" ".join(said.split()))
         status = 2
     except click.Abort:
         status = 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except ReaderLeft:
         status = 0
+    flush()
     sys.exit(status)

@@ -1,6 +1,7 @@
 """The arguments that most commands share, and the runs that they choose."""
 
 import contextlib
+import os
 import resource
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -10,6 +11,8 @@ import click
 from tracetui.cli.output import warn
 from tracetui.spans.errors import InputError
 from tracetui.spans.log import Log
+from tracetui.spans.text import printable
+from tracetui.spans.units import short_id
 
 files_argument = click.argument(
     "files",
@@ -33,8 +36,18 @@ def run_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any
         metavar="R",
         default=default,
         show_default=True,
+        shell_complete=_complete_run,
         help="A run's id or a unique end of it, 'last', or 'all'.",
     )
+
+
+def _complete_run(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    # While completing, the files are still among the words that click has not placed.
+    files = [file for file in context.params.get("files") or context.args if os.path.isfile(file)]
+    with Log(files) as log:
+        log.read(0.1)  # the newest runs
+        choices = ["last", "all", *map(short_id, log.traces()[:-21:-1])]
+    return [printable(choice) for choice in choices if choice.startswith(typed)]
 
 
 def open_log(files: Sequence[str], *, follow: bool = False) -> Log:

@@ -1,5 +1,6 @@
 """Printing: plain UTF-8 text and JSON lines, with nothing in them that a terminal would obey."""
 
+import os
 import re
 import shutil
 import sys
@@ -11,6 +12,10 @@ from tracetui.spans.text import printable
 
 # JSON escapes the C0 controls. These are the C1 controls, line separators and bidi overrides.
 _UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]|\xd8\x9c")
+
+
+class ReaderLeft(Exception):
+    """Standard output is closed, as after `| head`. That is no failure."""
 
 
 def json_lines(values: Iterable[Any]) -> bytes:
@@ -28,10 +33,25 @@ def text_lines(lines: Iterable[str]) -> bytes:
 
 
 def write(data: bytes) -> None:
-    # Under PYTHONUNBUFFERED a write may take only a part.
+    """Raises `ReaderLeft`, once; what is written after that goes nowhere."""
     view = memoryview(data)
-    while view:
-        view = view[sys.stdout.buffer.write(view) :]
+    try:
+        while view:  # under PYTHONUNBUFFERED a write may take only a part
+            view = view[sys.stdout.buffer.write(view) :]
+    except BrokenPipeError:
+        raise _reader_left() from None
+
+
+def flush() -> None:
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _reader_left()
+
+
+def _reader_left() -> ReaderLeft:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return ReaderLeft()
 
 
 def print_json(values: Iterable[Any]) -> None:

@@ -16,8 +16,10 @@ from tracetui.spans.search import candidates, search_run, sift, stands_alone
 from tracetui.spans.text import fit, width
 from tracetui.spans.words import places
 
+_QUERY_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
-@click.command(context_settings={"ignore_unknown_options": True})
+
+@click.command(context_settings=_QUERY_MAY_START_WITH_A_DASH)
 @click.argument("text", metavar="QUERY")
 @options.files_argument
 @options.run_option("all")

@@ -95,7 +95,7 @@ def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> 
         raise InputError(f"{written} needs a value, with no space before it")
     field = field if field.startswith("meta.") else field.lower()
     if field in _UNITS:
-        limit, compare = _number(field, value), _COMPARISONS[sign]
+        limit, compare = parse_amount(field, value), _COMPARISONS[sign]
         return Term(field, lambda number: compare(number, limit), negated)
     if sign not in ":=":
         raise InputError(f"{field} is text, so {sign} does not apply; write {field}:{value}")
@@ -109,7 +109,8 @@ def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> 
     return Term(field, re.compile("|".join(patterns)).match, negated, literal)
 
 
-def _number(field: str, value: str) -> float:
+def parse_amount(field: str, value: str) -> float:
+    """`2s` as a duration in microseconds, `1.5k` as tokens, `$0.05` as a cost."""
     match = re.fullmatch(r"\$?(\d[\d,_]*\.?\d*|\.\d+)(\D*)", value.lower())
     if match is None or match[2] not in _UNITS[field]:
         raise InputError(f"{value!r} is no {field}; write it like {_EXAMPLES[field]}")
