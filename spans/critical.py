@@ -26,7 +26,7 @@ def _waited_for(run: Run, siblings: Sequence[Span]) -> list[Span]:
         return list(siblings)
     chain: list[Span] = []
     reached = length = 0
-    for span in sorted(siblings[::-1], key=run.end_of, reverse=True):
+    for span in sorted(siblings, key=lambda span: (run.end_of(span), span.start), reverse=True):
         end = run.end_of(span)
         if not chain or end - reached <= _SLACK * min(length, end - span.start):
             chain.append(span)

@@ -13,9 +13,17 @@ __all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
 # Each rule, and the kinds or statuses of span of which it needs one to find anything.
 RULES = {
     "error": {"error"},
-    "unfinished": {"unfinished", "cancelled"},
-    "truncated": {"model"},
+    "lost-arguments": {"model", "tool"},
+    "bad-tool-call": {"model"},
+    "dropped-write": {"node"},
+    "repeated-call": {"model", "tool", "retriever"},
+    "loop": {"node"},
+    "retry": {"error", "node"},
+    "gap": {"graph"},
+    "prompt-growth": {"model"},
     "missing-usage": {"model"},
+    "truncated": {"model"},
+    "unfinished": {"unfinished", "cancelled"},
 }
 
 

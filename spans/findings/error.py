@@ -2,11 +2,28 @@
 
 from collections.abc import Iterator
 
-from tracetui.spans.findings.finding import Finding, found
+from tracetui.spans.findings.finding import Finding, Level, found
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.origins import trace_errors
+from tracetui.spans.text import fit
 
 
 def find(survey: Survey) -> Iterator[Finding]:
-    for origin, _ in trace_errors(survey.run):
-        yield found(origin, "error", "error", f"{origin.name} failed: {origin.error}")
+    run = survey.run
+    retried = {span: chain[-1] for chain in survey.attempts for span in chain[:-1]}
+    fatal = {span.error for span in run.tops.values() if span.status == "error"}
+    for origin, outermost in trace_errors(run):
+        above = run.parent(outermost)
+        level: Level
+        if outermost in retried:
+            mended = retried[outermost].status == "ok"
+            level, outcome = "note" if mended else "warning", ", and was tried again"
+        elif above is None or (origin.error in fatal and above.status == "error"):
+            level, outcome = "error", "" if origin.id in run.tops else ", and the run with it"
+        elif above.status == "error":
+            level, outcome = "warning", f", and then so did {fit(above.name, 40)}"
+        else:
+            level, outcome = "warning", ", and the run went on"
+        error = " ".join((origin.error or "")[:1000].split()) or "no message was logged"
+        message = f"{fit(origin.name, 60)} failed{outcome}: {fit(error, 200)}"
+        yield found(origin, "error", level, message, outermost)

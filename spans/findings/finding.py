@@ -57,6 +57,14 @@ def listed(names: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def suggestion(given: str, known: Iterable[str]) -> str:
+    """The end of a sentence that offers the likeliest of `known`; empty if none is like it."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(given[:100], sorted(known), n=1, cutoff=0.7)
+    return f"; did you mean {quoted(close[0])}?" if close else ""
+
+
 def spent(micros: int, tokens: int) -> str:
     """`1.20s and 166 tokens`; just the time where no tokens are known."""
     return units.duration(micros) + (f" and {units.plural(tokens, 'token')}" if tokens else "")

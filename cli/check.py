@@ -1,0 +1,112 @@
+"""`tracetui check`: the findings of each run, and a gate for CI."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import click
+
+from tracetui.cli import options
+from tracetui.cli.output import json_lines, print_lines, text_lines, write
+from tracetui.spans import units
+from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
+from tracetui.spans.findings.budgets import Budgets, over_budget
+from tracetui.spans.findings.finding import suggestion
+from tracetui.spans.query import _number as parse_amount
+from tracetui.spans.run import Run
+from tracetui.spans.text import fit
+
+
+def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:
+    names = [name.strip() for each in given for name in each.split(",")]
+    for name in names:
+        if name not in RULES:
+            hint = suggestion(name, RULES) or f"; there are {', '.join(RULES)}"
+            raise click.BadParameter(f"no rule {name!r}{hint}")
+    return names
+
+
+def _amount(_: click.Context, option: click.Parameter, given: str | None) -> float | None:
+    return None if given is None else parse_amount(str(option.name), given)
+
+
+@click.command()
+@options.files_argument
+@options.run_option("all")
+@options.where_option
+@click.option("--select", metavar="RULES", multiple=True, callback=_rules, help="Only these rules.")
+@click.option("--ignore", metavar="RULES", multiple=True, callback=_rules, help="Not these rules.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(LEVELS),
+    default="warning",
+    show_default=True,
+    help="The mildest level that makes the exit status 1.",
+)
+@click.option("--max-duration", "duration", metavar="TIME", callback=_amount, help="Such as 2s.")
+@click.option("--max-tokens", "tokens", metavar="N", callback=_amount, help="Such as 20k.")
+@click.option("--max-cost", "cost", metavar="USD", callback=_amount, help="Such as 0.05.")
+@click.option("--max-model-calls", "calls", metavar="N", type=click.IntRange(0), help="Such as 6.")
+@options.json_option
+def command(
+    files: Sequence[str],
+    choice: str,
+    where: str | None,
+    select: list[str],
+    ignore: list[str],
+    fail_on: Level,
+    duration: float | None,
+    tokens: float | None,
+    cost: float | None,
+    calls: int | None,
+    as_json: bool,
+) -> int:
+    """Say what went wrong in each run. Exits with 1 on an error or a warning.
+
+    The rules are error, lost-arguments, bad-tool-call, dropped-write, repeated-call, loop, retry,
+    gap, prompt-growth, missing-usage, truncated and unfinished. The --max options are budgets for
+    each run, and a run past one is an error.
+
+    \b
+    Examples:
+      tracetui check run.jsonl
+      tracetui check run.jsonl --run last --ignore retry,gap
+      tracetui check logs/ --select loop,repeated-call --fail-on note
+      tracetui check run.jsonl --max-duration 5s --max-tokens 20k --max-model-calls 6
+    """
+    rules = [rule for rule in RULES if rule in (select or RULES) and rule not in ignore]
+    budgets = Budgets(duration, tokens, cost, calls)
+    budgeted = budgets != Budgets()
+
+    def render(run: Run) -> tuple[bytes, list[Level]] | None:
+        findings = check(run, rules)
+        if budgeted:
+            findings += over_budget(run, budgets)
+            findings.sort(key=lambda finding: LEVELS.index(finding.level))
+        if not findings:
+            return None
+        data = json_lines(findings) if as_json else text_lines(_describe(run, findings))
+        return data, [finding.level for finding in findings]
+
+    levels: Counter[Level] = Counter()
+    with options.read_log(files) as log:
+        traces = options.require_runs(log, choice, where)
+        for data, its_levels in filter(None, log.map_runs(render, traces)):
+            write(data)
+            levels.update(its_levels)
+    if not as_json:
+        counts = ", ".join(units.plural(levels[level], level) for level in LEVELS if levels[level])
+        print_lines([f"{counts or 'No findings'} in {units.plural(len(traces), 'run')}."])
+    return int(any(levels[level] for level in LEVELS[: LEVELS.index(fail_on) + 1]))
+
+
+def _describe(run: Run, findings: list[Finding]) -> Iterator[str]:
+    summary = run.summary
+    started = units.clock(summary.start, date=True)
+    yield f"{units.short_id(run.trace)}  {started}  {fit(summary.asked or summary.name, 48)}"
+    for finding in findings:
+        span = run.by_id[finding.span]
+        place = f"{span.kind} {fit(span.model or span.name, 40)} ({units.short_id(span.id)})"
+        source = f"  {span.source}" if span.source else ""
+        yield f"  {LEVEL_GLYPHS[finding.level]} {finding.level} [{finding.rule}]  {place}{source}"
+        yield f"    {finding.message}"
+    yield ""

@@ -1,0 +1,65 @@
+"""`lost-arguments`: a model asked for a tool with values that the tool did not receive."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tracetui.spans.findings.arguments import lost
+from tracetui.spans.findings.finding import Finding, found, quoted
+from tracetui.spans.findings.requests import Request, opened
+from tracetui.spans.findings.schema import properties_of
+from tracetui.spans.findings.survey import Survey
+
+
+def find(survey: Survey) -> Iterator[Finding]:
+    for request in survey.requests:
+        inputs = [opened(tool.input) for tool in request.answers]
+        if not inputs or None in inputs:  # not run, or logged without content
+            continue
+        missing, received = min(
+            ((lost(request.args, received), received) for received in inputs),
+            key=lambda pair: len(pair[0]),
+        )
+        if missing and len(inputs) > 1 and not lost(request.args, inputs):
+            continue  # one request, split over several calls
+        missing = _without_defaults(survey, request, missing, received)
+        if not missing or _edited_by_hand(survey, request, received):
+            continue
+        tool = request.answers[inputs.index(received)]
+        asked, got = missing.get("", missing), received
+        if isinstance(received, dict) and all(key in received for key in missing):
+            got = {key: received[key] for key in missing}
+        yield found(
+            tool,
+            "lost-arguments",
+            "warning",
+            f"The model asked for {quoted(asked)}; {tool.name} received {quoted(got)}.",
+            request.model,
+            asked=request.args,
+            received=received,
+        )
+
+
+def _without_defaults(
+    survey: Survey, request: Request, missing: dict[str, Any], received: Any
+) -> dict[str, Any]:
+    """A value that was left out is not lost if the tool's default is the same."""
+    if not missing or not isinstance(received, dict):
+        return missing
+    declared = properties_of((survey.offered(request.model) or {}).get(request.name))
+    return {
+        key: value
+        for key, value in missing.items()
+        if key in received or declared.get(key, {}).get("default") != value
+    }
+
+
+def _edited_by_hand(survey: Survey, request: Request, received: Any) -> bool:
+    """Whether the values came with the answer to an interrupt, as a reviewer's edit does."""
+    given = survey.run.root.input
+    if not isinstance(given, dict) or "resume" not in given or not isinstance(received, dict):
+        return False
+    asked = request.args if isinstance(request.args, dict) else {}
+    changed = {key: value for key, value in received.items() if asked.get(key) != value}
+    if changed:
+        return not lost(changed, [given])
+    return bool(received) and not lost(received, [given])

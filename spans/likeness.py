@@ -1,0 +1,69 @@
+"""Whether payloads say the same, at a cost in proportion to the log and not to its histories."""
+
+from typing import Any
+
+_CALL_IDS = frozenset({"tool_call_id", "call_id", "tool_use_id", "toolCallId"})
+_MESSAGE_IDS = _CALL_IDS | {"id"}
+_MESSAGE_TYPES = ("ai", "human", "system", "tool", "function", "tool_use", "tool_call", "reasoning")
+_LONG = 16
+_HISTORIES_KEPT = 8
+_ITEMS_KEPT = 500_000
+_DEEPEST = 100
+
+
+def id_keys(value: dict[str, Any]) -> frozenset[str]:
+    """The keys of `value` that a framework fills with ids made up for the occasion."""
+    made_up = "role" in value or "page_content" in value or ("args" in value and "name" in value)
+    return _MESSAGE_IDS if made_up or value.get("type") in _MESSAGE_TYPES else _CALL_IDS
+
+
+def extends(longer: list[Any], earlier: list[Any]) -> bool:
+    """Whether `longer` begins with `earlier`. Items that a run shares compare by identity."""
+    size = len(earlier)
+    return 0 < size <= len(longer) and longer[size - 1] == earlier[-1] and longer[:size] == earlier
+
+
+class Likeness:
+    """Gives payloads equal digests if they differ only in the ids of messages and calls."""
+
+    def __init__(self) -> None:
+        # A value is kept with its digest, so that nothing else can come to have its address.
+        self._known: dict[int, tuple[Any, int]] = {}
+        self._items = 0
+        self._histories: list[tuple[list[Any], int]] = []
+
+    def digest(self, value: Any, depth: int = 0) -> int:
+        kind = type(value)
+        if kind is str:
+            return hash(value)
+        if kind is not dict and kind is not list:
+            return hash((0, repr(int(value) if kind is float and value.is_integer() else value)))
+        if known := self._known.get(id(value)):
+            return known[1]
+        if depth > _DEEPEST:
+            return hash(repr(value))
+        if kind is dict:
+            ids = id_keys(value)
+            pairs = [(k, self.digest(v, depth + 1)) for k, v in value.items() if k not in ids]
+            digest = hash(frozenset(pairs))
+        else:
+            digest = self._of_list(value, depth + 1)
+        self._items += len(value) + 1
+        if self._items > _ITEMS_KEPT:
+            self._known, self._items = {}, 0
+        self._known[id(value)] = value, digest
+        return digest
+
+    def _of_list(self, items: list[Any], depth: int) -> int:
+        digest, done = 1, 0
+        if len(items) >= _LONG:
+            for number, (earlier, its_digest) in enumerate(self._histories):
+                if extends(items, earlier):
+                    digest, done = its_digest, len(earlier)
+                    del self._histories[number]
+                    break
+        for item in items[done:]:
+            digest = hash((digest, self.digest(item, depth)))
+        if len(items) >= _LONG:
+            self._histories = [(items, digest), *self._histories[:_HISTORIES_KEPT]]
+        return digest
