@@ -1,5 +1,6 @@
 """`tracetui check`: the findings of each run, and a gate for CI."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -106,7 +107,7 @@ def _describe(run: Run, findings: list[Finding]) -> Iterator[str]:
     for finding in findings:
         span = run.by_id[finding.span]
         place = f"{span.kind} {fit(span.model or span.name, 40)} ({units.short_id(span.id)})"
-        source = f"  {span.source}" if span.source else ""
+        source = f"  {os.path.basename(span.source)}" if span.source else ""
         yield f"  {LEVEL_GLYPHS[finding.level]} {finding.level} [{finding.rule}]  {place}{source}"
         yield f"    {finding.message}"
     yield ""

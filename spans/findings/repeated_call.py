@@ -57,13 +57,14 @@ def _tools(survey: Survey) -> Iterator[tuple[Finding, list[Span]]]:
         cost = spent(sum(map(survey.took, wasted)), sum(map(survey.tokens, wasted)))
         again = max(len(made), len(models))
         times = "again" if again == 1 else f"{again:,} more times"
-        what = f"{first.name} with {quoted(first.input, 60)}"
+        args = requests[0].args if models else first.input
+        what = f"{first.name} with {quoted(args, 60)}"
         said = f"The model asked for {what}" if models else f"The run called {what}"
         message = f"{said} {times} when the result was already there"
         message += f", which wasted {cost}." if wasted else "."
         span = min(models or made, key=lambda span: span.start)
         finding = found(
-            span, "repeated-call", "note", message, first, *made, call=first.input, result=result
+            span, "repeated-call", "note", message, first, *made, call=args, result=result
         )
         yield finding, models
 
