@@ -1,0 +1,88 @@
+"""OpenLLMetry, the vocabulary of Traceloop's instrumentations. Its models mostly use `gen_ai`."""
+
+from typing import Any
+
+from tracetui.spans.formats.draft import Draft
+from tracetui.spans.formats.loose import (
+    Object,
+    as_object,
+    as_text,
+    filled,
+    take,
+    take_list,
+    take_under,
+    unwrap,
+)
+from tracetui.spans.formats.vocabularies.events import Event
+from tracetui.spans.span import Kind
+
+_PROPERTIES = "traceloop.association.properties."
+
+KINDS: dict[str, dict[str, Kind]] = {
+    "traceloop.span.kind": {"workflow": "graph", "agent": "graph", "task": "chain", "tool": "tool"},
+    "llm.request.type": {"chat": "model", "completion": "model", "embedding": "function"},
+}
+TOKENS = {
+    "llm.usage.prompt_tokens": "input",
+    "llm.usage.completion_tokens": "output",
+    "llm.usage.reasoning_tokens": "reasoning",
+}
+THREADS = (f"{_PROPERTIES}thread_id", f"{_PROPERTIES}session_id")
+PREFIXES = ("traceloop", "llm")
+
+
+def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+    draft.add_meta(take_under(attributes, _PROPERTIES))
+    if draft.kind == "model":
+        draft.tools = draft.tools or take_list(attributes, "llm.request.functions")
+        draft.finish = draft.finish or as_text(
+            take(attributes, "llm.response.finish_reason", "llm.response.stop_reason")
+        )
+        chunks = (event.time for event in events if event.name == "llm.content.completion.chunk")
+        draft.first_token = draft.first_token or next(chunks, None)
+    if "traceloop.span.kind" not in attributes:
+        return
+    draft.name = as_text(take(attributes, "traceloop.entity.name")) or draft.name
+    draft.set_payloads(
+        take(attributes, "traceloop.entity.input", "gen_ai.task.input"),
+        take(attributes, "traceloop.entity.output", "gen_ai.task.output"),
+    )
+    draft.input, draft.output = (
+        _given(draft, unwrap(draft.input)),
+        _returned(draft, unwrap(draft.output)),
+    )
+
+
+def _given(draft: Draft, value: Any) -> Any:
+    """Take an input out of the arguments of the callback or function that it was passed to."""
+    match value:
+        case {"tags": _, "metadata": _} if value.keys() & {"inputs", "input_str", "query"}:
+            rest: Object = {key: item for key, item in value.items() if key != "metadata"}
+            inputs, text = rest.pop("inputs", None), take(rest, "input_str", "query")
+            draft.meta = filled(as_object(value["metadata"])) | draft.meta
+            draft.add_meta(rest | {"kwargs": filled(as_object(rest.get("kwargs")))})
+            return text if inputs is None else inputs
+        case {"args": [], "kwargs": dict(named), **rest} if not rest:
+            return named
+        case {"args": [only], "kwargs": named, **rest} if not rest and not named:
+            return only
+    return value
+
+
+def _returned(draft: Draft, value: Any) -> Any:
+    match value:
+        case {"outputs": output, "kwargs": dict(kwargs), **rest} | {
+            "output": output,
+            "kwargs": dict(kwargs),
+            **rest,
+        } if not rest:
+            known = draft.meta | as_object(draft.meta.get("kwargs"))
+            draft.add_meta(
+                {"kwargs": filled({k: v for k, v in kwargs.items() if known.get(k) != v})}
+            )
+            return output
+        case {"documents": list(documents), "count": count, **rest} if not rest and count == len(
+            documents
+        ):
+            return documents
+    return value
