@@ -3,16 +3,17 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import click
 
 from tracetui.cli import options
-from tracetui.cli.output import json_lines, print_lines, text_lines, write
+from tracetui.cli.output import ReaderLeft, json_lines, print_lines, text_lines, write
 from tracetui.spans import units
 from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
 from tracetui.spans.findings.budgets import Budgets, over_budget
 from tracetui.spans.findings.finding import suggestion
-from tracetui.spans.query import _number as parse_amount
+from tracetui.spans.query import parse_amount
 from tracetui.spans.run import Run
 from tracetui.spans.text import fit
 
@@ -92,11 +93,13 @@ def command(
     with options.read_log(files) as log:
         traces = options.require_runs(log, choice, where)
         for data, its_levels in filter(None, log.map_runs(render, traces)):
-            write(data)
+            with suppress(ReaderLeft):  # after `| head`, the exit status must still be true
+                write(data)
             levels.update(its_levels)
     if not as_json:
         counts = ", ".join(units.plural(levels[level], level) for level in LEVELS if levels[level])
-        print_lines([f"{counts or 'No findings'} in {units.plural(len(traces), 'run')}."])
+        with suppress(ReaderLeft):
+            print_lines([f"{counts or 'No findings'} in {units.plural(len(traces), 'run')}."])
     return int(any(levels[level] for level in LEVELS[: LEVELS.index(fail_on) + 1]))
 
 

@@ -1,0 +1,79 @@
+"""`tracetui diff`: where two runs part ways."""
+
+from collections.abc import Sequence
+
+import click
+
+from tracetui.cli import options
+from tracetui.cli.output import columns, print_json, print_lines
+from tracetui.spans.diff import diff
+from tracetui.spans.diff.report import diff_lines
+from tracetui.spans.errors import InputError
+from tracetui.spans.log import Log
+from tracetui.spans.run import Run
+
+
+@click.command()
+@options.files_argument
+@click.option(
+    "--run",
+    "choices",
+    metavar="R",
+    multiple=True,
+    help="A run's id or a unique end of it, or 'last'. Give it twice: before, then after.",
+)
+@options.where_option
+@click.option(
+    "--steps",
+    "most",
+    metavar="N",
+    type=click.IntRange(1),
+    default=40,
+    help="Steps to print as text (40).",
+)
+@options.json_option
+def command(
+    files: Sequence[str], choices: Sequence[str], where: str | None, most: int, as_json: bool
+) -> None:
+    """Compare two runs step by step, ignoring ids and timestamps.
+
+    By default these are the last two runs of one file, or the last of each of two. One --run is
+    compared with the last run.
+
+    \b
+    Examples:
+      tracetui diff run.jsonl
+      tracetui diff before.jsonl after.jsonl
+      tracetui diff run.jsonl --run 3ee606c9 --run bc8c44ad --json
+      tracetui diff run.jsonl --where paris
+    """
+    if len(choices) > 2 or "all" in choices:
+        raise click.UsageError("diff compares two runs: give --run twice, with an id or 'last'")
+    first, second = [*choices, "last", "last"][:2]
+    if len(files) == 2:
+        with options.read_log(files[:1]) as old, options.read_log(files[1:]) as new:
+            runs = _one(old, first, where), _one(new, second, where)
+    else:
+        with options.read_log(files) as log:
+            if choices:
+                runs = _one(log, first, where), _one(log, second, where)
+            else:
+                runs = _last_two(log, where)
+    found = diff(*runs)
+    if as_json:
+        print_json(found.steps)
+    else:
+        print_lines(line.text for line in diff_lines(found, columns(), most_steps=most))
+
+
+def _one(log: Log, choice: str, where: str | None) -> Run:
+    return log.run(options.require_runs(log, choice, where)[0])
+
+
+def _last_two(log: Log, where: str | None) -> tuple[Run, Run]:
+    traces = options.require_runs(log, "all", where)
+    if len(traces) < 2:
+        raise InputError(
+            f"only one run {'matches' if where else 'is there'}; diff needs two, or a second file"
+        )
+    return log.run(traces[-2]), log.run(traces[-1])

@@ -1,0 +1,75 @@
+"""Which child of one span answers to which child of another, in about linear time.
+
+An edit script over names cannot tell one round of a loop from the next, and is quadratic on a
+long one. Here steps are paired by what they were given, then by what they returned, then by place.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Sequence
+
+from tracetui.spans.likeness import Likeness
+from tracetui.spans.span import Span
+
+Pair = tuple[Span | None, Span | None]
+
+
+def align(old: Sequence[Span], new: Sequence[Span], likeness: Likeness) -> list[Pair]:
+    """In the order of `old`, with what only `new` has after the step that it followed."""
+    if len(old) == len(new) == 1 and _step(old[0]) == _step(new[0]):
+        return [(old[0], new[0])]
+    partner: dict[Span, Span] = {}
+
+    def pair_by(key: Callable[[Span], Hashable | None]) -> None:
+        """The first with the first, and so on, among those that are still alone."""
+        if len(partner) == 2 * min(len(old), len(new)):
+            return
+        waiting: dict[Hashable, deque[Span]] = {}
+        for span in new:
+            if span not in partner and (its := key(span)) is not None:
+                waiting.setdefault((_step(span), its), deque()).append(span)
+        for span in old:
+            if span not in partner and (queue := waiting.get((_step(span), key(span)))):
+                partner[span] = queue.popleft()
+                partner[partner[span]] = span
+
+    counts = Counter(map(_step, old)) | Counter(map(_step, new))
+    pair_by(lambda span: True if counts[_step(span)] == 1 else None)
+    pair_by(lambda span: (span.status, likeness.digest(span.input)))
+    pair_by(lambda span: likeness.digest(span.input))
+    pair_by(lambda span: likeness.digest(span.output) if span.raw_output else None)
+    if len(partner) < 2 * min(len(old), len(new)):
+        # Between the same two neighbours; else, as in a fan-out, anywhere in the same superstep.
+        after = _followed(old, partner) | {
+            span: partner[before] if before else None
+            for span, before in _followed(new, partner).items()
+        }
+        pair_by(lambda span: (after[span],))
+        pair_by(lambda span: (span.step,))
+
+    added: dict[Span | None, list[Pair]] = {}
+    for span, before in _followed(new, partner).items():
+        added.setdefault(before and partner[before], []).append((None, span))
+    pairs: list[Pair] = []
+    pending = added.get(None, [])
+    for span in old:
+        if span in partner:
+            pairs += pending
+            pending = added.get(span, [])
+        pairs.append((span, partner.get(span)))
+    return pairs + pending
+
+
+def _step(span: Span) -> tuple[str, str]:
+    # A change of model changes its span's name too, and is still the same step.
+    return span.kind, "" if span.kind in ("model", "graph") else span.name
+
+
+def _followed(spans: Sequence[Span], partner: dict[Span, Span]) -> dict[Span, Span | None]:
+    """For each span with no partner, the nearest one before it that has."""
+    before, found = None, {}
+    for span in spans:
+        if span in partner:
+            before = span
+        else:
+            found[span] = before
+    return found

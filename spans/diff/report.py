@@ -1,0 +1,111 @@
+"""A comparison of two runs, in words."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import UNSET
+
+from tracetui.spans import units
+from tracetui.spans.diff import Change, Diff, How, Side, StepDiff
+from tracetui.spans.jsontext import dumps
+from tracetui.spans.report import Line, Style, signed_time
+from tracetui.spans.text import fit
+
+_CHANGES_SHOWN = 6
+_CONTEXT = 24
+_MARKS: dict[How, tuple[str, Style]] = {
+    "changed": ("~", "heading"),
+    "added": ("+", "added"),
+    "removed": ("-", "removed"),
+    "slower": ("↑", "warning"),
+    "faster": ("↓", ""),
+}
+
+
+def diff_lines(diff: Diff, width: int = 100, *, most_steps: int | None = None) -> list[Line]:
+    before, after = diff.before, diff.after
+    lines = [
+        Line(f"- {_run(before)}", "removed", before.trace, before.span),
+        Line(f"+ {_run(after)}  ({_movement(before, after)})", "added", after.trace, after.span),
+        Line(),
+    ]
+    first = diff.steps[0] if diff.steps else None
+    if first is None or first.change in ("slower", "faster"):
+        spans = units.plural(diff.aligned, "span")
+        lines.append(Line(f"The runs did the same in all {spans}, ids and timestamps aside."))
+    else:
+        side = first.after or first.before
+        assert side is not None
+        said = f"The runs part ways at {_title(first)}{_parting(first)}."
+        lines.append(Line(fit(said, 300), "warning", side.trace, side.span))
+    for step in diff.steps[:most_steps]:
+        if step.changes or lines[-1].text[:1] not in "+-↑↓":
+            lines.append(Line())
+        lines += _step_lines(step, width)
+    if more := len(diff.steps) - len(diff.steps[:most_steps]):
+        lines += [Line(), Line(f"… and {units.plural(more, 'more step')}", "dim")]
+    return lines
+
+
+def _run(side: Side) -> str:
+    tokens = f"  {units.plural(side.usage.total, 'token')}" if side.usage else ""
+    return f"run {fit(units.short_id(side.trace), 8)}  {units.duration(side.duration)}{tokens}"
+
+
+def _movement(before: Side, after: Side) -> str:
+    said = signed_time(after.duration - before.duration)
+    if before.usage and after.usage and (more := after.usage.total - before.usage.total):
+        said += f", {more:+,} token{'s' * (abs(more) > 1)}"
+    return said
+
+
+def _title(step: StepDiff) -> str:
+    title = f"{step.kind} {fit(step.name, 40)}"
+    if step.node and step.kind != "node":
+        title += f" in {fit(step.node, 32)}"
+    return title + (f" (visit {step.visit})" if step.visit > 1 else "")
+
+
+def _parting(step: StepDiff) -> str:
+    if not step.changes:
+        return f", which only the {'second' if step.after else 'first'} ran"
+    field = step.changes[0].path.partition(".")[0].partition("[")[0]
+    return f", in its {'route' if field == 'next' else field}"
+
+
+def _step_lines(step: StepDiff, width: int) -> Iterator[Line]:
+    old, new = step.before, step.after
+    side = new or old
+    assert side is not None
+    if old and new:
+        took = f"{units.duration(old.duration)} → {units.duration(new.duration)}"
+        cost = f"{took} ({_movement(old, new)})"
+    else:
+        tokens = f", {units.plural(side.usage.total, 'token')}" if side.usage else ""
+        cost = (
+            f"{units.duration(side.duration)}{tokens}, only in the {'second' if new else 'first'}"
+        )
+    mark, style = _MARKS[step.change]
+    yield Line(f"{mark} {_title(step)}  {cost}", style, side.trace, side.span)
+    for change in step.changes[:_CHANGES_SHOWN]:
+        yield Line(f"    {fit(change.path, width - 4)}", "dim", side.trace, side.span)
+        was, now = _contrast(change, max(20, width - 8))
+        if old and new:
+            yield Line(f"      - {was}", "removed", old.trace, old.span)
+            yield Line(f"      + {now}", "added", new.trace, new.span)
+    if more := len(step.changes[_CHANGES_SHOWN:]):
+        yield Line(f"    … and {units.plural(more, 'more difference')}", "dim")
+
+
+def _contrast(change: Change, cells: int) -> tuple[str, str]:
+    """Both values on a line each; long ones from just before where they differ."""
+    old, new = _text(change.before), _text(change.after)
+    same = bisect_left(range(len(old)), True, key=lambda at: not new.startswith(old[: at + 1]))
+    if max(len(old), len(new)) > cells and (skip := same - _CONTEXT) > 0:
+        old, new = "…" + old[skip:], "…" + new[skip:]
+    return fit(old, cells), fit(new, cells)
+
+
+def _text(value: Any) -> str:
+    return "(absent)" if value is UNSET else dumps(value).decode(errors="replace")

@@ -1,0 +1,238 @@
+"""A run as compact Markdown within a size budget, for a coding agent or a bug report."""
+
+import json
+import re
+from collections.abc import Iterator
+from heapq import nlargest
+from itertools import chain
+from typing import Any
+
+from tracetui.spans import units
+from tracetui.spans.findings import Finding, check
+from tracetui.spans.intervals import own_time, run_time
+from tracetui.spans.jsontext import dumps
+from tracetui.spans.oneline import as_line
+from tracetui.spans.report import label
+from tracetui.spans.run import Run
+from tracetui.spans.span import Span
+from tracetui.spans.text import fit, printable, printable_lines
+
+BUDGET = 8_000
+"""Characters; about 2,000 tokens."""
+_SHORTEST_VALUE, _LONGEST_VALUE = 48, 2_000
+_ROW = 150
+"""About what a span takes with its values at their shortest."""
+_DEEPEST_INDENT = 8
+_FINDINGS_OF_A_RULE = 5
+_PAYLOADS = ("input", "output", "interrupt", "params", "tools")
+_HINT = (
+    "Values are cut, and show only the newest message. `tracetui show --span ID` prints one whole."
+)
+
+
+def run_markdown(run: Run, budget: int = BUDGET) -> str:
+    """At most `budget` characters: findings first, then as many spans as fit.
+
+    Spans with findings, the slowest, and the run's beginning and end are kept before others.
+    """
+    findings = check(run)
+    lines = _heading(run)
+    lines += _findings(run, findings, (budget - _size(lines)) * 2 // 3)
+    opening = ["", "## Spans", "", _HINT, ""]
+    if spans := _spans(run, findings, budget - _size(lines) - _size(opening)):
+        lines += opening + spans
+    while lines and _size(lines) > budget:
+        lines.pop()
+    return "".join([line + "\n" for line in lines])
+
+
+def span_markdown(run: Run, span: Span) -> str:
+    """All that is known of one span, with its findings first and its values whole."""
+    lines = [f"# {_row(run, span)}", ""]
+    fields = as_line(span) | {"meta": run.meta_of(span) or None}
+    if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
+        lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
+    shown_apart = {"name", "kind", "traceback", *_PAYLOADS}
+    lines += ["## Fields", ""]
+    for name, value in fields.items():
+        if name not in shown_apart and value is not None:
+            lines.append(f"- {name}: {_code(value if type(value) is str else _json(value))}")
+    if span.traceback:
+        lines += ["", "## Traceback", "", *_block(span.traceback, "text")]
+    for name in _PAYLOADS:
+        if name in fields:
+            value = json.loads(dumps(fields[name]))
+            text = json.dumps(value, ensure_ascii=False, indent=1)
+            block = _block(value, "text") if type(value) is str else _block(text, "json")
+            lines += ["", f"## {name.capitalize()}", "", *block]
+    return "".join([line + "\n" for line in lines])
+
+
+def _heading(run: Run) -> list[str]:
+    summary = run.summary
+    facts = [
+        summary.status,
+        units.duration(run_time(run)),
+        units.plural(summary.spans, "span"),
+        units.plural(summary.model_calls, "model call"),
+        units.plural(summary.tool_calls, "tool call"),
+        *([units.plural(summary.usage.total, "token")] if summary.usage else []),
+    ]
+    title = f"# Run {_code(units.short_id(run.trace))}: {_code(fit(summary.name, 48))}"
+    return [title, "", ", ".join(facts)]
+
+
+def _findings(run: Run, findings: list[Finding], room: int) -> list[str]:
+    lines = ["", "## Findings", ""]
+    room -= _size(lines) + 60
+    of_rule: dict[str, int] = {}
+    shown = 0
+    for finding in findings:
+        of_rule[finding.rule] = of_rule.get(finding.rule, 0) + 1
+        if of_rule[finding.rule] <= _FINDINGS_OF_A_RULE:
+            line = _finding(run, finding)
+            room -= len(line) + 1
+            if room < 0 and shown:
+                break
+            lines.append(line)
+            shown += 1
+    if more := len(findings) - shown:
+        lines.append(f"- and {more:,} more: `tracetui check` lists them")
+    return lines if findings else [*lines, "None."]
+
+
+def _finding(run: Run, finding: Finding) -> str:
+    span = run.by_id[finding.span]
+    place = f"{span.kind} {_code(label(span))} {_code(units.short_id(span.id))}"
+    return f"- **{finding.level}** {finding.rule}, at {place}: {_plain(finding.message)}"
+
+
+def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:
+    wanted = _by_importance(run, findings, max(1, room // 40))
+    count = min(len(wanted), max(1, room // _ROW))
+    while count > 0:
+        rows = list(_rows(run, set(wanted[:count])))
+        cells = _LONGEST_VALUE
+        while (size := _size(lines := _render(rows, cells))) > room and cells > _SHORTEST_VALUE:
+            cells = max(_SHORTEST_VALUE, cells * 3 // 4)
+        if size <= room:
+            return lines
+        count = min(count - 1, count * room // size)
+    return []
+
+
+def _by_importance(run: Run, findings: list[Finding], most: int) -> list[Span]:
+    """At most `most` spans, each after its nearest ancestors."""
+    steps = [s for s in run.spans if s.kind not in ("chain", "router") or s.id in run.tops]
+    marked = [run.by_id[finding.span] for finding in findings[:most]]
+    related = [run.by_id[other] for finding in findings[:8] for other in finding.related[:2]]
+    slowest = nlargest(3, steps, key=lambda span: own_time(run, span))
+    ends = chain.from_iterable(zip(steps[:most], reversed(steps), strict=False))
+    wanted: dict[Span, None] = {}
+    for span in chain([run.root], marked[:8], related, slowest, marked, ends):
+        if len(wanted) >= most:
+            break
+        above = [each for each, _ in zip(run.ancestors(span), range(3), strict=False)]
+        wanted |= dict.fromkeys([each for each in above[::-1] if each.kind != "chain"] + [span])
+    return list(wanted)
+
+
+def _rows(run: Run, kept: set[Span]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each row's text and its values. A row without values counts the spans left out there."""
+    depths: list[int] = []  # of the shown ancestors
+    left_out = 0
+    for span in run.spans:
+        while depths and depths[-1] >= span.depth:
+            depths.pop()
+        if span not in kept:
+            left_out += span.kind not in ("chain", "router")
+            continue
+        indent = "  " * min(len(depths), _DEEPEST_INDENT)
+        if left_out:
+            yield f"{indent}- … {units.plural(left_out, 'span')}", []
+        yield f"{indent}- {_row(run, span)}", list(_values(span, kept))
+        depths.append(span.depth)
+        left_out = 0
+    if left_out:
+        yield f"- … {units.plural(left_out, 'span')}", []
+
+
+def _render(rows: list[tuple[str, list[tuple[str, str]]]], cells: int) -> list[str]:
+    return [
+        row + "".join([f"; {name} {_code(fit(text, cells))}" for name, text in values])
+        for row, values in rows
+    ]
+
+
+def _row(run: Run, span: Span) -> str:
+    facts = [
+        f"{span.kind} {_code(label(span))} {_code(units.short_id(span.id))}",
+        units.duration(run.end_of(span) - span.start),
+        "" if span.status == "ok" else f"**{span.status}**",
+        f"attempt {span.attempt}" if span.attempt else "",
+        f"{span.usage.input}+{span.usage.output} tokens" if span.usage else "",
+        f"→ {_code(fit(', '.join(span.next), 60))}" if span.next else "",
+    ]
+    return " ".join(filter(None, facts))
+
+
+def _values(span: Span, kept: set[Span]) -> Iterator[tuple[str, str]]:
+    if span.error and not any(
+        child.error == span.error and child in kept for child in span.children
+    ):
+        yield "error", span.error
+    if span.raw_interrupt:
+        yield "asks", _gist(span.interrupt)
+    # A node reads what earlier ones wrote, and a subgraph repeats its node.
+    repeats = span.kind == "graph" and span.depth > 0
+    if span.raw_input and span.kind != "node" and not repeats:
+        yield "in", _gist(span.input)
+    if span.raw_output and not repeats:
+        yield "out", _gist(span.output)
+
+
+def _gist(value: Any) -> str:
+    if isinstance(value, dict) and "role" not in value:
+        value = {key: _newest(item) for key, item in value.items()}
+    value = _newest(value)
+    return (value if isinstance(value, str) else _json(value))[: 2 * _LONGEST_VALUE]
+
+
+def _newest(value: Any) -> Any:
+    """Of a conversation or a message, what was last said."""
+    last = value[-1] if isinstance(value, list) and value else value
+    if not isinstance(last, dict) or "role" not in last:
+        return value
+    calls = last.get("tool_calls")
+    if not isinstance(calls, list) or not calls:
+        return last.get("content")
+    asked = [{str(call.get("name")): call.get("args")} for call in calls if isinstance(call, dict)]
+    return {"content": last["content"], "calls": asked} if last.get("content") else {"calls": asked}
+
+
+def _json(value: Any) -> str:
+    return dumps(value).decode(errors="replace")
+
+
+def _size(lines: list[str]) -> int:
+    return sum(map(len, lines)) + len(lines)
+
+
+def _plain(text: str) -> str:
+    """`text`, with whatever Markdown would obey escaped."""
+    return re.sub(r"[\\`*<\[~&]|(?<![^\W_])_", r"\\\g<0>", text)
+
+
+def _code(text: str) -> str:
+    text = printable(text) or " "
+    fence = _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _block(text: str, language: str) -> list[str]:
+    fence = _fence(text, 3)
+    return [fence + language, *printable_lines(text.rstrip("\n")), fence]
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", text))])

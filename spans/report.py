@@ -1,0 +1,36 @@
+"""A report as lines of text, which a command prints and the explorer scrolls."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from tracetui.spans import units
+from tracetui.spans.span import Span
+from tracetui.spans.text import fit
+
+Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+class Line(Struct, frozen=True, gc=False):
+    """`text` is printable. `trace` and `span` say where the line leads, if anywhere."""
+
+    text: str = ""
+    style: Style = ""
+    trace: str | None = None
+    span: str | None = None
+
+
+def label(span: Span) -> str:
+    """What a span is called in a sentence: a model goes by the model's name, not its class."""
+    return fit(span.model or span.name if span.kind == "model" else span.name, 48)
+
+
+def bar(share: float, cells: int) -> str:
+    """A share between 0 and 1, padded to `cells`. Nothing above 0 vanishes."""
+    whole, rest = divmod(max(round(share * cells * 8), share > 0), 8)
+    return ("█" * whole + _EIGHTHS[rest].strip()).ljust(cells)
+
+
+def signed_time(micros: float) -> str:
+    return ("+" if micros >= 0 else "") + units.duration(micros)

@@ -1,0 +1,129 @@
+"""Two sets of runs side by side, and which of their differences exceed the noise."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from math import erfc, sqrt
+from typing import Literal
+
+from msgspec import Struct
+
+from tracetui.spans.span import Kind
+from tracetui.spans.stats.measured import StepKey
+from tracetui.spans.stats.totals import RunFigures, Stats
+
+Metric = Literal[
+    "duration", "failed", "model calls", "tool calls", "input tokens", "output tokens", "cost",
+    "time", "count",
+]  # fmt: skip
+Verdict = Literal["higher", "lower", "noise", "too few runs"]
+
+FEWEST_RUNS = 4
+"""With fewer on a side, even sets that do not overlap at all are too likely by chance."""
+FALSE_ALARMS = 0.05
+SMALLEST_CHANGE = 0.05
+SHORTEST_CHANGE = 1000
+"""Microseconds."""
+
+_OF_RUNS: dict[Metric, Callable[[RunFigures], float | None]] = {
+    "duration": lambda run: run.duration,
+    "failed": lambda run: run.failed,
+    "model calls": lambda run: run.model_calls,
+    "tool calls": lambda run: run.tool_calls,
+    "input tokens": lambda run: run.usage.input if run.usage else None,
+    "output tokens": lambda run: run.usage.output if run.usage else None,
+    "cost": lambda run: run.cost.dollars if run.cost and not run.cost.unknown else None,
+}
+
+
+class Difference(Struct):
+    """One measure of a run, or of a step in a run: the median for times, else the mean."""
+
+    metric: Metric
+    kind: Kind | None
+    name: str | None
+    before: float
+    after: float
+    p: float | None
+    """How likely so large a shift is by chance; None if it was not tested."""
+    verdict: Verdict
+
+
+class Comparison(Struct, frozen=True):
+    runs_before: int
+    runs_after: int
+    overall: list[Difference]
+    steps: list[Difference]
+
+
+def compare(before: Stats, after: Stats) -> Comparison:
+    """Each run counts as one sample, since the spans within one are not independent."""
+    overall, steps = [], []
+    for metric, of in _OF_RUNS.items():
+        old, new = ([v for run in s.runs if (v := of(run)) is not None] for s in (before, after))
+        if old and new and (any(old) or any(new)):
+            overall.append(_difference(metric, None, old, new))
+    for key in before.per_run | after.per_run:
+        old_times, old_counts = before.per_run.get(key, ([], []))
+        new_times, new_counts = after.per_run.get(key, ([], []))
+        if old_times and new_times:
+            steps.append(_difference("time", key, old_times, new_times))
+        absent = len(before.runs) - len(old_counts), len(after.runs) - len(new_counts)
+        steps.append(_difference("count", key, old_counts, new_counts, absent))
+    _judge(overall)
+    _judge(steps)
+    return Comparison(len(before.runs), len(after.runs), overall, steps)
+
+
+def _difference(
+    metric: Metric,
+    step: StepKey | None,
+    old: Sequence[float],
+    new: Sequence[float],
+    absent: tuple[int, int] = (0, 0),
+) -> Difference:
+    """`absent` says how many more runs on each side count as zero."""
+    sizes = len(old) + absent[0], len(new) + absent[1]
+    if metric in ("duration", "time"):
+        before, after = _median(old), _median(new)
+    else:
+        before, after = sum(old) / sizes[0], sum(new) / sizes[1]
+    kind, name = step or (None, None)
+    if min(sizes) < FEWEST_RUNS:
+        return Difference(metric, kind, name, before, after, None, "too few runs")
+    p = chance(Counter(old) + Counter({0: absent[0]}), Counter(new) + Counter({0: absent[1]}))
+    return Difference(metric, kind, name, before, after, p, "noise")
+
+
+def _median(values: Sequence[float]) -> float:
+    ordered = sorted(values)
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def chance(old: Counter[float], new: Counter[float]) -> float | None:
+    """The two-sided Mann-Whitney test, corrected for ties. None if every value is the same.
+
+    It goes by rank, so one run that hung does not decide it.
+    """
+    olds, news = old.total(), new.total()
+    wins, below, ties = 0.0, 0, 0
+    for value in sorted(old.keys() | new.keys()):
+        wins += new[value] * (below + old[value] / 2)
+        below += old[value]
+        tied = old[value] + new[value]
+        ties += tied**3 - tied
+    size = olds + news
+    if ties == size**3 - size:
+        return None
+    variance = olds * news / 12 * (size + 1 - ties / (size * (size - 1)))
+    return erfc(max(0, abs(wins - olds * news / 2) - 0.5) / sqrt(2 * variance))
+
+
+def _judge(differences: list[Difference]) -> None:
+    """By Benjamini and Hochberg: of many measures, some would stand out by chance alone."""
+    chances = sorted([each.p for each in differences if each.p is not None])
+    passing = [p for rank, p in enumerate(chances, 1) if p <= FALSE_ALARMS * rank / len(chances)]
+    for each in differences if passing else ():
+        least = SHORTEST_CHANGE if each.metric in ("duration", "time") else 0
+        matters = abs(each.after - each.before) > max(least, SMALLEST_CHANGE * each.before)
+        if each.p is not None and each.p <= passing[-1] and matters:
+            each.verdict = "higher" if each.after > each.before else "lower"

@@ -1,0 +1,197 @@
+"""Statistics in words, tables and plots."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tracetui.spans import units
+from tracetui.spans.report import Line, Style, bar
+from tracetui.spans.rollup import Cost
+from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
+from tracetui.spans.stats.totals import Stats, Step, busiest, percentile
+from tracetui.spans.text import fit, table
+
+_BINS = 10
+_CRITICAL_STEPS = 5
+
+
+def stats_lines(stats: Stats, width: int = 100, *, most_steps: int | None = None) -> list[Line]:
+    if not stats.runs:
+        return [Line("No runs.", "dim")]
+    steps = stats.steps()
+    sections = [
+        _overview(stats, steps),
+        _wall_clock(stats, width),
+        _critical(stats, steps, width),
+        _distribution(stats, width),
+        _steps(steps, width, most_steps),
+    ]
+    return [line for section in map(list, sections) if section for line in [Line(), *section]][1:]
+
+
+def _overview(stats: Stats, steps: list[Step]) -> Iterator[Line]:
+    runs, usage = stats.runs, stats.usage
+    failed = sum([run.failed for run in runs])
+    facts = [
+        units.plural(len(runs), "run") + (f" ({failed:,} failed)" if failed else ""),
+        units.duration(sum([run.duration for run in runs])),
+        units.plural(sum([step.count for step in steps]), "span"),
+        f"{units.count(usage.total)} tokens" if usage else "",
+        str(stats.cost),
+    ]
+    yield Line(" · ".join(filter(None, facts)), "heading")
+    if span := stats.slowest:
+        where = f", in run {fit(units.short_id(span.trace), 8)}" if len(runs) > 1 else ""
+        said = f"{span.kind} {span.name}, {units.duration(span.own)} of its own{where}"
+        yield Line(f"Slowest span  {said}", "", span.trace, span.span)
+    if step := busiest(steps):
+        own = f"{units.duration(step.self)} of its own in {units.plural(step.count, 'span')}"
+        yield Line(
+            f"Most time     {step.kind} {fit(step.name, 48)}, {own}", "", step.trace, step.span
+        )
+
+
+def _wall_clock(stats: Stats, width: int) -> Iterator[Line]:
+    clock = stats.clock
+    yield Line("Wall clock", "heading")
+    parts = {"model": clock.model, "tool": clock.tool, "own code": clock.code, "gaps": clock.gaps}
+    for name, micros in parts.items():
+        yield Line(f"  {name:<8}  {_share(micros, clock.busy + clock.gaps, width - 28)}")
+    if clock.most_at_once > 1:
+        said = (
+            f"{clock.parallelism:.2f}× on average, and at most {clock.most_at_once:,} spans at once"
+        )
+        yield Line(f"  Parallel: {said}.", "dim")
+    else:
+        yield Line("  Nothing ran in parallel, so every span is on the critical path.", "dim")
+
+
+def _critical(stats: Stats, steps: list[Step], width: int) -> Iterator[Line]:
+    if stats.clock.most_at_once <= 1:
+        return
+    whole = sum([step.critical for step in steps])
+    ranked = sorted(steps, key=lambda step: -step.critical)[:_CRITICAL_STEPS]
+    shown = [step for step in ranked if step.critical > whole / 100]
+    rows = [(_name(step, 28), _share(step.critical, whole, width - 48)) for step in shown]
+    yield Line("Critical path", "heading")
+    for step, text in zip(shown, table(("", ""), rows, "<<")[1:], strict=True):
+        yield Line(f"  {text}", "", step.trace, step.span)
+
+
+def _share(part: int, whole: int, room: int) -> str:
+    share = part / whole if whole else 0
+    return f"{units.duration(part):>6}  {share:4.0%}  {bar(share, max(8, min(room, 40)))}".rstrip()
+
+
+def _distribution(stats: Stats, width: int) -> Iterator[Line]:
+    if len(stats.runs) < 2:
+        return
+    runs = sorted(stats.runs, key=lambda run: run.duration)
+    times = [run.duration for run in runs]
+    marks = {"min": 0, "p50": 50, "p95": 95, "max": 100}
+    said = "  ".join(f"{name} {units.duration(percentile(times, p))}" for name, p in marks.items())
+    yield Line(f"Run durations  {said}", "heading")
+    low, high, bins = times[0], times[-1], min(_BINS, len(runs))
+    if low == high:
+        return
+    # Latencies have long tails, and even steps would put nearly every run in the first.
+    edges = [low + (high - low) * number / bins for number in range(bins + 1)]
+    if high > 10 * low > 0:
+        edges = [low * (high / low) ** (number / bins) for number in range(bins + 1)]
+    cuts = [0, *(bisect_left(times, edge) for edge in edges[1:-1]), len(times)]
+    tallest = max(last - first for first, last in pairwise(cuts))
+    for (first, last), (below, above) in zip(pairwise(cuts), pairwise(edges), strict=True):
+        plot = bar((last - first) / tallest, max(8, min(width - 30, 40)))
+        text = (
+            f"  {units.duration(below):>6} – {units.duration(above):<6}  {plot}  {last - first:,}"
+        )
+        run = runs[last - 1]
+        yield Line(text, "", run.trace, run.root) if last > first else Line(text, "dim")
+
+
+def _steps(steps: list[Step], width: int, most: int | None) -> Iterator[Line]:
+    shown = steps[:most]
+    columns = {
+        "COUNT": [units.count(step.count) for step in shown],
+        "ERR": [units.count(step.errors) if step.errors else "" for step in shown],
+        "TOTAL": [units.duration(step.total) for step in shown],
+        "SELF": [units.duration(step.self) for step in shown],
+        "P50": [units.duration(step.p50) for step in shown],
+        "P95": [units.duration(step.p95) for step in shown],
+        "MAX": [units.duration(step.max) for step in shown],
+        "TOKENS": [units.count(step.usage.total) if step.usage else "" for step in shown],
+        "COST": [str(step.cost or "") for step in shown],
+    }
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
+
+    def room() -> int:
+        return width - sum(2 + max(map(len, [title, *cells])) for title, cells in columns.items())
+
+    if room() < 22:
+        del columns["MAX"]
+    cells = max(16, room())
+    rows = zip([_name(step, cells) for step in shown], *columns.values(), strict=True)
+    heading, *texts = table(("STEP", *columns), rows, "<" + ">" * len(columns))
+    yield Line(heading, "heading")
+    for step, text in zip(shown, texts, strict=True):
+        yield Line(text, "error" if step.errors else "", step.trace, step.span)
+    if len(steps) > len(shown):
+        yield Line(f"… and {units.plural(len(steps) - len(shown), 'more step')}", "dim")
+
+
+def _name(step: Step, cells: int) -> str:
+    return fit(f"{step.kind} {step.name}", cells)
+
+
+def comparison_lines(comparison: Comparison) -> list[Line]:
+    """Every measure of whole runs, and those of steps that exceed the noise."""
+    changed = [each for each in comparison.steps if each.verdict in ("higher", "lower")]
+    changed.sort(key=lambda each: (each.metric != "time", -abs(each.after - each.before)))
+    shown = comparison.overall + changed
+    heading, *texts = table(
+        ("PER RUN", "BEFORE", "AFTER", "CHANGE", "VERDICT"), map(_comparison_row, shown), "<>>><"
+    )
+    styles: dict[str, Style] = {"higher": "warning", "lower": "added"}
+    before, after = comparison.runs_before, comparison.runs_after
+    if min(before, after) < FEWEST_RUNS:
+        closing = f"Telling a change from noise takes at least {FEWEST_RUNS} runs on each side."
+    else:
+        others = "other " if changed else ""
+        closing = (
+            f"No {others}step changed by more than the noise. Times are medians, the rest means."
+        )
+    return [
+        Line(f"{units.plural(before, 'run')} before, {after:,} after", "heading"),
+        Line(),
+        Line(heading, "heading"),
+        *(Line(t, styles.get(each.verdict, "")) for each, t in zip(shown, texts, strict=True)),
+        Line(),
+        Line(closing, "dim"),
+    ]
+
+
+def _comparison_row(each: Difference) -> tuple[str, ...]:
+    name = f"{fit(f'{each.kind} {each.name}', 28)} {each.metric}" if each.kind else each.metric
+    change = f"{each.after / each.before - 1:+.0%}" if each.before else "new"
+    verdict: str = each.verdict
+    if each.p is not None and verdict != "noise":
+        verdict += " (p<0.001)" if each.p < 0.001 else f" (p={each.p:.3f})"
+    elif each.before == each.after:
+        change, verdict = "", "same"
+    return (
+        name,
+        _amount(each.metric, each.before),
+        _amount(each.metric, each.after),
+        change,
+        verdict,
+    )
+
+
+def _amount(metric: Metric, value: float) -> str:
+    if metric in ("duration", "time"):
+        return units.duration(value)
+    if metric == "cost":
+        return str(Cost(value, priced=1))
+    if metric == "failed":
+        return f"{value:.0%}"
+    return units.count(value) if value >= 100 else f"{round(value, 2):g}"
