@@ -1,12 +1,13 @@
 """`tracetui runs`: one line for each run."""
 
 from collections.abc import Sequence
-from operator import attrgetter
+from operator import itemgetter
+from typing import Any
 
 import click
 
 from tracetui.cli import options
-from tracetui.cli.output import columns, print_json, print_lines
+from tracetui.cli.output import columns, json_lines, print_lines, write
 from tracetui.spans import units
 from tracetui.spans.run import Summary
 from tracetui.spans.text import fit, table
@@ -26,15 +27,20 @@ def command(files: Sequence[str], choice: str, where: str | None, as_json: bool)
       tracetui runs logs/ --where 'status:error duration>2s'
       tracetui runs run.jsonl.gz --json | jq .usage.input
     """
+    room = max(24, columns() - 76)
+
+    def describe(trace: str) -> tuple[int, Any]:
+        summary = log.summary(trace)
+        return summary.start, json_lines([summary]) if as_json else _row(summary, room)
+
     with options.read_log(files) as log:
-        traces = options.choose_runs(log, choice, where)
-        summaries = sorted(log.map_traces(log.summary, traces), key=attrgetter("start"))
+        described = log.map_traces(describe, options.choose_runs(log, choice, where))
+        rows = [row for _, row in sorted(described, key=itemgetter(0))]
     if as_json:
-        print_json(summaries)
+        write(b"".join(rows))
     else:
         heading = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "ERRORS", "TOKENS", "ASKED")
-        room = max(24, columns() - 76)
-        print_lines(table(heading, [_row(summary, room) for summary in summaries], "<<<>>>><"))
+        print_lines(table(heading, rows, "<<<>>>><"))
 
 
 def _row(run: Summary, room: int) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """`tracetui search`: the spans that match a query."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import click
 
@@ -10,9 +10,10 @@ from tracetui.spans import units
 from tracetui.spans.hits import Hit
 from tracetui.spans.log import Log
 from tracetui.spans.oneline import as_line
+from tracetui.spans.parallel import WORTH_FORKING
 from tracetui.spans.query import Query, parse
 from tracetui.spans.run import Run
-from tracetui.spans.search import candidates, search_run, sift, stands_alone
+from tracetui.spans.search import candidates, index_for, search_run, sift
 from tracetui.spans.text import fit, width
 from tracetui.spans.words import places
 
@@ -52,26 +53,33 @@ def command(text: str, files: Sequence[str], choice: str, where: str | None, as_
 
     matched = False
     with options.open_log(files) as log:
-        for data in log.map_runs(render, list(_runs_to_search(log, query, choice, where))):
+        for data in log.map_runs(render, _runs_to_search(log, query, choice, where)):
             write(data)
             matched |= bool(data)
     return 0 if matched else 1
 
 
-def _runs_to_search(log: Log, query: Query, choice: str, where: str | None) -> Iterator[str]:
+def _runs_to_search(log: Log, query: Query, choice: str, where: str | None) -> list[str]:
     log.poll_all()
     sifted = sift(log, query) if choice == "all" else None
     if sifted is not None:
         sifted.finish(fork=True)
-        if where is None and not log.problems() and stands_alone(query, sifted):
-            log.index = sifted
-            yield from log.traces()
-            return
+        if where is None and _is_large_trace(log) and (index := index_for(log, query, sifted)):
+            log.use(index)
+            return log.traces()
     log.read_all(fork=True)
     for note in log.notes():
         warn(note)
     traces = options.choose_runs(log, choice, where)
-    yield from traces if sifted is None else candidates(log, sifted, traces)
+    return traces if sifted is None else candidates(log, sifted, traces)
+
+
+def _is_large_trace(log: Log) -> bool:
+    """A small log is read whole in any case, so that its bad lines are reported."""
+    if log.index.unread_bytes < WORTH_FORKING or log.problems():
+        return False
+    log.read(0)
+    return bool(log.traces())
 
 
 def _describe(hit: Hit, query: Query, room: int) -> str:

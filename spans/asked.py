@@ -1,5 +1,6 @@
 """What a run was asked, in a few words for the run list."""
 
+from itertools import islice
 from typing import Any
 
 LENGTH = 120
@@ -8,7 +9,10 @@ _QUESTION_KEYS = ("messages", "question", "query", "input", "prompt", "text", "r
 
 def what_was_asked(value: Any) -> str:
     """The last user message in a root's input, or else its most likely text."""
-    return " ".join(_question(value, depth=6)[: 4 * LENGTH].split())[:LENGTH]
+    text = _question(value, depth=6)[: 4 * LENGTH]
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+    return text.strip()[:LENGTH]
 
 
 def _question(value: Any, depth: int) -> str:
@@ -17,8 +21,10 @@ def _question(value: Any, depth: int) -> str:
     if not depth or value is None:
         return ""
     if isinstance(value, dict):
-        likely = [value[key] for key in _QUESTION_KEYS if key in value]
-        texts = (_question(item, depth - 1) for item in likely or _non_numbers(value))
+        for key in _QUESTION_KEYS:
+            if key in value and (text := _question(value[key], depth - 1)):
+                return text
+        texts = (_question(item, depth - 1) for item in _others(value))
         return next(filter(None, texts), "") or _numbers(value)
     if isinstance(value, list):
         said = next(filter(None, map(_user_content, reversed(value))), None)
@@ -36,10 +42,11 @@ def _user_content(message: Any) -> Any:
     return None
 
 
-def _non_numbers(value: dict[str, Any]) -> list[Any]:
-    return [item for item in value.values() if not isinstance(item, int | float)]
+def _others(value: dict[str, Any]) -> list[Any]:
+    items = [item for key, item in islice(value.items(), 32) if key not in _QUESTION_KEYS]
+    return [item for item in items if not isinstance(item, int | float)]
 
 
 def _numbers(value: dict[str, Any]) -> str:
-    pairs = list(value.items())[:8]
+    pairs = islice(value.items(), 8)
     return " ".join(f"{key}={item}" for key, item in pairs if isinstance(item, int | float))

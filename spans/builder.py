@@ -1,13 +1,14 @@
 """Records into a run. They may come in any order, twice, or without their parents."""
 
 from bisect import insort
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, is_not
 from zlib import crc32
 
 from msgspec.structs import astuple
 
 from tracetui.spans.run import Run
-from tracetui.spans.span import ABSENT, SPAN_FIELDS, Record, Span, Status, default_status
+from tracetui.spans.span import SPAN_FIELDS, Record, Span, Status, default_status
 from tracetui.spans.values import Values
 from tracetui.spans.writers import open_status
 
@@ -15,7 +16,9 @@ NO_START = "(start not in this log)"
 
 _by_start = attrgetter("start")
 _COUNT = len(SPAN_FIELDS)
-_MERGED = SPAN_FIELDS[SPAN_FIELDS.index("name") :]
+_MERGED = [name for name in SPAN_FIELDS if name not in ("trace", "id", "parent", "start")]
+_merged_values = attrgetter(*_MERGED)
+_UNSET = _merged_values(Record())
 
 
 class Builder:
@@ -132,9 +135,8 @@ class Builder:
             _keep_in_order(span)
 
     def _merge(self, span: Span, record: Record, *, overwrite: bool) -> None:
-        for name, value in zip(_MERGED, astuple(record)[_COUNT - len(_MERGED) :], strict=False):
-            if value is None or value is ABSENT or name == "start":
-                continue
+        values = _merged_values(record)
+        for name, value in compress(zip(_MERGED, values, strict=True), map(is_not, values, _UNSET)):
             if name == "meta" and span.meta:
                 span.meta = span.meta | value if overwrite else value | span.meta
             elif overwrite or not getattr(span, name):

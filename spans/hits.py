@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Raw, Struct
 
-from tracetui.spans.jsontext import raw
+from tracetui.spans.jsontext import loads, raw
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.values import Values
@@ -25,7 +26,9 @@ class Hit(Struct, frozen=True):
 
 def find_words(run: Run, spans: Sequence[Span], words: Sequence[str]) -> list[Hit]:
     """Those of `spans` that bring in all of the folded `words`, in the order given."""
-    needles = [Needle.of([word]) for word in words]
+    may_hold = _sieve(tuple(words))
+    named = {name for span in spans for name in (span.name, span.model or "")}
+    named = {name for name in named if any(_matches([name], words))}
     seen_refs: set[str] = set()
     seen_lines: set[str] = set()
     found: dict[str, dict[str, Hit]] = {}
@@ -39,11 +42,12 @@ def find_words(run: Run, spans: Sequence[Span], words: Sequence[str]) -> list[Hi
     for _, _, _, span, is_end in _moments(run, spans):
         seen_now: set[str] = set()
         for field, payload, own in _payloads(span, is_end):
-            if span.values is Values.NONE and not _may_hold(payload, needles):
-                continue
-            look(span, field, span.values.texts(payload, set() if own else seen_refs), own=own)
+            for piece in span.values.pieces(payload, set() if own else seen_refs):
+                if may_hold(piece):
+                    look(span, field, _texts(piece, shares=span.values is not Values.NONE), own=own)
         if not is_end:
-            look(span, "name", [span.name, span.model or ""], own=True)
+            if named:
+                look(span, "name", named.intersection([span.name, span.model]), own=True)
         else:
             if span.tokens and not span.raw_output:
                 look(span, "output", [span.streamed], own=True)
@@ -61,7 +65,7 @@ def _moments(run: Run, spans: Sequence[Span]) -> list[tuple[int, int, int, Span,
         end = run.end_of(span)
         moments.append((span.start, 1, number, span, False))
         moments.append((end, 0 if end > span.start else 2, -number, span, True))
-    return sorted(moments, key=lambda moment: moment[:3])
+    return sorted(moments)  # no two agree in their first three parts
 
 
 def _payloads(span: Span, is_end: bool) -> Iterator[tuple[str, Raw, bool]]:
@@ -76,8 +80,29 @@ def _payloads(span: Span, is_end: bool) -> Iterator[tuple[str, Raw, bool]]:
             yield "meta", raw(span.meta), False
 
 
-def _may_hold(payload: Raw, needles: list[Needle | None]) -> bool:
-    return bool(payload) and any(n is None or n.is_in(bytes(payload)) for n in needles)
+@lru_cache(maxsize=8)
+def _sieve(words: tuple[str, ...]) -> Callable[[bytes], bool]:
+    """A quick test of whether some JSON may hold any of `words`."""
+    needles = [Needle.of([word]) for word in words]
+    if len(needles) == 1 and needles[0]:
+        return needles[0].is_in
+    return lambda piece: any(needle is None or needle.is_in(piece) for needle in needles)
+
+
+def _texts(piece: bytes, *, shares: bool) -> Iterator[str]:
+    """The keys, strings and numbers in some JSON, in order, but for references to shared values."""
+    pending = [loads(piece)]
+    while pending:
+        value = pending.pop()
+        if type(value) is str:
+            yield value
+        elif type(value) is list:
+            pending += value[::-1]
+        elif type(value) is dict and not (shares and "@" in value):
+            yield from value
+            pending += reversed(value.values())
+        elif type(value) in (int, float):
+            yield str(value)
 
 
 def _matches(texts: Iterable[str], words: Sequence[str]) -> Iterator[tuple[str, str, str]]:

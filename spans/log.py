@@ -78,6 +78,10 @@ class Log:
             if problem.fatal or not self.traces():
                 raise InputError(problem.text)
 
+    def use(self, index: Index) -> None:
+        """From now on, know only what `index` does: a part of the log, picked out by a search."""
+        self.index, self._order = index, Order()
+
     def poll(self) -> None:
         """Find new files and lines, without indexing them."""
         before = [(source.problem, source.missing) for source in self._sources.values()]

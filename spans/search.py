@@ -1,6 +1,7 @@
 """Running a query: which spans of a run match it, and which runs of a log."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from tracetui.spans.hits import Hit, find_words
@@ -11,7 +12,7 @@ from tracetui.spans.reader import read_run
 from tracetui.spans.rollup import call_costs, cost_by_span, run_cost, usage_by_span
 from tracetui.spans.run import Run, Summary
 from tracetui.spans.span import Span
-from tracetui.spans.words import Needle, fold
+from tracetui.spans.words import Needle, fold, lines_with
 
 # With one of these, a query is about steps; without, its terms describe the run as a whole.
 _STEP_FIELDS = ("kind", "name", "model", "wrote", "next", "id")
@@ -82,6 +83,33 @@ def candidates(log: Log, sifted: Index, traces: list[str]) -> list[str]:
     if sifted.counter.lineage.above or sifted.counter.lineage.unseen:
         return traces  # spans that name no run cannot be placed without their ancestors
     return [trace for trace in traces if trace in sifted.counter.tallies]
+
+
+def index_for(log: Log, query: Query, sifted: Index) -> Index | None:
+    """An index of all that a search needs, if that is quicker to make than the whole log's."""
+    if stands_alone(query, sifted):
+        return sifted
+    counter = sifted.counter
+    traces = list(counter.tallies)
+    if counter.lineage.above or counter.lineage.unseen or counter.fault_count:
+        return None
+    # Each id takes a pass over the bytes, and has to stand in them as it is.
+    if len(traces) > 8 or not all(
+        trace.isascii() and trace.replace("-", "").isalnum() for trace in traces
+    ):
+        return None
+    if not all(
+        tally.starts or tally.ended or not tally.spans for tally in counter.tallies.values()
+    ):
+        return None  # another tool's lines may spell an id in another way
+    index = Index(
+        list(log.index.sources), partial(lines_with, [trace.encode() for trace in traces])
+    )
+    index.catch_up()
+    if traces:
+        index.finish(fork=True)
+        return index
+    return sifted
 
 
 def stands_alone(query: Query, sifted: Index) -> bool:

@@ -113,7 +113,7 @@ class Tally(Struct, array_like=True, gc=False):
                 if head.usage:
                     usages.append(head.usage)
             last = head
-            if head.status != "ok" or head.meta or head.cached:
+            if head.error or head.status == "error" or head.meta or head.cached:
                 self._add_unusual(head)
         if ids:
             self.spans += len(ids)
@@ -188,6 +188,8 @@ class Tally(Struct, array_like=True, gc=False):
         """Whether `summary` equals that of the built run, which the odd cases need."""
         if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
             return False
+        if self.spans == 1 and not self.starts and not self.ended:
+            return True
         ids, ended = set(_numbers(self.ids)), _numbers(self.ended) if self.ended else ()
         return (
             len(ids) == self.spans

@@ -8,6 +8,9 @@ _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
+# All but Latin, Greek, Cyrillic, punctuation and our own glyphs, which need no table of widths.
+_MAYBE_NOT_ONE_CELL = re.compile("[^ -\u00ac\u00ae-\u02ff\u0370-\u0482‐-‧€←-⇿∀-⋿─-◼✓✗]")
+
 
 def printable(text: str) -> str:
     """One line of `text`, with whatever a terminal would obey spelled out, as in `\\x1b`."""
@@ -23,9 +26,13 @@ def _spell(match: re.Match[str]) -> str:
     return "    " if match[0] == "\t" else ascii(match[0])[1:-1]
 
 
+def _is_narrow(text: str) -> bool:
+    return text.isascii() or not _MAYBE_NOT_ONE_CELL.search(text)
+
+
 def width(text: str) -> int:
     """Terminal cells taken by printable `text`."""
-    if text.isascii():
+    if _is_narrow(text):
         return len(text)
     from rich.cells import cell_len  # the explorer's own measure
 
@@ -35,10 +42,10 @@ def width(text: str) -> int:
 def fit(text: str, cells: int) -> str:
     """`text`, printable and on one line, cut to `cells` with an ellipsis if it is wider."""
     text = printable(text[: 4 * cells + 1])
+    if _is_narrow(text):
+        return text if len(text) <= cells else text[: cells - 1] + "…" if cells > 0 else ""
     if width(text) <= cells:
         return text
-    if text.isascii():
-        return text[: cells - 1] + "…" if cells > 0 else ""
     from rich.cells import set_cell_size
 
     return set_cell_size(text, cells - 1).rstrip() + "…" if cells > 0 else ""
@@ -46,13 +53,11 @@ def fit(text: str, cells: int) -> str:
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:
     """Aligned lines. `align` has a `<` or a `>` for each column."""
-    cells = [[printable(cell) for cell in column] for column in zip(heading, *rows, strict=True)]
-    for number, (column, side) in enumerate(zip(cells, align, strict=True)):
-        if side == ">" or number < len(cells) - 1:
-            widths = list(map(width, column))
-            widest = max(widths)
-            pads = [" " * (widest - own) for own in widths]
-            cells[number] = list(
-                map(str.__add__, *((pads, column) if side == ">" else (column, pads)))
-            )
-    return ["  ".join(row) for row in zip(*cells, strict=True)]
+    columns = [list(map(printable, column)) for column in zip(heading, *rows, strict=True)]
+    for number, (column, side) in enumerate(zip(columns, align, strict=True)):
+        if side == ">" or number < len(columns) - 1:
+            widths = list(map(len if _is_narrow("".join(column)) else width, column))
+            widest, pad = max(widths), str.rjust if side == ">" else str.ljust
+            pairs = zip(column, widths, strict=True)
+            columns[number] = [pad(cell, len(cell) + widest - own) for cell, own in pairs]
+    return list(map("  ".join, zip(*columns, strict=True)))

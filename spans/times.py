@@ -16,6 +16,8 @@ def to_micros(value: object) -> int:
 
     Raises `ValueError` for anything else, such as `01/02/2027`, which has two meanings.
     """
+    if type(value) is int and LEAST_MICROS <= value < LEAST_NANOS:
+        return value
     if isinstance(value, str):
         value = _parse(value.strip())
     if isinstance(value, datetime):

@@ -1,6 +1,6 @@
 """Payloads: decoding them, and filling in the values that a run wrote once and shares."""
 
-from collections.abc import Iterator
+import re
 from typing import Any, ClassVar
 
 from msgspec import Raw
@@ -12,6 +12,7 @@ TOO_DEEP = "[nested too deeply to read]"
 
 # Each join of a long history is a list of its own, so only the latest are kept.
 _JOINS_KEPT = 32
+_REFERENCE = re.compile(rb'"@": ?"([^"]*)"')
 
 
 class _Absent(Exception):
@@ -52,29 +53,20 @@ class Values:
         except RecursionError:
             return TOO_DEEP
 
-    def texts(self, raw: Raw, seen: set[str]) -> Iterator[str]:
-        """Yield a payload's keys, strings and numbers as text.
+    def pieces(self, raw: Raw, seen: set[str]) -> list[bytes]:
+        """A payload's JSON text, and that of the shared values that it holds, undecoded.
 
-        Shared values in `seen` are left out and the others join it, so that going through all of
-        a run's payloads takes time in proportion to its lines.
+        Those in `seen` are left out and the others join it, so that going through all of a run's
+        payloads takes time in proportion to its lines.
         """
-        pending = [loads(raw)] if raw else []
-        while pending:
-            value = pending.pop()
-            if type(value) is str:
-                yield value
-            elif type(value) is list:
-                pending += value
-            elif type(value) is dict:
-                ref = None if self is Values.NONE else value.get("@")
-                if type(ref) is not str:
-                    yield from value
-                    pending += value.values()
-                elif ref not in seen and ref in self._raw:
+        pieces = [bytes(raw)] if raw else []
+        for piece in pieces if self._raw else ():
+            for found in _REFERENCE.findall(piece):
+                ref = found.decode(errors="replace")
+                if ref not in seen and ref in self._raw:
                     seen.add(ref)
-                    pending.append(loads(self._raw[ref]))
-            elif type(value) in (int, float):
-                yield str(value)
+                    pieces.append(bytes(self._raw[ref]))
+        return pieces
 
     def _expand(self, raw: Raw) -> Any:
         text = bytes(raw)

@@ -1,7 +1,7 @@
 """Finding words in any case and any script: in text, and in the raw bytes of a log."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 # What JSON may write in several ways, or what folding makes of `ß`: no part of a needle.
 _UNRELIABLE = re.compile(r'["\\/<>&\'\x00-\x1f\x7f]|s{2,}')
@@ -52,19 +52,27 @@ class Needle:
         return cls(piece) if piece else None
 
     def is_in(self, data: bytes) -> bool:
-        return next(self._hits(data), None) is not None
+        data = data.lower()
+        return any([find(data, 0) >= 0 for find in self._finders])  # noqa: C419 (quicker)
 
     def lines(self, data: bytes) -> list[tuple[int, int]]:
         """The start and end of each line that may hold the word."""
-        return sorted(set(self._hits(data)))
+        return _lines_found(data.lower(), self._finders)
 
-    def _hits(self, data: bytes) -> Iterator[tuple[int, int]]:
-        data = data.lower()
-        for find in self._finders:
-            end = 0
-            while (at := find(data, end)) >= 0:
-                end = data.find(b"\n", at) + 1 or len(data)
-                yield data.rfind(b"\n", 0, at) + 1, end
+
+def lines_with(texts: Iterable[bytes], data: bytes) -> list[tuple[int, int]]:
+    """The start and end of each line that holds any of `texts`, to the letter."""
+    return _lines_found(data, map(_plain_finder, texts))
+
+
+def _lines_found(data: bytes, finders: Iterable[_Finder]) -> list[tuple[int, int]]:
+    lines = set()
+    for find in finders:
+        end = 0
+        while (at := find(data, end)) >= 0:
+            end = data.find(b"\n", at) + 1 or len(data)
+            lines.add((data.rfind(b"\n", 0, at) + 1, end))
+    return sorted(lines)
 
 
 def _plain_finder(plain: bytes) -> _Finder:

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support.logs import T0, TRACETUI, as_bytes, rows, span, tracetui, write
+from support.logs import T0, TRACETUI, as_bytes, end, rows, span, start, tracetui, value, write
 
 from tracetui.spans.parallel import WORTH_FORKING
 
@@ -140,3 +140,15 @@ def test_shell_completion(path, typed, offered):
     env = os.environ | words | {"_TRACETUI_COMPLETE": "bash_complete"}
     done = tracetui(env=env, cwd=write(path, *TWO_RUNS).parent)
     assert done.stdout.split() == [f"plain,{word}" for word in offered]
+
+
+@pytest.mark.parametrize(("word", "ids"), [("needle", ["step"]), ("haystack", [])])
+def test_a_large_traced_log_is_searched_through_its_shared_values(path, word, ids):
+    filler = [value(str(n), trace="other", value="x" * 2**20) for n in range(WORTH_FORKING >> 19)]
+    write(path, start("root"), *filler, value("v", value="a Needle"), start("step", "root", at=1))
+    write(
+        path, end("step", at=2, output={"@": "v"}), end("root", at=3, root=True, output={"@": "v"})
+    )
+    assert [(hit["id"], hit["output"]) for hit in rows("search", word, path)] == [
+        (id, "a Needle") for id in ids
+    ]
