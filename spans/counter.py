@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from tracetui.spans.heads import Head, decode_head, heads_with_care
+from tracetui.spans.heads import OTLP_LINE, Head, decode_head, heads_with_care
 from tracetui.spans.lineage import Lineage
 from tracetui.spans.tally import Tally
 
@@ -66,9 +66,10 @@ class Counter:
     ) -> tuple[list[Head], list[int], list[int]]:
         """The heads on `lines`, each with the addresses of its line."""
         with contextlib.suppress(ValueError, RecursionError):
-            heads = list(map(decode_head, lines))
-            if not _incomplete(heads):
-                return heads, lows, highs
+            if not (lines and lines[0].startswith(OTLP_LINE)):
+                heads = list(map(decode_head, lines))
+                if not _incomplete(heads):
+                    return heads, lows, highs
         heads, head_lows, head_highs = [], [], []
         for line, low, high in zip(lines, lows, highs, strict=True):
             try:
@@ -133,6 +134,8 @@ class Counter:
 
 
 def _heads_on(line: bytes) -> Sequence[Head]:
+    if line.startswith(OTLP_LINE):
+        return heads_with_care(line)
     try:
         heads = [decode_head(line)]
     except (ValueError, RecursionError):

@@ -1,5 +1,6 @@
 """The few fields of a line that the index needs. The payloads are skipped, not decoded."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -8,6 +9,9 @@ import msgspec
 
 from tracetui.spans.lines import read_line
 from tracetui.spans.span import Event, Kind, Record, Status, Usage, Writer
+
+OTLP_LINE = b'{"resourceSpans"'
+"""How a line begins that is not worth trying as one of ours."""
 
 _Time = (
     Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
@@ -46,6 +50,11 @@ decode_head = msgspec.json.Decoder(Head).decode
 
 def heads_with_care(line: bytes) -> Sequence[Head]:
     """The heads on a line that `decode_head` could not read. Raises as `read_line` does."""
+    if line.startswith(OTLP_LINE):
+        from tracetui.spans.formats.otlp_heads import read_heads  # a clean log never needs it
+
+        with contextlib.suppress(ValueError, RecursionError):
+            return read_heads(line)
     return heads_of(read_line(line))
 
 

@@ -19,7 +19,8 @@ def plain(value: Any) -> Any:
     if type(value) is not dict:
         return value
     if "type" in value:
-        if langchain_message(value) is not None and len(found := messages_of(value) or ()) == 1:
+        found = langchain_message(value) and messages_of(value)
+        if found and len(found) == 1:
             return found[0]
         if value["type"] == "Document" and "page_content" in value:
             return {"page_content": "", "metadata": {}} | filled(value | {"type": None})

@@ -55,34 +55,28 @@ def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
 
 def _given(draft: Draft, value: Any) -> Any:
     """Take an input out of the arguments of the callback or function that it was passed to."""
-    match value:
-        case {"tags": _, "metadata": _} if value.keys() & {"inputs", "input_str", "query"}:
-            rest: Object = {key: item for key, item in value.items() if key != "metadata"}
-            inputs, text = rest.pop("inputs", None), take(rest, "input_str", "query")
-            draft.meta = filled(as_object(value["metadata"])) | draft.meta
-            draft.add_meta(rest | {"kwargs": filled(as_object(rest.get("kwargs")))})
-            return text if inputs is None else inputs
-        case {"args": [], "kwargs": dict(named), **rest} if not rest:
-            return named
-        case {"args": [only], "kwargs": named, **rest} if not rest and not named:
-            return only
+    fields = dict(as_object(value))
+    if fields.keys() >= {"tags", "metadata"} and fields.keys() & {"inputs", "input_str", "query"}:
+        inputs, text = fields.pop("inputs", None), take(fields, "input_str", "query")
+        draft.meta = filled(as_object(fields.pop("metadata"))) | draft.meta
+        draft.add_meta(fields | {"kwargs": filled(as_object(fields.get("kwargs")))})
+        return text if inputs is None else inputs
+    if fields.keys() == {"args", "kwargs"}:
+        match fields["args"], fields["kwargs"]:
+            case [], dict(named):
+                return named
+            case [only], named if not named:
+                return only
     return value
 
 
 def _returned(draft: Draft, value: Any) -> Any:
-    match value:
-        case {"outputs": output, "kwargs": dict(kwargs), **rest} | {
-            "output": output,
-            "kwargs": dict(kwargs),
-            **rest,
-        } if not rest:
-            known = draft.meta | as_object(draft.meta.get("kwargs"))
-            draft.add_meta(
-                {"kwargs": filled({k: v for k, v in kwargs.items() if known.get(k) != v})}
-            )
-            return output
-        case {"documents": list(documents), "count": count, **rest} if not rest and count == len(
-            documents
-        ):
-            return documents
-    return value
+    fields = dict(as_object(value))
+    if fields.keys() in ({"outputs", "kwargs"}, {"output", "kwargs"}):
+        known = draft.meta | as_object(draft.meta.get("kwargs"))
+        kwargs = filled(as_object(fields.pop("kwargs")))
+        draft.add_meta(
+            {"kwargs": {key: item for key, item in kwargs.items() if known.get(key) != item}}
+        )
+        return fields.popitem()[1]
+    return fields["documents"] if fields.keys() == {"documents", "count"} else value

@@ -1,5 +1,7 @@
 """What `tracetui export` adds to OpenInference's attributes, so that a span comes back the same."""
 
+import contextlib
+
 from tracetui.spans.formats.draft import Draft
 from tracetui.spans.formats.loose import Object, as_object
 from tracetui.spans.jsontext import loads
@@ -10,14 +12,14 @@ SPAN = "tracetui.span"
 
 
 def read(draft: Draft, attributes: Object) -> bool:
-    """False if a backend has cut or changed the attributes, which are then read as anyone's."""
+    """False if a backend has cut the attribute short. The others are then read as anyone's."""
     line = dict(as_object(attributes[SPAN]))
-    try:
-        for side in ("input", "output"):
-            if (value := attributes.get(f"{side}.value")) is not None:
-                is_json = attributes.get(f"{side}.mime_type") == "application/json"
-                line[side] = loads(value.encode()) if is_json and isinstance(value, str) else value
+    for side in ("input", "output"):
+        if (value := attributes.get(f"{side}.value")) is not None:
+            line[side] = value
+            if attributes.get(f"{side}.mime_type") == "application/json" and isinstance(value, str):
+                with contextlib.suppress(ValueError):
+                    line[side] = loads(value.encode())
+    with contextlib.suppress(ValueError):
         draft.exact = mend(line)
-    except ValueError:
-        return False
-    return True
+    return draft.exact is not None

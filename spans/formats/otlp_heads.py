@@ -1,0 +1,121 @@
+"""What the index needs of a line of OTLP, without decoding the payloads.
+
+Only the plain cases are settled here. A root, a failure or anything unusual is converted in full,
+so the index counts just what an opened run shows.
+"""
+
+import re
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from tracetui.spans.asked import what_was_asked
+from tracetui.spans.formats import otlp, vocabularies
+from tracetui.spans.formats.otel import as_id
+from tracetui.spans.heads import Head, Thread, heads_of
+from tracetui.spans.jsontext import dumps, loads
+from tracetui.spans.span import Kind, Usage
+from tracetui.spans.times import LEAST_NANOS
+from tracetui.spans.values import Values
+
+_Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]
+_NULL = Raw(b"null")
+_WANTED = vocabularies.GIST | vocabularies.VERDICTS
+_NO_FAILURE = frozenset([0, 1, "STATUS_CODE_UNSET", "STATUS_CODE_OK"])
+_is_hex = re.compile(r"[0-9a-f]*").fullmatch
+
+
+class _Pair(Struct, gc=False):
+    key: str
+    value: Raw = _NULL
+
+
+class _Status(Struct, frozen=True, gc=False):
+    code: int | str = 0
+    message: str = ""
+
+
+class _Span(Struct, rename="camel", gc=False):
+    trace_id: str
+    span_id: str
+    start_time_unix_nano: _Nanos
+    end_time_unix_nano: _Nanos
+    parent_span_id: str = ""
+    name: str = ""
+    attributes: list[_Pair] = []
+    events: Raw = _NULL
+    status: _Status = _Status()
+
+
+class _Scope(Struct, gc=False):
+    spans: list[_Span] = []
+
+
+class _Resource(Struct, rename="camel", gc=False):
+    scope_spans: Annotated[list[_Scope], msgspec.Meta(min_length=1)]
+
+
+class _Request(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
+    resource_spans: list[_Resource]
+
+
+_decode = msgspec.json.Decoder(_Request, strict=False).decode
+
+
+def read_heads(line: bytes) -> list[Head]:
+    """Raises `ValueError` if the line is not as the specification has it, and needs more care."""
+    resources = _decode(line).resource_spans
+    spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
+    _settle_ids(spans)
+    heads = []
+    for span in spans:
+        status = span.status
+        if not span.parent_span_id or status.message or status.code not in _NO_FAILURE:
+            heads.append(_in_full(span))
+            continue
+        wanted = [(pair.key, bytes(pair.value)) for pair in span.attributes if pair.key in _WANTED]
+        kind, usage, thread = _gist(*wanted)
+        if (
+            kind is None
+            or (span.events is not _NULL and b"exception" in bytes(span.events))
+            or (kind == "tool" and b"error" in dumps([span.attributes, span.events]))
+        ):
+            heads.append(_in_full(span))
+            continue
+        heads.append(
+            Head(
+                None, None, span.trace_id, span.span_id, span.parent_span_id, span.name, kind,
+                span.start_time_unix_nano, span.end_time_unix_nano, None, usage, None, None, thread,
+            )
+        )  # fmt: skip
+    return heads
+
+
+def _settle_ids(spans: list[_Span]) -> None:
+    ids = "".join([span.span_id + span.parent_span_id for span in spans])
+    ids += "".join({span.trace_id for span in spans})
+    if not _is_hex(ids) or "0" * 16 in ids:
+        for span in spans:
+            span.trace_id, span.span_id = as_id(span.trace_id) or "", as_id(span.span_id) or ""
+            span.parent_span_id = as_id(span.parent_span_id) or ""
+
+
+@lru_cache(maxsize=1024)
+def _gist(*wanted: tuple[str, bytes]) -> tuple[Kind | None, Usage | None, Thread | None]:
+    """The kind is None if these attributes do not settle the matter."""
+    attributes: dict[str, Any] = {key: otlp.value_of(loads(value)) for key, value in wanted}
+    kind = vocabularies.kind_of(attributes)
+    usage = vocabularies.usage_of(attributes) if kind == "model" else None
+    if (kind == "model" and usage is None) or not vocabularies.VERDICTS.isdisjoint(attributes):
+        return None, None, None
+    thread = vocabularies.thread_of(attributes)
+    return kind, usage, None if thread is None else Thread(thread)
+
+
+def _in_full(span: _Span) -> Head:
+    record = otlp.read_span(loads(dumps(span)), {}).record()
+    if not record.parent and not record.asked:  # or the whole line would be converted for it
+        record.asked = what_was_asked(Values.NONE.decode(record.raw_input))
+    return heads_of([record])[0]
