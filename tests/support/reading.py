@@ -1,0 +1,89 @@
+"""The detail pane alone in an app, and what it shows as text."""
+
+from contextlib import asynccontextmanager
+
+from textual.app import App
+
+from tracetui.tui.detail import Detail
+from tracetui.tui.theme import DARK, themes
+
+
+class Host(App):
+    def __init__(self):
+        super().__init__()
+        self.detail = Detail()
+        self.jumps = []
+        self.said = []
+        for theme in themes():
+            self.register_theme(theme)
+        self.theme = DARK
+
+    def compose(self):
+        yield self.detail
+
+    def on_detail_jump(self, message):
+        self.jumps.append(message.span_id)
+
+    def notify(self, message, **options):
+        self.said.append(message)
+        super().notify(message, **options)
+
+
+def lines_of(widget):
+    """What is on the screen, without the frame's margin and scroll bar."""
+    strips = widget.render_lines(widget.outer_size.region)
+    return [strips[0].text, *[strip.text[1:-1].rstrip() for strip in strips[1:]]]
+
+
+class Reader:
+    def __init__(self, pilot):
+        self.pilot, self.app, self.detail = pilot, pilot.app, pilot.app.detail
+
+    async def show(self, run, span):
+        self.detail.show(run, run.by_id[span] if isinstance(span, str) else span)
+        await self.settle()
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.settle()
+
+    async def settle(self):
+        await self.pilot.pause(0)
+        while self.detail.busy:
+            await self.pilot.pause(0.01)
+
+    async def move_to(self, text):
+        """Move down until the cursor's line holds `text`."""
+        self.detail.action_first()
+        for _ in range(200):
+            await self.settle()
+            if text in self.cursor_line:
+                return
+            self.detail.action_move(1)
+        raise AssertionError(f"no line holds {text!r}:\n{self.text}")
+
+    @property
+    def lines(self):
+        return lines_of(self.detail)
+
+    @property
+    def text(self):
+        return "\n".join(self.lines).rstrip()
+
+    @property
+    def words(self):
+        """The text, with each stretch of space as one."""
+        return " ".join(self.text.split())
+
+    @property
+    def cursor_line(self):
+        strips = self.detail.render_lines(self.detail.outer_size.region)
+        return next(strip.text for strip in strips if strip.text.startswith("▌"))
+
+
+@asynccontextmanager
+async def reading(run, span, size=(100, 30)):
+    async with Host().run_test(size=size) as pilot:
+        reader = Reader(pilot)
+        await reader.show(run, span)
+        yield reader

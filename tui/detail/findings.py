@@ -1,0 +1,67 @@
+"""A finding as one sentence, with its evidence side by side."""
+
+from itertools import zip_longest
+from typing import Any
+
+from tracetui.spans.findings.finding import LEVEL_GLYPHS, Finding
+from tracetui.spans.text import fit
+from tracetui.tui.detail.inline import inline
+from tracetui.tui.detail.outline import Item
+from tracetui.tui.detail.prose import Spot
+from tracetui.tui.detail.reading import Reading
+from tracetui.tui.detail.values import fields
+from tracetui.tui.detail.wrapping import wrapped
+from tracetui.tui.line import Line, Piece, cells, fitted
+
+_LINES = 4
+_NARROWEST = 16
+
+
+def finding_item(reading: Reading, finding: Finding) -> Item:
+    spot = Spot(reading, clip=8)
+    inner = spot.inside()
+    sentence = [
+        (finding.message, finding.level if finding.serious else ""),
+    ]
+    first, *rest = wrapped([*sentence, (f"  {finding.rule}", "faint")], spot.room - 2)
+    below = [Item(line, indent=inner.indent) for line in rest]
+    span = reading.span
+    evidence = {
+        label: value
+        for label, value in finding.evidence.items()
+        if value is None or value not in (span.error, span.traceback)
+    }
+    if 1 < len(evidence) <= inner.room // _NARROWEST:
+        below += _side_by_side(inner, evidence)
+    else:
+        below.append(Item(below=fields(spot, evidence)))
+    for other in filter(None, map(reading.run.by_id.get, finding.related[:2])):
+        name = fit(other.model or other.name, 60)
+        line = [(f"see the {other.kind} ", "muted"), (name, "accent"), (" ↵", "faint")]
+        below.append(Item(line, indent=inner.indent, jump=other.id))
+    glyph = (LEVEL_GLYPHS[finding.level] + " ", f"{finding.level} bold")
+    foldable = rest or evidence or finding.related
+    value = {"message": finding.message, **finding.evidence}
+    return Item([glyph, *first], below, 0, [glyph, *sentence] if foldable else None, value=value)
+
+
+def _side_by_side(spot: Spot, evidence: dict[str, Any]) -> list[Item]:
+    room = (spot.room + 3) // len(evidence) - 3
+    columns: list[list[Line]] = []
+    cut = False
+    for label, value in evidence.items():
+        lines = wrapped(inline(value, (_LINES + 1) * room)[0], room)
+        if len(lines) > _LINES:
+            lines[_LINES - 1 :], cut = [[*lines[_LINES - 1], (" …", "faint")]], True
+        columns.append([[(label.replace("_", " "), "muted")], *lines])
+    widths = [min(room, max(map(cells, column))) for column in columns]
+    items = []
+    for row in zip_longest(*columns, fillvalue=()):
+        line: list[Piece] = []
+        for part, width in zip(row, widths, strict=True):
+            line += [(" │ ", "faint"), *fitted(part, width)]
+        items.append(Item(line[1:], indent=spot.indent))
+    if cut:
+        said = [("the whole values", "muted")]
+        items.append(Item(said, lambda: fields(spot, evidence), spot.indent, said, open=False))
+    return items

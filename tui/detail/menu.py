@@ -1,0 +1,64 @@
+"""A few choices, each on a key."""
+
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen
+
+from tracetui.tui.line import Line
+from tracetui.tui.pane import LinePane
+
+Choices = Mapping[str, tuple[str, Callable[[], None]]]
+
+
+class Menu(ModalScreen[None]):
+    DEFAULT_CSS = "Menu { align: center middle; } Menu > LinePane { width: 34; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,q", "dismiss", "close"),
+        Binding("enter", "choose", "choose"),
+    ]
+
+    def __init__(self, title: str, choices: Choices) -> None:
+        super().__init__()
+        self._choices = choices
+        self._list = _List(title, choices)
+
+    def compose(self) -> ComposeResult:
+        yield self._list
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character in self._choices:
+            event.stop()
+            self.action_choose(event.character)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is not self._list:
+            self.dismiss()
+        elif 0 < event.y <= len(self._choices):
+            self.action_choose()
+
+    def action_choose(self, key: str | None = None) -> None:
+        self.dismiss()
+        self._choices[key or list(self._choices)[self._list.cursor]][1]()
+
+
+class _List(LinePane):
+    def __init__(self, title: str, choices: Choices) -> None:
+        super().__init__()
+        self._title = title
+        self._lines = [
+            [(f" {key}  ", "key bold"), (said, "")] for key, (said, _) in choices.items()
+        ]
+        self.styles.height = len(choices) + 2
+
+    def heading(self) -> Line:
+        return [(self._title, "")]
+
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, index: int, width: int) -> Line:
+        return self._lines[index]

@@ -1,0 +1,138 @@
+"""Taking what is being read out of the explorer: to the clipboard, a file, an editor or a pager."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from textual.app import App, SuspendNotSupported
+
+from tracetui.spans import units
+from tracetui.spans.binary import Binary
+from tracetui.spans.takeaway import save_new, span_lines, span_text, value_file
+from tracetui.spans.text import printable, printable_lines
+from tracetui.tui.detail.menu import Menu
+from tracetui.tui.detail.outline import NO_VALUE
+from tracetui.tui.detail.reading import Reading
+
+Scope = Literal["value", "span", "run"]
+
+_SCOPES: tuple[Scope, ...] = ("value", "span", "run")
+_CLIPBOARD_BYTES = 1_000_000
+# Editors that take `path:line`. The others take `+line path`.
+_COLON_EDITORS = {"code": ["--goto"], "codium": ["--goto"], "cursor": ["--goto"]}
+_COLON_EDITORS |= {"subl": [], "zed": [], "hx": []}
+
+
+class Outside:
+    """`value` and `source` are those under the cursor, if any."""
+
+    def __init__(self, app: App[Any], reading: Reading, value: Any, source: str | None) -> None:
+        self._app, self._run, self._span = app, reading.run, reading.span
+        self._value, self._source = value, source
+        self._scope: Scope = "span" if value is NO_VALUE else "value"
+
+    def choose(self) -> None:
+        choices: dict[str, tuple[str, Callable[[], None]]] = {}
+        for verb, act in (("Copy", self.copy), ("Save", self.save)):
+            for scope in _SCOPES[_SCOPES.index(self._scope) :]:
+                key = scope[0] if verb == "Copy" else scope[0].upper()
+                choices[key] = f"{verb} the {scope}", partial(act, scope)
+        self._app.push_screen(Menu("Copy or save", choices))
+
+    def copy(self, scope: Scope | None = None) -> None:
+        scope = scope or self._scope
+        binary = scope == "value" and isinstance(self._value, Binary)
+        content = bytearray()
+        for part in [self._value.text.encode()] if binary else self._content(scope)[0]:
+            content += part
+            if len(content) > _CLIPBOARD_BYTES:
+                self._say(
+                    f"The {scope} is too large for a terminal's clipboard; x saves it.", ok=False
+                )
+                return
+        self._app.copy_to_clipboard(content.decode(errors="replace"))
+        size = units.size(len(content))
+        self._say(f"Copied the {scope}, {size}. If your terminal did not take it, x saves it.")
+
+    def save(self, scope: Scope) -> None:
+        """A run can be large, so it is written while the keys go on working."""
+        content, suffix = self._content(scope)
+        name = f"run {units.short_id(self._run.trace)}" if scope == "run" else self._name()
+
+        def write() -> None:
+            try:
+                path = save_new(Path(), name, suffix, content)
+            except OSError as error:
+                self._say(f"Cannot save the {scope} in this folder: {error.strerror}", ok=False)
+            else:
+                self._say(f"Saved the {scope} as {path}")
+
+        self._app.run_worker(write, thread=True)
+
+    def edit(self) -> None:
+        self._open_in(_editor(), safe=False)
+
+    def page(self) -> None:
+        self._open_in(os.environ.get("PAGER") or "less", safe=True)
+
+    def source(self) -> None:
+        spans = (self._span, *self._run.ancestors(self._span))
+        source = self._source or next((span.source for span in spans if span.source), None)
+        name, _, line = (source or "").rpartition(":")
+        if not (name and line.isdecimal()):
+            self._say("The log names no source line for this span.", ok=False)
+        elif not os.path.isfile(name):
+            self._say(f"{name} is not on this machine.", ok=False)
+        else:
+            path, editor = os.path.abspath(name), _editor()
+            options = _COLON_EDITORS.get(os.path.basename(editor.partition(" ")[0]))
+            place = [f"+{line}", path] if options is None else [*options, f"{path}:{line}"]
+            self._start(editor, place)
+
+    def _name(self) -> str:
+        return f"{self._span.name[:40]} {units.short_id(self._span.id)}"
+
+    def _content(self, scope: Scope) -> tuple[Iterable[bytes], str]:
+        if scope == "run":
+            return span_lines(self._run.spans), ".jsonl"
+        if scope == "span":
+            return [span_text(self._span).encode(errors="replace")], ".json"
+        content, suffix = value_file(self._value)
+        return [content], suffix
+
+    def _open_in(self, program: str, *, safe: bool) -> None:
+        """`safe` spells out escapes, for a program that would pass them to the terminal."""
+        content, suffix = self._content(self._scope)
+        if safe:
+            text = b"".join(content).decode(errors="replace")
+            content = ["\n".join(printable_lines(text)).encode()]
+        with tempfile.TemporaryDirectory(prefix="tracetui-") as folder:
+            path = Path(folder, self._scope + suffix)
+            path.write_bytes(b"".join(content))
+            self._start(program, [str(path)])
+
+    def _start(self, program: str, arguments: list[str]) -> None:
+        problem = None
+        try:
+            with self._app.suspend():
+                try:
+                    subprocess.run([*shlex.split(program), *arguments], check=False)
+                except (OSError, ValueError, KeyboardInterrupt) as error:
+                    problem = getattr(error, "strerror", None) or str(error)
+        except SuspendNotSupported:
+            problem = "this terminal cannot be handed over"
+        if problem:
+            self._say(f"Cannot start {program}: {problem}", ok=False)
+
+    def _say(self, text: str, *, ok: bool = True) -> None:
+        severity: Literal["information", "warning"] = "information" if ok else "warning"
+        self._app.notify(printable(text), severity=severity, markup=False)
+
+
+def _editor() -> str:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"

@@ -1,0 +1,235 @@
+"""The detail pane: one span, to be read."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from textual.actions import SkipAction
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.timer import Timer
+
+from tracetui.spans.rollup import Cost
+from tracetui.spans.run import Run
+from tracetui.spans.span import Span, Usage
+from tracetui.tui.detail.facts import facts, heading
+from tracetui.tui.detail.hits import hits
+from tracetui.tui.detail.outline import NO_VALUE, Item, Path
+from tracetui.tui.detail.outline_pane import OutlinePane
+from tracetui.tui.detail.page import REPLY, raw_page, span_page
+from tracetui.tui.detail.reading import Reading
+from tracetui.tui.line import Line, highlighted
+from tracetui.tui.pane import View
+
+if TYPE_CHECKING:
+    from tracetui.spans.findings.finding import Finding
+
+Shown = Literal["span", "state", "raw"]
+
+_REST = 0.04  # on one span, in seconds, before slow work begins: longer than a key takes to repeat
+_SLICE = 0.004
+_HITS_UNFOLDED = 20
+
+
+class Detail(OutlinePane):
+    """Nothing that `show` sets off takes longer for a larger run or value."""
+
+    SHARED_BINDINGS: ClassVar[list[Binding]] = [
+        Binding("v", "view('state')", "state", tooltip="Show the state at this step"),
+        Binding("R", "view('raw')", "raw", show=False, tooltip="Show the span as plain JSON"),
+        Binding("W", "wrap", "wrap", show=False, tooltip="Wrap long lines, or stop wrapping"),
+        Binding("y", "outside('copy')", "copy", tooltip="Copy the value, or the span"),
+        Binding("x", "outside('choose')", "save", tooltip="Copy or save a value, span or run"),
+        Binding("o", "outside('edit')", "editor", show=False, tooltip="Open the value in $EDITOR"),
+        Binding("|", "outside('page')", "pager", show=False, tooltip="Open the value in $PAGER"),
+        Binding("O", "outside('source')", "source", show=False, tooltip="Open the source line"),
+    ]
+    """Those that also make sense while another pane has the focus."""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "enter", "open", tooltip="Go where the line leads, or unfold it"),
+        Binding("n", "hit(1)", "next hit", show=False, tooltip="Go to the next hit"),
+        Binding("N", "hit(-1)", "previous hit", show=False, tooltip="Go to the previous hit"),
+        *SHARED_BINDINGS,
+    ]
+
+    @dataclass
+    class Jump(Message):
+        """The reader wants to go to another span of the run."""
+
+        span_id: str
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.reading: Reading | None = None
+        self._view: Shown = "span"
+        self._wrap = True
+        self._words: Sequence[str] = ()
+        self._findings: dict[tuple[str, str], list[Finding]] = {}
+        self._usage: Mapping[str, Usage] = {}
+        self._costs: Mapping[str, Cost] = {}
+        self._known: set[str] = set()
+        self._untouched = True
+        self._timer: Timer | None = None
+        self._search: Iterator[None] | None = None
+
+    def show(self, run: Run | None, span: Span | None) -> None:
+        """A span of the same id, as a replay gives anew, keeps the place and the folds."""
+        before = self.reading
+        if before is not None and before.span is span:
+            self.rebuild()
+            return
+        if before is None or span is None or before.span.values is not span.values:
+            self._known = set()
+        self.reading = None if run is None or span is None else Reading(run, span, self._known)
+        if before and span and (before.span.trace, before.span.id) == (span.trace, span.id):
+            self.rebuild()
+        else:
+            self._begin()
+
+    def refresh_span(self) -> None:
+        """The span has changed, or time has passed while it runs."""
+        self.rebuild()
+
+    def highlight(self, words: Sequence[str]) -> None:
+        """Unfold to the folded `words` and mark them, in this span and the next ones shown."""
+        if tuple(words) != self._words:
+            self._words = tuple(words)
+            self._search = self._unfold_hits() if words else None
+            self.rebuild()
+
+    def set_findings(self, findings: "Sequence[Finding]") -> None:
+        """Those of the run, or just of the span."""
+        self._findings = {}
+        for finding in findings:
+            self._findings.setdefault((finding.trace, finding.span), []).append(finding)
+        self.rebuild()
+
+    def set_totals(self, usage: Mapping[str, Usage], costs: Mapping[str, Cost]) -> None:
+        """By span id, as `spans.rollup` gives them."""
+        self._usage, self._costs = usage, costs
+        self.rebuild()
+
+    @property
+    def busy(self) -> bool:
+        """Whether more is about to show without a key being pressed."""
+        return self._search is not None or (self.reading is not None and self.reading.waiting)
+
+    def document(self, width: int) -> Item:
+        if (reading := self.reading) is None:
+            return Item()
+        reading.width, reading.wrap, reading.words = width, self._wrap, self._words
+        run, span = reading.run, reading.span
+        if self._view == "raw":
+            return Item(below=[raw_page(reading)])
+        if self._view == "state":
+            from tracetui.tui.detail.state import state_page
+
+            return state_page(reading)
+        said = facts(run, span, self._usage.get(span.id), self._costs.get(span.id))
+        return span_page(reading, self._findings.get((span.trace, span.id), ()), said)
+
+    def heading(self) -> Line:
+        return heading(self.reading.run, self.reading.span) if self.reading else [("Detail", "")]
+
+    def remark(self) -> Line:
+        remarks = [
+            {"span": "", "state": "state", "raw": "raw JSON"}[self._view],
+            "" if self._wrap else "unwrapped",
+            "↓ more" if self.has_more and not self.has_focus else "",
+        ]
+        return [(" · ".join(filter(None, remarks)), "muted")] if any(remarks) else ()
+
+    def body(self, width: int, height: int) -> View:
+        if (reading := self.reading) is None:
+            return super().body(width, height)
+        streaming = reading.span.tokens and reading.span.status == "running"
+        if streaming and self._untouched and self._view == "span":
+            self.go_to(next(self.outline.rows_before((REPLY + 1,))).path, margin=0)
+        if not reading.waiting:
+            self._search_on()
+        view = super().body(width, height)
+        if self._timer is None and self.busy:
+            self._timer = self.set_timer(_REST if reading.waiting else 0.001, self._go_on)
+        return view._replace(lines=[highlighted(line, self._words) for line in view.lines])
+
+    def moved(self) -> None:
+        self._untouched, self._search = False, None
+
+    def action_enter(self) -> None:
+        trail = [item for _, item in self.outline.trail(self.cursor)]
+        if jump := next((item.jump for item in trail if item.jump), None):
+            self.post_message(self.Jump(jump))
+        elif any(item.source for item in trail):
+            self.action_outside("source")
+        elif trail[0].folded is not None:
+            self.action_fold()
+
+    def action_view(self, view: Shown) -> None:
+        self._view = "span" if view == self._view else view
+        self._begin()
+
+    def action_wrap(self) -> None:
+        self._wrap, self.pan = not self._wrap, 0
+        self.rebuild()
+
+    def action_hit(self, step: int) -> None:
+        """Past the span's last hit the key goes on to the app, which knows the next span."""
+        if not self._words:
+            raise SkipAction
+        found = hits(self.outline.root, self._words, self.cursor, step)
+        deadline = time.monotonic() + 10 * _SLICE
+        for path in found:
+            if path is not None or time.monotonic() > deadline:
+                self._search = self._go_to_hits(chain([path], found), 1)
+                self._search_on()
+                return
+        raise SkipAction
+
+    def action_outside(self, what: str) -> None:
+        if self.reading is not None:
+            from tracetui.tui.detail.outside import Outside
+
+            trail = [item for _, item in self.outline.trail(self.cursor)] if self.has_focus else []
+            value = next((item.value for item in trail if item.value is not NO_VALUE), NO_VALUE)
+            source = next((item.source for item in trail if item.source), None)
+            getattr(Outside(self.app, self.reading, value, source), what)()
+
+    def _begin(self) -> None:
+        if self._timer is not None:
+            self._timer.stop()
+        self._timer, self._untouched = None, True
+        self._search = self._unfold_hits() if self._words else None
+        self.start_over()
+
+    def _go_on(self) -> None:
+        self._timer = None
+        if self.reading is not None and self.reading.waiting:
+            self.reading.patient, self.reading.waiting = True, False
+            self._search = self._unfold_hits() if self._search else None
+            self.rebuild()
+        self.redraw()
+
+    def _search_on(self) -> None:
+        deadline = time.monotonic() + _SLICE
+        for _ in self._search or ():
+            if time.monotonic() > deadline or (self.reading and self.reading.waiting):
+                return
+        self._search = None
+
+    def _unfold_hits(self) -> Iterator[None]:
+        yield from self._go_to_hits(hits(self.outline.root, self._words), _HITS_UNFOLDED)
+
+    def _go_to_hits(self, found: Iterator[Path | None], most: int) -> Iterator[None]:
+        """Go to the first, and unfold up to `most`."""
+        count = 0
+        for path in found:
+            if path is not None:
+                self.set_folds({path[:depth]: True for depth in range(1, len(path) + 1)})
+                if not count:
+                    self.go_to(path)
+                self._untouched = False
+                if (count := count + 1) == most:
+                    return
+            yield None
