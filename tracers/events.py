@@ -118,6 +118,8 @@ class RunWriter:
             event["v"] = FORMAT_VERSION
         with file.lock:
             generation = file.check()
+            if generation is None:
+                return
             if generation != self._generation:
                 self._generation = generation
                 self._values.forget()
@@ -133,7 +135,10 @@ class RunWriter:
 
 
 class _Glance(Plain):
-    """Only the ends of long lists, which is where a question is."""
+    """Only where a question could be: the ends of long lists, and the start of long texts."""
+
+    def _new_text(self, text: str) -> Any:
+        return self._masker.text(text[:4096])
 
     def _list(self, items: list[Any], name: str) -> Any:
         return super()._list(items if len(items) <= 16 else items[:2] + items[-14:], name)

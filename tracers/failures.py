@@ -1,10 +1,13 @@
 """What an exception means for the span that it leaves: not all of them are errors."""
 
+import os
 import traceback
 
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
 from tracetui.tracers.events import Fields, Options
+
+_OURS = os.path.dirname(__file__) + os.sep
 
 
 def status_of(error: BaseException) -> str:
@@ -35,7 +38,9 @@ def summary(error: BaseException, options: Options) -> str:
 
 def stack(error: BaseException, options: Options) -> str:
     """The formatted traceback, unmasked."""
+    report = traceback.TracebackException.from_exception(error, compact=True)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]
     if options.content:
-        return "".join(traceback.format_exception(error))
-    frames = "".join(traceback.format_tb(error.__traceback__))
+        return "".join(report.format())
+    frames = "".join(report.stack.format())
     return f"Traceback (most recent call last):\n{frames}{type(error).__name__}\n"

@@ -150,6 +150,12 @@ class Handler(BaseCallbackHandler):
         except Exception as fault:
             self.tree.report(fault)
 
+    def on_stream_event(self, event: Any, *, run_id: UUID, **more: Any) -> None:
+        """What a model sends in place of tokens when its caller asked for protocol events."""
+        delta = event.get("delta") if isinstance(event, dict) else None
+        if isinstance(delta, dict):
+            self.on_llm_new_token([delta], run_id=run_id)
+
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
         try:
             if span := self._ending(run_id):
@@ -236,7 +242,7 @@ class Handler(BaseCallbackHandler):
             metadata or {}, event.get("tags") or [], parent.labels if parent else {}
         )
         span = self.tree.start(parent, self.options, name, kind, labels, fields, payloads)
-        self.tree.register(span, key_of(event["run_id"]), metadata)
+        self.tree.register(span, event["run_id"], metadata)
         return span
 
 

@@ -22,6 +22,7 @@ _GRAPHS = {"Pregel.stream", "Pregel.astream"}
 _ROUTERS = {"BranchSpec._route", "BranchSpec._aroute"}
 _ROUTE = "branch:to:"
 _SENDS = "__pregel_tasks"
+_NOT_STATE = ("__pregel", "__resume__", "__interrupt__", "__error", "__no_writes__", "join:")
 
 
 def sender() -> FrameType | None:
@@ -131,7 +132,7 @@ def outcome(node: Node, writes: Iterable[tuple[str, Any]]) -> tuple[list[str], l
             chosen.append(channel[len(_ROUTE) :])
         elif channel == _SENDS and isinstance(value, Send):
             chosen.append(value.node)
-        elif channel not in wrote and not channel.startswith(("__", "join:")):
+        elif channel not in wrote and not channel.startswith(_NOT_STATE):
             wrote.append(channel)
     for edge in node.edges:
         if edge in chosen:

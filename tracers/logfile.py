@@ -7,9 +7,12 @@ import stat
 import threading
 import weakref
 from collections.abc import Callable
+from time import monotonic
 
 # A descriptor that does not block keeps a full pipe from stalling the program.
 _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
+# Seconds. After a lost write each value is written anew, too dear to try for every event.
+_REST = 0.05
 
 
 class LogFile:
@@ -24,20 +27,22 @@ class LogFile:
         self._fd = -1
         self._close: Callable[[], object] = lambda: None
         self._inode = -1
-        self._size = 0  # where this process's last write ended
+        self._size = 0  # the least that the file can hold
         self._is_regular = False
         self._is_torn = False
-        self._warned = False
+        self._failed_at = 0.0
         _files.add(self)
 
-    def check(self) -> int:
-        """Get ready to append, in a new file if need be. Returns the generation."""
+    def check(self) -> int | None:
+        """Get ready to append, in a new file if need be. Returns the generation, if it can."""
+        if self._failed_at and monotonic() < self._failed_at + _REST:
+            return None
         try:
             found = os.stat(self.path)
             if found.st_ino == self._inode and found.st_size >= self._size:
-                if found.st_size > self._size:
+                if found.st_size > self._size:  # another process wrote, and may have been killed
                     self._size = found.st_size
-                    self._is_torn = self._is_mid_line(self._size)
+                    self._is_torn = self._is_mid_line()
                 return self.generation
         except OSError:
             pass
@@ -46,34 +51,29 @@ class LogFile:
             self._open()
         except OSError as error:
             self.warn(error.strerror or str(error))
+            return None
         return self.generation
 
     def append(self, lines: bytes) -> None:
         """Write whole lines, with one system call so that other writers cannot split them."""
-        if self._fd < 0:
-            return
         if self._is_torn:
-            lines, self._is_torn = b"\n" + lines, False
+            lines = b"\n" + lines
         try:
             written = os.write(self._fd, lines)
-            if written < len(lines):
-                self._is_torn = True
-                raise OSError(0, "the disk or pipe is full")
+            self._is_torn = written < len(lines)
             if self._is_regular:
-                expected, self._size = self._size, os.lseek(self._fd, 0, os.SEEK_CUR)
-                start = self._size - written
-                if start != expected and lines[0] != 10 and self._is_mid_line(start):
-                    # Another writer was killed in mid-line since `check`, and spoilt our first.
-                    self.append(lines[: lines.index(b"\n") + 1])
+                self._size += written
+            if self._is_torn:
+                raise OSError(0, "the disk or pipe is full")
         except OSError as error:
             self.generation += 1
-            self._is_torn = self._is_torn or lines[0] == 10
+            self._failed_at = monotonic()
             self.warn(error.strerror or str(error))
 
     def warn(self, reason: str) -> None:
         """Tell the user, once, that the log is incomplete."""
-        if not self._warned:
-            self._warned = True
+        if self.path not in _warned_of:  # a server may make a tracer for each request
+            _warned_of.add(self.path)
             logging.getLogger("tracetui").warning(
                 "tracetui cannot write to %s: %s. The program runs on.", self.path, reason
             )
@@ -91,10 +91,10 @@ class LogFile:
         found = os.fstat(fd)
         self._fd, self._close, self._inode, self._size = fd, closer, found.st_ino, found.st_size
         self._is_regular = stat.S_ISREG(found.st_mode)
-        self._is_torn = self._is_mid_line(self._size)
+        self._is_torn = self._is_mid_line()
 
-    def _is_mid_line(self, offset: int) -> bool:
-        return self._is_regular and offset > 0 and os.pread(self._fd, 1, offset - 1) != b"\n"
+    def _is_mid_line(self) -> bool:
+        return self._size > 0 and os.pread(self._fd, 1, self._size - 1) not in (b"\n", b"")
 
 
 def _close(fd: int) -> None:
@@ -103,11 +103,11 @@ def _close(fd: int) -> None:
 
 
 def _after_fork() -> None:
-    """The child has no thread to release a lock, and must not share its parent's offset."""
+    """The thread that held a lock is not in the child."""
     for file in _files:
         file.lock = threading.RLock()
-        file._inode = -1
 
 
+_warned_of: set[str] = set()
 _files: weakref.WeakSet[LogFile] = weakref.WeakSet()
 os.register_at_fork(after_in_child=_after_fork)

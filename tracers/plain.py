@@ -9,7 +9,7 @@ from tracetui.tracers.secrets import holds_secret, may_name_secret
 from tracetui.tracers.views import Secret, view_for
 
 MAX_TEXT = 64_000_000
-MAX_DEPTH = 200
+MAX_DEPTH = 128
 MAX_ITEMS = 24_000_000
 CONTAINER = 10  # what a list or an object counts towards MAX_ITEMS, besides its items
 

@@ -1,13 +1,17 @@
 """What a secret looks like: the names that hold one, and where one stands in a text.
 
-A regular expression takes tens of nanoseconds for each character, so each one here is tried only
-where a plain search has found a sign of its secret.
+Python's regular expressions take tens of nanoseconds for each character. Rust's, which come with
+pydantic, take a fraction of one but only say yes or no. So Rust clears most texts, and in the rest
+Python's are tried where a plain search has found a sign of a secret.
 """
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
+
+from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 Stretch = tuple[int, int]
 
@@ -23,6 +27,7 @@ _TOKEN_NAME = re.compile(r"^(?!.*(?:page|next|prev|continu|cursor|sync)).*token$
 _SCHEMA_KEYS = frozenset({"type", "anyOf", "$ref", "description"})
 
 
+@lru_cache(maxsize=4096)
 def may_name_secret(name: str) -> bool:
     """Whether `holds_secret` is true of this name for any value."""
     return len(name) < 100 and bool(_SECRET_NAME.search(name) or _TOKEN_NAME.match(name))
@@ -72,46 +77,80 @@ _WORDS = bytes(ord("w") if byte in _KEY_CHARACTERS else ord(" ") for byte in ran
 _LONG_WORD = b"w" * 19
 
 _URL_PASSWORD = re.compile(r"://[^\s/:@\"']*:([^\s/\"']{1,512})@")
+_KEY_BEGINS = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
+_KEY_BODY = r"(?:[^-]|-(?!----)){0,16000}+"
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]*-----)?"
+    rf"{_KEY_BEGINS}(?:{_KEY_BODY}-----END [A-Z ]*-----|(?:(?:\s|\\+[nr])*[\w+/=]{{16,}})+)"
 )
 _BEARER = re.compile(r"(?i:bearer) +((?=[a-zA-Z][a-z]*+[\w+/=~-]|\d)[\w.+/=~-]{7,}[\w=])", re.ASCII)
-_NAME_ENDS = (b"passw", b"passphrase", b"secret", b"key", b"token", b"authorization", b"cookie")
+_NAME_ENDS = (
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "key",
+    "token",
+    "authorization",
+    "cookie",
+)
+_NAME_END = f"(?i:{'|'.join(_NAME_ENDS)})"
 _ASSIGNED = re.compile(
-    r"""(?i:password|passwd|passphrase|secret|key|token|authorization|cookie)
-    (?P<sign>\\*["']?[ ]{0,8}[:=][ ]{0,8}|[ ]is:?[ ])
-    (?: (?P<quote>\\*["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){1,4096}+)
-      | (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){}\[\]]++)(?![(\[]) )""",
+    rf"""{_NAME_END} (?P<sign>\\*["']?[ ]{{0,8}}[:=][ ]{{0,8}}|[ ]is:?[ ])
+    (?: (?P<quote>\\*["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){{1,4096}}+)
+      | (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){{}}\[\]]++)(?![(\[]) )""",
     re.VERBOSE,
 )
 _NAME_SO_FAR = re.compile(r"[\w-]*$", re.ASCII)
-_PROSE = re.compile(r"[^\W\d]*[.!?:]*|\*+|\$.*|(?i:(?:basic|token) [a-z]*\.?)|\w+(?:\.[a-z_]+)+")
+_PROSE = re.compile(r"[^\W\d]*[.!?:]*|\*+|\$.*|(?i:basic|token) [a-z]*\.?|\w+(?:\.[a-z_]+)+")
+
+
+def _screen(*signs: str) -> Callable[[str], Any]:
+    """A function that is true of a text with one of these signs, and refuses a lone surrogate."""
+    matching = core_schema.str_schema(pattern=f"(?-u:{'|'.join(signs)})")
+    or_none = core_schema.with_default_schema(matching, default=None, on_error="default")
+    valid = core_schema.str_schema(pattern="")
+    return SchemaValidator(core_schema.chain_schema([valid, or_none])).validate_python
+
+
+# Two, because one with this many literals would be searched for a byte at a time.
+_may_hold_key = _screen(
+    _either(_PREFIXES) + r"[\w.-]{12}",
+    r"://(?u:[^ /:@]*:[^ /]+)@",
+    "PRIVATE KEY",
+    "earer |EARER ",
+    "assword is",
+)
+_may_assign = _screen(_NAME_END + r"""\\*["']? *[:=]""")
 
 
 def find_secrets(text: str) -> list[Stretch]:
     """Where `text` holds secrets. The stretches come in no order and may overlap."""
-    found: list[Stretch] = []
+    try:
+        has_key, assigns = _may_hold_key(text), _may_assign(text)
+    except ValidationError:
+        has_key = assigns = True
+    if not (has_key or assigns):
+        return []
+    if text.startswith("data:") and ";base64," in text[:99] and " " not in text:
+        return []
     flat = text.encode("ascii", "replace")  # one byte for each character
-    words = flat.translate(_WORDS)
-    start = words.find(_LONG_WORD)
-    if start >= 0 and text.startswith("data:") and ";base64," in text[:99] and " " not in text:
-        return found
-    while start >= 0:
-        end = words.find(b" ", start) % (len(words) + 1)
-        found += [key.span() for key in _KEY.finditer(text, start, end)]
-        start = words.find(_LONG_WORD, end)
-    if "@" in text and "://" in text:
-        found += [url.span(1) for url in _URL_PASSWORD.finditer(text)]
-    if "-" in text and "PRIVATE KEY" in text:
-        found += [key.span() for key in _PRIVATE_KEY.finditer(text)]
     lower = flat.lower()
-    if lower.find(b"bearer ") >= 0:
-        found += [token.span(1) for token in _matches(_BEARER, text, lower, b"bearer ")]
-    if ":" in text or "=" in text or "assword is " in text:
-        for name_end in _NAME_ENDS:
-            if lower.find(name_end) >= 0:
-                found += filter(None, map(_assigned, _matches(_ASSIGNED, text, lower, name_end)))
-    return found
+    found = list(_keys(text, flat, lower)) if has_key else []
+    for name_end in _NAME_ENDS if assigns else _NAME_ENDS[:1]:
+        found += filter(None, map(_assigned, _matches(_ASSIGNED, text, lower, name_end.encode())))
+    return [(start, end) for start, end in found if not text.startswith("[secret:", start)]
+
+
+def _keys(text: str, flat: bytes, lower: bytes) -> Iterator[Stretch]:
+    words = flat.translate(_WORDS) + b" "
+    start = words.find(_LONG_WORD)
+    while start >= 0:
+        end = words.find(b" ", start)
+        yield from (key.span() for key in _KEY.finditer(text, start, end))
+        start = words.find(_LONG_WORD, end)
+    yield from (url.span(1) for url in _URL_PASSWORD.finditer(text))
+    yield from (key.span() for key in _PRIVATE_KEY.finditer(text))
+    yield from (token.span(1) for token in _matches(_BEARER, text, lower, b"bearer "))
 
 
 def _matches(
@@ -133,7 +172,7 @@ def _assigned(match: re.Match[str]) -> Stretch | None:
         name = "api key"
     part = "quoted" if match["quote"] else "bare"
     value, sign = match[part], match["sign"]
-    if not (may_name_secret(name) and holds_secret(name, value)) or value.startswith("[secret:"):
+    if not (may_name_secret(name) and holds_secret(name, value)) or _is_label(text, start):
         return None
     if "is" in sign and not name.lower().endswith("password"):
         return None
@@ -144,24 +183,27 @@ def _assigned(match: re.Match[str]) -> Stretch | None:
     return match.span(part)
 
 
+def _is_label(text: str, name_start: int) -> bool:
+    return name_start > 0 and text.startswith("[secret:", name_start - 1)
+
+
 _BEGUN = [prefix[:length] for prefix in _PREFIXES for length in range(1, len(prefix))]
 _UNFINISHED = re.compile(
     rf"""(?: {_WORD_START}(?P<key>{_either(_PREFIXES)}[\w.-]*|{_either(sorted(set(_BEGUN)))})
       | ://[^\s/:@]*:(?P<url>[^\s/]*)
       | (?i:bearer)[ ]+(?P<bearer>\S*)
-      | (?i:password|passwd|passphrase|secret|key|token|authorization|cookie)
-        (?:\\*["']?[ ]*[:=][ ]*|[ ]is:?[ ])(?P<value>\\*["'].*|(?i:basic[ ]|token[ ])?\S*)
+      | {_NAME_END}(?:\\*["']?[ ]*[:=][ ]*|[ ]is:?[ ])
+        (?P<value>\\*["'][^"']*|(?i:basic[ ]|token[ ])?\S*)
       | (?P<pem>-{{1,5}}|-----B[A-Z ]*-{{0,5}})
     )\Z""",
     re.ASCII | re.VERBOSE,
 )
+_UNFINISHED_KEY = re.compile(rf"{_KEY_BEGINS}{_KEY_BODY}(?:-----[A-Z ]*-{{0,4}})?\Z")
 
 
 def unfinished_secret(text: str) -> int:
     """Where the tail begins that more text could turn into a secret; `len(text)` if none does."""
-    # Only a quoted value holds more than a few spaces.
-    line = text.rfind("\n") + 1
-    is_quoting = text.find('"', line) >= 0 or text.find("'", line) >= 0
-    start = line if is_quoting else max(line, len(text.rsplit(None, 6)[0]) * (text.count(" ") > 8))
-    match = _UNFINISHED.search(text, start)
+    if "PRIVATE KEY" in text and (key := _UNFINISHED_KEY.search(text)):
+        return key.start()
+    match = _UNFINISHED.search(text, max(text.rfind("\n") + 1, len(text) - 1000))
     return match.start(match.lastgroup or 0) if match else len(text)

@@ -61,7 +61,11 @@ def snapshot(value: Any) -> Any:
     if kind is str or value is None or kind is bytes or kind is Secret:
         return value
     if kind is dict:
-        return {key: item if type(item) is str else snapshot(item) for key, item in value.items()}
+        seen = value.copy()  # another thread may be adding to it
+        for key, item in seen.items():
+            if type(item) is not str:
+                seen[key] = snapshot(item)
+        return seen
     if kind is list:
         if len(value) > 8 and are_numbers(value) and 0 not in value and 1 not in value:
             return value.copy()

@@ -21,7 +21,7 @@ class TokenStream:
 
     def add(self, token: str) -> None:
         self._pieces.append(token)
-        if monotonic() >= self._due:
+        if monotonic() >= self._due and (token or self._due or not self._started):
             self._flush()
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """`Tracer`: its options, and the ways to switch it on."""
 
 import os
+from functools import partial
 from typing import Any, Self
 
 from tracetui.tracers import active
@@ -34,6 +35,7 @@ class Tracer(Handler):
         project: str | None = None,
     ) -> None:
         self.path = os.path.abspath(os.path.expanduser(path))
+        self._given: dict[str, Any] = {"mask": mask, "content": content, "project": project}
         meta = origin() | ({"project": project} if project else {})
         writer()  # slow the first time, which should not be in a run
         super().__init__(tree_at(self.path), Options(Masker(mask), content, meta))
@@ -59,6 +61,9 @@ class Tracer(Handler):
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # programs copy the configs and models that hold their callbacks
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), self.path, **self._given), ()  # and send them to other processes
 
     def __repr__(self) -> str:
         return f"Tracer({self.path!r})"

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from langchain_core.runnables.config import var_child_runnable_config
 
@@ -54,6 +55,7 @@ class OpenSpan:
     is_paused = False
     model: str | None = None
     stream: TokenStream | None = None
+    watch: Any = None
     open_below: "set[OpenSpan]"
     """On a root."""
 
@@ -157,11 +159,20 @@ class Tree:
         root.open_below.add(span)
         return span
 
-    def register(self, span: OpenSpan, key: Any, sent: Any) -> None:
-        span.key, span.sent = key, sent
+    def register(self, span: OpenSpan, run_id: Any, sent: Any) -> None:
+        """Make `span` the one that LangChain's events for `run_id` mean."""
+        span.key = key = key_of(run_id)
+        span.sent = sent
         with self.file.lock:
             span.twin = self.open.get(key)
             self.open[key] = span
+        if span.root is None and span.kind != "graph" and type(run_id) is UUID:
+            # A cancelled model, tool or retriever may send no end, but it lets go of its id.
+            span.watch = weakref.ref(run_id, lambda _: self._abandon(span))
+
+    def _abandon(self, span: OpenSpan) -> None:
+        with self.guard():
+            self.end(span, {"status": "cancelled"}, {})
 
     def end(self, span: OpenSpan, fields: Fields, payloads: Fields) -> None:
         span.is_open = False
@@ -205,7 +216,7 @@ class Tree:
 
     def _retire(self, span: OpenSpan) -> None:
         """Take a span off the open ones, and let go of the program's objects."""
-        span.sent = span.frame = span.visit = span.attempts = None
+        span.sent = span.frame = span.visit = span.attempts = span.watch = None
         span.labels = _NO_LABELS
         if not span.is_open:
             span.stream = None

@@ -1,0 +1,16 @@
+import pytest
+
+from tracetui.tracers import Tracer
+
+
+@pytest.fixture
+def tracing(path):
+    """A config that traces into `path`."""
+    return {"callbacks": [Tracer(path)]}
+
+
+@pytest.fixture(autouse=True)
+def no_warnings(caplog):
+    """The tracer keeps its faults from the program, so only its warning shows them."""
+    yield
+    assert [r.getMessage() for r in caplog.get_records("call") if r.levelname == "WARNING"] == []
