@@ -1,22 +1,99 @@
-"""`tracetui show`: the spans of a run."""
+"""`tracetui show`: a run as a tree, as Markdown or as JSON, or one span whole."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import click
 
 from tracetui.cli import options
-from tracetui.cli.output import json_lines, write
+from tracetui.cli.output import columns, json_lines, text_lines, write
+from tracetui.spans.errors import InputError
+from tracetui.spans.log import Log
 from tracetui.spans.oneline import as_line
+from tracetui.spans.run import Run
+from tracetui.spans.span import Span
 
 
 @click.command()
 @options.files_argument
 @options.run_option("last")
 @options.where_option
+@click.option("--helpers", is_flag=True, help="Also list routers and the framework's runnables.")
+@click.option("--markdown", is_flag=True, help="Print compact Markdown, findings first.")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=200),
+    metavar="N",
+    help="At most N characters of Markdown for a run.  [default: 8000]",
+)
+@click.option("--span", "span_id", metavar="ID", help="Print one span whole, by its id's end.")
 @options.json_option
-def command(files: Sequence[str], choice: str, where: str | None, as_json: bool) -> None:
-    """Print a run's tree, with its waterfall."""
+def command(
+    files: Sequence[str],
+    choice: str,
+    where: str | None,
+    helpers: bool,
+    markdown: bool,
+    budget: int | None,
+    span_id: str | None,
+    as_json: bool,
+) -> None:
+    """Print a run's tree, with its waterfall.
+
+    \b
+    Examples:
+      tracetui show run.jsonl
+      tracetui show run.jsonl --run 156407f9 --json | jq 'select(.kind == "tool")'
+      tracetui show run.jsonl --markdown --budget 4000   # for a coding agent
+      tracetui show run.jsonl --span 317e7e0c
+    """
+    markdown = markdown or budget is not None
+    if markdown and as_json:
+        raise click.UsageError("choose one of --markdown and --json")
+    room = columns()
+
+    def render(run: Run) -> bytes:
+        if as_json:
+            return json_lines(map(as_line, run.spans))
+        if markdown:
+            from tracetui.spans.markdown import BUDGET, run_markdown
+
+            return run_markdown(run, budget or BUDGET).encode()
+        from tracetui.cli.tree import tree_lines
+
+        return text_lines(tree_lines(run, room, helpers=helpers))
+
     with options.read_log(files) as log:
-        traces = options.require_runs(log, choice, where)
-        for data in log.map_runs(lambda run: json_lines(map(as_line, run.spans)), traces):
-            write(data)
+        if span_id is not None:
+            chosen = click.get_current_context().get_parameter_source("choice")
+            choice = "all" if chosen is click.core.ParameterSource.DEFAULT else choice
+            _print_span(
+                *_find_span(log, options.require_runs(log, choice, where), span_id), as_json
+            )
+            return
+        choose = options.choose_runs if choice == "all" else options.require_runs
+        for number, data in enumerate(log.map_runs(render, choose(log, choice, where))):
+            write(b"\n" + data if number and not as_json else data)
+
+
+def _find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
+    def matches(run: Run) -> list[tuple[str, str]]:
+        return [(run.trace, each) for each in run.by_id if each.endswith(span_id)]
+
+    found = list(chain.from_iterable(log.map_runs(matches, traces)))
+    found = [pair for pair in found if pair[1] == span_id] or found
+    if not found:
+        raise InputError(f"no span's id ends in {span_id!r}")
+    if len(found) > 1:
+        raise InputError(f"{len(found)} spans' ids end in {span_id!r}; give more of it, or --run")
+    run = log.run(found[0][0])
+    return run, run.by_id[found[0][1]]
+
+
+def _print_span(run: Run, span: Span, as_json: bool) -> None:
+    if as_json:
+        write(json_lines([as_line(span)]))
+    else:
+        from tracetui.spans.markdown import span_markdown
+
+        write(span_markdown(run, span).encode())

@@ -14,7 +14,8 @@ from tracetui.spans.jsontext import loads
 from tracetui.spans.lines import PADDING
 from tracetui.spans.unpack import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
 
-CHUNK = 1 << 18
+CHUNK = 1 << 17
+"""Bytes read at a time. Larger buffers come from the system each time, which is slower."""
 _STDIN = "-"
 
 

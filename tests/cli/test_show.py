@@ -1,0 +1,82 @@
+import os
+
+import pytest
+from support.logs import rows, span, tracetui, write
+
+from tracetui.fixtures.demo import trace_demo
+
+RUN = [
+    span("graph", took=1000, kind="graph", input="Why?", error="Boom: no"),
+    span("a1", "graph", took=250, kind="node", name="agent", wrote=["plan"], next=["tools"]),
+    span("llm", "a1", took=200, kind="model", model="gpt-4o", usage={"input": 90, "output": 10}),
+    span("route", "a1", at=240, kind="router"),
+    span("tools", "graph", at=250, took=500, kind="node"),
+    span("a2", "graph", at=750, took=250, kind="node", name="agent", error="Boom: no"),
+]
+
+
+def show(*arguments):
+    return tracetui("show", *arguments, env=os.environ | {"TZ": "UTC", "COLUMNS": "72"}).stdout
+
+
+def test_the_tree_beside_its_waterfall(path):
+    assert show(write(path, *RUN)).splitlines() == [
+        "run t  2027-01-02 10:00:00  error  Why?",
+        "                                               ▏0          ▏500ms",
+        "✗ graph                         100 tok  1.00s █████████████████████████",
+        "    agent → tools  wrote plan   100 tok  250ms ██████▎",
+        "      gpt-4o                    100 tok  200ms █████",
+        "    tools                                500ms       ████████████▊",
+        "✗   agent ×2                             250ms                   ▕██████",
+        "      Boom: no",
+        "total 1.00s, 6 spans (1 hidden; --helpers shows them), 100 tokens",
+        "slowest node: tools, 500ms, 50% of the run",
+    ]
+    assert "route" in show(path, "--helpers")
+
+
+def test_what_it_prints_as_json_reads_back_the_same(path, tmp_path):
+    trace_demo(path, pace=0)
+    spans = rows("show", path, "--run", "all")
+    again = write(tmp_path / "again", *spans)
+    assert rows("show", again, "--run", "all") == spans
+    assert rows("runs", again) == rows("runs", path)
+
+
+def test_markdown_keeps_to_its_budget_and_leads_to_a_whole_span(path):
+    trace_demo(path, "paris_broken", "research", pace=0)
+    brief = show(path, "--where", "paris", "--budget", "1500")
+    assert len(brief) <= 1500 and brief.index("lost-arguments") < brief.index("## Spans")
+    (tool,) = rows("search", "kind:tool", path)
+    assert tool["id"][-8:] in brief
+    assert rows("show", path, "--span", tool["id"][-8:]) == [tool]
+    assert tool["output"] in show(path, "--span", tool["id"][-8:])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "runs",
+        "show",
+        "show --markdown",
+        "show --span s",
+        "search x",
+        "check",
+        "stats",
+        "diff",
+        "path",
+    ],
+)
+@pytest.mark.parametrize("as_json", [False, True])
+def test_escape_sequences_stay_text_in_every_command(path, command, as_json):
+    evil = "x\x1b]0;title\x07\x9b31m\u202e\r[/b]\ud83d"
+    for trace in (evil, evil + "2"):
+        fields = dict.fromkeys(["name", "input", "error", "traceback", "model"], evil)
+        fields |= {"trace": trace, "output": {evil: trace}, "meta": {"thread_id": evil}}
+        write(path, span(evil, kind="graph", **fields))
+        node = span("s" + trace[len(evil) :], evil, kind="node", wrote=[evil], next=[evil])
+        write(path, node | fields | {"dropped": [evil]})
+    flags = ["--json"] if as_json and "markdown" not in command else []
+    done = tracetui(*command.split(), path, *flags)
+    assert done.returncode in (0, 1) and not done.stderr and "x" in done.stdout
+    assert all(line.isprintable() for line in done.stdout.split("\n"))
