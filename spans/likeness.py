@@ -2,9 +2,21 @@
 
 from typing import Any
 
-_CALL_IDS = frozenset({"tool_call_id", "call_id", "tool_use_id", "toolCallId"})
-_MESSAGE_IDS = _CALL_IDS | {"id"}
-_MESSAGE_TYPES = ("ai", "human", "system", "tool", "function", "tool_use", "tool_call", "reasoning")
+_IDS = frozenset({"id", "tool_call_id", "call_id", "tool_use_id", "toolCallId"})
+_NO_IDS = frozenset[str]()
+_BLOCKS = (
+    "ai",
+    "human",
+    "system",
+    "tool",
+    "function",
+    "tool_use",
+    "tool_result",
+    "tool_call",
+    "function_call",
+    "reasoning",
+    "text",
+)
 _LONG = 16
 _HISTORIES_KEPT = 8
 _ITEMS_KEPT = 500_000
@@ -13,8 +25,10 @@ _DEEPEST = 100
 
 def id_keys(value: dict[str, Any]) -> frozenset[str]:
     """The keys of `value` that a framework fills with ids made up for the occasion."""
-    made_up = "role" in value or "page_content" in value or ("args" in value and "name" in value)
-    return _MESSAGE_IDS if made_up or value.get("type") in _MESSAGE_TYPES else _CALL_IDS
+    if "role" in value:
+        return _IDS if "content" in value or "tool_calls" in value else _NO_IDS
+    is_call = "args" in value and "name" in value
+    return _IDS if is_call or "page_content" in value or value.get("type") in _BLOCKS else _NO_IDS
 
 
 def extends(longer: list[Any], earlier: list[Any]) -> bool:
@@ -26,7 +40,9 @@ def extends(longer: list[Any], earlier: list[Any]) -> bool:
 class Likeness:
     """Gives payloads equal digests if they differ only in the ids of messages and calls."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, exact: bool = False) -> None:
+        """`exact` heeds ids too, as a tool's arguments need."""
+        self._exact = exact
         # A value is kept with its digest, so that nothing else can come to have its address.
         self._known: dict[int, tuple[Any, int]] = {}
         self._items = 0
@@ -43,7 +59,7 @@ class Likeness:
         if depth > _DEEPEST:
             return hash(repr(value))
         if kind is dict:
-            ids = id_keys(value)
+            ids = _NO_IDS if self._exact else id_keys(value)
             pairs = [(k, self.digest(v, depth + 1)) for k, v in value.items() if k not in ids]
             digest = hash(frozenset(pairs))
         else:

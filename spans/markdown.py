@@ -20,8 +20,8 @@ from tracetui.spans.text import fit, printable, printable_lines
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""
 _SHORTEST_VALUE, _LONGEST_VALUE = 48, 2_000
-_ROW = 150
-"""About what a span takes with its values at their shortest."""
+_ROW = 80
+"""Less than a span takes with its values at their shortest."""
 _DEEPEST_INDENT = 8
 _FINDINGS_OF_A_RULE = 5
 _PAYLOADS = ("input", "output", "interrupt", "params", "tools")

@@ -23,24 +23,27 @@ def trace_errors(run: Run) -> list[tuple[Span, Span]]:
     for times in raised.values():
         times.sort()
 
+    # For each failed span that passed an error on, the last one below it that can have raised it.
+    sources: dict[Span, Span] = {}
     failed_above: dict[str | None, Span | None] = {}
-    outermost: dict[str, Span] = {}
-    relays = set()
     for span in run.spans:
         above = failed_above.get(span.parent)
         failed_above[span.id] = span if span.status == "error" else above
-        if span.status != "error":
-            continue
-        outermost[span.id] = span
-        if above is not None and _passed_on(run, span, above):
-            relays.add(above.id)
-            outermost[span.id] = outermost[above.id]
-        # A stream or an awaited task hands an exception to a sibling.
-        if not span.traceback and (times := raised.get(span.error, [])):
-            first = bisect_left(times, span.start + 1)
-            if first < len(times) and times[first] <= run.end_of(span):
-                relays.add(span.id)
-    return [(span, outermost[span.id]) for span in failed if span.id not in relays]
+        if span.status == "error" and above is not None and _passed_on(run, span, above):
+            sources[above] = max(span, sources.get(above, span), key=run.end_of)
+    outermost: dict[Span, Span] = {}
+    for span in failed:
+        outermost.setdefault(span, span)
+        if span in sources:
+            outermost[sources[span]] = outermost[span]
+
+    def was_handed(span: Span) -> bool:
+        """A stream or an awaited task hands an exception to a sibling."""
+        times = [] if span.traceback else raised.get(span.error, [])
+        first = bisect_left(times, span.start + 1)
+        return first < len(times) and times[first] <= run.end_of(span)
+
+    return [(s, outermost[s]) for s in failed if s not in sources and not was_handed(s)]
 
 
 def _passed_on(run: Run, inner: Span, outer: Span) -> bool:

@@ -11,7 +11,9 @@ from tracetui.spans.findings.requests import opened
 
 _HIDDEN = re.compile(r"\[secret:|\[email\]|\[not in this log\]|\[cut\b|redacted|\*\*\*", re.I)
 _WORD = re.compile(r"\d+|[^\W\d_]+")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"(?:(?<!\w)-)?(?<![\d.])\d{1,15}(?:\.\d+)?(?!\d)")
+_PLACEHOLDER = re.compile(r"\$\d(?![\d.,])|#E\d|\{\{.+\}\}|\$\{.+\}|^<[^<>]+>$|^\$\w+(?:\.\w+)*$")
+"""In a plan, what an earlier step's result is to replace."""
 _TRUTHS = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
 _NOTHING = (None, "", "null", "None")
 _DEEPEST = 20
@@ -36,12 +38,13 @@ def _lost_keys(asked: dict[str, Any], received: Any, depth: int) -> Iterator[str
         return
     # A value may not turn up in the place of another, as when two are swapped.
     spare = {key: value for key, value in received.items() if key not in asked}
+    changed = {key: value for key, value in received.items() if asked.get(key) != value}
     for key, value in asked.items():
         if key in received:
             here = _arrived(value, received[key], depth)
             if not here and not (spare and _arrived(value, spare, depth)):
                 yield key
-        elif not _arrived(value, received, depth):
+        elif not _arrived(value, changed, depth):
             yield key
 
 
@@ -68,10 +71,12 @@ def _is_among(leaf: Any, text: str, words: Counter[str], meanings: set[object]) 
     meaning = _meaning(leaf)
     if meaning in meanings or _HIDDEN.search(str(leaf)):
         return True
+    if text and _PLACEHOLDER.search(str(leaf)):
+        return True
     if isinstance(meaning, float) and not isinstance(leaf, bool):
-        return str(leaf).casefold() in words
+        return False
     own = _words(str(leaf))
-    if own and own <= words:
+    if own and (own <= words or _meaning("".join(_WORD.findall(str(leaf)))) in meanings):
         return True
     # Scripts without spaces have no words to compare, and signs are not words.
     return (not own or not str(leaf).isascii()) and str(leaf).strip() in text

@@ -1,11 +1,14 @@
 """`error`: each error once, where it began."""
 
+import re
 from collections.abc import Iterator
 
 from tracetui.spans.findings.finding import Finding, Level, found
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.origins import trace_errors
 from tracetui.spans.text import fit
+
+_HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
 
 
 def find(survey: Survey) -> Iterator[Finding]:
@@ -18,12 +21,14 @@ def find(survey: Survey) -> Iterator[Finding]:
         if outermost in retried:
             mended = retried[outermost].status == "ok"
             level, outcome = "note" if mended else "warning", ", and was tried again"
-        elif above is None or (origin.error in fatal and above.status == "error"):
+        elif above is None or (origin.error in fatal and above.error == origin.error):
             level, outcome = "error", "" if origin.id in run.tops else ", and the run with it"
         elif above.status == "error":
             level, outcome = "warning", f", and then so did {fit(above.name, 40)}"
         else:
-            level, outcome = "warning", ", and the run went on"
+            # Other tracers mark every such reply as an error, though programs often expect it.
+            expected = not origin.traceback and _HTTP_REFUSAL.fullmatch(origin.error or "")
+            level, outcome = "note" if expected else "warning", ", and the run went on"
         error = " ".join((origin.error or "")[:1000].split()) or "no message was logged"
         message = f"{fit(origin.name, 60)} failed{outcome}: {fit(error, 200)}"
         yield found(origin, "error", level, message, outermost)

@@ -1,5 +1,6 @@
 """Each call that a model asked for, paired with the spans that ran it."""
 
+from bisect import bisect_left
 from collections import deque
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +54,7 @@ def _pair_exactly(survey: "Survey", requests: list[Request], tools: list[Span]) 
     by_id: dict[tuple[str | None, str], list[Request]] = {}
     by_arguments: dict[tuple[str, int], list[Request]] = {}
     coming, left = deque(requests), []
-    digest = survey.likeness.digest
+    digest = survey.exactly.digest
     for tool in tools:
         while coming and _asked_at(survey, coming[0]) <= tool.start:
             request = coming.popleft()
@@ -79,6 +80,7 @@ def _pair_by_place(survey: "Survey", requests: list[Request], tools: list[Span])
     """With what was last asked of that tool nearby: in its node, or else in its graph."""
     latest: dict[tuple[Span | None, str], list[Request]] = {}
     settled = {request for request in requests if request.answers}
+    models = sorted(survey.run.calls.models, key=lambda model: model.start)
     coming = deque(requests)
     for tool in tools:
         while coming and _asked_at(survey, coming[0]) <= tool.start:
@@ -94,9 +96,15 @@ def _pair_by_place(survey: "Survey", requests: list[Request], tools: list[Span])
             continue
         received = tool.input
         unsettled = [request for request in group if request not in settled]
+        if not unsettled:
+            continue
         ranked = [(len(lost(each.args, received)), each) for each in unsettled]
-        if ranked:
-            best = min(ranked, key=lambda it: (it[0] > 0, len(it[1].answers), it[0]))[1]
+        missing, best = min(ranked, key=lambda it: (it[0] > 0, len(it[1].answers), it[0]))
+        # Once a model has spoken again, the request may have been refused or given up.
+        since = bisect_left(models, survey.run.end_of(best.model), key=lambda model: model.start)
+        later = [model for model in models[since : since + 8] if model.start < tool.start]
+        outdated = any(not survey.side_by_side(best.model, model) for model in later)
+        if not (missing and outdated and received):
             best.answers.append(tool)
 
 

@@ -36,9 +36,12 @@ def find(survey: Survey) -> Iterator[Finding]:
         if len(gaps) > 1:
             took = units.duration(longest[1] - longest[0])
             where = f"in {len(gaps):,} pauses, the longest ({took}) {where}"
+        cause = "in code that is not traced"
+        if any(child.kind == "node" for child in graph.children):
+            cause = "as with a slow checkpointer or a slow reader of the stream"
         message = (
             f"{units.duration(total)} of {units.duration(max(whole, total))} passed outside every "
-            f"step, {where}, as with a slow checkpointer or a slow reader of the stream."
+            f"step, {where}, {cause}."
         )
         yield found(graph, "gap", "note", message, *around)
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from tracetui.spans.findings.finding import Finding, Level, found, listed, spent
 from tracetui.spans.findings.polling import is_waiting
 from tracetui.spans.findings.survey import Survey
+from tracetui.spans.likeness import extends
 from tracetui.spans.span import Span
 from tracetui.spans.waves import waves
 
@@ -51,7 +52,10 @@ def _examine(
 ) -> Finding | None:
     graph = survey.run.parent(steps[0][0])
     at_limit = graph is not None and "recursion" in (graph.error or "")[:200].lower()
-    visits = {node: _visit(survey, node, calls.get(node, [])) for step in steps for node in step}
+    prompts: dict[tuple[str, int], Any] = {}
+    visits = {
+        node: _visit(survey, node, calls.get(node, []), prompts) for step in steps for node in step
+    }
     first, length, rounds = _longest_cycle([frozenset(map(visits.get, step)) for step in steps])
     end = first + length * rounds
     if at_limit and (rounds < ROUNDS_AT_THE_LIMIT or len(steps) - end >= length):
@@ -106,14 +110,22 @@ def _stuck_in_part(survey: Survey, steps: list[list[Span]]) -> Finding | None:
     return found(next(node for node in nodes if node.name == stuck[0]), "loop", "warning", message)
 
 
-def _visit(survey: Survey, node: Span, calls: list[Span]) -> _Visit:
+def _visit(
+    survey: Survey, node: Span, calls: list[Span], prompts: dict[tuple[str, int], Any]
+) -> _Visit:
+    """`prompts` keeps each node's last prompts from one visit to the next."""
     digest = survey.likeness.digest
     said, learned = [digest(_update(node))], []
     for call in calls:
         if call.kind == "model":
-            said.append(digest([_newest(call.input), call.output]))
+            prompt, place = call.input, (node.name, len(said))
+            last, prompts[place] = prompts.get(place, prompt), prompt
+            grew = isinstance(prompt, list) and isinstance(last, list) and extends(prompt, last)
+            said.append(digest([prompt[-1:] if grew else prompt, call.output]))
         else:
-            learned.append(digest([call.name, call.input, call.output]))
+            learned.append(
+                hash((call.name, survey.exactly.digest(call.input), digest(call.output)))
+            )
     if len(said) == 1:
         learned += said
     return _Visit(node.name, hash(tuple(said)), hash(frozenset(learned)) if learned else None)

@@ -11,7 +11,7 @@ _WAITING = re.compile(
     rb'|"(?:is_)?(?:done|ready|finished|completed?)":false',
     re.IGNORECASE,
 )
-_WAITER = re.compile(r"(?<![a-z])(?:poll|wait|sleep|status|heartbeat)", re.IGNORECASE)
+_WAITER = re.compile(r"(?<![a-z])(?:poll|wait|sleep|pause|status|heartbeat)", re.IGNORECASE)
 _LONGEST_STATUS = 400
 
 

@@ -20,32 +20,43 @@ _CHARACTERS_PER_TOKEN = 4
 
 
 def find(survey: Survey) -> Iterator[Finding]:
-    series: dict[tuple[str | None, str | None], list[Span]] = {}
+    if len(survey.run.calls.models) < 2:
+        return
+    in_turn: list[Span] = []
+    by_step: dict[tuple[str, str | None], list[Span]] = {}
     for model in sorted(survey.run.calls.models, key=lambda model: model.start):
-        node = survey.enclosing(model, "node")
-        calls = series.setdefault((node.name if node else None, model.model), [])
-        if model.status == "ok" and (not calls or not survey.side_by_side(calls[-1], model)):
-            calls.append(model)
-    for (name, _), calls in series.items():
-        if len(calls) < 2:
-            continue
-        counted = [call.usage.input for call in calls if call.usage]
-        exact = len(counted) == len(calls)
-        sizes = counted if exact else _estimates(calls)
-        first, last = _steepest_rise(sizes)
-        rise = sizes[first : last + 1]
-        needed = GROWTH if len(rise) > 2 else GROWTH_IN_ONE_CALL
-        if rise[-1] < LARGE or not rise[0] or rise[-1] < needed * rise[0]:
-            continue
-        doubled = groupby(after >= DOUBLING * before for before, after in pairwise(rise))
-        runaway = any(did and len(list(streak)) >= DOUBLINGS for did, streak in doubled)
-        message = (
-            f"The prompt of {name or calls[0].name} grew from {'' if exact else 'about '}"
-            f"{rise[0]:,} to {rise[-1]:,} tokens over {len(rise):,} calls"
-            f"{', doubling again and again' if runaway else ''}; together they read {sum(rise):,}."
-        )
-        level: Level = "warning" if runaway else "note"
-        yield found(calls[last], "prompt-growth", level, message, calls[first], tokens=rise)
+        step = survey.enclosing(model, "node") or model
+        for calls in (in_turn, by_step.setdefault((step.name, model.model), [])):
+            if model.status == "ok" and (not calls or not survey.side_by_side(calls[-1], model)):
+                calls.append(model)
+    growths = (_growth(f" of {name}", calls) for (name, _), calls in by_step.items())
+    findings = list(filter(None, growths))
+    yield from findings
+    # Steps differ in their prompts by design, so across them only a runaway counts.
+    if not findings and len(by_step) > 1 and (whole := _growth("", in_turn)) and whole.serious:
+        yield whole
+
+
+def _growth(whose: str, calls: list[Span]) -> Finding | None:
+    if len(calls) < 2:
+        return None
+    counted = [call.usage.input for call in calls if call.usage]
+    exact = len(counted) == len(calls)
+    sizes = counted if exact else _estimates(calls)
+    first, last = _steepest_rise(sizes)
+    rise = sizes[first : last + 1]
+    needed = GROWTH if len(rise) > 2 else GROWTH_IN_ONE_CALL
+    if rise[-1] < LARGE or not rise[0] or rise[-1] < needed * rise[0]:
+        return None
+    doubled = groupby(after >= DOUBLING * before for before, after in pairwise(rise))
+    runaway = any(did and len(list(streak)) >= DOUBLINGS for did, streak in doubled)
+    message = (
+        f"The prompt{whose} grew from {'' if exact else 'about '}{rise[0]:,} to {rise[-1]:,} tokens"
+        f" over {len(rise):,} calls{', doubling again and again' if runaway else ''};"
+        f" together they read {sum(rise):,}."
+    )
+    level: Level = "warning" if runaway else "note"
+    return found(calls[last], "prompt-growth", level, message, calls[first], tokens=rise)
 
 
 def _steepest_rise(sizes: list[int]) -> tuple[int, int]:

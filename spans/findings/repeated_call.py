@@ -1,5 +1,6 @@
 """`repeated-call`: a call asked for or made again when its result was already there."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 
@@ -19,7 +20,7 @@ def find(survey: Survey) -> Iterator[Finding]:
 
 
 def _tools(survey: Survey) -> Iterator[tuple[Finding, list[Span]]]:
-    run, digest = survey.run, survey.likeness.digest
+    run, digest = survey.run, survey.exactly.digest
     asked_by = {tool: request for request in survey.requests for tool in request.answers}
     calls = {*survey.kinds.get("tool", ()), *survey.kinds.get("retriever", ()), *asked_by}
     if len(calls) + len(survey.requests) < 2:
@@ -36,21 +37,25 @@ def _tools(survey: Survey) -> Iterator[tuple[Finding, list[Span]]]:
             not_run.setdefault(tool, []).append(request)
     asked_for = Counter(request.model for request in survey.requests)
 
-    for first, *later in same.values():
+    repeats = [group for group in same.values() if group[1:] or group[0] in not_run]
+    polls = sorted([call.start for group in repeats if _is_poll(survey, group) for call in group])
+
+    for first, *later in repeats:
         known_at = run.end_of(first)
+        # What is done between polls, such as waiting, is part of the polling.
+        if bisect_left(polls, first.start) < bisect_right(polls, [first, *later][-1].start):
+            continue
+        twins = asked_by[first].model if first in asked_by else None
         made = [
             call
             for call in later
-            if call.start >= known_at and not survey.side_by_side(first, call)
+            if not survey.side_by_side(first, call)
+            and (call not in asked_by or asked_by[call].model is not twins)
         ]
         requests = [asked_by[call] for call in made if call in asked_by]
         requests += [request for call in (first, *later) for request in not_run.get(call, ())]
         models = [request.model for request in requests if request.model.start >= known_at]
         if not made and not models:
-            continue
-        result = as_result(first.output)
-        changed = any(digest(as_result(call.output)) != digest(result) for call in later)
-        if changed or is_waiting(first.name, result):
             continue
         # A reply that also asked for something new was needed anyway.
         wasted = made + [model for model, n in Counter(models).items() if n == asked_for[model]]
@@ -64,7 +69,7 @@ def _tools(survey: Survey) -> Iterator[tuple[Finding, list[Span]]]:
         message += f", which wasted {cost}." if wasted else "."
         span = min(models or made, key=lambda span: span.start)
         finding = found(
-            span, "repeated-call", "note", message, first, *made, call=args, result=result
+            span, "repeated-call", "note", message, first, *made, call=args, result=first.output
         )
         yield finding, models
 
@@ -91,7 +96,7 @@ def _models(survey: Survey, reported: set[Span]) -> Iterator[Finding]:
             yield found(again[0], "repeated-call", "note", message, first, *again)
 
 
-def as_result(output: object) -> object:
-    """What a tool returned, without the message around it."""
-    is_message = isinstance(output, dict) and output.get("role") == "tool"
-    return output.get("content") if isinstance(output, dict) and is_message else output
+def _is_poll(survey: Survey, calls: list[Span]) -> bool:
+    """Whether the same call gave another result at some point, or one that says to wait."""
+    results = {survey.likeness.digest(call.output) for call in calls}
+    return len(results) > 1 or is_waiting(calls[0].name, calls[0].output)

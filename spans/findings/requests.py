@@ -99,6 +99,8 @@ def _written_calls(text: str) -> Iterator[tuple[str, Any]]:
 
 
 def _objects_in(text: str) -> Iterator[Any]:
+    if '"' not in text:  # as Python prints a dict
+        text = text.replace("'", '"')
     position = false_starts = 0
     while (position := text.find("{", position)) >= 0 and false_starts < _MOST_FALSE_STARTS:
         try:

@@ -53,6 +53,10 @@ class Survey:
         return Likeness()
 
     @cached_property
+    def exactly(self) -> Likeness:
+        return Likeness(exact=True)
+
+    @cached_property
     def replies(self) -> list[tuple[Span, Any]]:
         """Each reply with its model's span, once however many wrappers repeat it."""
         models = [model for model in self.kinds.get("model", ()) if model.raw_output]
