@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tracetui.spans.findings.finding import Finding, Level, found
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.origins import trace_errors
+from tracetui.spans.report import label
 from tracetui.spans.text import fit
 
 _HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
@@ -23,12 +24,12 @@ def find(survey: Survey) -> Iterator[Finding]:
             level, outcome = "note" if mended else "warning", ", and was tried again"
         elif above is None or (origin.error in fatal and above.error == origin.error):
             level, outcome = "error", "" if origin.id in run.tops else ", and the run with it"
-        elif above.status == "error":
-            level, outcome = "warning", f", and then so did {fit(above.name, 40)}"
         else:
             # Other tracers mark every such reply as an error, though programs often expect it.
             expected = not origin.traceback and _HTTP_REFUSAL.fullmatch(origin.error or "")
             level, outcome = "note" if expected else "warning", ", and the run went on"
+            if above.status == "error":
+                outcome = f", and later so did {label(above)}"
         error = " ".join((origin.error or "")[:1000].split()) or "no message was logged"
-        message = f"{fit(origin.name, 60)} failed{outcome}: {fit(error, 200)}"
+        message = f"{label(origin)} failed{outcome}: {fit(error, 200)}"
         yield found(origin, "error", level, message, outermost)

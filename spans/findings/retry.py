@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tracetui.spans.findings.finding import Finding, found, spent
 from tracetui.spans.findings.survey import Survey
+from tracetui.spans.report import label
 
 _OUTCOMES = {"ok": "succeeded on attempt", "error": "still failed on attempt"}
 
@@ -15,7 +16,7 @@ def find(survey: Survey) -> Iterator[Finding]:
         cost = spent(last.start - failed[0].start, sum(map(survey.tokens, failed)))
         outcome = _OUTCOMES.get(last.status, "reached attempt")
         message = (
-            f"{last.name} {outcome} {last.attempt or len(failed) + 1}; "
+            f"{label(last)} {outcome} {last.attempt or len(failed) + 1}; "
             f"the earlier {'ones' if failed[1:] else 'one'} cost {cost}, waiting included."
         )
         yield found(last, "retry", "note", message, *failed, errors=[span.error for span in failed])
