@@ -33,6 +33,8 @@ class Builder:
         self._open_status: Status = "running"
         self._twins: dict[str, int] = {}
         self._changed = self._reshaped = False
+        self._has_foreign_graph = False
+        self._marked = 0  # the version of the run whose graphs were last worked out
 
     def add(self, record: Record) -> None:
         self._changed = True
@@ -70,6 +72,12 @@ class Builder:
                     span.status = status
         if self._changed:
             self.run.touch(reshaped=self._reshaped)
+        if whole and self._has_foreign_graph and self._marked != self.run.version:
+            from tracetui.spans.formats.langgraph import mark_graphs  # our own logs never need it
+
+            mark_graphs(self.run)
+            self.run.touch(reshaped=False)
+            self._marked = self.run.version
         self._changed = self._reshaped = False
 
     def _begin(self, record: Record) -> None:
@@ -101,6 +109,8 @@ class Builder:
             span.status = record.status or default_status(record.error, record.end)
             if span.end is not None and span.end < span.start:
                 _keep_in_order(span)
+            if record.meta and "langgraph_node" in record.meta:
+                self._has_foreign_graph = True
         self._link(span)
         if self._early:
             for early in self._early.pop(span_id, ()):

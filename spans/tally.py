@@ -147,6 +147,8 @@ class Tally(Struct, array_like=True, gc=False):
     def _add_unusual(self, head: Head) -> None:
         if head.status == "error" or (head.error and not head.status):
             self.errors += 1
+        elif head.status == "interrupted" and head.parent and not head.event:
+            self.odd = True  # other tools do not mark the graph of a paused node
         if head.cached:
             self.odd = True
         if head.meta and head.meta.thread_id is not None:

@@ -49,10 +49,11 @@ def mark_graphs(run: Run) -> None:
                 parent.kind = "graph"
     for nodes in nodes_by_graph.values():
         _mark_nodes(nodes)
-    for span in reversed(run.spans):
-        parent = run.parent(span) if span.status == "interrupted" else None
-        if parent is not None and parent.status == "ok" and parent.kind in ("graph", "node"):
-            parent.status = "interrupted"
+    for span in run.spans:
+        for above in run.ancestors(span) if span.status == "interrupted" and span.meta else ():
+            if above.status != "ok" or above.kind not in ("graph", "node", "chain"):
+                break
+            above.status = "interrupted"
 
 
 def _task(span: Span) -> str | None:

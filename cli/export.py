@@ -1,0 +1,158 @@
+"""`tracetui export`: write runs in another format, or send them over OTLP."""
+
+import contextlib
+import gzip
+import os
+import stat
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+
+import click
+from msgspec import Raw
+
+from tracetui.cli import options
+from tracetui.cli.otlp import needing_extra
+from tracetui.cli.otlp.masks import PERSONAL, chosen_mask, mask_options
+from tracetui.cli.output import json_lines, write
+from tracetui.spans.errors import InputError
+from tracetui.spans.export.lines import Mask
+from tracetui.spans.log import Log
+
+
+@click.command()
+@options.files_argument
+@options.run_option("all")
+@options.where_option
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False),
+    help="Write here, not to standard output. A name that ends in .gz is packed.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["log", "otlp", "chrome"]),
+    help="A log (the default), OTLP JSON lines, or a Chrome trace for Perfetto.",
+)
+@click.option("--endpoint", metavar="URL", help="Send the runs there, as OTLP over HTTP.")
+@click.option("--send", is_flag=True, help="Send them to OTEL_EXPORTER_OTLP_ENDPOINT.")
+@click.option("--follow", is_flag=True, help="Go on sending spans as they end, until Ctrl-C.")
+@mask_options
+@click.option(
+    "--keep-personal", is_flag=True, help="Send emails, phone and card numbers as they are."
+)
+def command(
+    files: Sequence[str],
+    choice: str,
+    where: str | None,
+    output: str | None,
+    form: str | None,
+    endpoint: str | None,
+    send: bool,
+    follow: bool,
+    details: Sequence[str],
+    patterns: Sequence[str],
+    no_mask: bool,
+    keep_personal: bool,
+) -> None:
+    """Write runs in another format, or send them over OTLP.
+
+    Secrets are masked. In what is sent, so are emails, phone numbers and card numbers.
+
+    \b
+    Examples:
+      tracetui export run.jsonl --run last -o bug.jsonl
+      tracetui export run.jsonl --format chrome -o perfetto.json
+      tracetui export run.jsonl --endpoint http://localhost:6006 --follow
+    """
+    if not send and endpoint is None:
+        if follow:
+            raise click.UsageError("--follow goes with --endpoint or --send")
+        mask = chosen_mask(details, patterns, no_mask, shared=True)
+        with options.read_log(files) as log:
+            _refuse_input(log, output)
+            traces = options.require_runs(log, choice, where)
+            _save(_pieces(log, traces, form, mask), output)
+        return
+    if output or form not in (None, "otlp"):
+        raise click.UsageError("what is sent is OTLP, and goes to no file: drop -o and --format")
+    details = details if no_mask or keep_personal else [*details, *PERSONAL]
+    mask = chosen_mask(details, patterns, no_mask, shared=True)
+    if not _send(files, choice, where, endpoint, follow, mask):
+        sys.exit(1)
+
+
+def _pieces(log: Log, traces: list[str], form: str | None, mask: Mask) -> Iterator[bytes]:
+    from tracetui.spans.export import chrome, otlp
+    from tracetui.spans.export.log import as_log
+
+    if form == "chrome":
+        yield from chrome.as_chrome(map(log.run, traces), mask)
+    elif form == "otlp":
+        yield from log.map_runs(lambda run: b"".join(otlp.as_otlp(run, mask)), traces)
+    else:
+        yield from log.map_runs(lambda run: b"".join(as_log(log, run, mask)), traces)
+
+
+def _send(
+    files: Sequence[str],
+    choice: str,
+    where: str | None,
+    endpoint: str | None,
+    follow: bool,
+    mask: Mask,
+) -> bool:
+    from tracetui.spans.query import parse
+    from tracetui.spans.search import run_matches
+
+    with needing_extra("sending"):
+        from tracetui.cli.otlp import sending
+        from tracetui.cli.otlp.sender import Sender
+
+    sender = Sender(endpoint)
+    if not follow:
+        with options.read_log(files) as log:
+            sending.send_once(log, options.require_runs(log, choice, where), sender, mask)
+        return sending.report(sender)
+    if choice != "all":
+        raise click.UsageError("--follow takes every run, or those that --where chooses")
+    query = None if where is None else parse(where)
+    with options.open_log(files, follow=True) as log:
+        sending.send_following(
+            log, lambda trace: query is None or run_matches(log, query, trace), sender, mask
+        )
+    return sending.report(sender)
+
+
+def _refuse_input(log: Log, output: str | None) -> None:
+    for source in log.index.sources:
+        with contextlib.suppress(OSError):
+            target = os.stat(1 if output is None or output == "-" else output)
+            given = os.stat(0 if source.path == "-" else source.path)
+            if stat.S_ISREG(target.st_mode) and os.path.samestat(target, given):
+                raise InputError(f"{source.name} is being read: export to another file")
+
+
+def _save(pieces: Iterable[bytes], output: str | None) -> None:
+    """A file appears whole or not at all, and only its owner may read it, as with a log."""
+    if output is None or output == "-":
+        for piece in pieces:
+            write(json_lines([Raw(piece.rstrip())]))  # with nothing that a terminal would obey
+        return
+    try:
+        if os.path.exists(output) and not os.path.isfile(output):  # a pipe or a device
+            with open(output, "wb") as device:
+                device.writelines(pieces)
+            return
+        path = os.path.realpath(output)
+        with tempfile.TemporaryDirectory(prefix=".tracetui-", dir=os.path.dirname(path)) as folder:
+            draft = os.path.join(folder, os.path.basename(path))
+            with gzip.open(draft, "wb", 6) if output.endswith(".gz") else open(draft, "wb") as file:
+                file.writelines(pieces)
+            os.chmod(draft, 0o600)
+            os.replace(draft, path)
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror or error}") from None

@@ -1,0 +1,161 @@
+"""An OTLP/HTTP server that appends what it is sent to a log."""
+
+import asyncio
+import contextlib
+import ipaddress
+import os
+import signal
+import socket
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+
+from aiohttp import web
+from google.protobuf.message import Message
+from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+
+from tracetui.cli.otlp import bodies
+from tracetui.cli.otlp.bodies import JSON, PROTOBUF, Refusal
+from tracetui.spans.errors import InputError
+from tracetui.spans.export.lines import Mask
+from tracetui.tracers.logfile import LogFile
+
+PATH = "/v1/traces"
+_PACKINGS = ("gzip", "x-gzip", "deflate")
+_LOCAL_NAMES = (".localhost", ".internal")
+_INCOMPLETE = "a span needs a traceId, a spanId and a startTimeUnixNano"
+
+
+class _Log(LogFile):
+    """The tracer's way of appending, except that a failure must reach the sender."""
+
+    def warn(self, reason: str) -> None:
+        raise OSError(f"cannot write to {self.path}: {reason}")
+
+
+class Receiver:
+    """`say` is given a line for the user: where it listens, and why a request was refused."""
+
+    def __init__(self, path: str, mask: Mask, limit: int, say: Callable[[str], None]) -> None:
+        self.spans = 0
+        self._log, self._mask, self._limit, self._say = (
+            _Log(os.path.abspath(path)),
+            mask,
+            limit,
+            say,
+        )
+        self._is_loopback = True
+        self._said = ""
+        # One worker: requests are unpacked one at a time, and the loop stays free to refuse others.
+        self._worker = ThreadPoolExecutor(1)
+
+    async def serve(self, host: str, port: int) -> None:
+        """Until SIGINT or SIGTERM. Requests that are under way are finished first."""
+        server = web.Server(self._handle, auto_decompress=False, access_log=None)
+        await (runner := web.ServerRunner(server, shutdown_timeout=5)).setup()
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        try:
+            await self._start(runner, host, port)
+            await stop.wait()
+        finally:
+            await runner.cleanup()
+
+    async def _start(self, runner: web.ServerRunner, host: str, port: int) -> None:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            reason = (
+                error.strerror
+                if isinstance(error, socket.gaierror)
+                else os.strerror(error.errno or 0)
+            )
+            raise InputError(f"cannot listen on {host}:{port}: {reason}") from None
+        try:
+            self._log.check()
+        except OSError as error:
+            raise InputError(str(error)) from None
+        addresses = [ipaddress.ip_address(address[0]) for address in runner.addresses]
+        self._is_loopback = all(address.is_loopback for address in addresses)
+        name = f"[{host}]" if ":" in host else host
+        self._say(f"listening on http://{name}:{runner.addresses[0][1]}{PATH}")
+        if not self._is_loopback:
+            self._say("anyone who can reach that address can write to the log")
+
+    async def _handle(self, request: web.BaseRequest) -> web.Response:
+        try:
+            packing = self._check(request)
+            if request.headers.get("Expect", "").lower() == "100-continue":
+                await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            body = bytearray()
+            async for chunk in request.content.iter_any():
+                body += chunk
+                if len(body) > self._limit:
+                    raise bodies.too_large(self._limit)
+            job = self._worker.submit(self._store, bytes(body), packing, request.content_type)
+            return _reply(request, HTTPStatus.OK, await asyncio.wrap_future(job))
+        except (ConnectionError, web.RequestPayloadError):
+            return _reply(request, HTTPStatus.BAD_REQUEST, Status(message="the body is cut short"))
+        except Refusal as refusal:
+            if (said := f"refused a request: {refusal}") != self._said:
+                self._say(said)
+                self._said = said
+            reply = _reply(request, refusal.status, Status(message=str(refusal)))
+            reply.force_close()
+            return reply
+
+    def _check(self, request: web.BaseRequest) -> str | None:
+        """Refuse what the headers rule out. Returns how the body is packed."""
+        # A browser names the page behind any POST; no SDK outside one does.
+        if "Origin" in request.headers or "Sec-Fetch-Site" in request.headers:
+            raise Refusal(HTTPStatus.FORBIDDEN, "a web page may not send spans")
+        if self._is_loopback and not _is_local(request.headers.get("Host", "localhost")):
+            raise Refusal(HTTPStatus.FORBIDDEN, "the Host header does not name this machine")
+        if request.path != PATH:
+            raise Refusal(HTTPStatus.NOT_FOUND, f"only spans are taken, at {PATH}")
+        if request.method != "POST":
+            raise Refusal(HTTPStatus.METHOD_NOT_ALLOWED, "spans are sent by POST")
+        if request.content_type not in (PROTOBUF, JSON):
+            reason = f"the Content-Type must be {PROTOBUF} or {JSON}"
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, reason)
+        packing = request.headers.get("Content-Encoding", "").strip().lower()
+        if packing not in ("", "identity", *_PACKINGS):
+            reason = "the Content-Encoding must be gzip, deflate or none"
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, reason)
+        if (request.content_length or 0) > self._limit:
+            raise bodies.too_large(self._limit)
+        return packing if packing in _PACKINGS else None
+
+    def _store(self, body: bytes, packing: str | None, content_type: str) -> Message:
+        body = bodies.unpacked(body, self._limit) if packing else body
+        lines, rejected = bodies.as_lines(body, content_type, self._mask)
+        try:
+            if lines:
+                self._log.check()
+                self._log.append(b"".join(lines))
+        except OSError as error:  # the sender tries again, and a span that comes twice is merged
+            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from None
+        self.spans += len(lines)
+        reply = ExportTraceServiceResponse()
+        if rejected:
+            reply.partial_success.rejected_spans = rejected
+            reply.partial_success.error_message = _INCOMPLETE
+            self._say(f"rejected {rejected} of a request's spans: {_INCOMPLETE}")
+        return reply
+
+
+def _reply(request: web.BaseRequest, status: HTTPStatus, message: Message) -> web.Response:
+    content_type = PROTOBUF if request.content_type == PROTOBUF else JSON
+    headers = {"Allow": "POST"} if status is HTTPStatus.METHOD_NOT_ALLOWED else None
+    body = bodies.encoded(message, content_type)
+    return web.Response(body=body, status=status, content_type=content_type, headers=headers)
+
+
+def _is_local(host: str) -> bool:
+    """A public name that leads here has been rebound, as a page does to pass for a local one."""
+    name = (host.partition("]")[0][1:] if host.startswith("[") else host.partition(":")[0]).lower()
+    with contextlib.suppress(ValueError):
+        return bool(ipaddress.ip_address(name))
+    return "." not in name or name.endswith(_LOCAL_NAMES) or name == socket.gethostname().lower()

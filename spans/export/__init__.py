@@ -1,0 +1,1 @@
+"""Runs in other forms: a smaller log, OTLP, or a Chrome trace."""

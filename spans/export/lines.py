@@ -1,0 +1,29 @@
+"""Spans as plain, masked values: what every export starts from."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from tracetui.spans.jsontext import loads
+from tracetui.spans.oneline import as_line
+from tracetui.spans.span import ABSENT, Span
+
+Line = dict[str, Any]
+"""A one-line span."""
+Mask = Callable[[Any], Any]
+"""Gives a masked copy of a JSON value."""
+
+# An id may look like a card number or a key, and must stay as it is.
+_KEPT = frozenset(["trace", "id", "parent", "kind", "status", "usage"])
+
+
+def plain_line(span: Span) -> Line:
+    """The span's input still shares its items with other spans', so a mask can remember them."""
+    line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
+    line = {key: loads(item) if type(item) is msgspec.Raw else item for key, item in line.items()}
+    return line | {"input": span.input} if span.raw_input else line
+
+
+def masked(line: Line, mask: Mask) -> Line:
+    return {key: item if key in _KEPT else mask(item) for key, item in line.items()}

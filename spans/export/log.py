@@ -1,0 +1,34 @@
+"""A run as a log of its own."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from tracetui.spans.export.lines import Mask, masked, plain_line
+from tracetui.spans.jsontext import dumps
+from tracetui.spans.log import Log
+from tracetui.spans.run import Run
+
+
+def as_log(log: Log, run: Run, mask: Mask) -> Iterator[bytes]:
+    """The tracer's own lines, which share values and can be replayed, unless any needs masking.
+
+    Other runs become one-line spans.
+    """
+    if run.writer is not None and _needs_no_mask(run, mask):
+        tally = log.index.counter.tallies[run.trace]
+        extents = []
+        for number in count():
+            if (extent := tally.extent(number)) is None:
+                break
+            extents.append(extent)
+        for low, high in sorted(extents):
+            for lines in log.index.chunks(low, high):
+                yield b"".join([line.rstrip() + b"\n" for line in lines if line.strip()])
+    else:
+        for span in run.spans:
+            yield dumps(masked(plain_line(span), mask)) + b"\n"
+
+
+def _needs_no_mask(run: Run, mask: Mask) -> bool:
+    lines = (plain_line(span) | {"streamed": span.streamed} for span in run.spans)
+    return mask(run.asked) == run.asked and all(masked(line, mask) == line for line in lines)
