@@ -19,6 +19,8 @@ class Call(Struct):
     args: Any
     error: str | None = None
     result: "Message | None" = None
+    span: str | None = None
+    """The id of the tool span that ran it."""
 
 
 class Message(Struct):

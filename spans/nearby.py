@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from tracetui.spans.conversation import Call
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 
@@ -17,12 +18,18 @@ def earlier_calls(run: Run, model: Span) -> Iterator[Span]:
             yield span
 
 
-def tools_after(run: Run, model: Span) -> dict[str, Span]:
-    """By call id, the tool spans that follow a model call."""
-    found: dict[str, Span] = {}
-    for span in islice(_outwards(run, model, 1), _REACH):
-        if span.kind == "tool" and span.call_id:
-            found.setdefault(span.call_id, span)
+def tools_for(run: Run, model: Span, calls: Sequence[Call]) -> list[Span | None]:
+    """The span that ran each of a model's calls: by the call's id, or else by the tool's name."""
+    tools = []
+    for span in islice(_outwards(run, model, 1), _REACH if calls else 0):
+        if span.kind == "tool":
+            tools.append(span)
+        elif span.kind == "model" and all(run.end_of(tool) <= span.start for tool in tools):
+            break  # the next turn, whose calls may have the same ids
+    found: list[Span | None] = []
+    for call in calls:
+        named = (tool for tool in tools if tool.name == call.name and tool not in found)
+        found.append(next((tool for tool in named if tool.call_id in (call.id, None)), None))
     return found
 
 

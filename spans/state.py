@@ -4,133 +4,156 @@ Reducers are never replayed. Where nobody saw a key after its last write, its va
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import pairwise, takewhile
 from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
+from tracetui.spans.nearby import place_among
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 
-Origin = Literal["written", "input", "outside"]
+Origin = Literal["written", "input", "merged", "empty", "outside"]
 Decode = Callable[[Raw, Span], Any]
+_Sight = tuple[Span, dict[str, Any]]
 
+_NEAR = 100
 _LOOKS = 12
-"""In how many other spans to look for keys that the step itself was not given."""
+"""How many steps away to look for a key that a node was not given."""
 
 
 class Key(Struct):
     name: str
     origin: Origin
-    """`outside` if no node of the run accounts for it: a checkpoint, or `update_state`."""
-    writers: list[Span]
+    """`written` by a node; the graph's `input`; that input `merged` with an earlier state; `empty`
+    from the start; or made `outside` the run, as by a checkpoint or `update_state`."""
+    writers: list[Span] = []
     """The nodes of the last step that wrote it; several if they ran side by side."""
-    seen_by: Span | None
+    seen_by: Span | None = None
     """The span whose input or output holds `value`; None if none saw it after its last write."""
     value: Any = None
 
 
-class State(Struct, frozen=True):
-    graph: Span
-    node: Span | None
-    """The state is what this node began with; with None, where the graph has got to."""
-    keys: list[Key]
-
-
-def state_at(run: Run, span: Span, decode: Decode | None = None) -> State | None:
-    """For a node or anything in it, the state before it; for a graph, the state after it."""
-    for each in (span, *run.ancestors(span)):
-        graph = each if each.kind == "graph" else run.parent(each) if each.kind == "node" else None
-        if graph is not None and (graph.kind != "node" or graph is each):
-            steps = _Steps(graph, decode or (lambda raw, of: of.values.decode(raw)))
-            node = None if graph is each else each
-            return State(graph, node, steps.keys(node))
+def step_of(run: Run, span: Span) -> tuple[Span, Span | None] | None:
+    """The innermost graph at or around `span`, and the node of it that `span` is in."""
+    if span.kind == "graph":
+        return span, None
+    for each, parent in pairwise((span, *run.ancestors(span))):
+        if parent.kind == "graph" or (each.kind == "node" and parent.kind != "node"):
+            return parent, each
     return None
 
 
-class _Steps:
+def decode(raw: Raw, span: Span) -> Any:
+    return span.values.decode(raw)
+
+
+class Steps:
     """A graph's nodes, grouped by superstep. All in a step read the state from before it."""
 
-    def __init__(self, graph: Span, decode: Decode) -> None:
-        self._graph, self._decode = graph, decode
+    def __init__(self, graph: Span, decode: Decode = decode) -> None:
+        self.graph = graph
         self._steps: list[list[Span]] = []
-        self._number: dict[str, int] = {}
+        self._wrote: dict[str, list[str]] = {}
         self._writes: dict[str, list[int]] = {}
+        self._number: dict[str, int] = {}
         for node in graph.children:
             if node.kind == "node":
                 if not self._steps or not _side_by_side(self._steps[-1][0], node):
                     self._steps.append([])
                 self._steps[-1].append(node)
-                self._number[node.id] = number = len(self._steps) - 1
-                for name in self._written(node):
-                    self._writes.setdefault(name, []).append(number)
+                self._wrote[node.id] = _written(node, decode)
+                for name in self._wrote[node.id]:
+                    self._writes.setdefault(name, []).append(len(self._steps) - 1)
+            self._number[node.id] = len(self._steps) - (node.kind == "node")
 
-    def keys(self, node: Span | None) -> list[Key]:
+    def keys(self, node: Span | None, decode: Decode = decode) -> list[Key]:
+        """The state that `node` began with; with None, that which the graph has got to."""
         at = len(self._steps) if node is None else self._number[node.id]
-        sights = sorted(
-            (*islice(self._sights(at, -1, node), _LOOKS), *islice(self._sights(at + 1, 1), _LOOKS)),
-            key=lambda sight: (sight[0] > at, abs(sight[0] - at)),
-        )
-        given = self._decode(self._graph.raw_input, self._graph)
-        given = given if isinstance(given, dict) else {}
-        names = [name for number, _, seen in sights if number <= at for name in seen]
-        names += [name for name, numbers in self._writes.items() if numbers[0] < at]
-        return [self._key(name, at, sights, name in given) for name in dict.fromkeys(names)]
+        sight = cache(lambda number: self._sight(number, node if number == at else None, decode))
+        given = _members(decode(self.graph.raw_input, self.graph))
+        seen = [name for number in (at, 0, max(0, at - 1)) for name in sight(number)[1]]
+        written = [name for name, numbers in self._writes.items() if numbers[0] < at]
+        keys = [
+            self._key(name, at, sight, given) for name in dict.fromkeys((*seen, *written, *given))
+        ]
+        return [key for key in keys if key.seen_by or key.writers]
 
-    def _key(self, name: str, at: int, sights: "list[_Sight]", given: bool) -> Key:
+    def _key(
+        self, name: str, at: int, sight: Callable[[int], _Sight], given: dict[str, Any]
+    ) -> Key:
         writes = self._writes.get(name, [])
         after = bisect_left(writes, at)
         last = writes[after - 1] if after else -1
         following = writes[after] if after < len(writes) else len(self._steps)
-        current = [sight for sight in sights if last < sight[0] <= following and name in sight[2]]
-        key = Key(name, "input" if given else "outside", [], None)
+        # Each step from the one after the last write up to the next writer's read the same value.
+        back, on = range(at, last, -1)[:_LOOKS], range(at + 1, following + 1)[:_LOOKS]
+        key = Key(name, "written")
+        if (seen := next((n for n in (*back, *on) if name in sight(n)[1]), None)) is not None:
+            key.seen_by, key.value = sight(seen)[0], sight(seen)[1][name]
+            earlier = [sight(n)[1] for n in back if n < seen]
+            if any(state.get(name, key.value) != key.value for state in earlier):
+                key.origin = "outside"
+                return key
         if last >= 0:
-            key.origin = "written"
-            key.writers = [node for node in self._steps[last] if name in self._written(node)]
-        if current:
-            number, key.seen_by, seen = current[0]
-            key.value = seen[name]
-            if any(other[name] != key.value for n, _, other in current if n < number):
-                key.origin, key.writers = "outside", []
+            key.writers = [node for node in self._steps[last] if name in self._wrote[node.id]]
+        elif name in given:
+            key.origin = "merged" if _count(key.value) > _count(given[name]) else "input"
+        else:
+            key.origin = "empty" if key.value in (None, "", 0, [], {}) else "outside"
         return key
 
-    def _sights(self, start: int, way: int, first: Span | None = None) -> "Iterator[_Sight]":
-        """What each step from `start` on read. The graph's output comes after the last."""
-        steps, graph = self._steps, self._graph
-        for number in range(start, -1 if way < 0 else len(steps) + 1, way):
-            seen = None
-            if number == len(steps):
-                seer, seen = graph, self._decode(graph.raw_output, graph)
-            else:
-                seer = first if first and number == start else steps[number][0]
-                if not self._was_sent(seer, number):
-                    seen = self._decode(seer.raw_input, seer)
-            yield number, seer, seen if isinstance(seen, dict) else {}
-
-    def _was_sent(self, node: Span, number: int) -> bool:
-        """Whether `Send` gave the node an input of its own, which is not the state."""
-        twins = islice(self._steps[number], 100)
-        if sum(twin.name == node.name and not twin.attempt for twin in twins) > 1:
-            return True
-        entry = [span for span in self._graph.children[:1] if span.kind != "node"]
-        for sender in islice(self._steps[number - 1] if number else entry, _LOOKS):
-            for router in (span for span in sender.children[-3:] if span.kind == "router"):
-                chosen = self._decode(router.raw_output, router)
-                for each in chosen if isinstance(chosen, list) else [chosen]:
-                    if isinstance(each, dict) and each.get("send") == node.name:
-                        return True
-        seen = self._decode(node.raw_input, node)
-        return isinstance(seen, dict) and "__type" in seen  # a tool call, sent by `create_agent`
-
-    def _written(self, node: Span) -> list[str]:
-        if node.wrote is not None or node.step is not None or node.dropped is not None:
-            return node.wrote or []
-        update = self._decode(node.raw_output, node)  # other tracers do not say what was written
-        return list(update) if isinstance(update, dict) else []
+    def _sight(self, number: int, node: Span | None, decode: Decode) -> _Sight:
+        """What a step read. The graph's output comes after the last."""
+        if number == len(self._steps):
+            return self.graph, _members(decode(self.graph.raw_output, self.graph))
+        node = node if node and node.kind == "node" else self._steps[number][0]
+        entry = [span for span in self.graph.children[:1] if span.kind != "node"]
+        senders = self._steps[number - 1] if number else entry
+        return node, _read_by(node, self._steps[number], senders, decode)
 
 
-_Sight = tuple[int, Span, dict[str, Any]]
+def state_after(run: Run, node: Span, decode: Decode = decode) -> dict[str, Any]:
+    """What the step after a node's own read, or else the graph's output; empty if not known."""
+    if (graph := run.parent(node)) is None or graph.kind == "node":
+        return {}
+    at = place_among(graph.children, node)
+    near = [span for span in graph.children[at : at + _NEAR] if span.kind == "node"]
+    step = list(takewhile(partial(_side_by_side, node), near[1:]))
+    if later := near[1 + len(step) :]:
+        twins = list(takewhile(partial(_side_by_side, later[0]), later))
+        return _read_by(later[0], twins, [node, *step], decode)
+    return _members(decode(graph.raw_output, graph)) if at + _NEAR >= len(graph.children) else {}
+
+
+def _read_by(node: Span, step: list[Span], senders: list[Span], decode: Decode) -> dict[str, Any]:
+    """A node's input, unless `Send` gave it one of its own, which is not the state."""
+    if sum(twin.name == node.name and not twin.attempt for twin in step[:_NEAR]) > 1:
+        return {}
+    for sender in senders[:_LOOKS]:
+        for router in (span for span in sender.children[-3:] if span.kind == "router"):
+            chosen = decode(router.raw_output, router)
+            sends = chosen[:_NEAR] if isinstance(chosen, list) else [chosen]
+            if any(_members(each).get("send") == node.name for each in sends):
+                return {}
+    seen = _members(decode(node.raw_input, node))
+    return {} if "__type" in seen else seen  # a tool call, which `create_agent` sends unseen
+
+
+def _written(node: Span, decode: Decode) -> list[str]:
+    if node.wrote is not None or node.step is not None or node.dropped is not None:
+        return node.wrote or []
+    return list(_members(decode(node.raw_output, node)))  # a log that does not say what was written
+
+
+def _members(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _count(value: Any) -> int:
+    return len(value) if isinstance(value, list) else 1
 
 
 def _side_by_side(first: Span, node: Span) -> bool:

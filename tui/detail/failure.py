@@ -78,6 +78,7 @@ def _frame(spot: Spot, part: str | re.Match[str]) -> Item:
         (name + " ", "bold"),
         (where if len(where) <= room else "…" + where[1 - room :], "muted"),
     ]
-    code = "\n".join(row[4:] for row in part[4].split("\n")[1:])
-    below = [Item(below=[prose(spot.inside(clip=0), code)], source=where)] if code else []
+    inner = spot.inside(clip=0)
+    code = [row[4:] for row in part[4].split("\n")[1:]]
+    below = [prose(inner, row, "" if row.strip(" ~^") else "error") for row in code]
     return Item(line, below, spot.indent, source=where)

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from msgspec import Raw
+from msgspec import Raw, to_builtins
+from msgspec.structs import replace as replace_fields
 
 from tracetui.spans import units
 from tracetui.spans.conversation import (
@@ -15,25 +16,24 @@ from tracetui.spans.conversation import (
     role_of,
     shared_history,
 )
-from tracetui.spans.nearby import asker, earlier_calls, tools_after
-from tracetui.spans.peek import LazyList
-from tracetui.spans.takeaway import span_text
+from tracetui.spans.nearby import asker, earlier_calls, tools_for
+from tracetui.spans.oneline import as_line
+from tracetui.spans.span import ABSENT
 from tracetui.spans.text import fit
+from tracetui.tui.detail.changes import changes
 from tracetui.tui.detail.failure import failure
-from tracetui.tui.detail.inline import inline
 from tracetui.tui.detail.outline import Item, Many
 from tracetui.tui.detail.prose import Spot, prose
-from tracetui.tui.detail.reading import PENDING, Reading
+from tracetui.tui.detail.reading import Reading
 from tracetui.tui.detail.values import (
     all_but_recent,
     conversation,
     fields,
-    key_label,
     message_item,
     value_item,
 )
 from tracetui.tui.detail.wrapping import flowed
-from tracetui.tui.line import Line, cells
+from tracetui.tui.line import Line
 
 if TYPE_CHECKING:
     from tracetui.spans.findings.finding import Finding
@@ -42,6 +42,9 @@ REPLY = 5
 """The place of the output among a page's parts."""
 
 _LABEL_CELLS = 12
+_PAIRED = 20
+_PAYLOADS = ("input", "output", "interrupt", "params", "tools")
+_ROUTINE = ("project", "git_commit")
 _NOTHING = Item()
 
 
@@ -56,12 +59,13 @@ def span_page(reading: Reading, findings: "Sequence[Finding]", facts: Sequence[L
 
 
 def raw_page(reading: Reading) -> Item:
-    """The span's line as `show --json` prints it, with nothing read into it."""
+    """The span as `show --json` prints it, with nothing read into its values."""
     span = reading.span
-    for raw in (span.raw_input, span.raw_output, span.raw_interrupt, span.raw_tools):
-        if reading.payload(raw) is PENDING:
-            return value_item(Spot(reading), PENDING)
-    return prose(Spot(reading), span_text(span))
+    raws = {name: getattr(span, f"raw_{name}") for name in _PAYLOADS}
+    bare = replace_fields(span, **{f"raw_{name}": ABSENT for name in _PAYLOADS}, tokens=())
+    line = to_builtins(as_line(bare))
+    line |= {name: reading.payload(raw) for name, raw in raws.items() if raw}
+    return Item(below=fields(Spot(reading, indent=-2), line))
 
 
 def section(reading: Reading, name: str, clip: int = 8, roles: str = "bold") -> Spot:
@@ -158,12 +162,13 @@ def _reply(reading: Reading) -> Item:
     if not role_of(value):
         return value_item(spot, value, bare=True)
     message = read_message(value)
-    ran = tools_after(reading.run, span) if message.calls else {}
-    for call in message.calls[:20]:
-        if (tool := ran.get(call.id or "")) and (tool.error or tool.raw_output):
+    calls = message.calls[:_PAIRED]
+    for call, tool in zip(calls, tools_for(reading.run, span, calls), strict=True):
+        call.span = tool.id if tool else None
+        if tool and (tool.error or tool.raw_output):
             result = tool.error or reading.payload(tool.raw_output, tool)
             call.result = Message("tool", result, parts=[result], failed=bool(tool.error))
-    return message_item(spot, message, {call_id: tool.id for call_id, tool in ran.items()})
+    return message_item(spot, message)
 
 
 def _wrote(reading: Reading) -> Item:
@@ -171,36 +176,7 @@ def _wrote(reading: Reading) -> Item:
     update = reading.payload(span.raw_output)
     if not isinstance(update, dict) or not update or span.wrote is span.dropped is None:
         return _output(reading)
-    before = reading.payload(span.raw_input)
-    before = before if isinstance(before, dict) else {}
-    spot = section(reading, "Wrote")
-    keys = list(update)
-    changes = Many(len(keys), lambda i: _change(spot, keys[i], update[keys[i]], before))
-    folded = [*spot.label, *inline(update, spot.room)[0]]
-    return Item(spot.label, changes, folded=folded, value=update)
-
-
-def _change(spot: Spot, key: str, value: Any, before: dict[str, Any]) -> Item:
-    """An update goes through the key's reducer, so only an old plain value is said to be gone."""
-    span, old = spot.reading.span, before.get(key)
-    note: Line = ()
-    if key not in (span.wrote or ()):
-        mark, note = ("✗ ", "warning"), [("dropped: the state has no such key", "warning")]
-    elif key not in before:
-        mark = ("+ ", "added")
-    elif isinstance(old, list | dict | LazyList):
-        mark = ("~ ", "warning")
-    elif old == value and type(old) is type(value):
-        mark = ("= ", "muted")
-    else:
-        mark, note = ("~ ", "warning"), [("was ", "muted"), *inline(old, spot.room)[0]]
-    inner = replace(spot.inside([mark, *key_label(key)]), lead=2)
-    item = value_item(inner, value)
-    if not note:
-        return item
-    if item.line and item.folded is None and cells([*item.line, *note]) + 6 < spot.reading.width:
-        return replace(item, line=[*item.line, ("  ", ""), *note])
-    return Item(below=[item, Item(note, indent=inner.indent + 2, value=old)])
+    return changes(section(reading, "Wrote"), update)
 
 
 def _read(reading: Reading) -> Item:
@@ -234,12 +210,10 @@ def _about(reading: Reading) -> Item:
     meta = run.meta_of(span)
     spot = section(reading, "Metadata", clip=0)
     about = {key: value for key, value in own.items() if value}
-    summary = [
-        (f"{key}={value}"[:80])
-        for key, value in islice(meta.items(), 12)
-        if isinstance(value, str | int | float)
-    ]
-    folded = [*spot.label, ("  ".join(summary) or f"span={span.id}", "muted")]
+    plain = [pair for pair in islice(meta.items(), 40) if isinstance(pair[1], str | int | float)]
+    plain.sort(key=lambda pair: pair[0] in _ROUTINE)
+    summary = [f"{fit(key, 40)}={fit(str(value), 24)}" for key, value in plain[:12]]
+    folded = [*spot.label, ("  ".join(summary) or f"span={fit(span.id, 40)}", "muted")]
     below = [Item(below=lambda: fields(spot, meta)), Item(below=lambda: fields(spot, about))]
     return Item(spot.label, below, 0, folded, False, about | meta)
 

@@ -19,7 +19,7 @@ from tracetui.tui.detail.hits import hits
 from tracetui.tui.detail.outline import NO_VALUE, Item, Path
 from tracetui.tui.detail.outline_pane import OutlinePane
 from tracetui.tui.detail.page import REPLY, raw_page, span_page
-from tracetui.tui.detail.reading import Reading
+from tracetui.tui.detail.reading import Kept, Reading
 from tracetui.tui.line import Line, highlighted
 from tracetui.tui.pane import View
 
@@ -69,7 +69,6 @@ class Detail(OutlinePane):
         self._findings: dict[tuple[str, str], list[Finding]] = {}
         self._usage: Mapping[str, Usage] = {}
         self._costs: Mapping[str, Cost] = {}
-        self._known: set[str] = set()
         self._untouched = True
         self._timer: Timer | None = None
         self._search: Iterator[None] | None = None
@@ -80,9 +79,8 @@ class Detail(OutlinePane):
         if before is not None and before.span is span:
             self.rebuild()
             return
-        if before is None or span is None or before.span.values is not span.values:
-            self._known = set()
-        self.reading = None if run is None or span is None else Reading(run, span, self._known)
+        kept = before.kept if before and before.run is run else Kept()
+        self.reading = None if run is None or span is None else Reading(run, span, kept)
         if before and span and (before.span.trace, before.span.id) == (span.trace, span.id):
             self.rebuild()
         else:
@@ -120,9 +118,9 @@ class Detail(OutlinePane):
         if (reading := self.reading) is None:
             return Item()
         reading.width, reading.wrap, reading.words = width, self._wrap, self._words
-        run, span = reading.run, reading.span
+        run, span, reading.literal = reading.run, reading.span, self._view == "raw"
         if self._view == "raw":
-            return Item(below=[raw_page(reading)])
+            return raw_page(reading)
         if self._view == "state":
             from tracetui.tui.detail.state import state_page
 

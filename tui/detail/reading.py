@@ -1,7 +1,8 @@
 """What a page is made from: one span, its decoded payloads, and the reader's settings."""
 
 from collections.abc import Sequence
-from typing import Any, Final
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Final
 
 from msgspec import Raw
 
@@ -10,32 +11,53 @@ from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.values import Values
 
+if TYPE_CHECKING:
+    from tracetui.spans.state import Steps
+
 PENDING: Final = object()
 """Stands for what would take too long while a key waits for its answer."""
+
+
+_Decoded = dict[int, tuple[Raw | str, Any]]  # by identity, with what was decoded kept alive
+
+
+@dataclass
+class Kept:
+    """What is worth keeping from one span of a run to the next."""
+
+    refs: set[str] = field(default_factory=set)
+    """The shared values that have been decoded."""
+    heavy: _Decoded = field(default_factory=dict)
+    """The payloads of the last span that had a heavy one. Even freeing them takes a while."""
+    steps: "tuple[int, Steps | None]" = (0, None)
+    """With the version of the run that they are from."""
 
 
 class Reading:
     """Work that is not light is put off, and `waiting` says so, until `patient` is set."""
 
-    def __init__(self, run: Run, span: Span, known: set[str]) -> None:
-        """`known` is the run's, for `peek.is_light`."""
-        self.run, self.span = run, span
+    def __init__(self, run: Run, span: Span, kept: Kept) -> None:
+        self.run, self.span, self.kept = run, span, kept
         self.width = 80
         self.wrap = True
+        self.literal = False
+        """Whether messages, documents and JSON in strings show as the JSON that they are."""
         self.words: Sequence[str] = ()
         self.patient = self.waiting = False
-        self._known = known
-        self._decoded: dict[int, tuple[Raw | str, Any]] = {}
+        self._decoded: _Decoded = {}
 
     def payload(self, raw: Raw, of: Span | None = None) -> Any:
         """The value of one of the span's payloads, or of another's; or `PENDING`."""
         values = (of or self.span).values
         if id(raw) not in self._decoded:
-            if is_light(values, raw, self._known):
+            if id(raw) in self.kept.heavy:
+                self._decoded[id(raw)] = self.kept.heavy[id(raw)]
+            elif is_light(values, raw, self.kept.refs):
                 self._decoded[id(raw)] = raw, values.decode(raw)
             elif self.can_wait():
                 self._decoded[id(raw)] = raw, peek(values, raw)
-                learn(values, raw, self._known)
+                self.kept.heavy = self._decoded
+                learn(values, raw, self.kept.refs)
             else:
                 return PENDING
         return self._decoded[id(raw)][1]

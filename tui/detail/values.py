@@ -40,12 +40,18 @@ def value_item(spot: Spot, value: Any, *, bare: bool = False) -> Item:
         return _text(spot, value, bare=bare)
     if spot.depth > _DEEPEST:
         return prose(spot, as_text(value))
+    if spot.reading.literal:
+        return _json(spot, value)
     if is_conversation(value):
         return conversation(spot, value, all_but_recent(value))
     if isinstance(value, dict) and role_of(value):
         return _holder(spot, value, (), lambda: [message_item(spot.inside(), read_message(value))])
     if _is_document(value):
         return _document(spot, value)
+    return _json(spot, value)
+
+
+def _json(spot: Spot, value: Any) -> Item:
     line, whole = inline(value, spot.room)
     if not isinstance(value, dict | list | LazyList) or not value:
         return spot.leaf(inline(value, 4096)[0], value)
@@ -105,7 +111,8 @@ def _reads_better_opened(value: Any) -> bool:
 
 
 def _text(spot: Spot, text: str, *, bare: bool) -> Item:
-    if spot.depth <= _DEEPEST and (inner := spot.reading.opened(text)) is not None:
+    opens = spot.depth <= _DEEPEST and not spot.reading.literal
+    if opens and (inner := spot.reading.opened(text)) is not None:
         item = value_item(spot.then(("JSON text ", "faint italic")), inner)
         item.value = text
         return item
@@ -191,8 +198,8 @@ def _messages(spot: Spot, values: list[Any]) -> Children:
     return Many(len(messages), lambda index: message_item(spot, messages[index]), sample)
 
 
-def message_item(spot: Spot, message: Message, jumps: Mapping[str, str] = {}) -> Item:
-    """Its role, unless the spot has a label, and its parts. `jumps` leads from calls to spans."""
+def message_item(spot: Spot, message: Message) -> Item:
+    """Its role, unless the spot has a label, and its parts."""
     if not spot.label:
         role = message.role
         name = fit(role, 30) + " " * max(1, _ROLE_CELLS - width(fit(role, 30)))
@@ -205,7 +212,7 @@ def message_item(spot: Spot, message: Message, jumps: Mapping[str, str] = {}) ->
         first = first.then((fit(message.name, 40) + ": ", "muted"))
     if message.failed:
         first = first.then(("✗ ", "error"))
-    parts = [
+    parts: list[tuple[Callable[[Spot, Any], Item], Any]] = [
         *[(_reasoning, text) for text in message.reasoning],
         *[(_part, part) for part in message.parts],
         *[(_call, call) for call in message.calls],
@@ -216,15 +223,12 @@ def message_item(spot: Spot, message: Message, jumps: Mapping[str, str] = {}) ->
 
     def make(index: int) -> Item:
         draw, part = parts[index]
-        item = draw(under if index else first, part)
-        if isinstance(part, Call):
-            item.jump = jumps.get(part.id or "")
-        return item
+        return draw(under if index else first, part)
 
     return Item(below=Many(len(parts), make))
 
 
-def _reasoning(spot: Spot, text: Any) -> Item:
+def _reasoning(spot: Spot, text: str) -> Item:
     return prose(replace(spot, clip=3).then(("thinking ", "faint")), text, "muted italic")
 
 
@@ -232,13 +236,13 @@ def _part(spot: Spot, part: Any) -> Item:
     return value_item(spot, part, bare=True)
 
 
-def _extra(spot: Spot, pair: Any) -> Item:
+def _extra(spot: Spot, pair: tuple[str, Any]) -> Item:
     item = value_item(spot.then(*key_label(pair[0])), pair[1])
     item.open = False
     return item
 
 
-def _call(spot: Spot, call: Any) -> Item:
+def _call(spot: Spot, call: Call) -> Item:
     name = fit(call.name, 60)
     asked = spot.then(("→ ", "faint"), (name + " ", "error" if call.error else "tool bold"))
     items = [value_item(asked, call.args)]
@@ -247,4 +251,4 @@ def _call(spot: Spot, call: Any) -> Item:
         items.append(prose(under.then(("✗ ", "error")), call.error, "error"))
     if call.result:
         items.append(message_item(under.then(("← ", "faint")), call.result))
-    return Item(below=items)
+    return Item(below=items, jump=call.span)
