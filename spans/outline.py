@@ -177,3 +177,9 @@ class Folded:
         stretch = bisect_right(self._rows, row) - 1
         line = self._lines[stretch] + row - self._rows[stretch]
         return min(line, self._lines[stretch + 1] - 1) if stretch + 1 < len(self._lines) else line
+
+    def rows(self) -> Iterator[int]:
+        """The row of each line."""
+        ends = [*self._lines[1:], self._count]
+        for row, line, end in zip(self._rows, self._lines, ends, strict=True):
+            yield from range(row, row + end - line)

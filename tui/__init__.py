@@ -1,1 +1,35 @@
-"""The explorer: a Textual app over the functions in `tracetui.spans`."""
+"""The explorer: a Textual app, which is imported only when it is opened."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from tracetui.spans.errors import InputError
+
+if TYPE_CHECKING:
+    from tracetui.spans.log import Log
+
+
+def explore(log: "Log", *, replay: list[str] | None = None) -> None:
+    """Show `log` until the user quits, following it. With `replay`, play those of its runs."""
+    _take_terminal()
+    from tracetui.tui.app import Explorer
+
+    # A key crosses three threads, and at each crossing would wait 5 ms for a busy one.
+    sys.setswitchinterval(0.0002)
+    app = Explorer(log, replay=replay)
+    app.run()
+    if app.return_code:
+        raise SystemExit(app.return_code)
+
+
+def _take_terminal() -> None:
+    """Where a pipe brings the log, the keyboard has to be opened anew."""
+    try:
+        for descriptor in (0, 2):  # Textual draws on standard error
+            if not os.isatty(descriptor):
+                terminal = os.open("/dev/tty", os.O_RDWR)
+                os.dup2(terminal, descriptor)
+                os.close(terminal)
+    except OSError:
+        raise InputError("the explorer needs a terminal; `tracetui show` prints a run") from None

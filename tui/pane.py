@@ -20,6 +20,8 @@ class View(NamedTuple):
     """They are sanitised, and cut or filled to the width, by the frame."""
     cursor: int | None = None
     thumb: range = range(0)
+    tall: int = 1
+    """How many lines the cursor covers."""
 
 
 def scroll_thumb(top: int, page: int, count: int, first: int = 0) -> range:
@@ -78,13 +80,13 @@ class Pane(Canvas, can_focus=True):
 
     def picture(self, width: int, height: int) -> list[Line]:
         room = max(1, width - len(self.corner) - 2)
-        body, cursor, thumb = self.body(room, max(1, height - 1))
+        body, cursor, thumb, tall = self.body(room, max(1, height - 1))
         edge: list[Piece] = [("│", "rule")] if self.corner else []
         lines: list[Line] = [[(self.corner or "─", "rule"), *self.rule(width - 1)]]
         for y in range(height - 1):
             line = fitted(body[y] if y < len(body) else (), room)
             line.append(("▐" if y in thumb else " ", "rule"))
-            if y == cursor:
+            if cursor is not None and cursor <= y < cursor + tall:
                 mark = ("▌", "accent") if self.has_focus else ("▏", "muted")
                 lines.append(edge + on("cursor" if self.has_focus else "resting", [mark, *line]))
             else:
@@ -112,6 +114,14 @@ class LinePane(Pane):
     def line(self, index: int, width: int) -> Line:
         raise NotImplementedError
 
+    def entry(self, index: int, width: int) -> list[Line]:
+        """For a pane that takes `tall` lines of the screen for each of its own."""
+        return [self.line(index, width)]
+
+    @property
+    def tall(self) -> int:
+        return 1
+
     def pinned(self, width: int) -> list[Line]:
         """Lines under the rule that do not scroll."""
         return []
@@ -129,7 +139,7 @@ class LinePane(Pane):
     @property
     def page(self) -> int:
         """How many lines are visible."""
-        return max(1, self.outer_size.height - 1 - self.PINNED)
+        return max(1, (self.outer_size.height - 1 - self.PINNED) // self.tall)
 
     def go_to(self, index: int, *, centre: bool = False) -> None:
         """Put the cursor on a line and bring it into view, without calling `moved`."""
@@ -163,14 +173,17 @@ class LinePane(Pane):
         self.action_move(lines)
 
     def body(self, width: int, height: int) -> View:
-        count, page = self.line_count(), max(1, height - self.PINNED)
+        count, tall = self.line_count(), self.tall
+        page = max(1, (height - self.PINNED) // tall)
         self.cursor = max(0, min(self.cursor, count - 1))
         self.top = top = max(0, min(self.top, count - page))
-        lines = [self.line(index, width) for index in range(top, min(count, top + page))]
+        shown = range(top, min(count, top + page))
+        lines = [line for index in shown for line in self.entry(index, width)]
         return View(
             [*self.pinned(width), *(lines or self.empty(width))],
-            self.PINNED + self.cursor - top if count and self.cursor >= top else None,
-            scroll_thumb(top, page, count, self.PINNED),
+            self.PINNED + (self.cursor - top) * tall if self.cursor in shown else None,
+            scroll_thumb(top * tall, page * tall, count * tall, self.PINNED),
+            tall,
         )
 
     def on_resize(self) -> None:
@@ -183,7 +196,7 @@ class LinePane(Pane):
         self.scroll_lines(self.top - WHEEL_LINES)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        y = event.y - 1 - self.PINNED
+        y = (event.y - 1 - self.PINNED) // self.tall
         if y >= 0 and event.x == self.outer_size.width - 1 and self.line_count() > self.page:
             self._dragging = True
             self.capture_mouse()
@@ -203,9 +216,9 @@ class LinePane(Pane):
             self.release_mouse()
 
     def on_click(self, event: events.Click) -> None:
-        if self.line_count() and self.top + event.y - 1 - self.PINNED == self.cursor:
+        if self.line_count() and self.top + (event.y - 1 - self.PINNED) // self.tall == self.cursor:
             self.clicked(event.x - len(self.corner) - 1, twice=event.chain == 2)
 
     def _drag(self, event: events.MouseEvent) -> None:
-        share = (event.y - 1 - self.PINNED) / max(1, self.page - 1)
+        share = (event.y - 1 - self.PINNED) / max(1, self.page * self.tall - 1)
         self.scroll_lines(round(share * (self.line_count() - self.page)))

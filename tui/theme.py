@@ -11,8 +11,8 @@ DARK, LIGHT, PLAIN = "tracetui-dark", "tracetui-light", "ansi-dark"
 # Dark, light, and what stands in for the colour under NO_COLOR.
 _INKS: dict[str, tuple[str, str, str]] = {
     "text": ("#d3d7e0", "#262b36", ""),
-    "muted": ("#8b93a7", "#646c7e", ""),
-    "faint": ("#565e73", "#9aa1b1", "dim"),
+    "muted": ("#939bb0", "#596173", ""),
+    "faint": ("#687189", "#878fa1", "dim"),
     "rule": ("#343a4a", "#ccd1db", "dim"),
     "accent": ("#7aa7f8", "#2160c9", "bold"),
     "red": ("#f47c86", "#c42b3a", "bold"),

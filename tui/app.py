@@ -1,0 +1,150 @@
+"""The app: it feeds the session with time, and the screen with keys."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from tracetui.spans.log import Log
+from tracetui.tui.keys import Action, actions
+from tracetui.tui.screen import ExplorerScreen
+from tracetui.tui.state import jobs
+from tracetui.tui.state.session import Session
+from tracetui.tui.theme import DARK, LIGHT, PLAIN, first_theme, themes
+
+_POLL = 0.018
+_TICK = 0.1  # between two redraws of a duration that grows
+_IDLE_SHARE = 0.004  # of a core, for looking at files that have not changed
+_FIRST_LOOK = 0.003
+
+
+class Explorer(App[None]):
+    TITLE = "tracetui"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "B", "skipped", "bad lines", show=False, tooltip="List the lines that were skipped"
+        ),
+        Binding("T", "switch_theme", "theme", show=False, tooltip="Switch between dark and light"),
+        Binding(
+            ":,ctrl+p",
+            "command_palette",
+            "commands",
+            show=False,
+            tooltip="Open the command palette",
+        ),
+        Binding("?", "keys", "keys", tooltip="List the keys"),
+        Binding("q,ctrl+c", "quit", "quit", tooltip="Quit"),
+    ]
+
+    def __init__(self, log: Log, *, replay: list[str] | None = None) -> None:
+        super().__init__(ansi_color=True if first_theme() == PLAIN else None)
+        for theme in themes():
+            self.register_theme(theme)
+        self.theme = first_theme()
+        self.animation_level = "none"
+        self.session = Session(log)
+        if replay is not None:
+            self.session.listing.among = replay
+            self.session.set_replaying(True)
+        self.session.work(_FIRST_LOOK)
+
+    def get_default_screen(self) -> Screen[None]:
+        self.explorer = ExplorerScreen(self.session)
+        return self.explorer
+
+    def on_ready(self) -> None:
+        self.run_worker(self._keep_up())
+
+    def on_unmount(self) -> None:
+        self.session.close()
+
+    async def _keep_up(self) -> None:
+        session, ticked, looking = self.session, 0.0, 0.0
+        while True:
+            if wait := jobs.time_to_wait():
+                await asyncio.sleep(wait)
+            began, version = time.thread_time(), session.log.version
+            more = session.work()
+            if session.log.version == version and not more:
+                looking += (min(time.thread_time() - began, 0.002) - looking) / 16
+            if time.monotonic() > ticked + _TICK and (more or session.moving):
+                ticked = time.monotonic()
+                self.explorer.sync()
+            else:
+                self.explorer.sync_if_changed()
+            many_files = len(session.log.index.sources) > 4
+            await asyncio.sleep(0.001 if more else max(_POLL, many_files * looking / _IDLE_SHARE))
+
+    async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        # Textual queues a key at whichever widget has the focus, so a key that is typed ahead can
+        # reach the pane that an earlier one is about to leave. Here each is finished in its turn.
+        jobs.make_way()
+        explorer = self.explorer
+        if self.screen is not explorer:
+            await super().on_event(event)
+            return
+        if explorer.prompt and explorer.asking and event.is_printable and event.character:
+            explorer.prompt.input.insert_text_at_cursor(event.character)
+        elif not await self._check_bindings(event.key, priority=True):
+            await self._check_bindings(event.key)
+        self._show_outcome()
+
+    def _show_outcome(self) -> None:
+        self.session.settle()
+        self.explorer.sync()
+
+    def sections(self) -> dict[str, list[Action]]:
+        """Every action, under the name of the place where its keys work."""
+        explorer = self.explorer
+        runs, spans, detail = (list(actions(pane)) for pane in explorer.panes)
+        moves = [a for a in runs if any((a.action, a.does) == (b.action, b.does) for b in spans)]
+        moving = {action.does for action in moves}
+        return {
+            "Everywhere": [*actions(explorer), *actions(self)],
+            "Moving": moves,
+            "Runs": [action for action in runs if action.does not in moving],
+            "Spans and waterfall": [action for action in spans if action.does not in moving],
+            "Detail": [action for action in detail if action.does not in moving],
+            "Replay": list(actions(explorer.timeline)),
+        }
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for place, section in self.sections().items() if screen is self.explorer else ():
+            if place != "Replay" or self.session.replaying:
+                for action in section:
+                    owner = screen.focused if place == "Moving" and screen.focused else action.owner
+                    run = partial(self._run_command, action._replace(owner=owner))
+                    yield SystemCommand(action.does, f"{place}: {' '.join(action.keys)}", run)
+
+    async def _run_command(self, action: Action) -> None:
+        await self.run_action(action.action, action.owner)
+        self._show_outcome()
+
+    def action_keys(self) -> None:
+        from tracetui.tui.sheets import key_sheet
+
+        self.push_screen(key_sheet(self.sections(), self.size.width))
+
+    def action_skipped(self) -> None:
+        from tracetui.tui.sheets import skipped_sheet
+
+        self.push_screen(skipped_sheet(self.session.log))
+
+    def action_switch_theme(self) -> None:
+        if not self.no_color:
+            self.theme = LIGHT if self.theme == DARK else DARK
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, and so whatever was traced."""
+        from rich.traceback import Traceback
+
+        self.panic(Traceback(width=None))

@@ -1,0 +1,85 @@
+"""One row of the span tree, and its bar in the waterfall."""
+
+from collections.abc import Mapping
+
+from tracetui.spans import units
+from tracetui.spans.bars import bar
+from tracetui.spans.findings import LEVEL_GLYPHS, Finding
+from tracetui.spans.span import Span
+from tracetui.tui.line import Line, Piece, highlighted, spread
+from tracetui.tui.state.opened import OpenRun
+from tracetui.tui.state.session import Session
+
+CRITICAL = "◆"
+
+_LABEL_ROLES = {"visit": "warning", "route": "muted", "wrote": "faint"}
+_NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
+
+
+class Rows:
+    """Draws the lines of one frame. `marks` holds the worst finding of each line."""
+
+    def __init__(self, session: Session, opened: OpenRun, marks: Mapping[int, Finding]) -> None:
+        review, search = session.review, session.search
+        self._opened, self._marks, self._usages = opened, marks, session.usages
+        self._costs = review.costs if review and review.cost.priced else {}
+        self._hits = search.by_run.get(opened.run.trace, ()) if search else ()
+        self._words = search.query.words if search else ()
+        self.critical = review.critical if review else frozenset()
+        self.window = opened.window
+
+    def indent(self, line: int, width: int) -> str:
+        """Past half of the width, a number stands for the rest of the depth."""
+        depth = self._opened.outline.depths[self._opened.lines.row(line)]
+        return "  " * depth if 2 * depth <= width // 2 - 8 else f"{depth} ".rjust(width // 2 - 6)
+
+    def tree(self, line: int, width: int) -> Line:
+        opened = self._opened
+        row = opened.lines.row(line)
+        span, finding = opened.outline.spans[row], self._marks.get(line)
+        fold = "  " if not opened.has_children(row) else "▸ " if span.id in opened.folds else "▾ "
+        left = [(self.indent(line, width) + fold, "faint"), *_glyph(span, finding)]
+        name_roles = _NAME_ROLES.get(span.kind, span.kind)
+        label: Line = [
+            (text[:width], _LABEL_ROLES.get(part, name_roles))
+            for text, part in opened.outline.label(span)
+        ]
+        if span.id in self._hits:
+            marked = highlighted(label, self._words)
+            label = marked if len(marked) > len(label) else [(label[0][0], "hit"), *label[1:]]
+        left += label
+        if finding is not None and finding.span == span.id:
+            said = finding.rule == "error" and (span.error or "")[:width].partition("\n")[0]
+            left.append((f"  {said or finding.rule}", finding.level))
+        return spread(left, self._figures(span, width), width)
+
+    def waterfall(self, line: int, width: int) -> Line:
+        """The first cell is for the mark of the critical path."""
+        opened = self._opened
+        span = opened.outline.spans[opened.lines.row(line)]
+        cell, glyphs = bar(span.start, opened.run.end_of(span), self.window, width - 1)
+        tone = span.kind if span.status in ("ok", "running") else span.status
+        mark = CRITICAL if span.id in self.critical else " "
+        return [(mark + " " * cell, "faint"), (glyphs, tone)]
+
+    def _figures(self, span: Span, width: int) -> Line:
+        figures = []
+        if self._costs and width >= 64:
+            figures.append((f" {self._costs.get(span.id, '')!s:>10}", "faint"))
+        usage = self._usages.get(span.id) or span.usage
+        if width >= 50 and (usage or (span.kind == "model" and span.status == "ok")):
+            figures.append((f" {units.count(usage.total) if usage else '?':>5} tok", "faint"))
+        elif figures:
+            figures.append((" " * 10, ""))
+        took = units.duration(self._opened.run.end_of(span) - span.start)
+        if span.end is None and span.status != "running":
+            took = "≥" + took
+        return [*figures, (f" {took:>6}", "running" if span.status == "running" else "muted")]
+
+
+def _glyph(span: Span, finding: Finding | None) -> list[Piece]:
+    if span.status != "ok":
+        return [(units.STATUS_GLYPHS[span.status] + " ", span.status)]
+    if finding is None:
+        return []
+    return [(LEVEL_GLYPHS["warning" if finding.serious else "note"] + " ", f"{finding.level} bold")]

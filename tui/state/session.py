@@ -1,0 +1,270 @@
+"""One sitting with a log: the run list, the open run, and the work that keeps both current."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from tracetui.spans.errors import InputError
+from tracetui.spans.log import Log
+from tracetui.spans.problems import Problem
+from tracetui.spans.replay import Replay, run_after
+from tracetui.spans.run import Run, Summary
+from tracetui.spans.span import Usage
+from tracetui.tui.state.jobs import SLICE, Job, indexed, own_copy
+from tracetui.tui.state.listing import Listing
+from tracetui.tui.state.opened import OpenRun
+from tracetui.tui.state.reviews import Edition, Review, Reviews
+from tracetui.tui.state.search import Search
+
+if TYPE_CHECKING:
+    from tracetui.spans.query import Query
+
+_NOTICE_SECONDS = 4.0
+_LIST_SECONDS = 0.1  # between two updates of the run list, while a large log is being indexed
+_KEPT_RUNS, _KEPT_BYTES = 16, 8 << 20
+
+
+class Session:
+    """Call `work` again and again, and after each change; redraw when `stamp` differs."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.following = True
+        """Whether the newest run, and the step that runs in it, select themselves."""
+        self.helpers = False
+        self.replaying = False
+        self.span_filter: tuple[str, Query] | None = None
+        self.visible = range(0)
+        """The lines of the run list that are on screen."""
+        self.notice = ("", "")
+        self.wish: Callable[[], bool] | None = None
+        """A step that the user asked for, tried until it says that it is done."""
+        self.errand: Job | None = None
+        """Work that the wish waits for."""
+        self.listing = Listing(log)
+        self.problems: list[Problem] = []
+        self._listed = -1
+        self._running_in_view = False
+        self._notice_until = self._listed_at = self._played_at = 0.0
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._generation = self.log.generation
+        self.reviews = Reviews(self.log)
+        self.opened: OpenRun | None = None
+        self.search: Search | None = None
+        self.first_bad_line: int | None = None
+        self._trace: str | None = None
+        self._kept: dict[str, OpenRun] = {}
+        self._loading: Job | None = None
+        self._sifting: tuple[tuple[object, ...], Search] | None = None
+
+    @property
+    def replay(self) -> Replay | None:
+        source = self.opened and self.opened.source
+        return source if isinstance(source, Replay) else None
+
+    @property
+    def moment(self) -> int | None:
+        return None if self.replay is None else self.replay.position
+
+    @property
+    def review(self) -> Review | None:
+        return None if self.opened is None else self.reviews.get(self.opened.run.trace, self.moment)
+
+    @property
+    def usages(self) -> dict[str, Usage]:
+        """Tokens by span, in the open run."""
+        if self.opened is not None and self.opened.usages is not None:
+            return self.opened.usages
+        return review.usages if (review := self.review) else {}
+
+    @property
+    def jobs(self) -> dict[str, Job]:
+        """Those that are under way or have failed, by what they are doing."""
+        jobs = {
+            "searching": self.search and self.search.job,
+            "filtering": self._sifting and self._sifting[1].job,
+            "arranging": self.listing.job,
+            "looking": self.errand,
+            "loading": self._loading,
+            "checking": self.reviews.job,
+        }
+        return {doing: job for doing, job in jobs.items() if job and (job.failure or not job.done)}
+
+    @property
+    def stamp(self) -> object:
+        """Differs whenever the screen might."""
+        opened, replay = self.opened, self.replay
+        return (
+            (self.listing.version, self.listing.selected, self.reviews.version, self.notice),
+            opened and (opened.lines, opened.selected, replay and replay.clock),
+            (self._listed, tuple(self.jobs)),
+            self.search and (self.search.job.done, self.search.at),
+        )
+
+    @property
+    def moving(self) -> bool:
+        """Whether the screen changes by the mere passing of time: durations, and progress."""
+        opened = self.opened
+        if opened is not None and (
+            not opened.settled or (opened.outline.running and not self.replaying)
+        ):
+            return True
+        return self._running_in_view or any(not job.done for job in self.jobs.values())
+
+    def say(self, text: str, tone: str = "text") -> None:
+        self.notice, self._notice_until = (text, tone), time.monotonic() + _NOTICE_SECONDS
+
+    def take_over(self) -> None:
+        """The user has moved, so nothing else may."""
+        self.following, self.wish, self.notice = False, None, ("", "")
+        if self.errand is not None:
+            self.errand.cancel()
+            self.errand = None
+
+    def read(self, trace: str) -> Run:
+        """A run of the caller's own, for a thread; the one that is replayed, as far as it is."""
+        run, moment = self.log.run(trace), self.moment
+        return run if moment is None or trace != self._trace else run_after(run, moment)
+
+    def summary(self, trace: str) -> tuple[Summary, bool]:
+        """The best that is known without reading the run, and whether that is exact."""
+        quick = self.log.summary(trace, exact=False)
+        if self.replaying and self.opened is not None and trace == self.opened.run.trace:
+            root = self.opened.run.root
+            return replace(
+                quick, status=root.status, end=root.end, usage=self.usages.get(root.id)
+            ), True
+        review = self.reviews.get(trace)
+        if review is not None and review.edition == self._edition(trace, quick):
+            return review.summary, True
+        return quick, False
+
+    def work(self, seconds: float = SLICE) -> bool:
+        """Read on in the log and catch up with it. Returns whether more is waiting."""
+        more = False
+        try:
+            more = self.log.read(seconds)
+        except InputError as error:
+            self.say(str(error), "error")
+        if self._generation != self.log.generation:
+            self.close()
+            self.listing.among, self.listing.marked = None, []
+            self.listing.rearrange()
+            self._start_over()
+            self.say("The log was truncated or replaced, and is read anew", "warning")
+            self._listed_at = 0.0
+        if not more or not self.listing or time.monotonic() > self._listed_at + _LIST_SECONDS:
+            self._listed_at = time.monotonic()
+            self._catch_up()
+        return self.settle(seconds) or more
+
+    def settle(self, seconds: float = SLICE) -> bool:
+        """Bring the open run in line with what is selected. Returns whether more is waiting."""
+        if self.following and not self.replaying and self.listing.selected != self.listing.newest:
+            self.listing.select(self.listing.newest)
+        more = self._work_on_run(seconds)
+        if self.wish is not None and (wish := self.wish)():
+            self.wish = None if self.wish is wish else self.wish
+            more = self._work_on_run(seconds)
+        if self.notice[0] and time.monotonic() > self._notice_until:
+            self.notice = ("", "")
+        self.reviews.work()
+        return more
+
+    def ask_for_reviews(self) -> None:
+        """Of the open run, and then of the others on screen."""
+        if not self.log.complete:
+            return
+        lines = range(0) if self.replaying else self.visible
+        traces = [self._trace, *(self.listing[line] for line in lines if line < len(self.listing))]
+        if self.replaying and self.replay is None:
+            traces = []
+        editions = {t: self._edition(t) for t in traces if t is not None and t in self.log}
+        self._running_in_view = any(status == "running" for _, status, _ in editions.values())
+        self.reviews.want(editions)
+
+    def set_replaying(self, replaying: bool) -> None:
+        self.replaying, self._trace, self.opened, self.search = replaying, None, None, None
+        self.following = replaying
+
+    def close(self) -> None:
+        for job in self.jobs.values():
+            job.cancel()
+
+    def _catch_up(self) -> None:
+        self.listing.update()
+        if self._listed != self.log.version:
+            self._listed, self.problems = self.log.version, self.log.problems()
+            if self.first_bad_line is None and self.log.bad_line_count:
+                self.first_bad_line = next((bad.number for bad in self.log.bad_lines(1)), None)
+
+    def _edition(self, trace: str, quick: Summary | None = None) -> Edition:
+        status = (quick or self.log.summary(trace, exact=False)).status
+        return self.log.revision(trace), status, self.moment
+
+    def _work_on_run(self, seconds: float) -> bool:
+        if self._trace != self.listing.selected:
+            self._open(self.listing.selected)
+        opened, now = self.opened, time.monotonic()
+        if opened is None:
+            return False
+        if (replay := self.replay) is not None:
+            replay.play(min(0.25, now - self._played_at))
+            self._played_at = now
+        opened.show(helpers=self.helpers, only=self._only(opened))
+        more = opened.work(seconds)
+        if self.following:
+            opened.track()
+        return more
+
+    def _open(self, trace: str | None) -> None:
+        before, self._trace, self.opened = self.replay, trace, None
+        if self._loading is not None:
+            self._loading.cancel()
+        if trace is None or trace not in self.log:
+            self._trace = None
+        elif self.replaying:
+            self._loading = Job(self._load_replay(trace, before))
+        else:
+            self.opened = self._kept.pop(trace, None) or OpenRun(self.log.reader(trace))
+            size = 0
+            for number, old in enumerate(reversed(list(self._kept))):
+                size += self.log.revision(old) if old in self.log else _KEPT_BYTES
+                if number >= _KEPT_RUNS or size >= _KEPT_BYTES:
+                    del self._kept[old]
+            self._kept[trace] = self.opened
+
+    def _load_replay(self, trace: str, before: Replay | None) -> Iterator[float]:
+        yield from indexed(self.log)
+        replay = Replay((yield from own_copy(self.log, trace)))
+        if before is not None:
+            replay.speed, replay.skips_idle = before.speed, before.skips_idle
+        yield 1.0
+        if self.replaying and self._trace == trace:
+            self._played_at, self.opened = time.monotonic(), OpenRun(replay)
+
+    def _only(self, opened: OpenRun) -> frozenset[str] | None:
+        """The spans that the filter lets through, as far as that is known."""
+        if self.span_filter is None:
+            self._sifting = None
+            return None
+        trace, only = opened.run.trace, opened.only
+        wanted = self.span_filter, opened, opened.run.version
+        sifted, search = self._sifting or ((None, None, None), None)
+        if search is None or sifted[:2] != wanted[:2]:
+            if search is not None:
+                search.job.cancel()
+        else:
+            if search.job.done:
+                only = search.by_run.get(trace, _NOTHING)
+            if sifted == wanted or not search.job.rested:
+                return only
+        self._sifting = wanted, Search(self.log, *self.span_filter, [trace], self.moment)
+        return only
+
+
+_NOTHING: frozenset[str] = frozenset()
