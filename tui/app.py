@@ -24,7 +24,7 @@ _IDLE_SHARE = 0.004  # of a core, for looking at files that have not changed
 _FIRST_LOOK = 0.003
 
 
-class Explorer(App[None]):
+class Explorer(App[None], inherit_bindings=False):
     TITLE = "tracetui"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
@@ -39,7 +39,7 @@ class Explorer(App[None]):
             tooltip="Open the command palette",
         ),
         Binding("?", "keys", "keys", tooltip="List the keys"),
-        Binding("q,ctrl+c", "quit", "quit", tooltip="Quit"),
+        Binding("q,ctrl+c,ctrl+q", "quit", "quit", tooltip="Quit"),
     ]
 
     def __init__(self, log: Log, *, replay: list[str] | None = None) -> None:
@@ -110,11 +110,11 @@ class Explorer(App[None]):
         moving = {action.does for action in moves}
         return {
             "Everywhere": [*actions(explorer), *actions(self)],
-            "Moving": moves,
             "Runs": [action for action in runs if action.does not in moving],
             "Spans and waterfall": [action for action in spans if action.does not in moving],
             "Detail": [action for action in detail if action.does not in moving],
             "Replay": list(actions(explorer.timeline)),
+            "Moving": moves,
         }
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:

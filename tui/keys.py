@@ -25,7 +25,7 @@ def key_name(key: str) -> str:
 
 
 def shown_keys(screen: Screen[Any]) -> list[tuple[str, str]]:
-    """The first key of each action that asks to be in the footer, with its word; the likeliest first."""
+    """A key and a word for each action that asks to be in the footer; the likeliest first."""
     shown: dict[str, ActiveBinding] = {}
     for active in screen.active_bindings.values():
         if active.binding.show:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tracetui.tui.prompt import Prompt
 
 
-class Panes(Screen[None]):
+class Panes(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     DEFAULT_CSS = "Panes { overflow: hidden hidden; }"
 

@@ -12,7 +12,7 @@ from tracetui.tui.state.session import Session
 
 CRITICAL = "◆"
 
-_LABEL_ROLES = {"visit": "warning", "route": "muted", "wrote": "faint"}
+_LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
 _NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
 
 
@@ -25,7 +25,7 @@ class Rows:
         self._costs = review.costs if review and review.cost.priced else {}
         self._hits = search.by_run.get(opened.run.trace, ()) if search else ()
         self._words = search.query.words if search else ()
-        self.critical = review.critical if review else frozenset()
+        self.critical = review.critical if review and not opened.outline.running else frozenset()
         self.window = opened.window
 
     def indent(self, line: int, width: int) -> str:
@@ -43,6 +43,7 @@ class Rows:
         label: Line = [
             (text[:width], _LABEL_ROLES.get(part, name_roles))
             for text, part in opened.outline.label(span)
+            if part != "wrote" or finding is None or not finding.serious
         ]
         if span.id in self._hits:
             marked = highlighted(label, self._words)
@@ -63,18 +64,17 @@ class Rows:
         return [(mark + " " * cell, "faint"), (glyphs, tone)]
 
     def _figures(self, span: Span, width: int) -> Line:
-        figures = []
-        if self._costs and width >= 64:
-            figures.append((f" {self._costs.get(span.id, '')!s:>10}", "faint"))
         usage = self._usages.get(span.id) or span.usage
-        if width >= 50 and (usage or (span.kind == "model" and span.status == "ok")):
-            figures.append((f" {units.count(usage.total) if usage else '?':>5} tok", "faint"))
-        elif figures:
-            figures.append((" " * 10, ""))
+        spent = ""
+        if width >= 44 and (usage or (span.kind == "model" and span.status == "ok")):
+            spent = f"{units.count(usage.total) if usage else '?'} tok"
+        if width >= 64 and span.id in self._costs:
+            spent = f"{self._costs[span.id]} {spent:>9}"
         took = units.duration(self._opened.run.end_of(span) - span.start)
         if span.end is None and span.status != "running":
             took = "≥" + took
-        return [*figures, (f" {took:>6}", "running" if span.status == "running" else "muted")]
+        tone = "running" if span.status == "running" else "muted"
+        return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
 
 
 def _glyph(span: Span, finding: Finding | None) -> list[Piece]:

@@ -102,12 +102,15 @@ class Reviews:
         took = time.thread_time() - began
         yield 1.0
         costs = cost_by_span(run)
+        cost = sum([costs[top] for top in run.tops if top in costs], Cost())
+        if summary.status == "running" and not cost.priced:
+            cost = Cost()  # its usage is yet to come
         self._kept.pop(run.trace, None)
         self._kept[run.trace] = Review(
             edition,
             summary,
             findings,
-            sum([costs[top] for top in run.tops if top in costs], Cost()),
+            cost,
             usages,
             costs,
             critical if len(critical) < len(run.by_id) else frozenset(),
