@@ -59,8 +59,12 @@ class Likeness:
         if depth > _DEEPEST:
             return hash(repr(value))
         if kind is dict:
-            ids = _NO_IDS if self._exact else id_keys(value)
-            pairs = [(k, self.digest(v, depth + 1)) for k, v in value.items() if k not in ids]
+            ids = _NO_IDS if self._exact or _IDS.isdisjoint(value) else id_keys(value)
+            pairs = [
+                (key, item) if type(item) is str else (key, self.digest(item, depth + 1), 0)
+                for key, item in value.items()
+                if key not in ids
+            ]
             digest = hash(frozenset(pairs))
         else:
             digest = self._of_list(value, depth + 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ LEAST_SLOWDOWN = 200_000
 """Microseconds. A step that did the same differs if its own time moved by this, and twofold."""
 _CALLS = ("model", "tool", "retriever")
 _OUTCOME = ("status", "error", "next", "finish")
+_outcome = attrgetter(*_OUTCOME)
 
 
 class Side(Struct, frozen=True, gc=False):
@@ -73,7 +75,7 @@ class _Walk:
         before, after = self._runs
         tops: list[Pair] = [(before.root, after.root)]
         if len(before.tops) > 1 or len(after.tops) > 1:
-            tops = align(before.roots, after.roots, self._changes.likeness)
+            tops = align(before.roots, after.roots, self._changes.sides)
         # Each pair is taken twice: to enter it, and then, with the moment of that, to leave it.
         pending: list[tuple[Pair, int | None]] = [(pair, None) for pair in reversed(tops)]
         aligned = 0
@@ -88,7 +90,7 @@ class _Walk:
                 pending.append(((old, new), self._changes.moment))
                 self._note(old, new, list(self._given(old, new)))
                 if old.children or new.children:
-                    pairs = align(old.children, new.children, self._changes.likeness)
+                    pairs = align(old.children, new.children, self._changes.sides)
                     self._note(old, new, _reordered(pairs))
                     pending += [(pair, None) for pair in reversed(pairs)]
         sides = [Side(run.trace, run.root.id, run_time(run), run.usage) for run in self._runs]
@@ -98,7 +100,8 @@ class _Walk:
         if old.model != new.model:
             yield Change("model", old.model, new.model)
         between = self._changes.between
-        if old.raw_input and new.raw_input:
+        one, other = self._changes.sides
+        if old.raw_input and new.raw_input and one.input(old) != other.input(new):
             # A call's own arguments always matter. State and history are mostly handed on.
             whole = old.kind in ("tool", "retriever", "function")
             yield from between("input", old.input, new.input, since=None if whole else 0)
@@ -109,14 +112,15 @@ class _Walk:
 
     def _leave(self, old: Span, new: Span, entered: int) -> None:
         between = self._changes.between
-        outcomes = ((name, getattr(old, name), getattr(new, name)) for name in _OUTCOME)
+        outcomes = zip(_OUTCOME, _outcome(old), _outcome(new), strict=True)
         changes = [
             Change(name, one, other)
             for name, one, other in outcomes
             if one != other
             and between(name, one, other, since=entered if name == "error" else None)
         ]
-        if old.raw_output and new.raw_output:
+        sides = self._changes.sides
+        if old.raw_output and new.raw_output and sides[0].output(old) != sides[1].output(new):
             whole = old.kind in (*_CALLS, "function", "router")
             changes += between("output", old.output, new.output, since=None if whole else entered)
         if old.raw_interrupt or new.raw_interrupt:
@@ -124,7 +128,8 @@ class _Walk:
         if old.usage != new.usage and old.usage and new.usage and not self._steps:
             changes.append(Change("usage", old.usage.total, new.usage.total))
         self._note(old, new, changes)
-        if (old, new) not in self._steps:
+        longest = max(old.duration or 0, new.duration or 0)
+        if longest >= LEAST_SLOWDOWN and (old, new) not in self._steps:
             took = own_time(self._runs[0], old), own_time(self._runs[1], new)
             if max(took) >= max(2 * min(took), min(took) + LEAST_SLOWDOWN):
                 change: How = "slower" if took[1] > took[0] else "faster"

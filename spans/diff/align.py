@@ -7,44 +7,45 @@ long one. Here steps are paired by what they were given, then by what they retur
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 
-from tracetui.spans.likeness import Likeness
+from tracetui.spans.diff.payloads import Payloads
 from tracetui.spans.span import Span
 
 Pair = tuple[Span | None, Span | None]
 
 
-def align(old: Sequence[Span], new: Sequence[Span], likeness: Likeness) -> list[Pair]:
+def align(old: Sequence[Span], new: Sequence[Span], sides: tuple[Payloads, Payloads]) -> list[Pair]:
     """In the order of `old`, with what only `new` has after the step that it followed."""
-    if len(old) == len(new) == 1 and _step(old[0]) == _step(new[0]):
-        return [(old[0], new[0])]
+    olds, news = list(map(_step, old)), list(map(_step, new))
+    if olds == news and len(set(olds)) == len(olds):
+        return list(zip(old, new, strict=True))
     partner: dict[Span, Span] = {}
 
-    def pair_by(key: Callable[[Span], Hashable | None]) -> None:
+    def pair_by(key: Callable[[Span, Payloads], Hashable | None]) -> None:
         """The first with the first, and so on, among those that are still alone."""
         if len(partner) == 2 * min(len(old), len(new)):
             return
         waiting: dict[Hashable, deque[Span]] = {}
-        for span in new:
-            if span not in partner and (its := key(span)) is not None:
-                waiting.setdefault((_step(span), its), deque()).append(span)
-        for span in old:
-            if span not in partner and (queue := waiting.get((_step(span), key(span)))):
+        for span, step in zip(new, news, strict=True):
+            if span not in partner and (its := key(span, sides[1])) is not None:
+                waiting.setdefault((step, its), deque()).append(span)
+        for span, step in zip(old, olds, strict=True):
+            if span not in partner and (queue := waiting.get((step, key(span, sides[0])))):
                 partner[span] = queue.popleft()
                 partner[partner[span]] = span
 
-    counts = Counter(map(_step, old)) | Counter(map(_step, new))
-    pair_by(lambda span: True if counts[_step(span)] == 1 else None)
-    pair_by(lambda span: (span.status, likeness.digest(span.input)))
-    pair_by(lambda span: likeness.digest(span.input))
-    pair_by(lambda span: likeness.digest(span.output) if span.raw_output else None)
+    counts = Counter(olds) | Counter(news)
+    pair_by(lambda span, _: True if counts[_step(span)] == 1 else None)
+    pair_by(lambda span, payloads: (span.status, payloads.input(span)))
+    pair_by(lambda span, payloads: payloads.input(span))
+    pair_by(lambda span, payloads: payloads.output(span) if span.raw_output else None)
     if len(partner) < 2 * min(len(old), len(new)):
         # Between the same two neighbours; else, as in a fan-out, anywhere in the same superstep.
         after = _followed(old, partner) | {
             span: partner[before] if before else None
             for span, before in _followed(new, partner).items()
         }
-        pair_by(lambda span: (after[span],))
-        pair_by(lambda span: (span.step,))
+        pair_by(lambda span, _: (after[span],))
+        pair_by(lambda span, _: (span.step,))
 
     added: dict[Span | None, list[Pair]] = {}
     for span, before in _followed(new, partner).items():

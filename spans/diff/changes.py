@@ -1,18 +1,22 @@
 """The places where two payloads differ, leaving out what an earlier step already showed."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
 from msgspec import UNSET, Struct
 
-from tracetui.spans.diff.noise import Noise, is_stamp
-from tracetui.spans.likeness import Likeness, extends, id_keys
+from tracetui.spans.diff.noise import Noise, is_stamp, only_noise
+from tracetui.spans.diff.payloads import Payloads
+from tracetui.spans.likeness import extends, id_keys
 from tracetui.spans.run import Run
 
 _DEEPEST = 40
 _LONG = 16
+_SMALL = 8
 _HISTORIES_KEPT = 8
+_Numbered = list[tuple[int, Any]]
 
 
 class Change(Struct, frozen=True):
@@ -28,11 +32,11 @@ class Changes:
     """Give it the payloads of two runs in order of time."""
 
     def __init__(self, old: Run, new: Run) -> None:
-        self.likeness = Likeness()
+        self.sides = Payloads(), Payloads()
         self._noise = Noise(old), Noise(new)
         self.moment = 0
         """Grows with each pair of payloads."""
-        self._shown: dict[tuple[int, int], int] = {}  # when each difference was last seen
+        self._shown: dict[tuple[int, int, str], int] = {}  # when each difference was last seen
         self._shown_alone: set[tuple[bool, int]] = set()
         self._only_noise: set[tuple[int, int]] = set()
         self._histories: list[tuple[list[Any], list[Any]]] = []
@@ -46,24 +50,28 @@ class Changes:
         """Note the output of a step that only one run has: later steps will carry it."""
         for part in value.values() if isinstance(value, dict) else [value]:
             for item in part[-32:] if isinstance(part, list) else ():
-                self._shown_alone.add((is_new, self.likeness.digest(item)))
+                self._shown_alone.add((is_new, self.sides[is_new].digest(item)))
 
     def _walk(
         self, path: str, old: Any, new: Any, since: int | None, depth: int
     ) -> Iterator[Change]:
-        digest = self.likeness.digest
-        pair = digest(old), digest(new)
+        pair = self.sides[0].digest(old), self.sides[1].digest(new)
         if pair[0] == pair[1] or pair in self._only_noise:
             return
-        seen, self._shown[pair] = self._shown.get(pair, 0), self.moment
+        # Many unrelated fields go from true to false, so a small value counts with its name.
+        small = not isinstance(old, dict | list) and (type(old) is not str or len(old) <= _SMALL)
+        which = (*pair, path.rpartition(".")[2] if small else "")
+        seen, self._shown[which] = self._shown.get(which, 0), self.moment
         # Below the keys of a state lie its histories, which a node may return whole.
         if since is not None and (since if depth < 2 else 0) < seen < self.moment:
             return
         if type(old) is type(new) is dict and depth < _DEEPEST:
             ids = id_keys(old) | id_keys(new)
+            if ids:  # a message, which a later history may have where the other run's has none
+                self._shown_alone |= {(False, pair[0]), (True, pair[1])}
             for key in old | new:
-                if key not in ids and not is_stamp(key):
-                    pieces = old.get(key, UNSET), new.get(key, UNSET)
+                pieces = old.get(key, UNSET), new.get(key, UNSET)
+                if key not in ids and not (is_stamp(key) and UNSET not in pieces):
                     yield from self._walk(f"{path}.{key}", *pieces, since, depth + 1)
         elif type(old) is type(new) is list and depth < _DEEPEST:
             yield from self._walk_lists(path, old, new, since, depth)
@@ -72,7 +80,7 @@ class Changes:
             if since is None or alone not in self._shown_alone:
                 self._shown_alone.add(alone)
                 yield Change(path, old, new)
-        elif self._noise[0].blank(old) == self._noise[1].blank(new) and type(old) is type(new):
+        elif type(old) is type(new) and only_noise(old, new, *self._noise):
             self._only_noise.add(pair)
         else:
             yield Change(path, old, new)
@@ -81,20 +89,21 @@ class Changes:
         self, path: str, old: list[Any], new: list[Any], since: int | None, depth: int
     ) -> Iterator[Change]:
         done = self._already_compared(old, new)
-        digest = self.likeness.digest
-        olds, news = (
-            list(enumerate(old[done[0] :], done[0])),
-            list(enumerate(new[done[1] :], done[1])),
-        )
+        olds = list(enumerate(old[done[0] :], done[0]))
+        news = list(enumerate(new[done[1] :], done[1]))
         if len(olds) != len(news):  # an item that was put in shifts the rest, and changes none
-            common = {digest(item) for _, item in olds} & {digest(item) for _, item in news}
-            rest = [
-                [pair for pair in side if digest(pair[1]) not in common] for side in (olds, news)
-            ]
-            if any(rest):
-                olds, news = rest
+            olds, news = self._without(olds, news, 0), self._without(news, olds, 1)
         for (at, one), (to, other) in zip_longest(olds, news, fillvalue=(-1, UNSET)):
             yield from self._walk(f"{path}[{max(at, to)}]", one, other, since, depth + 1)
+
+    def _without(self, items: _Numbered, others: _Numbered, side: int) -> _Numbered:
+        spare = Counter([self.sides[1 - side].digest(item) for _, item in others])
+        kept = []
+        for number, item in items:
+            spare[digest := self.sides[side].digest(item)] -= 1
+            if spare[digest] < 0:
+                kept.append((number, item))
+        return kept
 
     def _already_compared(self, old: list[Any], new: list[Any]) -> tuple[int, int]:
         """How much of two long lists an earlier step had too."""

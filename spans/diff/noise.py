@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import zip_longest
 from typing import Any
 
 from tracetui.spans.run import Run
@@ -10,11 +11,12 @@ _STAMP_KEY = re.compile(r"(?:created|updated|modified|generated)(?:_?at)?|time_?
 _MADE_UP = re.compile(
     r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}"
     r"|\b(?:call|toolu|chatcmpl|msg|resp|req|run|fc|rs)[_-](?=[\w-]*\d)[\w-]{12,}"
-    r"|(?<= at )0x[0-9a-f]{6,}"
+    r"|0x[0-9a-f]{6,}>"  # the address in a repr
     r"|\[secret:[0-9a-f]+\]"  # its key is new in every process
     r"|(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)",
     re.IGNORECASE,
 )
+_PIECES = re.compile(r"\n| (?!\d\d:\d\d)")
 _MARGIN = 120
 """Seconds. A time this near to the run is taken for a reading of the clock."""
 _ZONE_STEP, _FURTHEST_ZONE = 15 * 60, 14 * 3600
@@ -47,6 +49,14 @@ class Noise:
         zone = ahead // _ZONE_STEP if self._last - self._first < _ZONE_STEP else 0
         near = 0 <= ahead - zone * _ZONE_STEP <= self._last - self._first
         return f"\0{zone}" if near and abs(ahead) <= _FURTHEST_ZONE + _ZONE_STEP else match[0]
+
+
+def only_noise(old: Any, new: Any, old_noise: Noise, new_noise: Noise) -> bool:
+    if type(old) is not str:
+        return bool(old_noise.blank(old) == new_noise.blank(new))
+    # Word by word, because most texts that differ show it within a few.
+    pairs = zip_longest(_PIECES.split(old), _PIECES.split(new), fillvalue="")
+    return all(a == b or old_noise.blank(a) == new_noise.blank(b) for a, b in pairs)
 
 
 def is_stamp(key: str) -> bool:

@@ -51,6 +51,8 @@ def _lost_keys(asked: dict[str, Any], received: Any, depth: int) -> Iterator[str
 def _arrived(value: Any, received: Any, depth: int) -> bool:
     if value == received or depth > _DEEPEST:
         return True
+    if type(value) is type(received) is str and value.casefold() == received.casefold():
+        return True
     value, received = opened(value), opened(received)
     if isinstance(value, dict) and isinstance(received, dict):
         return next(_lost_keys(value, received, depth + 1), None) is None

@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from tracetui.spans.findings.finding import Finding, Level, found, listed, quoted, suggestion
-from tracetui.spans.findings.requests import Request, as_message, objects, text_of
+from tracetui.spans.findings.requests import Request, as_message, garbled_call, objects, text_of
 from tracetui.spans.findings.schema import properties_of, unknown_arguments, violations
 from tracetui.spans.findings.survey import Survey
+from tracetui.spans.text import fit
 
 # What LangChain answers with. It is all there is to go by where the log lacks the offered tools.
 _NO_SUCH_TOOL = re.compile(r"(\S+) is not a valid tool, try one of \[(.*?)\]")
@@ -16,7 +17,12 @@ _REFUSED = re.compile(r"validation errors? for (\S+)\n(.*)\n\s*([^\[\n]*)")
 
 
 def find(survey: Survey) -> Iterator[Finding]:
+    ran = {tool.name for tool in survey.kinds.get("tool", ())}
     for model, reply in survey.replies:
+        garbled = garbled_call(reply)
+        if garbled and (garbled[0] in ran or garbled[0] in (survey.offered(model) or ())):
+            message = f"The model asked for {garbled[0]} in malformed JSON: {fit(garbled[1], 120)}"
+            yield found(model, "bad-tool-call", "warning", message, asked=garbled[1])
         for call in objects(as_message(reply).get("invalid_tool_calls")):
             name, args = call.get("name") or "a tool", call.get("args")
             message = f"The model asked for {name} with malformed arguments: {quoted(args)}."

@@ -20,7 +20,7 @@ def find(survey: Survey) -> Iterator[Finding]:
         above = run.parent(outermost)
         level: Level
         if outermost in retried:
-            mended = retried[outermost].status == "ok"
+            mended = retried[outermost].status != "error"
             level, outcome = "note" if mended else "warning", ", and was tried again"
         elif above is None or (origin.error in fatal and above.error == origin.error):
             level, outcome = "error", "" if origin.id in run.tops else ", and the run with it"

@@ -9,7 +9,7 @@ from tracetui.spans.findings.survey import Survey
 from tracetui.spans.intervals import Interval, covered, own_intervals
 from tracetui.spans.span import Span
 
-SHORTEST = 20_000
+SHORTEST = 5_000
 """Microseconds. A shorter pause is the framework's ordinary work between steps."""
 LEAST_TOTAL = 300_000
 LEAST_SHARE = 0.25

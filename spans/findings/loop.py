@@ -51,7 +51,14 @@ def _examine(
     survey: Survey, steps: list[list[Span]], calls: dict[Span | None, list[Span]]
 ) -> Finding | None:
     graph = survey.run.parent(steps[0][0])
-    at_limit = graph is not None and "recursion" in (graph.error or "")[:200].lower()
+    at_limit = graph is not None and "recursion limit" in (graph.error or "")[:200].lower()
+    if not at_limit:  # the usual case, settled on the least that can tell
+        digest = survey.likeness.digest
+        results = [
+            frozenset([(node.name, digest(_update(node))) for node in step]) for step in steps
+        ]
+        if max(Counter(results).values()) < ROUNDS:
+            return None
     prompts: dict[tuple[str, int], Any] = {}
     visits = {
         node: _visit(survey, node, calls.get(node, []), prompts) for step in steps for node in step

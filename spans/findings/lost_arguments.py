@@ -21,6 +21,8 @@ def find(survey: Survey) -> Iterator[Finding]:
         )
         if missing and len(inputs) > 1 and not lost(request.args, inputs):
             continue  # one request, split over several calls
+        if request.flat and len(missing) < len(request.args):
+            continue
         missing = _without_defaults(survey, request, missing, received)
         if not missing or _edited_by_hand(survey, request, received):
             continue

@@ -11,7 +11,7 @@ from tracetui.spans.span import Span
 def find(survey: Survey) -> Iterator[Finding]:
     uncounted: dict[str, list[Span]] = {}
     for span in survey.run.calls.models:
-        if span.first_token is not None and span.status == "ok" and span.usage is None:
+        if span.usage is None and span.status == "ok" and _was_streamed(span):
             wrapper = survey.enclosing(span, "model")
             if wrapper is None or wrapper.usage is None:
                 uncounted.setdefault(span.model or span.name, []).append(span)
@@ -21,3 +21,11 @@ def find(survey: Survey) -> Iterator[Finding]:
             "stream_usage=True on the model brings them back."
         )
         yield found(spans[0], "missing-usage", "note", message, *spans)
+
+
+def _was_streamed(model: Span) -> bool:
+    """A reply that is only a tool call has no first token."""
+    if model.first_token is not None:
+        return True
+    params = model.params
+    return isinstance(params, dict) and params.get("stream") is True

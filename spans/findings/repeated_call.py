@@ -30,11 +30,12 @@ def _tools(survey: Survey) -> Iterator[tuple[Finding, list[Span]]]:
         if call.status == "ok" and call.raw_input and call.raw_output:
             same.setdefault((call.name, digest(call.input)), []).append(call)
     # What was asked again and not run, as when a guard steps in, by the call that it repeats.
-    ran = {(r.name, digest(r.args)): r.answers[-1] for r in survey.requests if r.answers}
     not_run: dict[Span, list[Request]] = {}
-    for request in survey.requests:
-        if not request.answers and (tool := ran.get((request.name, digest(request.args)))):
-            not_run.setdefault(tool, []).append(request)
+    if unanswered := [request for request in survey.requests if not request.answers]:
+        ran = {(r.name, digest(r.args)): r.answers[-1] for r in survey.requests if r.answers}
+        for request in unanswered:
+            if tool := ran.get((request.name, digest(request.args))):
+                not_run.setdefault(tool, []).append(request)
     asked_for = Counter(request.model for request in survey.requests)
 
     repeats = [group for group in same.values() if group[1:] or group[0] in not_run]

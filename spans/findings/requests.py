@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -14,8 +15,10 @@ _ARGUMENT_KEYS = (
     *("arguments", "args", "action_input", "tool_input", "tool_args", "tool_arguments"),
     *("parameters", "params", "input", "inputs", "kwargs"),
 )
-_NAMED = re.compile(rf"""["'](?:{"|".join(_NAME_KEYS)})["']\s*:""")
-_ASIDE = re.compile(r"thought|reason|explan|rational|confidence|comment|^(?:id|type|step)$", re.I)
+_NAMED = re.compile(rf"""["'](?:{"|".join(_NAME_KEYS)})["']\s*:\s*["']([^"'\n]*)""")
+_ASIDE = re.compile(
+    r"thought|reason|explan|rational|confidence|comment|note|why|^(?:id|type|step)$", re.I
+)
 _REACT = re.compile(r"^Action:[ \t]*([\w.-]+)\s*\nAction Input:[ \t]*(.*)", re.MULTILINE)
 _decode_at = json.JSONDecoder(strict=False, parse_constant=str).raw_decode
 _LONGEST_TEXT = 200_000
@@ -31,6 +34,8 @@ class Request(Struct, eq=False):
     args: Any
     id: str | None = None
     native: bool = True
+    flat: bool = False
+    """Its arguments stood beside the tool's name, so some of them may be no arguments at all."""
     answers: list[Span] = []
     """The spans that ran it: none, one, or more if it was retried or split up."""
 
@@ -44,7 +49,22 @@ def requests_in(model: Span, reply: Any) -> list[Request]:
         if isinstance(call.get("name"), str)
     ]
     written = () if native else _written_calls(text_of(reply.get("content"))[:_LONGEST_TEXT])
-    return native or [Request(model, name, opened(args), native=False) for name, args in written]
+    return native or [
+        Request(model, name, opened(args), native=False, flat=flat) for name, args, flat in written
+    ]
+
+
+def garbled_call(reply: Any) -> tuple[str, str] | None:
+    """The name and the text of a reply that sets out as a call in JSON, and is no JSON."""
+    text = text_of(as_message(reply).get("content"))[:_LONGEST_TEXT].strip()
+    named = _NAMED.search(text, 0, 2000) if text.startswith(("{", "```", "<tool_call>")) else None
+    if named is None or any(name == named[1] for name, _, _ in _written_calls(text)):
+        return None
+    try:
+        _decode_at(text, text.index("{"))
+    except (ValueError, RecursionError):
+        return named[1], text
+    return None
 
 
 def as_message(reply: Any) -> dict[str, Any]:
@@ -77,15 +97,13 @@ def opened(value: Any) -> Any:
     return value
 
 
-def _written_calls(text: str) -> Iterator[tuple[str, Any]]:
+def _written_calls(text: str) -> Iterator[tuple[str, Any, bool]]:
     for match in _REACT.finditer(text) if "Action Input:" in text else ():
-        try:
-            yield (
-                match[1],
-                _decode_at(text, match.start(2))[0] if match[2][:1] in '{["' else match[2],
-            )
-        except (ValueError, RecursionError):
-            yield match[1], match[2]
+        args = match[2].strip()
+        with suppress(ValueError, RecursionError):
+            if args.startswith(("{", "[", '"')):
+                args = _decode_at(text, match.start(2))[0]
+        yield match[1], args, False
     pending = list(_objects_in(text))[::-1] if "{" in text and _NAMED.search(text) else []
     while pending:
         value = pending.pop()
@@ -110,7 +128,7 @@ def _objects_in(text: str) -> Iterator[Any]:
             position, false_starts = position + 1, false_starts + 1
 
 
-def _as_call(value: dict[str, Any]) -> tuple[str, Any] | None:
+def _as_call(value: dict[str, Any]) -> tuple[str, Any, bool] | None:
     keys = [key for key in _NAME_KEYS if isinstance(value.get(key), str)]
     if not keys:
         return None
@@ -118,6 +136,10 @@ def _as_call(value: dict[str, Any]) -> tuple[str, Any] | None:
     key = next((key for key in keys if key not in ("action", "name")), keys[0])
     for holder in _ARGUMENT_KEYS:
         if holder in value:
-            return value[key], value[holder]
-    beside = {k: v for k, v in value.items() if k not in (key, "action") and not _ASIDE.search(k)}
-    return value[key], beside
+            return value[key], value[holder], False
+    beside = {
+        name: item
+        for name, item in value.items()
+        if name not in (key, "action") and not _ASIDE.search(name)
+    }
+    return value[key], beside, True

@@ -49,7 +49,7 @@ def cycle(*nodes, until):
 
 def test_a_call_made_again_says_what_it_wasted(path):
     chat = model(ask("look", at="a"), ask("look", at="b"), ask("look", at="a"), "Done.")
-    run = trace(path, react(chat, [answering("A", "B", "A")]))
+    run = trace(path, react(chat, [answering("Working hours", "B", "Working hours")]))
     (finding,) = run.findings
     third = run.calls.models[2]
     assert (finding.rule, finding.span) == ("repeated-call", third.id)

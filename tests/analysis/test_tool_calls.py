@@ -96,6 +96,22 @@ def test_a_call_written_in_text(path, text, passed, expected):
     assert found(trace(path, chain(MessagesState, think))) == expected
 
 
+def test_a_flat_call_may_hold_more_than_arguments(path):
+    def think(state):
+        model('{"action": "book", "to": "Oslo", "urgency": "high"}').invoke("?")
+        book.invoke({"to": "Oslo"})
+
+    assert found(trace(path, chain(MessagesState, think))) == []
+
+
+def test_a_call_in_broken_json(path):
+    def think(state):
+        model('{"action": "book", "arguments": {"to": "Oslo"}').invoke("?")
+        book.invoke({})
+
+    assert found(trace(path, chain(MessagesState, think))) == BAD
+
+
 def test_a_traced_helper_stands_for_a_tool(path):
     @traced
     def book(to="home"):

@@ -1,0 +1,92 @@
+"""`tracetui check`, as a user and a CI job call it."""
+
+import subprocess
+
+import pytest
+from support.logs import TRACETUI, rows, span, tracetui, write
+
+from tracetui.fixtures.demo import trace_demo
+from tracetui.spans import Finding, load
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "run.jsonl"
+    trace_demo(path, pace=0)
+    return path
+
+
+def test_the_demo_has_just_its_planted_faults(demo):
+    findings = {run.root.name: run.findings for run in load(demo)}
+    rules = {name: [f.rule for f in found if f.rule != "gap"] for name, found in findings.items()}
+    assert {name: found for name, found in rules.items() if found} == {
+        "trip": ["error", "retry"],
+        "weather": ["error"],
+        "paris_fixed": ["repeated-call"],
+        "paris_broken": ["lost-arguments", "repeated-call"],
+    }
+    paris = findings["paris_broken"][0]
+    assert isinstance(paris, Finding)
+    assert paris.evidence == {"asked": "Europe/Paris", "received": {}}
+
+
+def test_text_and_json(demo):
+    done = tracetui("check", demo, "--run", "last")
+    assert done.returncode == 1
+    assert 'The model asked for "Europe/Paris"; get_current_time received {}.' in done.stdout
+    assert done.stdout.endswith("1 warning, 1 note in 1 run.\n")
+    (row,) = rows("check", demo, "--select", "lost-arguments")
+    assert {"trace", "span", "rule", "level", "message"} <= row.keys()
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        (["--ignore", "error,lost-arguments"], 0),
+        (["--select", "repeated-call", "--fail-on", "note"], 1),
+        (["--where", "paris", "--fail-on", "error"], 0),
+    ],
+)
+def test_rules_and_levels_decide_the_status(demo, options, status):
+    assert tracetui("check", demo, *options).returncode == status
+
+
+def test_budgets(path):
+    usage = {"input": 900_000, "output": 100_000}
+    calls = [span(id, "run", kind="model", model="gpt-4o", usage=usage) for id in "ab"]
+    write(path, span("run", took=3000), *calls)
+
+    def said(seconds, tokens, dollars, calls):
+        limits = ["--max-duration", seconds, "--max-tokens", tokens, "--max-cost", dollars]
+        return [row["message"] for row in rows("check", path, *limits, "--max-model-calls", calls)]
+
+    assert said("3s", "2m", "100", 2) == []
+    over = said("2500ms", "20k", "0.05", 1)
+    assert over[:3] == [
+        "The run took 3.00s, over its budget of 2.50s.",
+        "The run made 2 model calls, over its budget of 1.",
+        "The run used 2,000,000 tokens, over its budget of 20,000.",
+    ]
+    assert over[3].endswith("over its budget of $0.05.")
+
+
+def test_a_budget_that_cannot_be_checked_does_not_pass(path):
+    done = tracetui("check", write(path, span("call", kind="model")), "--max-tokens", 10)
+    assert done.returncode == 1 and "1 model call had no token counts" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--select", "lop"], 'did you mean "loop"?'), (["--max-duration", "5"], "like 2s")],
+)
+def test_a_wrong_call_names_its_cause(demo, options, cause):
+    done = tracetui("check", demo, *options)
+    assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_the_status_survives_a_closed_pipe(path):
+    notes = [span("m", trace=str(n), kind="model", first_token=1_798_884_000) for n in range(2000)]
+    write(path, *notes, span("late", at=5, error="E: boom"))
+    with subprocess.Popen([TRACETUI, "check", path], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.wait() == 1

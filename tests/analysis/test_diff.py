@@ -1,0 +1,149 @@
+"""Two runs compared: real graphs, run twice."""
+
+import operator
+import time
+import uuid
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, TypedDict
+
+from langchain_core.tools import tool
+from langgraph.graph import START, StateGraph
+from langgraph.types import Send
+from support.agents import ask, chain, model, react, trace
+from support.logs import rows, span, tracetui, write
+
+from tracetui.fixtures.demo import trace_demo
+from tracetui.spans import load
+from tracetui.spans.diff import diff
+from tracetui.spans.diff.report import diff_lines
+
+
+class Notes(TypedDict, total=False):
+    notes: Annotated[list, operator.add]
+    one: bool
+    two: bool
+
+
+def differing(before, after):
+    """Leaves out steps that only took another time, as any may on a busy machine."""
+    steps = [step for step in diff(before, after).steps if step.change not in ("slower", "faster")]
+    return [(s.change, s.name, s.visit, *[change.path for change in s.changes]) for s in steps]
+
+
+def reader(path, pages, altered=None):
+    @tool
+    def read(page: int):
+        """Read a page."""
+        return f"Page {page} says {'no' if page == altered else 'yes'}."
+
+    replies = [ask("read", page=page) for page in pages]
+    return trace(path, react(model(*replies, "Done."), [read]))
+
+
+def test_the_paris_runs_lead_to_the_tools_input(path):
+    trace_demo(path, "paris_fixed", "paris_broken", pace=0)
+    parser, tool, *_ = rows("diff", path)
+    assert (parser["name"], tool["name"]) == ("parse_arguments", "get_current_time")
+    assert tool["changes"][0] == {"path": "input.timezone", "before": "Europe/Paris"}
+    text = tracetui("diff", path).stdout
+    assert "The runs part ways at function parse_arguments" in text
+    assert 'input.timezone\n      - "Europe/Paris"\n      + (absent)' in text
+
+
+def test_the_same_run_twice_has_no_differences(path):
+    assert differing(reader(path, range(3)), reader(path, range(3))) == []
+
+
+def test_a_difference_shows_once_however_long_it_is_carried(path):
+    assert differing(reader(path, range(20)), reader(path, range(20), altered=2)) == [
+        ("changed", "read", 3, "output"),
+    ]
+
+
+def test_a_loop_that_ran_once_more_in_the_middle(path):
+    steps = differing(reader(path, [1, 2, 3, 4]), reader(path, [1, 2, 9, 3, 4]))
+    assert steps[0] == ("changed", "Model", 3, "output.tool_calls[0].args.page")
+    assert sorted(step[:2] for step in steps[1:]) == [("added", "agent"), ("added", "tools")]
+
+
+def test_a_loop_that_ended_sooner(path):
+    steps = differing(reader(path, [1, 2, 3]), reader(path, [1]))
+    assert steps[0][:3] == ("changed", "Model", 2)
+    assert [step[1] for step in steps if step[0] == "removed"] == ["tools", "agent"] * 2
+
+
+def test_branches_are_paired_whatever_their_order(path):
+    def fan_out(numbers, odd_one):
+        def grade(number):
+            return {"notes": [f"{number} {'fails' if number == odd_one else 'passes'}"]}
+
+        builder = StateGraph(Notes).add_node(grade)
+        builder.add_conditional_edges(START, lambda _: [Send("grade", n) for n in numbers])
+        return trace(path, builder.compile(), {})
+
+    found = diff(fan_out(range(30), None), fan_out(range(29, -1, -1), 7))
+    (step,) = [step for step in found.steps if step.name == "grade" and step.changes]
+    assert (step.changes[0].before, step.changes[0].after) == ("7 passes", "7 fails")
+
+
+def test_ids_and_readings_of_the_clock_are_ignored_but_other_times_are_not(path):
+    def stamped(due, hours=0):
+        def note(state):
+            now = (datetime.now(UTC) + timedelta(hours=hours)).isoformat()
+            made = {"at": now, "epoch": time.time(), "said": f"job {uuid.uuid4()} by {object()}"}
+            return {"notes": [made | {"due": due}]}
+
+        return trace(path, chain(Notes, note), {})
+
+    first = stamped("1999-01-01T10:00:00")
+    assert differing(first, stamped("1999-01-01T10:00:00")) == []
+    assert differing(first, stamped("1999-01-02T10:00:00"))[0][3:] == ("output.notes[0].due",)
+    assert differing(first, stamped("1999-01-01T10:00:00", 2))[0][3:] == ("output.notes[0].at",)
+
+
+def test_two_nodes_that_change_in_the_same_way_both_show(path):
+    def graph(verdict):
+        return chain(Notes, ("a", lambda _: {"one": verdict}), ("b", lambda _: {"two": verdict}))
+
+    steps = differing(trace(path, graph(True), {}), trace(path, graph(False), {}))
+    assert steps == [("changed", "a", 1, "output.one"), ("changed", "b", 1, "output.two")]
+
+
+def test_order_model_failure_and_time(path):
+    def run(trace, first, second, slow, **call):
+        yield span("run", trace=trace, took=2000)
+        yield span(first, "run", trace=trace, kind="node", at=0)
+        yield span(second, "run", trace=trace, kind="node", at=2)
+        yield span("chat", "run", trace=trace, kind="model", at=4, **call)
+        yield span("save", "run", trace=trace, at=6, took=slow)
+
+    write(path, *run("a", "plan", "act", 10, model="small"))
+    write(path, *run("b", "act", "plan", 900, model="large", error="E: busy"))
+    steps = [(s.change, s.name, *[c.path for c in s.changes]) for s in diff(*load(path)).steps]
+    assert steps == [
+        ("changed", "run", "order"),
+        ("changed", "chat", "model", "status", "error"),
+        ("slower", "save"),
+    ]
+
+
+def test_long_texts_are_shown_from_where_they_differ(path):
+    for trace_id, word in (("a", "cat"), ("b", "dog")):
+        write(path, span("say", trace=trace_id, output="word " * 500 + word + " word" * 500))
+    old, new = [line.text for line in diff_lines(diff(*load(path)), 80)[-2:]]
+    assert "word cat word" in old and "word dog word" in new and len(new) <= 80
+
+
+def test_choosing_the_runs(path, tmp_path):
+    write(path, *[span("say", trace=name, at=n, output=name) for n, name in enumerate("abc")])
+    other = write(tmp_path / "other.jsonl", span("say", trace="d", output="d"))
+
+    def compared(*arguments):
+        ((change,),) = [row["changes"] for row in rows("diff", *arguments)]
+        return change["before"] + change["after"]
+
+    assert compared(path) == "bc"
+    assert compared(path, other) == "cd"
+    assert compared(path, "--run", "c", "--run", "a") == "ca"
+    done = tracetui("diff", other)
+    assert done.returncode == 2 and "diff needs two" in done.stderr
