@@ -1,6 +1,7 @@
 """Payloads: decoding them, and filling in the values that a run wrote once and shares."""
 
 import re
+from collections import Counter
 from typing import Any, ClassVar
 
 from msgspec import Raw
@@ -12,6 +13,8 @@ TOO_DEEP = "[nested too deeply to read]"
 
 # Each join of a long history is a list of its own, so only the latest are kept.
 _JOINS_KEPT = 32
+# Far above what the tracer writes; only a join that doubles at each link gets there.
+_LONGEST: dict[type, int] = {list: 1 << 25, str: 1 << 29}
 _REFERENCE = re.compile(rb'"@": ?"([^"]*)"')
 
 
@@ -105,33 +108,55 @@ class Values:
         return joined
 
     def _join(self, ref: str) -> Any:
-        """Gather the slices that make up `ref`, in a loop: a chain is as long as its run."""
-        pieces = []
-        pending = self._parts_of(ref)[::-1]
-        # Only a chain that leads back to itself, or doubles at each link, outgrows this.
-        for _ in range(16 * len(self._raw) + len(pending)):
-            if not pending:
-                break
-            part = pending.pop()
-            if type(part) is not tuple:
-                pieces.append(part)
-                continue
-            base, low, high = part
-            whole = self._joined.get(base) if base in self._is_join else self._get(base)
-            if whole is None:
-                pending += _slice(self._parts_of(base), low, high)[::-1]
-            elif whole is MISSING or len(whole) < high:
-                raise _Absent
-            else:
-                pieces.append(whole[low:high])
-        if pending:
-            raise _Absent
-        if pieces and type(pieces[0]) is str:
-            return "".join(pieces)
-        items: list[Any] = []
-        for piece in pieces:
-            items += piece
-        return items
+        """Build `ref` and the joins that it is made of, oldest first."""
+        known = self._joined  # which an eviction replaces, and does not shrink
+        order, uses = self._chain(ref, known)
+        built: dict[str, Any] = {}
+        for link in order:
+            whole: Any = None
+            for part in self._parts_of(link):
+                if type(part) is tuple:
+                    base, low, high = part
+                    uses[base] -= 1
+                    spent = base in built and not uses[base]
+                    source = built.pop(base) if spent else built.get(base)
+                    if source is None:
+                        source = known[base] if base in self._is_join else self._get(base)
+                    if source is MISSING or len(source) < high:
+                        raise _Absent
+                    if spent and whole is None and not low and type(source) is list:
+                        del source[high:]  # so that a history grows in place, not by copies
+                        whole = source
+                        continue
+                    part = source[low:high]
+                if whole is None:
+                    whole = part[:]
+                else:
+                    whole += part
+                if len(whole) > _LONGEST[type(whole)]:
+                    raise _Absent
+            built[link] = [] if whole is None else whole
+        return built[ref]
+
+    def _chain(self, ref: str, known: dict[str, Any]) -> tuple[list[str], Counter[str]]:
+        """The joins to build, each after its bases, and how often each base is used."""
+        order: list[str] = []
+        uses: Counter[str] = Counter()
+        entered: set[str] = set()
+        pending = [(ref, False)]  # no recursion, as a chain is as long as its run
+        while pending:
+            link, ready = pending.pop()
+            if ready:
+                order.append(link)
+            elif link not in entered:
+                entered.add(link)
+                pending.append((link, True))
+                for part in self._parts_of(link):
+                    if type(part) is tuple:
+                        uses[base := part[0]] += 1
+                        if base in self._is_join and base not in known:
+                            pending.append((base, False))
+        return order, uses
 
     def _parts_of(self, ref: str) -> list[Any]:
         """A join's literals, decoded, and its slices as `(ref, from, to)`."""
@@ -141,23 +166,6 @@ class Values:
                 for part in loads(self._raw[ref])
             ]
         return self._parts[ref]
-
-
-def _slice(parts: list[Any], low: int, high: int) -> list[Any]:
-    """The parts that make up items `low` to `high` of a join."""
-    kept = []
-    for part in parts:
-        size = part[2] - part[1] if type(part) is tuple else len(part)
-        first, last = max(low, 0), min(high, size)
-        if first < last:
-            is_slice = type(part) is tuple
-            kept.append(
-                (part[0], part[1] + first, part[1] + last) if is_slice else part[first:last]
-            )
-        low, high = low - size, high - size
-    if high > 0:
-        raise _Absent
-    return kept
 
 
 Values.NONE = Values()

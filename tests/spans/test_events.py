@@ -94,6 +94,10 @@ def test_a_long_history_needs_no_recursion(path):
         [value("1", value=[]), value("2", join=[{"@": "1", "from": 0, "to": 1}, ["b"]])],
         [value("2", join=[{"@": "2", "from": 0, "to": 1}])],
         [value("2", join=5)],
+        [
+            value("2", join=[{"@": "1", "from": 0, "to": 0}]),
+            value("1", join=[{"@": "2", "from": 0, "to": 0}]),
+        ],
     ],
 )
 def test_a_missing_value_is_never_null_or_a_shorter_list(path, lines):

@@ -91,7 +91,6 @@ def test_a_value_that_is_edited_in_place_reads_back_as_it_was_each_time(
     assert list(map(exactly, read_back(path, edits(), mask=False))) == expected
 
 
-@pytest.mark.xfail(reason="the reader gives up on a join of this many pieces")
 def test_a_long_list_that_is_edited_all_over_reads_back_in_any_order(path):
     def edits():
         for step in range(400):
