@@ -6,23 +6,30 @@ from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 
 
+def superstep(run: Run, node: Span) -> int | None:
+    """None for a `@task`: it has the superstep of the node that calls it, whenever that does."""
+    above = run.parent(node)
+    return None if above is not None and above.kind == "node" else node.step
+
+
 def waves(run: Run, siblings: Iterable[Span]) -> list[list[Span]]:
     """By the graph's superstep where the log has it, and else by overlap in time."""
     grouped: list[list[Span]] = []
     step: int | None = None
-    middle = 0
+    nearly_over = 0
     for span in siblings:
-        if span.step is None or step is None:
-            joins = span.start < middle or (span.attempt or 1) > 1
+        own = superstep(run, span)
+        if own is None or step is None:
+            joins = span.start < nearly_over or (span.attempt or 1) > 1
         else:
-            joins = span.step == step
+            joins = own == step
         if joins and grouped:
             grouped[-1].append(span)
         else:
             grouped.append([span])
         # Coarse clocks make steps that follow each other overlap, but only at their very ends.
-        step, middle = (
-            span.step,
-            max(middle, span.start + (run.end_of(span) - span.start) * 9 // 10),
+        step, nearly_over = (
+            own,
+            max(nearly_over, span.start + (run.end_of(span) - span.start) * 9 // 10),
         )
     return grouped

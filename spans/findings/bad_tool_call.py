@@ -51,11 +51,15 @@ def _fault(
             return "warning", said, {"asked": request.name, "offered": names}
 
     schema = offered.get(request.name) if request.native and args is not None else None
+    if "__arg1" in properties_of(schema):  # LangChain's tool of one text takes it by any name
+        return None
     evidence = {"asked": args, "schema": schema}
     if faults := list(islice(violations(args, schema), 3)):
-        # A tool that ran all the same has mended them itself.
+        # A tool that ran all the same has converted them, or had them mended on the way.
+        converted = all("not of type" in fault for fault in faults)
+        harmless = worked and (converted or all(tool.input != args for tool in request.answers))
         said = f" with arguments that fail its schema: {'; '.join(faults)}."
-        return "note" if worked else "warning", said, evidence
+        return "note" if harmless else "warning", said, evidence
     if unknown := unknown_arguments(args, schema):
         unused = [key for key in properties_of(schema) if key not in args]
         said = f" with {listed(unknown)}, which it does not take; it takes "

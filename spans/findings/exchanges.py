@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tracetui.spans.findings.survey import Survey
 
 _MOST_GUESSES = 32
-"""Past this many calls to choose from, a tool is paired only by id or by equal arguments."""
+"""Past this many calls to choose from, a tool is paired only if that needs no guess."""
 
 
 def pair(survey: "Survey") -> list[Request]:
@@ -92,9 +92,11 @@ def _pair_by_place(survey: "Survey", requests: list[Request], tools: list[Span])
                 group.append(request)
         groups = (latest.get((place, tool.name)) for place in _places(survey, tool))
         group = next(filter(None, groups), [])
-        if len(group) > _MOST_GUESSES:
-            continue
         received = tool.input
+        if len(group) > _MOST_GUESSES:
+            if received != {}:
+                continue
+            group = [group.pop()]  # whichever it was meant for, it got nothing of it
         unsettled = [request for request in group if request not in settled]
         if not unsettled:
             continue

@@ -83,8 +83,9 @@ def _examine(
             return None
         if not made and not _rewrites_text([update for _, update in updates]):
             return None
-        # Without a call it wastes little, and one node that asks again may be taking votes.
-        if not made or (length == 1 and all(call.kind == "model" for call in made)):
+        # Code may get on in ways that no span shows, and a node that only asks may take votes.
+        kinds = {call.kind for call in made}
+        if "model" not in kinds or (length == 1 and len(kinds) == 1):
             level = "note"
     wasted = [node for step in steps[first + length : end] for node in step]
     cost = spent(survey.run.end_of(wasted[-1]) - wasted[0].start, sum(map(survey.tokens, wasted)))

@@ -23,7 +23,7 @@ def properties_of(schema: Any) -> dict[str, dict[str, Any]]:
 def unknown_arguments(args: Any, schema: Any) -> list[str]:
     """Those that the schema does not declare, and that a tool therefore drops."""
     declared = properties_of(schema)
-    if not declared or not isinstance(args, dict) or {"kwargs", "__arg1"} & declared.keys():
+    if not declared or not isinstance(args, dict) or "kwargs" in declared:
         return []
     if any(schema.get(key) for key in ("additionalProperties", "patternProperties", "allOf")):
         return []

@@ -10,6 +10,7 @@ from tracetui.spans.likeness import Likeness
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span, Usage
+from tracetui.spans.waves import superstep
 
 
 class Survey:
@@ -46,7 +47,8 @@ class Survey:
         first, second = self.enclosing(one, "node"), self.enclosing(later, "node")
         if first is None or second is None or first is second or (second.attempt or 1) > 1:
             return False
-        return first.step is not None and (first.parent, first.step) == (second.parent, second.step)
+        step = superstep(self.run, first)
+        return step is not None and (first.parent, step) == (second.parent, second.step)
 
     @cached_property
     def likeness(self) -> Likeness:

@@ -31,7 +31,7 @@ def test_the_demo_has_just_its_planted_faults(demo):
 
 
 def test_text_and_json(demo):
-    done = tracetui("check", demo, "--run", "last")
+    done = tracetui("check", demo, "--run", "last", "--ignore", "gap")
     assert done.returncode == 1
     assert 'The model asked for "Europe/Paris"; get_current_time received {}.' in done.stdout
     assert done.stdout.endswith("1 warning, 1 note in 1 run.\n")

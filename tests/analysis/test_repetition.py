@@ -10,9 +10,10 @@ from langchain.agents.middleware import ToolRetryMiddleware
 from langchain_core.caches import InMemoryCache
 from langchain_core.tools import tool
 from langgraph.errors import GraphRecursionError
+from langgraph.func import entrypoint, task
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import RetryPolicy, Send
-from support.agents import ask, asks, chain, found, model, react, trace
+from support.agents import ask, asks, chain, findings, found, model, react, trace
 
 from tracetui.tracers import Tracer
 
@@ -50,7 +51,7 @@ def cycle(*nodes, until):
 def test_a_call_made_again_says_what_it_wasted(path):
     chat = model(ask("look", at="a"), ask("look", at="b"), ask("look", at="a"), "Done.")
     run = trace(path, react(chat, [answering("Working hours", "B", "Working hours")]))
-    (finding,) = run.findings
+    (finding,) = findings(run)
     third = run.calls.models[2]
     assert (finding.rule, finding.span) == ("repeated-call", third.id)
     assert finding.message.endswith(f"and {third.usage.total} tokens.")
@@ -120,7 +121,27 @@ def test_an_agent_that_is_stuck_on_one_call(path):
     chat = model(*[ask("look", at="a") for _ in range(6)], "I give up.")
     run = trace(path, react(chat, [answering("No results.")]))
     assert found(run) == ["warning loop tools", "note repeated-call Model"]
-    assert "went round 5 times with the same results" in run.findings[0].message
+    assert "went round 5 times with the same results" in findings(run)[0].message
+
+
+def test_tasks_that_follow_each_other_are_not_parallel(path):
+    chat, look = model(*[ask("look", at="a") for _ in range(6)], "No."), answering("Nothing.")
+
+    @task
+    def think(messages):
+        return chat.invoke(messages)
+
+    @task
+    def act(call):
+        return look.invoke(call)
+
+    @entrypoint()
+    def agent(messages):
+        while (reply := think(messages).result()).tool_calls:
+            messages = [*messages, reply, act(reply.tool_calls[0]).result()]
+
+    run = trace(path, agent, ["Go on."])
+    assert [finding.rule for finding in findings(run)] == ["loop", "repeated-call"]
 
 
 def reflection(drafts, until):
@@ -150,7 +171,7 @@ def test_a_reflection_that_improves(path):
 def test_a_reflection_that_reaches_the_recursion_limit(path, drafts):
     graph, given = reflection(drafts, lambda state: False)
     run = trace(path, graph, given, raises=GraphRecursionError, recursion_limit=25)
-    (loop,) = [finding for finding in run.findings if finding.rule == "loop"]
+    (loop,) = [finding for finding in findings(run) if finding.rule == "loop"]
     assert loop.level == "warning" and "until the recursion limit" in loop.message
 
 
@@ -202,13 +223,13 @@ def test_retries_in_a_fan_out_stay_apart(path):
     builder = StateGraph(Work).add_node(fetch, retry_policy=AT_ONCE)
     builder.add_conditional_edges(START, lambda _: [Send("fetch", name) for name in failures])
     run = trace(path, builder.compile(), {})
-    retries = {run.by_id[f.span].input: f for f in run.findings if f.rule == "retry"}
+    retries = {run.by_id[f.span].input: f for f in findings(run) if f.rule == "retry"}
     assert {name: f.evidence["errors"] for name, f in retries.items()} == {
         "a": ["ConnectionError: a"] * 2,
         "c": ["ConnectionError: c"],
     }
     assert "succeeded on attempt 3" in retries["a"].message and "20 tokens" in retries["a"].message
-    assert not any(finding.serious for finding in run.findings)
+    assert not any(finding.serious for finding in findings(run))
 
 
 def test_a_tool_that_middleware_retries(path):

@@ -10,12 +10,12 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage, ToolMessage
-from langchain_core.tools import InjectedToolArg, tool
+from langchain_core.tools import InjectedToolArg, StructuredTool, Tool, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel
-from support.agents import ask, asks, chain, found, model, react, trace
+from support.agents import ask, asks, chain, findings, found, model, react, trace
 
 from tracetui.spans.findings.arguments import lost
 from tracetui.tracers import Tracer, traced
@@ -67,7 +67,7 @@ def test_a_node_that_runs_its_tools_by_hand(path, change, expected):
 def test_the_finding_has_both_values_and_the_model_that_asked(path):
     act = by_hand(lambda args: args | {"seats": 1})
     run = trace(path, react(model(ask("book", to="Oslo", seats=3), "Done."), [book], act=act))
-    (finding,) = run.findings
+    (finding,) = findings(run)
     assert finding.message == 'The model asked for {"seats":3}; book received {"seats":1}.'
     assert finding.evidence == {
         "asked": {"to": "Oslo", "seats": 3},
@@ -128,8 +128,14 @@ def test_parallel_calls_that_all_get_the_last_ones_arguments(path):
     request = asks(*[("book", {"to": city}) for city in ("Oslo", "Lima", "Kyiv")])
     act = by_hand(lambda args: {"to": "Kyiv"})
     run = trace(path, react(model(request, "Done."), [book], act=act))
-    asked = [each.evidence["asked"]["to"] for each in run.findings if each.serious]
+    asked = [each.evidence["asked"]["to"] for each in findings(run) if each.serious]
     assert sorted(asked) == ["Lima", "Oslo"]
+
+
+def test_many_parallel_calls_that_all_get_nothing(path):
+    request = asks(*[("book", {"to": f"gate {number}"}) for number in range(50)])
+    run = trace(path, react(model(request, "Done."), [book], act=by_hand(lambda args: {})))
+    assert len({each.evidence["asked"]["to"] for each in findings(run) if each.serious}) == 50
 
 
 def test_parallel_calls_that_are_tidied_and_run_in_another_order(path):
@@ -294,7 +300,7 @@ def test_a_handoff(path):
 def test_a_tool_that_the_model_was_not_given(path, bind):
     run = trace(path, react(model(ask("boook", to="Oslo"), "Sorry."), [book], bind=bind))
     assert found(run) == BAD
-    assert run.findings[0].message.endswith('it had book; did you mean "book"?')
+    assert findings(run)[0].message.endswith('it had book; did you mean "book"?')
 
 
 @pytest.mark.parametrize("bind", [True, False])
@@ -302,13 +308,24 @@ def test_a_tool_that_the_model_was_not_given(path, bind):
 def test_arguments_that_fail_the_schema(path, bind, args):
     run = trace(path, react(model(ask("book", **args), "Sorry."), [book], bind=bind))
     assert found(run) == [*BAD, "warning error book"]
-    assert next(iter(args)) in run.findings[0].message
+    assert next(iter(args)) in findings(run)[0].message
+
+
+def test_a_tool_that_does_not_check_its_own_schema(path):
+    schema = {"type": "object", "properties": {"to": {"type": "string"}}, "required": ["to"]}
+    loose = StructuredTool(name="go", description="Go.", args_schema=schema, func=lambda **_: "ok")
+    assert found(trace(path, react(model(ask("go"), "Done."), [loose]))) == BAD
+
+
+def test_a_tool_of_one_text_takes_it_by_any_name(path):
+    echo = Tool(name="echo", description="Say it back.", func=str)
+    assert found(trace(path, react(model(ask("echo", text="hi"), "Done."), [echo]))) == []
 
 
 def test_an_argument_that_the_tool_silently_drops(path):
     run = trace(path, react(model(ask("book", destination="Oslo"), "Done."), [book]))
     assert found(run) == BAD
-    assert "destination, which it does not take" in run.findings[0].message
+    assert "destination, which it does not take" in findings(run)[0].message
 
 
 def test_malformed_arguments(path):

@@ -69,4 +69,9 @@ def trace(path, graph, given=QUESTION, *, raises=(), tracer=None, **config):
 
 def found(run):
     """The findings, as `level rule span-name`."""
-    return [f"{each.level} {each.rule} {run.by_id[each.span].name}" for each in run.findings]
+    return [f"{each.level} {each.rule} {run.by_id[each.span].name}" for each in findings(run)]
+
+
+def findings(run):
+    """All but gaps, which a busy machine may put in any real run."""
+    return [each for each in run.findings if each.rule != "gap"]
