@@ -13,12 +13,16 @@ _QUESTION = re.compile(r"Interrupt\(value=(.{0,20000}?), (?:id|resumable|when)="
 _REPR = re.compile(r"([A-Za-z_][\w.]*)\((.*)\)", re.DOTALL)
 
 
+def is_failure(error: str) -> bool:
+    return not (_PAUSE.match(error) or _HANDOFF.match(error))
+
+
 def settle(record: Record, failed: bool, error: str | None, traceback: str | None) -> None:
     """Give `record` the status that an exception means. Unless `failed`, that is no error."""
     said = error or ""
     meta = record.meta if record.meta is not None else {}
     is_pause = _PAUSE.match(said)
-    if failed and not is_pause and not _HANDOFF.match(said):
+    if failed and is_failure(said):
         summary, stack = _split(said)
         record.status, record.error = "error", summary or "Error"
         record.traceback = traceback or stack
@@ -42,7 +46,7 @@ def _split(said: str) -> tuple[str, str | None]:
     summary = summary.strip()
     call = _REPR.fullmatch(summary)
     if call and (at := stack.rfind(f"\n{call[1]}: ")) >= 0:
-        return stack[at:].strip(), stack
+        return stack[at:].partition("\nDuring task with name")[0].strip(), stack
     return _summary(summary) or stack.splitlines()[-1], stack
 
 

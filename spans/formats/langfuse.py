@@ -1,6 +1,7 @@
 """Langfuse's traces: a download from its page, a reply of its API, or exported observations."""
 
 import re
+from typing import Any
 
 from tracetui.spans.formats.draft import Draft
 from tracetui.spans.formats.loose import Object, as_object, as_text, filled, first, objects, take
@@ -68,7 +69,7 @@ def _under_trace(trace: Object, trace_id: str | None, drafts: list[Draft]) -> li
         for draft in tops:
             draft.parent = root.id
     for side in ("input", "output"):
-        own, given = getattr(root, side), take(trace, side)
+        own, given = getattr(root, side), _payload(trace, side)
         if own is None:
             setattr(root, side, given)
         elif as_object(own) != as_object(given) or not as_object(own):
@@ -98,7 +99,7 @@ def _read_observation(observation: Object, trace_id: str | None) -> Draft:
     draft.end = draft.time("end", take(fields, "endTime")) or (
         draft.start if kind == "event" else None
     )
-    draft.input, draft.output = take(fields, "input"), take(fields, "output")
+    draft.input, draft.output = _payload(fields, "input"), _payload(fields, "output")
     draft.failed, draft.error = (
         fields.get("level") == "ERROR",
         as_text(take(fields, "statusMessage")),
@@ -124,8 +125,18 @@ def _read_observation(observation: Object, trace_id: str | None) -> Draft:
         draft.usage = next((usage for usage in counts if usage and usage.total), None)
     elif kind == "span" and _is_tool(draft):
         draft.kind = "tool"
+    elif draft.kind == "tool":  # a span that came over OTLP keeps its attributes here
+        sent = as_object(draft.meta.get("attributes"))
+        draft.call_id = as_text(first(sent, "gen_ai.tool.call.id", "ai.toolCall.id"))
+        if name := as_text(first(sent, "gen_ai.tool.name", "ai.toolCall.name", "tool.name")):
+            draft.name, fields["name"] = name, draft.name if name != draft.name else None
     draft.add_meta(fields if kind in ("span", "generation", "tool") else fields | {"type": kind})
     return draft
+
+
+def _payload(fields: Object, side: str) -> Any:
+    value = take(fields, side)
+    return None if value == "null" else value
 
 
 def _is_tool(draft: Draft) -> bool:

@@ -12,6 +12,7 @@ from tracetui.spans.span import Record, Span
 
 _END = "__end__"
 _CALLS = ("model", "tool", "retriever")
+_ROUTER_CLASSES = ("Branch<", "RunnableCallable")
 _COMMAND = {"update", "goto", "graph", "resume"}
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -96,14 +97,16 @@ def _mark_writes(node: Span) -> list[str]:
 
 def _mark_router(node: Span) -> list[str]:
     """A router runs last in its node, is given the state, and returns names."""
-    last = node.children[-1] if node.children else None
-    if last is None or last.kind not in ("chain", "router") or last.name == node.name:
-        return []
-    is_class = last.name[:1].isupper() and not last.name.startswith(("Branch<", "RunnableCallable"))
-    routes = [] if is_class else _routes(last.output)
-    if routes:
-        last.kind = "router"
-    return routes
+    # Some tools keep only milliseconds, so several steps may seem to start last.
+    for last in reversed(node.children):
+        if last.start < node.children[-1].start:
+            break
+        is_class = last.name[:1].isupper() and not last.name.startswith(_ROUTER_CLASSES)
+        is_likely = last.kind in ("chain", "router") and last.name != node.name and not is_class
+        if is_likely and (routes := _routes(last.output)):
+            last.kind = "router"
+            return routes
+    return []
 
 
 def _routes(value: Any) -> list[str]:

@@ -14,6 +14,7 @@ _PROMPTS = ("messages", "contents", "prompts", "prompt", "input")
 _INSTRUCTIONS = ("system", "system_instruction", "systemInstruction", "instructions")
 _FINISHES = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _USAGES = ("usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "usage")
+_WRAPPING = frozenset([*_FINISHES, *_USAGES, "role", "choices", "candidates", "generations", "tool_calls", "toolName", "additional_kwargs", "kwargs", "data", "index", "type", "parts"])
 
 
 def tidy(draft: "Draft") -> None:
@@ -67,9 +68,9 @@ def _conversation(items: list[Any], role: str) -> list[Object] | None:
 
 def _tidy_response(draft: "Draft") -> None:
     response = unwrap(draft.output)
-    items, around = _open(response)
+    items, around = ([draft.output], []) if _is_answer(draft.output, response) else _open(response)
     replies = _conversation(items, "assistant")
-    if not replies or (isinstance(response, list) and isinstance(response[0], str)):
+    if not replies:
         replies = [{"role": "assistant", "content": as_text(draft.output) or ""}]
     reply = replies[0] if len(replies) == 1 else _as_one(replies)
     if around or len(replies) > 1:
@@ -85,6 +86,15 @@ def _tidy_response(draft: "Draft") -> None:
     if reply.get("finish_reason") == draft.finish:
         reply.pop("finish_reason", None)
     draft.output = reply
+
+
+def _is_answer(text: Any, parsed: Any) -> bool:
+    """Whether the model itself wrote this JSON, as opposed to its being a wrapping of the reply."""
+    if not isinstance(text, str) or isinstance(parsed, str):
+        return False
+    if isinstance(parsed, list):
+        return not parsed or not isinstance(parsed[0], dict) or _is_answer(text, parsed[0])
+    return len(parsed) > 1 and _WRAPPING.isdisjoint(parsed)
 
 
 def _open(response: Any) -> tuple[list[Any], list[Object]]:

@@ -4,6 +4,7 @@ Only the plain cases are settled here. A root, a failure or anything unusual is 
 so the index counts just what an opened run shows.
 """
 
+import contextlib
 import re
 from functools import lru_cache
 from typing import Annotated, Any
@@ -13,16 +14,19 @@ from msgspec import Raw, Struct
 
 from tracetui.spans.asked import what_was_asked
 from tracetui.spans.formats import otlp, vocabularies
+from tracetui.spans.formats.failures import is_failure
 from tracetui.spans.formats.otel import as_id
-from tracetui.spans.heads import Head, Thread, heads_of
+from tracetui.spans.formats.vocabularies import own
+from tracetui.spans.heads import Head, Thread, decode_head, heads_of
 from tracetui.spans.jsontext import dumps, loads
-from tracetui.spans.span import Kind, Usage
+from tracetui.spans.span import Kind
 from tracetui.spans.times import LEAST_NANOS
 from tracetui.spans.values import Values
 
 _Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]
 _NULL = Raw(b"null")
 _WANTED = vocabularies.GIST | vocabularies.VERDICTS
+_TOKEN_KEYS = vocabularies.TOKEN_KEYS
 _NO_FAILURE = frozenset([0, 1, "STATUS_CODE_UNSET", "STATUS_CODE_OK"])
 _is_hex = re.compile(r"[0-9a-f]*").fullmatch
 
@@ -61,7 +65,13 @@ class _Request(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
     resource_spans: list[_Resource]
 
 
+class _Count(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
+    int_value: int
+
+
 _decode = msgspec.json.Decoder(_Request, strict=False).decode
+_decode_count = msgspec.json.Decoder(_Count, strict=False).decode
+_encode = msgspec.json.Encoder().encode
 
 
 def read_heads(line: bytes) -> list[Head]:
@@ -71,23 +81,36 @@ def read_heads(line: bytes) -> list[Head]:
     _settle_ids(spans)
     heads = []
     for span in spans:
+        marks: tuple[str | bytes, ...] = ()
+        counts = {}
+        for pair in span.attributes:
+            if pair.key in _WANTED:
+                if pair.key in _TOKEN_KEYS:
+                    counts[pair.key] = _decode_count(pair.value).int_value
+                else:
+                    marks += pair.key, bytes(pair.value)
+        kind, thread = _gist(marks)
+        usage = vocabularies.usage_of(counts) if kind == "model" else None
         status = span.status
-        if not span.parent_span_id or status.message or status.code not in _NO_FAILURE:
-            heads.append(_in_full(span))
-            continue
-        wanted = [(pair.key, bytes(pair.value)) for pair in span.attributes if pair.key in _WANTED]
-        kind, usage, thread = _gist(*wanted)
+        is_plain = not status.message and status.code in _NO_FAILURE
+        is_settled = is_plain or (
+            status.code == 2 and status.message and is_failure(status.message)
+        )
         if (
             kind is None
+            or not span.parent_span_id
+            or not is_settled
+            or (kind == "model" and usage is None)
             or (span.events is not _NULL and b"exception" in bytes(span.events))
-            or (kind == "tool" and b"error" in dumps([span.attributes, span.events]))
+            or (kind == "tool" and b"error" in _encode((span.attributes, span.events)))
         ):
             heads.append(_in_full(span))
             continue
         heads.append(
             Head(
                 None, None, span.trace_id, span.span_id, span.parent_span_id, span.name, kind,
-                span.start_time_unix_nano, span.end_time_unix_nano, None, usage, None, None, thread,
+                span.start_time_unix_nano, span.end_time_unix_nano, None if is_plain else "error",
+                usage, None, None, thread,
             )
         )  # fmt: skip
     return heads
@@ -103,18 +126,24 @@ def _settle_ids(spans: list[_Span]) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _gist(*wanted: tuple[str, bytes]) -> tuple[Kind | None, Usage | None, Thread | None]:
-    """The kind is None if these attributes do not settle the matter."""
-    attributes: dict[str, Any] = {key: otlp.value_of(loads(value)) for key, value in wanted}
-    kind = vocabularies.kind_of(attributes)
-    usage = vocabularies.usage_of(attributes) if kind == "model" else None
-    if (kind == "model" and usage is None) or not vocabularies.VERDICTS.isdisjoint(attributes):
-        return None, None, None
+def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, Thread | None]:
+    """Of keys and their values in turn. The kind is None if they do not settle the matter."""
+    attributes = {
+        key: otlp.value_of(loads(text)) for key, text in zip(marks[::2], marks[1::2], strict=True)
+    }
+    if not vocabularies.VERDICTS.isdisjoint(attributes):
+        return None, None
     thread = vocabularies.thread_of(attributes)
-    return kind, usage, None if thread is None else Thread(thread)
+    return vocabularies.kind_of(attributes), None if thread is None else Thread(thread)
 
 
 def _in_full(span: _Span) -> Head:
+    for pair in span.attributes:
+        if pair.key == own.SPAN and span.parent_span_id:  # our own export has the head ready
+            with contextlib.suppress(ValueError):
+                head = decode_head(str(otlp.value_of(loads(pair.value))))
+                if head.parent and head.name is not None and head.start is not None:
+                    return head
     record = otlp.read_span(loads(dumps(span)), {}).record()
     if not record.parent and not record.asked:  # or the whole line would be converted for it
         record.asked = what_was_asked(Values.NONE.decode(record.raw_input))

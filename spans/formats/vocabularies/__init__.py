@@ -32,7 +32,7 @@ _KINDS: dict[str, dict[str, Kind]] = {k: v for each in _VOCABULARIES for k, v in
 _TOKENS: dict[str, str] = {k: v for each in _VOCABULARIES for k, v in each.TOKENS.items()}
 _THREADS = ("thread_id", *(key for each in _VOCABULARIES for key in each.THREADS))
 _RANK = {key: rank for rank, key in enumerate([*_KINDS, *_TOKENS, *_THREADS])}
-_KIND_KEYS, _TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
+_KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
 _MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
 
 GIST = frozenset([*_RANK, *_MODEL_KEYS, "metadata"])
@@ -69,7 +69,7 @@ def kind_of(attributes: Object) -> Kind:
 
 def usage_of(attributes: Object) -> Usage | None:
     counts: dict[str, int] = {}
-    for key in sorted(_TOKEN_KEYS.intersection(attributes), key=_RANK.__getitem__):
+    for key in sorted(TOKEN_KEYS.intersection(attributes), key=_RANK.__getitem__):
         if (count := as_count(attributes[key])) is not None:
             counts.setdefault(_TOKENS[key], count)
     if "input" not in counts and "output" not in counts:

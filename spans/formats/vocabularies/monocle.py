@@ -37,7 +37,10 @@ def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
         values = list(event.attributes.values())
         data[event.name] = values[0] if len(values) == 1 else event.attributes or None
     given, returned = data.get("data.input"), data.get("data.output")
-    if draft.kind == "model":
+    is_bare = attributes["span.type"] == "inference.modelapi" and not events and not draft.usage
+    if draft.kind == "model" and is_bare:
+        draft.kind = "function"  # the request of the call above it, which has all the data
+    elif draft.kind == "model":
         draft.model = draft.model or as_text(attributes.get("entity.2.name"))
         given, returned = given and _messages(given), returned and _messages(returned)
         for event in events:
@@ -53,6 +56,7 @@ def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
 def _messages(value: Any) -> list[Any]:
     """Each is an object whose only key is its role. Tool calls stand in for its text."""
     messages = []
+    value = listed if isinstance(listed := from_repr(value), list) else value
     for item in value if isinstance(value, list) else [value]:
         fields = from_repr(item)
         if isinstance(fields, dict) and len(fields) == 1 and fields.keys() <= ROLES.keys():

@@ -1,5 +1,6 @@
 """OpenInference, the vocabulary of Arize's instrumentations and of Phoenix."""
 
+import re
 from typing import Any
 
 from tracetui.spans.formats.draft import Draft
@@ -30,6 +31,8 @@ TOKENS = {
 THREADS = ("session.id",)
 PREFIXES = ("openinference", "input", "output", "llm", "metadata")
 
+_HELPER = re.compile(r"Runnable.*|.*Parser")
+
 
 def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
     if metadata := as_object(attributes.get("metadata")):
@@ -53,6 +56,8 @@ def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
             given = {}
     elif documents := take_list(attributes, "retrieval.documents"):
         draft.output = [_document(item.get("document", item)) for item in documents]
+    elif draft.kind == "graph" and _HELPER.fullmatch(draft.name):
+        draft.kind = "chain"  # whatever has "agent" in its name is called one
     draft.set_payloads(given, returned)
 
 

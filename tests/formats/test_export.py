@@ -1,0 +1,124 @@
+"""`tracetui export` to files."""
+
+import gzip
+import json
+import os
+import subprocess
+from collections import defaultdict
+
+import pytest
+from google.protobuf.json_format import Parse
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from support.foreign import RECORDED, all_spans
+from support.logs import TRACETUI, end, rows, span, start, tracetui, write
+
+from tracetui.spans import load
+
+KEY = "sk-proj-" + "a1B2c3D4" * 6
+WRITER = {"host": "elsewhere", "namespace": None, "pid": 1, "started": 0.0}
+
+
+def export(*arguments):
+    done = tracetui("export", *arguments)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+@pytest.mark.parametrize("form", ["log", "otlp"])
+def test_export_then_import_gives_the_same_spans(demo, tmp_path, form):
+    odd = write(
+        tmp_path / "odd.jsonl",
+        span("ü 1", trace="not hex", input='{"json": "in text"}', output=None, took=None),
+        span("b", "ü 1", trace="not hex", input="\ud800", output="", status="cancelled"),
+        span("c", "gone", trace="not hex", at=1, kind="model", input=[1], output=2**70, error="no"),
+    )
+    files = demo, RECORDED / "langsmith.jsonl", odd
+    export(*files, "--format", form, "-o", (out := tmp_path / "out"))
+    assert all_spans(out) == all_spans(*files)
+    assert rows("runs", out) == rows("runs", *files)
+
+
+def test_a_smaller_log_has_the_chosen_runs_as_they_were_written(demo, path):
+    export(demo, "--where", "status:error", "-o", path)
+    [run] = load(path)
+    assert path.read_text().splitlines() == [
+        line for line in demo.read_text().splitlines() if run.trace in line
+    ]
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_name_that_ends_in_gz_is_packed(demo, tmp_path):
+    export(demo, "--run", "last", "-o", tmp_path / "out.gz")
+    assert gzip.decompress((tmp_path / "out.gz").read_bytes()).decode() == export(
+        demo, "--run", "last"
+    )
+
+
+def test_otlp_json_fits_the_official_schema(demo):
+    for line in export(demo, "--format", "otlp").splitlines():
+        [resource] = Parse(line, ExportTraceServiceRequest()).resource_spans
+        assert resource.scope_spans[0].spans
+        for each in json.loads(line)["resourceSpans"][0]["scopeSpans"][0]["spans"]:
+            assert (len(bytes.fromhex(each["traceId"])), len(bytes.fromhex(each["spanId"]))) == (
+                16,
+                8,
+            )
+
+
+def test_a_chrome_trace_nests_on_every_track(path):
+    children = [
+        span(f"c{n}", "root", at=at, took=took)
+        for n, (at, took) in enumerate([(1, 5), (2, 9), (6, 2), (7, 30), (12, 1)])
+    ]
+    write(
+        path, span("root", took=20, input="x" * 5000), *children, span("deep", "c1", at=3, took=7)
+    )
+    slices = [
+        e for e in json.loads(export(path, "--format", "chrome"))["traceEvents"] if e["ph"] == "X"
+    ]
+    assert len(slices) == 7 and (slices[0]["ts"], slices[0]["dur"]) == (0, 20_000)
+    assert len(slices[0]["args"]["input"]) == 2001
+    tracks = defaultdict(list)
+    for each in slices:
+        tracks[each["tid"]].append(each["name"])
+    assert list(tracks.values()) == [["root", "c0", "c2", "c4"], ["c1", "deep"], ["c3"]]
+
+
+@pytest.mark.parametrize("form", ["log", "otlp", "chrome"])
+def test_a_file_has_secrets_masked_and_emails_on_request(path, form):
+    tokens = [
+        {"event": "token", "trace": "t", "id": "a", "time": 1_798_884_000_000_000 + n, "text": text}
+        for n, text in enumerate([KEY[:9], KEY[9:]])
+    ]
+    write(path, start("a", writer=WRITER, input="ann@example.com"), *tokens, end("a", root=True))
+    plain = export(path, "--format", form)
+    assert KEY[9:] not in plain and "[secret:" in plain and "ann@example.com" in plain
+    assert "ann@" not in export(path, "--format", form, "--mask", "emails")
+    assert KEY[9:] in export(path, "--format", form, "--no-mask")
+
+
+def test_the_input_is_never_overwritten(path, tmp_path):
+    before = write(path, span("a")).read_bytes()
+    (tmp_path / "soft").symlink_to(path)
+    os.link(path, tmp_path / "hard")
+    for given, out in [(path, "soft"), (path, "hard"), (tmp_path, "run.jsonl")]:
+        done = tracetui("export", given, "--format", "otlp", "-o", tmp_path / out)
+        assert done.returncode == 2 and "is being read" in done.stderr
+    with path.open("ab") as appended:
+        assert subprocess.run([TRACETUI, "export", path], stdout=appended).returncode == 2
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-o", "no/such/folder"], "cannot write no/such/folder"),
+        (["--follow"], "--follow goes with"),
+        (["--endpoint", "localhost:4318"], "must be a URL"),
+        (["--send", "--format", "chrome"], "drop -o and --format"),
+        (["--mask-pattern", "("], "is not a pattern"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(demo, arguments, cause):
+    done = tracetui("export", demo, *arguments)
+    assert done.returncode == 2 and cause in done.stderr
