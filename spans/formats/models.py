@@ -14,7 +14,24 @@ _PROMPTS = ("messages", "contents", "prompts", "prompt", "input")
 _INSTRUCTIONS = ("system", "system_instruction", "systemInstruction", "instructions")
 _FINISHES = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _USAGES = ("usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "usage")
-_WRAPPING = frozenset([*_FINISHES, *_USAGES, "role", "choices", "candidates", "generations", "tool_calls", "toolName", "additional_kwargs", "kwargs", "data", "index", "type", "parts"])
+_WRAPPING = frozenset(
+    [
+        *_FINISHES,
+        *_USAGES,
+        "role",
+        "choices",
+        "candidates",
+        "generations",
+        "tool_calls",
+        "toolName",
+        "additional_kwargs",
+        "kwargs",
+        "data",
+        "index",
+        "type",
+        "parts",
+    ]
+)
 
 
 def tidy(draft: "Draft") -> None:
