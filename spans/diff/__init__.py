@@ -38,6 +38,7 @@ class StepDiff(Struct, frozen=True):
     change: How
     kind: Kind
     name: str
+    model: str | None
     node: str | None
     """The node that it ran in, or that it is."""
     visit: int
@@ -152,7 +153,7 @@ class _Walk:
         assert span is not None
         node, visit = self._places[span is new].get(span.id, (None, 1))
         sides = self._side(0, old), self._side(1, new)
-        return StepDiff(change, span.kind, span.name, node, visit, *sides)
+        return StepDiff(change, span.kind, span.name, span.model, node, visit, *sides)
 
     def _side(self, which: int, span: Span | None) -> Side | None:
         if span is None:

@@ -61,7 +61,7 @@ def _movement(before: Side, after: Side) -> str:
 
 
 def _title(step: StepDiff) -> str:
-    title = f"{step.kind} {fit(step.name, 40)}"
+    title = f"{step.kind} {fit(step.model or step.name, 40)}"
     if step.node and step.kind != "node":
         title += f" in {fit(step.node, 32)}"
     return title + (f" (visit {step.visit})" if step.visit > 1 else "")

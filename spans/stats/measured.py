@@ -55,6 +55,7 @@ class Visits(Struct, gc=False):
     errors: int = 0
     usage: Usage | None = None
     cost: Cost | None = None
+    models: tuple[str, ...] = ()
     longest: int = -1
     trace: str = ""
     span: str = ""
@@ -93,6 +94,8 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
             visits.longest, visits.span = took, span.id
         if span.status == "error":
             visits.errors += 1
+        if span.model and span.model not in visits.models:
+            visits.models += (span.model,)
         # A helper that a tool calls is part of the tool's time.
         sort = _WORK[kind] if kind in _WORK else sorts.get(span.parent, _CODE)
         if span.children:

@@ -46,9 +46,7 @@ def _overview(stats: Stats, steps: list[Step]) -> Iterator[Line]:
         yield Line(f"Slowest span  {said}", "", span.trace, span.span)
     if step := busiest(steps):
         own = f"{units.duration(step.self)} of its own in {units.plural(step.count, 'span')}"
-        yield Line(
-            f"Most time     {step.kind} {fit(step.name, 48)}, {own}", "", step.trace, step.span
-        )
+        yield Line(f"Most time     {fit(step.title, 56)}, {own}", "", step.trace, step.span)
 
 
 def _wall_clock(stats: Stats, width: int) -> Iterator[Line]:
@@ -72,7 +70,7 @@ def _critical(stats: Stats, steps: list[Step], width: int) -> Iterator[Line]:
     whole = sum([step.critical for step in steps])
     ranked = sorted(steps, key=lambda step: -step.critical)[:_CRITICAL_STEPS]
     shown = [step for step in ranked if step.critical > whole / 100]
-    rows = [(_name(step, 28), _share(step.critical, whole, width - 48)) for step in shown]
+    rows = [(fit(step.title, 28), _share(step.critical, whole, width - 48)) for step in shown]
     yield Line("Critical path", "heading")
     for step, text in zip(shown, table(("", ""), rows, "<<")[1:], strict=True):
         yield Line(f"  {text}", "", step.trace, step.span)
@@ -130,17 +128,13 @@ def _steps(steps: list[Step], width: int, most: int | None) -> Iterator[Line]:
     if room() < 22:
         del columns["MAX"]
     cells = max(16, room())
-    rows = zip([_name(step, cells) for step in shown], *columns.values(), strict=True)
+    rows = zip([fit(step.title, cells) for step in shown], *columns.values(), strict=True)
     heading, *texts = table(("STEP", *columns), rows, "<" + ">" * len(columns))
     yield Line(heading, "heading")
     for step, text in zip(shown, texts, strict=True):
         yield Line(text, "error" if step.errors else "", step.trace, step.span)
     if len(steps) > len(shown):
         yield Line(f"… and {units.plural(len(steps) - len(shown), 'more step')}", "dim")
-
-
-def _name(step: Step, cells: int) -> str:
-    return fit(f"{step.kind} {step.name}", cells)
 
 
 def comparison_lines(comparison: Comparison) -> list[Line]:

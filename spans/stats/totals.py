@@ -29,9 +29,15 @@ class Step(Struct, frozen=True):
     usage: Usage | None
     """Of these spans and all below them, as is `cost`."""
     cost: Cost | None
+    models: tuple[str, ...]
     trace: str
     span: str
     """With `trace`, the one that took `max`."""
+
+    @property
+    def title(self) -> str:
+        """A model goes by the model's name, as in the tree."""
+        return f"{self.kind} {', '.join(self.models) or self.name}"
 
 
 class RunFigures(Struct, frozen=True, gc=False):
@@ -99,6 +105,7 @@ class Stats:
                 max=times[-1],
                 usage=each.usage,
                 cost=each.cost,
+                models=each.models,
                 trace=each.trace,
                 span=each.span,
             )
@@ -129,6 +136,8 @@ def _merge(into: Visits, new: Visits) -> None:
     into.own += new.own
     into.critical += new.critical
     into.errors += new.errors
+    if new.models != into.models:
+        into.models = tuple(dict.fromkeys(into.models + new.models))
     if new.usage:
         into.usage = into.usage + new.usage if into.usage else new.usage
     if new.cost:

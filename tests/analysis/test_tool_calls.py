@@ -318,7 +318,7 @@ def test_a_tool_that_does_not_check_its_own_schema(path):
 
 
 def test_a_tool_of_one_text_takes_it_by_any_name(path):
-    echo = Tool(name="echo", description="Say it back.", func=str)
+    echo = Tool(name="echo", description="Say it back.", func=lambda text: text)
     assert found(trace(path, react(model(ask("echo", text="hi"), "Done."), [echo]))) == []
 
 
