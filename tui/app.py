@@ -59,7 +59,7 @@ class Explorer(App[None], inherit_bindings=False):
         return self.explorer
 
     def on_ready(self) -> None:
-        self.run_worker(self._keep_up())
+        self.run_worker(self._keep_up)
 
     def on_unmount(self) -> None:
         self.session.close()
