@@ -6,6 +6,7 @@ It needs Linux and `../shared/bench`. toolong (`tl`), lnav and otel-tui are time
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from shapes import BENCH, RARE_WORD, available, log_of
 
 sys.path.insert(0, str(BENCH / "viewer"))
 TRACETUI = str(Path(sys.executable).with_name("tracetui"))
+FLOOR = (sys.executable, BENCH / "viewer/floor.py")
 PRESSES = 30
 RUN_IS_SHOWN = "Waterfall"  # the title comes with the first rows
 
@@ -60,12 +62,28 @@ def wait_until_idle(term) -> float:
             return (cpu_seconds(term) - before) / (time.monotonic() - began)
 
 
-def first_screen(text: str, *command) -> float:
-    times = []
+def first_screen(*command) -> tuple[float, float]:
+    """The best of five starts, and that of the empty app, in turns so that noise hits both."""
+    ours, floor = [], []
     for _ in range(5):
         with terminal(*command) as term:
-            times.append(term.wait_for(text))
-    return min(times)
+            ours.append(term.wait_for(RUN_IS_SHOWN))
+        with terminal(*FLOOR) as term:
+            floor.append(term.wait_for("floor"))
+    return min(ours), min(floor)
+
+
+def search_seconds(term, word: str) -> float:
+    """From enter until the footer has the final count, in a search of the whole log."""
+    term.send(f"/{word}")
+    term.wait_for(word)
+    began = time.monotonic()
+    term.send("\r")
+    while not re.search(r"hit 1 of [\d,]+\+? (?!·)|no match", footer := term.text()[-160:]) or (
+        "+" in footer and time.monotonic() < began + 0.3
+    ):
+        term.pause(0.01)
+    return term.painted - began
 
 
 def latency(term, *keys: str, presses: int = PRESSES) -> list[float]:
@@ -84,26 +102,27 @@ def span_keys(term, floor: float, presses: int = PRESSES) -> str:
     term.send("\r")
     term.pause(0.1)
     tall = "▐\n" in term.text()
-    return in_floors(latency(term, *(["down"] * 12 + ["up"] if tall else ["down", "up"]), presses=presses), floor)
+    return in_floors(
+        latency(term, *(["down"] * 12 + ["up"] if tall else ["down", "up"]), presses=presses), floor
+    )
 
 
-def shape_row(log: Path, word: str, start_floor: float, key_floor: float) -> list[str]:
-    start = first_screen(RUN_IS_SHOWN, TRACETUI, "tail", log)
+def shape_row(log: Path, word: str, key_floor: float) -> list[str]:
+    start, start_floor = first_screen(TRACETUI, "tail", log)
     with terminal(TRACETUI, "tail", log) as term:
         term.wait_for(RUN_IS_SHOWN)
-        indexed = term.wait_for("", without="indexing")
+        indexed = term.wait_for("q quit", without="indexing")
         idle = wait_until_idle(term)
         memory = term.memory_mib()
-        runs = "-" if " 1 run " in term.text() else in_floors(latency(term, "down", "down", "up", presses=18), key_floor)
+        runs = (
+            "-"
+            if " 1 run " in term.text()
+            else in_floors(latency(term, "down", "down", "up", presses=18), key_floor)
+        )
         spans = span_keys(term, key_floor)
         term.send("\x1b")
         term.pause(0.3)
-        term.send(f"/{word}")
-        term.wait_for(word)
-        began = time.monotonic()
-        term.send("\r")
-        term.wait_for(f"/{word}")
-        searched = term.started + term.wait_for("", without="searching") - began
+        searched = search_seconds(term, word)
     return [
         f"{start:.2f} ({start / start_floor:.1f}×)",
         f"{indexed:.2f}",
@@ -149,8 +168,13 @@ def appending(folder: Path) -> Iterator[tuple[str, str]]:
             with scratch_copy(log_of("usual", folder)) as log, terminal(*command, log) as term:
                 term.wait_for(ready)
                 wait_until_idle(term) if name == "tracetui" else term.pause(3)
-                times = sorted(term.append_latency(log, lambda mark: marker_line(mark, "plain"), 20))
-                yield f"append to screen, {name}", f"{median(times) * 1e3:.0f}/{times[-2] * 1e3:.0f}"
+                times = sorted(
+                    term.append_latency(log, lambda mark: marker_line(mark, "plain"), 20)
+                )
+                yield (
+                    f"append to screen, {name}",
+                    f"{median(times) * 1e3:.0f}/{times[-2] * 1e3:.0f}",
+                )
 
 
 def opening(folder: Path) -> Iterator[tuple[str, str]]:
@@ -169,7 +193,10 @@ def opening(folder: Path) -> Iterator[tuple[str, str]]:
     yield "opening a run of 10,000 spans, tracetui", f"{min(times) * 1e3:.0f}"
     if shutil.which("otel-tui"):
         quiet = ["--host", "127.0.0.1", "--http", "0", "--grpc", "0", "--disable-internal-metrics"]
-        with terminal("otel-tui", *quiet, "--from-json-file", log_of("otlp_10k", folder)) as term:
+        otlp = folder / "run_10k.otlp"
+        sizes = ["--runs", "1", "--spans-per-run", "10000", "--format", "otlp"]
+        subprocess.run([sys.executable, BENCH / "viewer/make_log.py", otlp, *sizes], check=True)
+        with terminal("otel-tui", *quiet, "--from-json-file", otlp) as term:
             term.wait_for(" agent")
             wait_until_idle(term)
             began = time.monotonic()
@@ -177,25 +204,26 @@ def opening(folder: Path) -> Iterator[tuple[str, str]]:
             took = term.started + term.wait_for("Trace Timeline") - began
             yield "opening a run of 10,000 spans, otel-tui", f"{took * 1e3:.0f}"
             term.pause(2)
-            yield "key in that run, otel-tui", f"{median(latency(term, 'down', presses=5)) * 1e3:.0f}"
+            yield (
+                "key in that run, otel-tui",
+                f"{median(latency(term, 'down', presses=5)) * 1e3:.0f}",
+            )
 
 
 def main(folder: Path, shapes: Sequence[str]) -> None:
     if not BENCH.exists():
         print(f"skipped: no harness at {BENCH}")
         return
-    floor = (sys.executable, BENCH / "viewer/floor.py")
-    start_floor = first_screen("floor", *floor)
-    with terminal(*floor) as term:
+    with terminal(*FLOOR) as term:
         term.wait_for("floor")
         key_floor = median(latency(term, "x"))
-    print(f"The empty app starts in {start_floor:.2f} s and answers a key in {key_floor * 1e3:.1f} ms.")
+    print(f"The empty app answers a key in {key_floor * 1e3:.1f} ms.")
     print("Keys and appends are p50/p95 in ms; × is against the empty app.\n")
     print("| | newest run shown, s | indexed, s | next run | next span | search, s | MiB | idle |")
     print("| --- " + "| ---: " * 7 + "|")
     for shape in shapes:
         word = "возврат" if shape == "non_latin" else RARE_WORD
-        row = shape_row(log_of(shape, folder), word, start_floor, key_floor)
+        row = shape_row(log_of(shape, folder), word, key_floor)
         print(f"| {shape} | {' | '.join(row)} |", flush=True)
     if "million" in shapes:
         print("\n| | ms |\n| --- | ---: |")

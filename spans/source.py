@@ -60,6 +60,12 @@ class Source:
         return "standard input" if self.path == _STDIN else self.path
 
     @property
+    def pipe(self) -> int | None:
+        """The descriptor to watch, if it is a pipe that may still bring more."""
+        origin = self._origin
+        return origin.fileno() if origin and self.is_pipe and self._feed else None
+
+    @property
     def is_binary(self) -> bool:
         return self.problem == BINARY
 

@@ -1,7 +1,5 @@
-"""The app: it feeds the session with time, and the screen with keys."""
+"""The app: it hands the keys out, and holds what is not part of any one screen."""
 
-import asyncio
-import time
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
@@ -10,17 +8,16 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
+from textual.worker import Worker
 
 from tracetui.spans.log import Log
 from tracetui.tui.keys import Action, actions
+from tracetui.tui.pump import Pump
 from tracetui.tui.screen import ExplorerScreen
 from tracetui.tui.state import jobs
 from tracetui.tui.state.session import Session
 from tracetui.tui.theme import DARK, LIGHT, PLAIN, first_theme, themes
 
-_POLL = 0.018
-_TICK = 0.1  # between two redraws of a duration that grows
-_IDLE_SHARE = 0.004  # of a core, for looking at files that have not changed
 _FIRST_LOOK = 0.003
 
 
@@ -56,30 +53,14 @@ class Explorer(App[None], inherit_bindings=False):
 
     def get_default_screen(self) -> Screen[None]:
         self.explorer = ExplorerScreen(self.session)
+        self._pump = Pump(self.explorer)
         return self.explorer
 
     def on_ready(self) -> None:
-        self.run_worker(self._keep_up)
+        self._pumping: Worker[None] = self.run_worker(self._pump.run)
 
     def on_unmount(self) -> None:
         self.session.close()
-
-    async def _keep_up(self) -> None:
-        session, ticked, looking = self.session, 0.0, 0.0
-        while True:
-            if wait := jobs.time_to_wait():
-                await asyncio.sleep(wait)
-            began, version = time.thread_time(), session.log.version
-            more = session.work()
-            if session.log.version == version and not more:
-                looking += (min(time.thread_time() - began, 0.002) - looking) / 16
-            if time.monotonic() > ticked + _TICK and (more or session.moving):
-                ticked = time.monotonic()
-                self.explorer.sync()
-            else:
-                self.explorer.sync_if_changed()
-            many_files = len(session.log.index.sources) > 4
-            await asyncio.sleep(0.001 if more else max(_POLL, many_files * looking / _IDLE_SHARE))
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key) or event.is_forwarded:
@@ -101,6 +82,10 @@ class Explorer(App[None], inherit_bindings=False):
     def _show_outcome(self) -> None:
         self.session.settle()
         self.explorer.sync()
+        self._pump.wake()
+
+    def on_changed(self) -> None:
+        self._pump.wake()
 
     def sections(self) -> dict[str, list[Action]]:
         """Every action, under the name of the place where its keys work."""

@@ -1,5 +1,6 @@
 """The base of every pane: a frame, a cursor and a scroll bar around just the visible lines."""
 
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from textual import events
@@ -31,6 +32,13 @@ def scroll_thumb(top: int, page: int, count: int, first: int = 0) -> range:
     size = max(1, page * page // count)
     first += round((page - size) * top / (count - page))
     return range(first, first + size)
+
+
+@lru_cache(maxsize=512)
+def _framed(line: tuple[Piece, ...], room: int, edge: bool, thumb: bool, ground: str) -> Line:
+    mark = {"cursor": ("▌", "accent"), "resting": ("▏", "muted"), "": (" ", "")}[ground]
+    pieces = [mark, *fitted(line, room), ("▐" if thumb else " ", "rule")]
+    return (*[("│", "rule")] * edge, *(on(ground, pieces) if ground else pieces))
 
 
 class Pane(Canvas, can_focus=True):
@@ -81,16 +89,12 @@ class Pane(Canvas, can_focus=True):
     def picture(self, width: int, height: int) -> list[Line]:
         room = max(1, width - len(self.corner) - 2)
         body, cursor, thumb, tall = self.body(room, max(1, height - 1))
-        edge: list[Piece] = [("│", "rule")] if self.corner else []
         lines: list[Line] = [[(self.corner or "─", "rule"), *self.rule(width - 1)]]
+        edge, ground = bool(self.corner), "cursor" if self.has_focus else "resting"
         for y in range(height - 1):
-            line = fitted(body[y] if y < len(body) else (), room)
-            line.append(("▐" if y in thumb else " ", "rule"))
-            if cursor is not None and cursor <= y < cursor + tall:
-                mark = ("▌", "accent") if self.has_focus else ("▏", "muted")
-                lines.append(edge + on("cursor" if self.has_focus else "resting", [mark, *line]))
-            else:
-                lines.append([*edge, (" ", ""), *line])
+            line = tuple(body[y]) if y < len(body) else ()
+            selected = cursor is not None and cursor <= y < cursor + tall
+            lines.append(_framed(line, room, edge, y in thumb, ground if selected else ""))
         return [fitted(line, width) for line in lines[:height]] if width < 4 else lines[:height]
 
     def watch_has_focus(self, _has_focus: bool) -> None:

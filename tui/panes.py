@@ -52,9 +52,9 @@ class Panes(Screen[None], inherit_bindings=False):
     def asking(self) -> bool:
         return self.prompt is not None and self.prompt.display
 
-    def sync_if_changed(self) -> None:
-        if self.session.stamp != self._stamp:
-            self.sync()
+    @property
+    def outdated(self) -> bool:
+        return self.session.stamp != self._stamp
 
     def sync(self) -> None:
         self._stamp = self.session.stamp

@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 
 from tracetui.tui.detail import Detail
 from tracetui.tui.layout import DETAIL, RUNS, TREE
+from tracetui.tui.messages import Changed
 from tracetui.tui.panes import Panes
 from tracetui.tui.state import jumps
 from tracetui.tui.timeline import Timeline
@@ -44,13 +45,13 @@ class ExplorerScreen(Panes):
     def on_descendant_focus(self) -> None:
         if self.focused in self.panes and (self.asking or self.focused != self.panes[self._focus]):
             self._focus = self.panes.index(self.focused)
-            self.session.take_over()
             self.action_close_prompt()
             self.sync()
 
     def on_changed(self) -> None:
         self.session.settle()
-        self.sync_if_changed()
+        if self.outdated:
+            self.sync()
 
     def on_drill_down(self) -> None:
         self.action_drill_down()
@@ -59,7 +60,7 @@ class ExplorerScreen(Panes):
     def on_detail_jump(self, jump: Detail.Jump) -> None:
         if (opened := self.session.opened) is not None:
             jumps.go_to_span(self.session, opened.run.trace, jump.span_id)
-            self.on_changed()
+            self.post_message(Changed())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self.asking:
@@ -150,7 +151,7 @@ class ExplorerScreen(Panes):
         if place is not None:
             jumps.go_to_span(self.session, *place)
             self._go(TREE)
-            self.on_changed()
+            self.post_message(Changed())
 
     async def action_ask(self, purpose: Literal["search", "filter"]) -> None:
         if self.prompt is None:

@@ -56,7 +56,8 @@ class Viewer:
         """Wait until nothing more is about to show."""
         await self.pilot._wait_for_screen()
         await self.until(self._is_idle)
-        self.app.explorer.sync_if_changed()
+        if self.app.explorer.outdated:
+            self.app.explorer.sync()
         for _ in range(2):  # a layout, and then what it resized
             await self.pilot._wait_for_screen()
             self.app.screen._on_timer_update()
@@ -74,7 +75,8 @@ class Viewer:
         if failures:
             raise failures[0]
         more = session.work()
-        self.app.explorer.sync_if_changed()
+        if self.app.explorer.outdated:
+            self.app.explorer.sync()
         playing = session.replay is not None and session.replay.playing
         waiting = session.jobs or session.reviews.busy or session.listing.stale
         unsettled = session.opened is not None and not session.opened.settled

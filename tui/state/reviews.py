@@ -59,10 +59,14 @@ class Reviews:
 
     @property
     def busy(self) -> bool:
-        return any(self._is_stale(*each) for each in self._wanted.items())
+        return not self._failed and any(self._is_stale(*each) for each in self._wanted.items())
+
+    @property
+    def _failed(self) -> bool:
+        return self.job is not None and self.job.failure is not None
 
     def work(self) -> None:
-        if (self.job is None or self.job.done) and self._next() is not None:
+        if (self.job is None or self.job.done) and not self._failed and self._next() is not None:
             self.job = Job(self._steps())
 
     def _is_stale(self, trace: str, edition: Edition) -> bool:
@@ -96,7 +100,11 @@ class Reviews:
 
         summary, usages = run.summary, usage_by_span(run)
         yield 1.0
-        findings = check(run)
+        try:
+            findings = check(run)
+        except Exception as error:  # a fault in one rule must not cost the run its figures
+            said = f"The run could not be checked: {error!r}"
+            findings = [Finding(run.trace, run.root.id, "unchecked", "warning", said)]
         yield 1.0
         critical = frozenset([span.id for span in critical_path(run)])
         took = time.thread_time() - began

@@ -106,14 +106,24 @@ class Session:
         )
 
     @property
+    def waiting(self) -> bool:
+        """Whether something is under way that `work` has to look in on."""
+        opened, replay = self.opened, self.replay
+        return (
+            self.wish is not None
+            or any(not job.done for job in self.jobs.values())
+            or (opened is not None and not opened.settled)
+            or (replay is not None and replay.playing)
+            or self.listing.stale
+            or self.reviews.busy
+        )
+
+    @property
     def moving(self) -> bool:
         """Whether the screen changes by the mere passing of time: durations, and progress."""
         opened = self.opened
-        if opened is not None and (
-            not opened.settled or (opened.outline.running and not self.replaying)
-        ):
-            return True
-        return self._running_in_view or any(not job.done for job in self.jobs.values())
+        running = opened is not None and bool(opened.outline.running) and not self.replaying
+        return running or self._running_in_view or self.waiting
 
     def say(self, text: str, tone: str = "text") -> None:
         self.notice, self._notice_until = (text, tone), time.monotonic() + _NOTICE_SECONDS
@@ -147,7 +157,7 @@ class Session:
         """Read on in the log and catch up with it. Returns whether more is waiting."""
         more = False
         try:
-            more = self.log.read(seconds)
+            more = self.log.read(2 * seconds)
         except InputError as error:
             self.say(str(error), "error")
         if self._generation != self.log.generation:
@@ -184,7 +194,9 @@ class Session:
         if self.replaying and self.replay is None:
             traces = []
         editions = {t: self._edition(t) for t in traces if t is not None and t in self.log}
-        self._running_in_view = any(status == "running" for _, status, _ in editions.values())
+        self._running_in_view = not self.replaying and any(
+            status == "running" for _, status, _ in editions.values()
+        )
         self.reviews.want(editions)
 
     def set_replaying(self, replaying: bool) -> None:

@@ -1,0 +1,47 @@
+"""Noticing that a log has changed, at a third of what it costs to look from the event loop."""
+
+import contextlib
+import os
+import select
+import threading
+import time
+from collections.abc import Callable
+
+from tracetui.spans.log import Log
+
+_SECONDS = 0.018
+_SECONDS_A_FILE = 0.002  # so that a folder of any size takes the same small share of a core
+
+
+class Watch:
+    """Calls `wake`, from a thread of its own, soon after any file or pipe of `log` has news."""
+
+    def __init__(self, log: Log, wake: Callable[[], object]) -> None:
+        self._log, self._wake = log, wake
+        self._stopped = False
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def _run(self) -> None:
+        before = None
+        with contextlib.suppress(RuntimeError, ValueError):  # the event loop or the log has closed
+            while not self._stopped:
+                sources = self._log.index.sources
+                states = [_state(source.path, source.pipe) for source in sources]
+                if states != before or True in states:
+                    before = states
+                    self._wake()
+                time.sleep(max(_SECONDS, _SECONDS_A_FILE * len(sources)))
+
+
+def _state(path: str, pipe: int | None) -> object:
+    """Of a file, what changes with it; of a pipe, whether something waits in it."""
+    try:
+        if pipe is not None:
+            return bool(select.select([pipe], [], [], 0)[0])
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns
