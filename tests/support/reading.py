@@ -2,8 +2,10 @@
 
 from contextlib import asynccontextmanager
 
+from support.logs import write
 from textual.app import App
 
+from tracetui.spans import load
 from tracetui.tui.detail import Detail
 from tracetui.tui.theme import DARK, themes
 
@@ -33,6 +35,15 @@ def lines_of(widget):
     """What is on the screen, without the frame's margin and scroll bar."""
     strips = widget.render_lines(widget.outer_size.region)
     return [strips[0].text, *[strip.text[1:-1].rstrip() for strip in strips[1:]]]
+
+
+def run_of(path, *lines):
+    return load(write(path, *lines))[-1]
+
+
+def named(run, name, number=0):
+    """A span by its name or kind."""
+    return [span for span in run.spans if name in (span.name, span.kind)][number]
 
 
 class Reader:
@@ -74,6 +85,12 @@ class Reader:
     def words(self):
         """The text, with each stretch of space as one."""
         return " ".join(self.text.split())
+
+    @property
+    def hits(self):
+        """The pieces of text that are marked as hits."""
+        lines = self.detail.picture(*self.detail.outer_size)
+        return [text for line in lines for text, roles in line if text and "hit" in roles.split()]
 
     @property
     def cursor_line(self):

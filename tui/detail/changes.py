@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from tracetui.spans import units
 from tracetui.spans.peek import LazyList
 from tracetui.spans.span import Span
 from tracetui.spans.state import state_after
@@ -46,9 +45,9 @@ def _effect(span: Span, key: str, old: Any, written: Any, new: Any) -> tuple[Pie
         return ("= ", "muted"), [("no change", "faint")]
     note: Line = [("was ", "muted"), *_short(old)]
     if isinstance(old, list | LazyList):
-        note = [(f"was {units.plural(len(old), 'item')}", "muted")]
+        note = [(f"held {len(old):,}", "muted")]
         if isinstance(new, list | LazyList):
-            note = [(f"{len(old):,} → {units.plural(len(new), 'item')}", "muted")]
+            note = [*note, (f", now {len(new):,}", "muted")]
     elif new is not NO_VALUE and new != written:
         note = [*note, (", now ", "muted"), *_short(new)]
     return ("~ ", "warning"), note

@@ -35,12 +35,13 @@ def finding_item(reading: Reading, finding: Finding) -> Item:
         below += _side_by_side(inner, evidence)
     else:
         below.append(Item(below=fields(spot, evidence)))
-    for other in filter(None, map(reading.run.by_id.get, finding.related[:2])):
+    related = filter(None, map(reading.run.by_id.get, finding.related[:2]))
+    for other in (other for other in related if other.parent):  # not just the run
         name = fit(other.model or other.name, 60)
         line = [(f"see the {other.kind} ", "muted"), (name, "accent"), (" ↵", "faint")]
         below.append(Item(line, indent=inner.indent, jump=other.id))
     glyph = (LEVEL_GLYPHS[finding.level] + " ", f"{finding.level} bold")
-    foldable = rest or evidence or finding.related
+    foldable = any(item.line or item.children for item in below)
     value = {"message": finding.message, **finding.evidence}
     return Item([glyph, *first], below, 0, [glyph, *sentence] if foldable else None, value=value)
 

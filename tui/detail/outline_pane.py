@@ -73,13 +73,15 @@ class OutlinePane(Pane):
 
     def go_to(self, path: Path, *, margin: int = 2) -> None:
         """Put the cursor on a row, and scroll until `margin` rows show on either side."""
+        before = self._top, self._cursor
         self._cursor = path = self._step(path, 0)
         margin = min(margin, (self.page - 1) // 2)
         lowest = self._step(path, margin + 1 - self.page)
         self._top = max(lowest, min(self._top, self._step(path, -margin)))
         if self._top == self._step((), 0):
             self._top = ()  # so that what arrives above the first row shows
-        self.redraw()
+        if (self._top, self._cursor) != before:  # `body` may be the caller
+            self.redraw()
 
     def set_folds(self, folds: dict[Path, bool]) -> None:
         self._outline.folds |= folds
@@ -106,7 +108,7 @@ class OutlinePane(Pane):
 
     def action_page(self, pages: float) -> None:
         lines = int(pages * self.page) or (1 if pages > 0 else -1)
-        self._top = self._step(self._top, lines)
+        self._move_view(self._step(self._top, lines))
         self.action_move(lines)
 
     def action_first(self) -> None:

@@ -1,0 +1,230 @@
+"""Values of every shape and size."""
+
+import base64
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.logs import end, span, start, value
+from support.reading import reading, run_of
+
+from tracetui.spans import peek
+from tracetui.spans.jsontext import raw
+from tracetui.spans.run import Run
+from tracetui.spans.span import KINDS, Span
+from tracetui.spans.text import width
+from tracetui.tui.detail.hits import hits
+from tracetui.tui.detail.outline import Item, Outline
+from tracetui.tui.detail.page import raw_page, span_page
+from tracetui.tui.detail.prose import Spot, prose
+from tracetui.tui.detail.reading import Kept, Reading
+from tracetui.tui.detail.state import state_page
+
+
+async def test_json_folds_and_opens_inside_strings(path):
+    body = json.dumps({"città": "Roma", "lines": "one\ntwo", "pad": "x" * 60})
+    run = run_of(path, span("s", output={"body": body, "empty": "", "n": None}))
+    async with reading(run, "s", size=(60, 20)) as reader:
+        assert 'body: JSON text città: "Roma"' in reader.words
+        assert re.search(r"lines: one\n +two\n", reader.text)
+        assert 'empty: "" n: null' in reader.words
+        await reader.move_to("città")
+        await reader.press("h", "h")
+        assert '▸ body: JSON text {"città": "Roma"' in reader.cursor_line
+        await reader.press("]")
+        assert "span: " in reader.text
+        await reader.press("[", "[", "[")
+        assert "▾" not in reader.text
+
+
+async def test_wrapping_is_on_a_key_and_unwrapped_text_pans(path):
+    run = run_of(path, span("s", output="word " * 30 + "END"))
+    async with reading(run, "s", size=(60, 20)) as reader:
+        assert "END" in reader.text
+        await reader.press("W")
+        assert "END" not in reader.text and "unwrapped" in reader.lines[0]
+        await reader.press(*"d" * 8)
+        assert "END" in reader.text
+
+
+async def test_binary_data_shows_as_a_type_and_a_size(path):
+    data = base64.b64encode(bytes(12_300)).decode()
+    blocks = [
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}},
+        {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}},
+    ]
+    line = span(
+        "s", input=[{"role": "user", "content": blocks}], output={"pdf": "data:;base64,AA=="}
+    )
+    async with reading(run_of(path, line), "s") as reader:
+        assert "‹image/png, 12.3 kB› ‹image/jpeg, 12.3 kB›" in reader.words
+        assert "‹binary data, 1 B›" in reader.text and "AAAA" not in reader.text
+
+
+async def test_traced_text_stays_text(path):
+    evil = "[/INST]\x1b[2J\x9b\u202e"
+    fields = {"name": evil, "error": evil, "traceback": evil, "meta": {evil: evil}, "finish": evil}
+    run = run_of(
+        path, span("s", input={evil: evil}, output=[{"role": evil, "content": evil}], **fields)
+    )
+    async with reading(run, "s", size=(160, 30)) as reader:
+        assert reader.text.count("[/INST]\\x1b[2J\\x9b\\u202e") >= 7
+        assert not set(reader.text) & set("\x1b\x9b\u202e")
+
+
+async def test_a_search_unfolds_to_its_hits_and_steps_through_them(path):
+    rows = [{"id": n, "note": "plain " * 20} for n in range(3_000)]
+    rows[1_500]["note"] += "the Straße"
+    rows[2_900]["deep"] = json.dumps({"a": ["STRASSE", "x" * 200]})
+    async with reading(run_of(path, span("s", input=rows, output="done")), "s") as reader:
+        reader.detail.highlight(["strasse"])
+        await reader.settle()
+        assert "Straße" in reader.cursor_line and reader.hits == ["Straße"]
+        await reader.press("n")
+        assert "STRASSE" in reader.cursor_line
+        await reader.press("N")
+        assert "Straße" in reader.cursor_line
+        reader.detail.highlight([])
+        await reader.settle()
+        assert reader.hits == []
+
+
+async def test_a_hit_is_marked_across_a_line_break_and_deep_in_a_long_text(path):
+    text = "あ" * (40 * 2048 - 2) + "東京タワー" + "あ" * 9_000
+    async with reading(run_of(path, span("s", input=text, output=1)), "s") as reader:
+        reader.detail.highlight(["東京タワー"])
+        await reader.settle()
+        assert "".join(reader.hits) == "東京タワー"
+
+
+HUGE = {
+    "lines": lambda: "first\n" + "a line of text\n" * 200_000 + "the last",
+    "one line": lambda: "first" + "x" * 3_000_000 + " the last",
+    "not Latin": lambda: "first" + "日本語のテキスト" * 100_000 + " the last",
+    "a list": lambda: ["first", *range(200_000), "the last"],
+    "JSON text": lambda: json.dumps(["first", *range(200_000), "the last"]),
+}
+
+
+@pytest.mark.parametrize("shape", HUGE)
+async def test_a_huge_value_is_not_decoded_for_a_key_and_then_scrolls(path, shape, monkeypatch):
+    lines = [start("s"), value("1", value=HUGE[shape]()), end("s", root=True, output={"@": "1"})]
+    run = run_of(path, *lines)
+    async with reading(None, None, size=(80, 24)) as reader:
+        reader.detail.show(run, run.root)
+        assert "reading…" in str(reader.detail.picture(80, 24))
+        await reader.settle()
+        assert "first" in reader.text
+
+        made = []
+        original = Item.__init__
+        monkeypatch.setattr(Item, "__init__", lambda *a, **k: made.append(original(*a, **k)))
+        await reader.press("pagedown", "G")
+        assert "the last" in reader.words and "Metadata" in reader.cursor_line
+        await reader.press("pageup", "pageup", "g")
+        assert "first" in reader.text
+        assert len(made) < 5_000
+
+
+async def test_the_mouse_folds_scrolls_and_drags(path):
+    run = run_of(path, span("s", output=[f"item {n}" for n in range(10_000)]))
+    async with reading(run, "s", size=(80, 12)) as reader:
+        await reader.pilot.click(offset=(79, 6))
+        await reader.settle()
+        assert "item 5000" in reader.text
+        await reader.pilot.click(offset=(79, 1))
+        await reader.pilot.click(offset=(1, 2))
+        await reader.settle()
+        assert "▸ Output      10,000 items" in reader.cursor_line
+
+
+def page_of(span, room):
+    run = Run("t")
+    graph = Span(id="g", kind="graph", children=[span])
+    run.by_id = {"g": graph, "s": span}
+    page = Reading(run, span, Kept())
+    page.width, page.patient = room, True
+    return page
+
+
+def opened(root):
+    class Everything(dict):
+        def get(self, path, default):
+            return True
+
+    return Outline(root, Everything())
+
+
+@given(st.text("ab 日é\n", max_size=200), st.integers(1, 80), st.integers(8, 90))
+def test_wrapping_loses_nothing_and_fits(piece, times, room):
+    text = piece * times
+    rows = opened(Item(below=[prose(Spot(page_of(Span(), room), clip=3), text)])).rows_from()
+    lines = ["".join(part for part, _ in row.line[1:]) for row in rows]
+    assert "".join("".join(lines).split()) == "".join(text.split())
+    assert max(map(width, lines)) <= room - 2
+
+
+KEYS = st.sampled_from(
+    "role content type text tool_calls invalid_tool_calls id name args tool_call_id reasoning"  # noqa: SIM905
+    " page_content metadata source summary thinking function image_url status send @".split()
+)
+WORDS = st.sampled_from(["user", "tool", "assistant", "text", "tool_use", "reasoning", "{}", '"{'])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | WORDS | st.text(max_size=30),
+    lambda inner: (
+        st.lists(inner, max_size=4)
+        | st.dictionaries(KEYS, inner, max_size=5)
+        | st.builds(
+            lambda a, b: a | b,
+            st.dictionaries(KEYS, inner),
+            st.fixed_dictionaries({"role": WORDS, "content": inner}),
+        )
+        | st.builds(lambda a, b: {"page_content": a, "metadata": b}, WORDS, inner)
+        | inner.map(json.dumps)
+    ),
+    max_leaves=15,
+)
+
+
+@given(st.sampled_from(KINDS), VALUES, VALUES, st.integers(1, 100), st.data())
+def test_any_payload_reads_the_same_in_both_directions(kind, one, other, room, data):
+    payloads = {"raw_input": raw(one), "raw_output": raw(other), "raw_tools": raw(one)}
+    span = Span(id="s", parent="g", kind=kind, wrote=["role"], raw_interrupt=raw(other), **payloads)
+    page = page_of(span, room)
+    for root in (span_page(page, [], []), state_page(page), raw_page(page)):
+        for outline in (Outline(root, {}), opened(root)):
+            rows = list(outline.rows_from())
+            at = data.draw(st.integers(0, len(rows) - 1))
+            assert list(outline.rows_from(rows[at].path)) == rows[at:]
+            assert list(outline.rows_before(rows[at].path)) == rows[:at][::-1]
+        forwards = [path for path in hits(root, ["e"]) if path]
+        assert forwards == [path for path in hits(root, ["e"], step=-1) if path][::-1]
+
+
+async def test_nesting_without_end_still_opens(path):
+    deep = (
+        '{"name": "s", "id": "s", "start": 1798884000, "output": '
+        + "[" * 600
+        + '"core"'
+        + "]" * 600
+        + "}"
+    )
+    async with reading(run_of(path, deep), "s") as reader:
+        reader.detail.highlight(["core"])
+        await reader.settle()
+        assert "core" in reader.cursor_line
+
+
+def test_a_long_list_is_lazy_and_equal_to_the_whole(path):
+    rows = [{"n": n, "@@": {"@": "shared"}} for n in range(20_000)]
+    run = run_of(
+        path,
+        start("s", input={"rows": {"@": "1"}}),
+        value("1", value=rows),
+        value("shared", value=7),
+    )
+    lazy = peek.peek(run.root.values, run.root.raw_input)["rows"]
+    assert isinstance(lazy, peek.LazyList) and lazy[12_345] == {"n": 12_345, "@": 7}
+    assert json.loads(peek.as_text({"rows": lazy})) == run.root.input
