@@ -107,6 +107,9 @@ class RunWriter:
             return {}
         return {"asked": what_was_asked(_Glance(self.options.masker).payload(value))}
 
+    def has_open_spans(self) -> bool:
+        return bool(self._open)
+
     def release(self) -> None:
         """Let go of the run's values. It may still write events."""
         with self._file.lock:

@@ -27,7 +27,7 @@ _NOT_STATE = ("__pregel", "__resume__", "__interrupt__", "__error", "__no_writes
 
 def sender() -> FrameType | None:
     """The frame that sent the current callback. Call it from the handler's method."""
-    frame: FrameType | None = sys._getframe(2)
+    frame: FrameType | None = sys._getframe(3)  # past this, the method, and its dispatcher
     for _ in range(6):
         if frame is None:
             break

@@ -7,7 +7,13 @@ from hashlib import blake2b
 from typing import Any
 
 from tracetui.tracers.personal import DETAILS, unfinished_detail
-from tracetui.tracers.secrets import find_secrets, holds_secret, may_name_secret, unfinished_secret
+from tracetui.tracers.secrets import (
+    find_secrets,
+    holds_secret,
+    may_hold_secret,
+    may_name_secret,
+    unfinished_secret,
+)
 
 Rule = str | re.Pattern[str] | Callable[[str], str]
 Mask = bool | Rule | Iterable[Rule]
@@ -26,6 +32,8 @@ class Masker:
 
     def __init__(self, mask: Mask = True) -> None:
         self.enabled = mask is not False
+        self.ordinary_keys: dict[str, str] = {}
+        """Where callers note the keys that need no masking and name no secret."""
         self._details: list[str] = []
         self._patterns: list[re.Pattern[str]] = []
         self._functions: list[Callable[[str], str]] = []
@@ -34,6 +42,7 @@ class Masker:
             is_one = isinstance(mask, str) or not isinstance(mask, Iterable)
             for rule in [mask] if is_one else mask:  # type: ignore[union-attr]
                 self._add(rule)
+        self._has_more = bool(self._details or self._patterns or self._functions)
 
     def _add(self, rule: object) -> None:
         if isinstance(rule, re.Pattern):
@@ -48,7 +57,7 @@ class Masker:
 
     def text(self, text: str) -> str:
         """`text`, masked."""
-        if not self.enabled:
+        if not self.enabled or not (self._has_more or may_hold_secret(text)):
             return text
         if found := self._find(text):
             text = _replace(text, found, 0, len(text))
@@ -83,6 +92,7 @@ class Masker:
         # A password such as "postgres" is an ordinary word anywhere else.
         if 8 <= len(text) <= 512 and text not in self._remembered and _is_unusual(text):
             self._remembered = (*self._remembered[1 - _SECRETS_REMEMBERED :], text)
+            self._has_more = True
         return _label(text)
 
     def settled(self, text: str, start: int) -> tuple[str, int]:
@@ -115,7 +125,7 @@ class Masker:
 
     def _find(self, text: str) -> list[tuple[int, int, str]]:
         """What to mask, in order: each stretch and its label, which is empty for a secret."""
-        secrets = find_secrets(text) if len(text) > 7 else []
+        secrets = find_secrets(text) if may_hold_secret(text) else []
         for secret in self._remembered:
             if secret in text:
                 secrets += [match.span() for match in re.finditer(re.escape(secret), text)]

@@ -12,9 +12,12 @@ MAX_TEXT = 64_000_000
 MAX_DEPTH = 128
 MAX_ITEMS = 24_000_000
 CONTAINER = 10  # what a list or an object counts towards MAX_ITEMS, besides its items
+SHORT_TEXT = 128  # cheaper to write again than to refer to
 
-_MAX_INTEGER = 10**1000  # Python refuses to print or parse much longer ones
+_MAX_BITS = 4000  # Python refuses to print or parse integers that are much longer
 _MEMORY = 128_000_000  # for the texts that are remembered, in characters
+_OVERHEAD = 400
+_KEYS_KEPT = 4096
 _NUMBERS = {int, float}
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
@@ -25,7 +28,7 @@ class Plain:
     def __init__(self, masker: Masker) -> None:
         self._masker = masker
         self._texts: dict[str, Any] = {}
-        self._keys: dict[str, str] = {}  # never those that may name a secret
+        self._keys = masker.ordinary_keys
         self._remembered = 0
         self._inside: set[int] = set()
         self._spent = 0
@@ -41,7 +44,7 @@ class Plain:
         if kind is str:
             return self._texts.get(value) or self._new_text(value)
         if kind is int:
-            return value if abs(value) < _MAX_INTEGER else hex(value)
+            return value if value.bit_length() < _MAX_BITS else hex(value)
         if value is None or kind is bool:
             return value
         if kind is float:
@@ -93,9 +96,10 @@ class Plain:
             if holds_secret(text, value):
                 is_text = isinstance(value, str)
                 value = Secret(str.__str__(value) if is_text else Plain(_BARE).payload(value))
-        elif written == text and text is key:
-            self._keys[key] = written
-            self._remember(len(key))
+        elif written == text and text is key and len(key) < 100 and "@" not in key:
+            if len(self._keys) >= _KEYS_KEPT:
+                self._keys.clear()
+            self._keys[key] = key
         plain[unused_key(written, plain)] = self._value(value, written)
 
     def _key_text(self, key: Any) -> str:
@@ -127,22 +131,23 @@ class Plain:
         masked = self._masker.text(text)
         if size > MAX_TEXT:
             masked = f"{masked[:MAX_TEXT]} [cut: {size:,} characters in all]"
-        self._remember(size)
-        plain = self._texts[text] = self._text(masked)
+        self._remembered += size + _OVERHEAD
+        if self._remembered > _MEMORY:
+            self.forget()
+        plain = self._texts[text] = masked if size < SHORT_TEXT else self._text(masked)
         return plain
 
     def _text(self, masked: str) -> Any:
         return masked
 
     def _remember(self, size: int) -> None:
-        self._remembered += size + 400
+        self._remembered += size + _OVERHEAD
         if self._remembered > _MEMORY:
             self.forget()
 
     def forget(self) -> None:
         """Drop all that is remembered."""
         self._texts.clear()
-        self._keys.clear()
         self._remembered = 0
 
     def _flaw(self, note: str) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from pydantic_core import SchemaValidator, ValidationError, core_schema
+from pydantic_core import SchemaValidator, core_schema
 
 Stretch = tuple[int, int]
 
@@ -104,39 +104,42 @@ _NAME_SO_FAR = re.compile(r"[\w-]*$", re.ASCII)
 _PROSE = re.compile(r"[^\W\d]*[.!?:]*|\*+|\$.*|(?i:basic|token) [a-z]*\.?|\w+(?:\.[a-z_]+)+")
 
 
-def _screen(*signs: str) -> Callable[[str], Any]:
-    """A function that is true of a text with one of these signs, and refuses a lone surrogate."""
-    matching = core_schema.str_schema(pattern=f"(?-u:{'|'.join(signs)})")
-    or_none = core_schema.with_default_schema(matching, default=None, on_error="default")
-    valid = core_schema.str_schema(pattern="")
-    return SchemaValidator(core_schema.chain_schema([valid, or_none])).validate_python
+def _screen(*signs: str) -> Callable[[str], bool]:
+    """A function that says whether a text has one of these signs, and no lone surrogate."""
+    return SchemaValidator(
+        core_schema.str_schema(pattern=f"(?-u:{'|'.join(signs)})")
+    ).isinstance_python
 
 
-# Two, because one with this many literals would be searched for a byte at a time.
-_may_hold_key = _screen(
+_KEY_SIGNS = (
     _either(_PREFIXES) + r"[\w.-]{12}",
     r"://(?u:[^ /:@]*:[^ /]+)@",
     "PRIVATE KEY",
     "earer |EARER ",
     "assword is",
 )
-_may_assign = _screen(_NAME_END + r"""\\*["']? *[:=]""")
+_ASSIGNMENT_SIGN = _NAME_END + r"""\\*["']? *[:=]"""
+_may_hold_key, _may_assign = _screen(*_KEY_SIGNS), _screen(_ASSIGNMENT_SIGN)
+# With this many literals it reads a byte at a time, which beats two calls only on a short text.
+_may_hold_either = _screen(*_KEY_SIGNS, _ASSIGNMENT_SIGN)
+_is_unicode = _screen("")
+
+
+def may_hold_secret(text: str) -> bool:
+    """Quickly false for nearly every text in which `find_secrets` would find none."""
+    if _may_hold_either(text) if len(text) < 200 else _may_hold_key(text) or _may_assign(text):
+        return True
+    return not (text.isascii() or _is_unicode(text))
 
 
 def find_secrets(text: str) -> list[Stretch]:
     """Where `text` holds secrets. The stretches come in no order and may overlap."""
-    try:
-        has_key, assigns = _may_hold_key(text), _may_assign(text)
-    except ValidationError:
-        has_key = assigns = True
-    if not (has_key or assigns):
-        return []
     if text.startswith("data:") and ";base64," in text[:99] and " " not in text:
         return []
     flat = text.encode("ascii", "replace")  # one byte for each character
     lower = flat.lower()
-    found = list(_keys(text, flat, lower)) if has_key else []
-    for name_end in _NAME_ENDS if assigns else _NAME_ENDS[:1]:
+    found = list(_keys(text, flat, lower))
+    for name_end in _NAME_ENDS:
         found += filter(None, map(_assigned, _matches(_ASSIGNED, text, lower, name_end.encode())))
     return [(start, end) for start, end in found if not text.startswith("[secret:", start)]
 

@@ -12,21 +12,21 @@ from langgraph.types import Send
 
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
-from tracetui.tracers.plain import CONTAINER, Plain, are_numbers
+from tracetui.tracers.plain import CONTAINER, SHORT_TEXT, Plain, are_numbers
 from tracetui.tracers.snapshots import (
     NEVER,
-    common_length,
+    common_characters,
+    common_items,
     comparable,
     item_snapshot,
     matches,
     snapshot,
 )
 
-_LONG_TEXT = 128  # shorter ones cost less to repeat than to refer to
 _GROWING_TEXT = 1024
 _LONG_LIST = 4
-_HEAVY_LIST = 4 * CONTAINER
-_HEAVY_DICT = 10 * CONTAINER
+_HEAVY_LIST = CONTAINER + 6
+_HEAVY = 7 * CONTAINER
 
 
 @dataclass(slots=True)
@@ -66,14 +66,19 @@ class Sharing(Plain):
         self._emit(ref, field, content)
         return ref
 
+    def _new_text(self, text: str) -> Any:
+        if self._in_item and SHORT_TEXT <= len(text) < _GROWING_TEXT:  # shared with its list
+            return self._masker.text(text)
+        return Plain._new_text(self, text)
+
     def _text(self, masked: str) -> Any:
-        if len(masked) < _LONG_TEXT:
+        if len(masked) < SHORT_TEXT:
             return masked
         if len(masked) < _GROWING_TEXT:
             return {"@": self._write("value", masked)}
         opening, kept = masked[: _GROWING_TEXT // 2], 0
         if old := self._text_by_opening.get(opening):
-            same = common_length(old.seen, 0, masked, 0)
+            same = common_characters(old.seen, masked)
             kept = max(masked.rfind(" ", 0, same), masked.rfind("\n", 0, same)) + 1
         if old and kept:
             ref = self._write("join", [{"@": old.ref, "from": 0, "to": kept}, masked[kept:]])
@@ -109,7 +114,7 @@ class Sharing(Plain):
         spent, shared, flaws = self._spent, self._shared, self._flaws
         plain = walk(self, value, name)
         cost = self._spent - spent
-        if cost - (self._shared - shared) < _HEAVY_DICT or self._flaws > flaws:
+        if cost - (self._shared - shared) < _HEAVY or self._flaws > flaws:
             return plain
         self._shared = shared + cost
         ref = self._write("value", plain)
@@ -126,7 +131,8 @@ class Sharing(Plain):
         fresh: list[int] = []  # the places in `seen` that are still to fill
         first: _Written | None = None
         while (at := len(seen)) < len(items):
-            old, start, length = self._stretch(live, at, id(items[at]), namesake)
+            place = self._place_by_id.get(id(items[at]))
+            old, start, length = _stretch(live, at, place, namesake) if place or namesake else _NEW
             if old is None:
                 flaws = self._flaws
                 if not parts or type(parts[-1]) is not list:
@@ -153,21 +159,6 @@ class Sharing(Plain):
         self._register(items, name, _Written(ref, seen), first)
         return {"@": ref}
 
-    def _stretch(
-        self, live: list[Any], at: int, identity: int, namesake: _Written | None
-    ) -> tuple[_Written | None, int, int]:
-        """The earlier list that has the items from `at` on, where they start, and how many."""
-        old, start = self._place_by_id.get(identity, (namesake, at))
-        length = common_length(old.seen, start, live, at) if old else 0
-        if length < _LONG_LIST and namesake and (old is not namesake or start != at):
-            in_place = common_length(namesake.seen, at, live, at)
-            if in_place > length:
-                old, start, length = namesake, at, in_place
-        # One small item is shorter than a reference to it.
-        if length > 1 or (length and type(live[at]) not in (str, int, bool, float)):
-            return old, start, length
-        return None, 0, 0
-
     def _register(self, items: list[Any], name: str, new: _Written, first: _Written | None) -> None:
         known = 0
         if first:  # it has only grown, so the places of its old items still hold
@@ -177,3 +168,22 @@ class Sharing(Plain):
         self._place_by_id.update(zip(map(id, items[known:]), places, strict=False))
         self._list_by_name[name] = new
         self._remember(16 * (len(items) - known))
+
+
+_NEW = (None, 0, 0)
+
+
+def _stretch(
+    live: list[Any], at: int, place: tuple[_Written, int] | None, namesake: _Written | None
+) -> tuple[_Written | None, int, int]:
+    """The earlier list that has the items from `at` on, where they start, and how many."""
+    old, start = place or (namesake, at)
+    length = common_items(old.seen, start, live, at) if old else 0
+    if length < _LONG_LIST and namesake and (old is not namesake or start != at):
+        in_place = common_items(namesake.seen, at, live, at)
+        if in_place > length:
+            old, start, length = namesake, at, in_place
+    # One small item is shorter than a reference to it.
+    if length > 1 or (length and type(live[at]) not in (str, int, bool, float)):
+        return old, start, length
+    return _NEW

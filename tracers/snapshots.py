@@ -5,21 +5,16 @@ which lets Python compare a whole history in C, mostly by pointer. It holds none
 objects.
 """
 
-from collections.abc import Sequence
+import operator
+from functools import lru_cache
+from itertools import compress, count
 from typing import Any
 
-from langchain_core import messages
+import pydantic
+from langchain_core.messages import BaseMessage
 
 from tracetui.tracers.plain import are_numbers
-from tracetui.tracers.views import Secret, view_for
-
-_MESSAGES = {
-    messages.AIMessage,
-    messages.HumanMessage,
-    messages.SystemMessage,
-    messages.ToolMessage,
-}
-_UNRECORDED = ("response_metadata", "usage_metadata")
+from tracetui.tracers.views import Secret, all_fields, view_for
 
 NEVER = object()
 """The snapshot that equals nothing."""
@@ -30,8 +25,7 @@ class _Object:
 
     def __init__(self, value: Any) -> None:
         kind: type = type(value)
-        self.kind = kind
-        self.view = view_for(kind)
+        self.kind, self.view = kind, view_for(kind)
         self.seen = snapshot(self.view(value))
 
     def __eq__(self, other: Any) -> Any:
@@ -58,8 +52,6 @@ class _Anything:
 def snapshot(value: Any) -> Any:
     """`value` must be free of cycles."""
     kind = type(value)
-    if kind is str or value is None or kind is bytes or kind is Secret:
-        return value
     if kind is dict:
         seen = value.copy()  # another thread may be adding to it
         for key, item in seen.items():
@@ -69,28 +61,56 @@ def snapshot(value: Any) -> Any:
     if kind is list:
         if len(value) > 8 and are_numbers(value) and 0 not in value and 1 not in value:
             return value.copy()
-        return [snapshot(item) for item in value]
+        return [item if type(item) is str else snapshot(item) for item in value]
+    if kind is str or value is None or kind is bytes or kind is Secret:
+        return value
     if kind is int or kind is float or kind is bool:
         return _Exactly(value) if value in (0, 1) else value
     return _Object(value)
 
 
 def comparable(items: list[Any]) -> list[Any]:
-    """A list as `item_snapshot` sees it: a message is its fields, which C can compare."""
-    return [item.__dict__ if type(item) in _MESSAGES else item for item in items]
+    """A list as `item_snapshot` sees it: a message or a model is its fields, which C compares."""
+    kinds = set(map(type, items))
+    opened = {kind for kind in kinds if _fields_to_copy(kind) is not None}
+    if not opened:
+        return items
+    return [item.__dict__ if type(item) in opened else item for item in items]
 
 
 def item_snapshot(item: Any) -> Any:
     """The snapshot of one item of a `comparable` list."""
-    if type(item) not in _MESSAGES:
+    kind: type = type(item)
+    names = None if kind is str else _fields_to_copy(kind)
+    if names is None:
         return snapshot(item)
     fields = item.__dict__.copy()
-    for name, value in fields.items():
-        if name == "artifact" and value is not None:
+    for name in names:
+        value = fields.get(name)
+        if value is None or type(value) is str:
+            continue
+        if name == "artifact" and isinstance(item, BaseMessage):  # not recorded, and may be huge
             fields[name] = _Anything()
-        elif value is not None and type(value) is not str and name not in _UNRECORDED:
+        elif type(value) in (list, dict) and not value:
+            fields[name] = value.copy()
+        else:
             fields[name] = snapshot(value)
     return fields
+
+
+@lru_cache(maxsize=1024)
+def _fields_to_copy(kind: type) -> tuple[str, ...] | None:
+    """Of a type that can be compared by its fields, those that need more than their reference."""
+    if not issubclass(kind, pydantic.BaseModel):
+        return None
+    fields = kind.model_fields
+    if issubclass(kind, BaseMessage):
+        recorded = ("content", "additional_kwargs", "tool_calls", "invalid_tool_calls", "artifact")
+        return tuple(name for name in recorded if name in fields)
+    if view_for(kind) is not all_fields:
+        return None
+    numbers = (bool, int, float)
+    return tuple(name for name, field in fields.items() if field.annotation not in numbers)
 
 
 def matches(seen: Any, value: Any) -> bool:
@@ -100,20 +120,24 @@ def matches(seen: Any, value: Any) -> bool:
         return False
 
 
-def common_length(seen: Sequence[Any], start: int, live: Sequence[Any], live_start: int) -> int:
+def common_items(seen: list[Any], start: int, live: list[Any], live_start: int) -> int:
     """How many items match from these two places on."""
-    most = min(len(seen) - start, len(live) - live_start)
-    done, step = 0, 1  # the first alone, as most mismatches are there; then all that is left
-    while done < most and step:
-        step = min(step, most - done)
-        here, there = start + done, live_start + done
-        if matches(seen[here : here + step], live[there : there + step]):
-            done += step
-            step = step if done > 1 else _STRIDE
+    one, other, length = iter(seen), iter(live), count()
+    one.__setstate__(start)  # type: ignore[attr-defined]
+    other.__setstate__(live_start)  # type: ignore[attr-defined]
+    try:
+        return next(compress(length, map(operator.ne, one, other)))
+    except Exception:  # the end of either, or an item that cannot be compared
+        return next(length) - 1
+
+
+def common_characters(one: str, other: str) -> int:
+    """How long the opening is that two texts share."""
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if one.startswith(other[low:middle], low):
+            low = middle
         else:
-            most = done + step - 1
-            step //= 2
-    return done
-
-
-_STRIDE = 4096  # bounds what a mismatch wastes on slicing
+            high = middle - 1
+    return low

@@ -16,6 +16,7 @@ from tracetui.tracers.logfile import LogFile
 from tracetui.tracers.tokens import TokenStream
 
 _ENDED_KEPT = 512
+_CHILDLESS = ("router", "model")
 _NO_LABELS: Fields = {}
 
 
@@ -56,8 +57,6 @@ class OpenSpan:
     model: str | None = None
     stream: TokenStream | None = None
     watch: Any = None
-    open_below: "set[OpenSpan]"
-    """On a root."""
 
 
 class Scope(NamedTuple):
@@ -108,12 +107,10 @@ class Tree:
         if span is None:
             span = self._ended.get(key) or self._ended_before.get(key)
             return span if span and (span.is_open or (span.root or span).is_open) else None
-        twin: OpenSpan | None = span
-        while span.twin and twin:
-            if twin.id == _last_root.get():
-                return twin
+        twin = span.twin
+        while twin and twin.id != _last_root.get():
             twin = twin.twin
-        return span
+        return twin or span
 
     def parent_for(self, key: Any) -> OpenSpan | None:
         """The parent of a span that starts now, and that LangChain puts under the run `key`."""
@@ -143,7 +140,7 @@ class Tree:
         span.name, span.kind = name, kind
         if parent is None:
             span.run = run = RunWriter(self.file, options)
-            span.labels, span.open_below = labels, set()
+            span.labels = labels
             fields["meta"] = options.meta | run.plain(labels)
             fields |= run.asked(payloads.get("input"))
             span.id = run.start(None, name, kind, fields, payloads)
@@ -151,12 +148,11 @@ class Tree:
             return span
         span.run = run = parent.run
         span.parent, span.namespace, span.labels = parent, parent.namespace, parent.labels
-        span.root = root = parent.root or parent
+        span.root = parent.root or parent
         if labels:
             span.labels = parent.labels | labels
             fields["meta"] = run.plain(labels)
         span.id = run.start(parent.id, name, kind, fields, payloads)
-        root.open_below.add(span)
         return span
 
     def register(self, span: OpenSpan, run_id: Any, sent: Any) -> None:
@@ -182,15 +178,9 @@ class Tree:
             span.run.end(span.id, fields, payloads)
         finally:
             self._retire(span)
-            if span.root is None:
-                for left in list(span.open_below):
-                    self._retire(left)
-                span.open_below.clear()
-                span.run.release()
-            elif span.root.is_open:
-                span.root.open_below.discard(span)
-            else:
-                span.root.open_below.discard(span)
+            if span.root is None and span.run.has_open_spans():
+                self._retire_all_under(span)
+            if span.root is None or not span.root.is_open:
                 span.run.release()
 
     def fail(self, span: OpenSpan, error: BaseException, payloads: Fields) -> None:
@@ -214,6 +204,11 @@ class Tree:
             fields["traceback"] = options.masker.text(failures.stack(error, options))
         self.end(span, fields, payloads)
 
+    def _retire_all_under(self, root: OpenSpan) -> None:
+        for span in list(self.open.values()):
+            if span.root is root:
+                self._retire(span)
+
     def _retire(self, span: OpenSpan) -> None:
         """Take a span off the open ones, and let go of the program's objects."""
         span.sent = span.frame = span.visit = span.attempts = span.watch = None
@@ -233,6 +228,8 @@ class Tree:
                     newer = newer.twin
                 if newer:
                     newer.twin = span.twin
+            if span.kind in _CHILDLESS and not span.is_open:
+                return
             if len(self._ended) >= _ENDED_KEPT:
                 self._ended_before, self._ended = self._ended, {}
             self._ended[span.key] = span

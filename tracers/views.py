@@ -11,6 +11,7 @@ import decimal
 import enum
 import fractions
 import ipaddress
+import operator
 import pathlib
 import sys
 import types
@@ -29,6 +30,7 @@ from langgraph.types import Command, Send
 from tracetui.tracers.messages import message_view
 
 View = Callable[[Any], Any]
+all_fields: View = operator.attrgetter("__dict__")
 _OBJECT_LEVELS = 4  # a client or a logger leads to half of the heap
 
 
@@ -47,7 +49,8 @@ def view_for(kind: type) -> View:
             return view
     if issubclass(kind, pydantic.BaseModel):
         hidden = {name for name, field in kind.model_fields.items() if not field.repr}
-        return partial(_model, hidden)
+        is_simple = not hidden and kind.model_config.get("extra") != "allow"
+        return all_fields if is_simple else partial(_model, hidden)
     if dataclasses.is_dataclass(kind):
         return partial(_fields, [field.name for field in dataclasses.fields(kind) if field.repr])
     if hasattr(kind, "__attrs_attrs__"):
@@ -77,11 +80,8 @@ def _array(value: Any) -> Any:
 
 
 def _model(hidden: set[str], model: pydantic.BaseModel) -> Any:
-    fields = model.__dict__
-    if hidden or model.__pydantic_extra__:
-        fields = fields | (model.__pydantic_extra__ or {})
-        return {name: value for name, value in fields.items() if name not in hidden}
-    return fields
+    fields = model.__dict__ | (model.__pydantic_extra__ or {})
+    return {name: value for name, value in fields.items() if name not in hidden}
 
 
 def _fields(names: list[str], value: Any) -> dict[str, Any]:
@@ -107,8 +107,12 @@ def _document(document: Document) -> dict[str, Any]:
 def _command(command: Command[Any]) -> dict[str, Any]:
     view = _fields(["update", "goto", "resume", "graph"], command)
     return {
-        name: value for name, value in view.items() if value is not None and value is not _NO_GOTO
+        name: value for name, value in view.items() if value is not None and not _is_unset(value)
     }
+
+
+def _is_unset(goto: Any) -> bool:
+    return type(goto) is tuple and not goto
 
 
 def _attributes(value: Any, levels: int = _OBJECT_LEVELS) -> Any:
@@ -142,7 +146,6 @@ def _pruned(value: Any, levels: int) -> Any:
     return _attributes(value, levels)
 
 
-_NO_GOTO = ()
 _AS_TEXT = (
     complex,
     range,
