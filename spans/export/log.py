@@ -1,11 +1,11 @@
 """A run as a log of its own."""
 
 from collections.abc import Iterator
-from itertools import count
 
 from tracetui.spans.export.lines import Mask, masked, plain_line
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.log import Log
+from tracetui.spans.recount import extents_of
 from tracetui.spans.run import Run
 
 
@@ -15,13 +15,7 @@ def as_log(log: Log, run: Run, mask: Mask) -> Iterator[bytes]:
     Other runs become one-line spans.
     """
     if run.writer is not None and _needs_no_mask(run, mask):
-        tally = log.index.counter.tallies[run.trace]
-        extents = []
-        for number in count():
-            if (extent := tally.extent(number)) is None:
-                break
-            extents.append(extent)
-        for low, high in sorted(extents):
+        for low, high in sorted(extents_of(log.index, run.trace)):
             for lines in log.index.chunks(low, high):
                 yield b"".join([line.rstrip() + b"\n" for line in lines if line.strip()])
     else:

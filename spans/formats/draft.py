@@ -139,7 +139,11 @@ def as_records(drafts: list[Draft]) -> list[Record]:
 
     Raises `ValueError` if nothing in the batch has a time.
     """
+    traces = {draft.id: draft.trace for draft in drafts}
     for draft in drafts:
+        if not draft.trace:  # one whose parent is elsewhere is left to the index
+            draft.trace = traces.get(draft.parent) if draft.parent else draft.id or "untraced"
+            traces[draft.id] = draft.trace
         draft.is_patch = draft.is_patch and bool(draft.trace and draft.id)
     if undated := [draft for draft in drafts if draft.start is None and not draft.is_patch]:
         earliest = min(filter(None, (draft.start or draft.end for draft in drafts)), default=None)

@@ -38,7 +38,10 @@ def _read_item(item: Object) -> list[Draft] | None:
     merged: dict[str, Object] = {}
     for number, observation in enumerate(listed):
         merged.setdefault(str(observation.get("id", number)), {}).update(filled(observation))
-    trace_id = as_text(take(trace, "id"))
+    named = (first(each, "traceId", "trace_id") for each in listed)
+    trace_id = as_text(
+        take(trace, "id") or next(filter(None, named), None) or min(merged, default=None)
+    )
     drafts = [_read_observation(observation, trace_id) for observation in merged.values()]
     trace.pop("observations", None)
     if isinstance(item.get("trace"), dict):
@@ -61,7 +64,6 @@ def _under_trace(trace: Object, trace_id: str | None, drafts: list[Draft]) -> li
     else:
         is_free = all(draft.id != trace_id for draft in drafts)
         root = Draft(trace_id, trace_id if is_free else f"t-{trace_id}", None, name or "trace", {})
-        root.trace = trace_id or next((draft.trace for draft in drafts), None)
         times = [root.time("start", time), *(draft.start for draft in drafts)]
         root.start = min(filter(None, times), default=None)
         root.end = max(filter(None, (draft.end for draft in drafts)), default=root.start)

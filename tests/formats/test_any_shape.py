@@ -6,7 +6,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.foreign import RECORDED, otlp, otlp_span
+from support.foreign import RECORDED, TRACE, otlp, otlp_span
 from support.logs import write
 
 from tracetui.spans.formats import convert, otlp_heads
@@ -14,6 +14,7 @@ from tracetui.spans.heads import heads_of
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.lines import read_line
 from tracetui.spans.log import Log
+from tracetui.spans.recount import recount
 from tracetui.spans.times import to_micros
 
 TIME = "2027-01-02T10:00:00Z"
@@ -137,3 +138,28 @@ def test_quick_heads_equal_full_ones_on_any_mix(random):
         status, events = random.choice([{}, *STATUSES]), random.choice([[], *EVENTS])
         spans.append(otlp_span(number, number // 2, attributes, events=events, status=status))
     assert_same_heads(dumps(otlp(*spans)))
+
+
+@given(st.randoms(use_true_random=True))
+def test_a_summary_from_heads_equals_that_of_the_whole_run(tmp_path_factory, random):
+    spans = []
+    for number in range(1, 30):
+        attributes = {key: random.choice(CHOICES[key]) for key in random.sample(list(CHOICES), 3)}
+        attributes.pop("error.type", None)
+        parent = random.randint(0, 29) if number > 1 else None
+        status = random.choice(STATUSES[:-1])
+        spans.append(otlp_span(number, parent, attributes | {"input.value": "Hi"}, status=status))
+    spans += random.sample(spans, 3)
+    random.shuffle(spans)
+    path = tmp_path_factory.mktemp("heads") / "run.jsonl"
+    with Log([write(path, otlp(*spans[:9]), otlp(*spans[9:]))]) as log:
+        log.read_all()
+        assert recount(log.index, TRACE) in (log.run(TRACE).summary, None)
+
+
+def test_a_run_of_wrapped_calls_is_summed_up_from_its_heads(path):
+    chat = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 5}
+    write(path, otlp(otlp_span(3, 2, chat), otlp_span(2, 1, chat)), otlp(otlp_span(1)))
+    with Log([path]) as log:
+        log.read_all()
+        assert recount(log.index, TRACE) == log.run(TRACE).summary

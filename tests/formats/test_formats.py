@@ -5,7 +5,7 @@ import json
 
 import pytest
 from support.foreign import TRACE, otlp, otlp_span, pairs, read, span_id
-from support.logs import T0, tracetui, write
+from support.logs import T0, rows, tracetui, write
 
 from tracetui.spans import Usage, load
 
@@ -276,3 +276,14 @@ def test_what_is_no_trace_gets_one_line_with_the_formats(path, document, cause):
     done = tracetui("runs", write(path, document))
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert cause in done.stderr and "OTLP JSON" in done.stderr and "Langfuse" in done.stderr
+
+
+def test_spans_of_one_line_that_name_no_trace_keep_to_their_own_runs(path):
+    def root(number, question):
+        return otlp_span(number, None, {"input.value": question}, traceId="")
+
+    nameless = otlp_span(3, 2, CHAT, traceId="", spanId="")
+    write(path, otlp(root(1, "Rain?"), root(2, "Snow?"), nameless))
+    listed = [(run["asked"], run["spans"]) for run in rows("runs", path)]
+    assert listed == [("Rain?", 1), ("Snow?", 2)]
+    assert [len(run.spans) for run in load(path)] == [1, 2]
