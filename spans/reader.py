@@ -17,8 +17,8 @@ class RunReader:
         self._index = index
         self._tally = index.counter.tallies[trace]
         self._builder = Builder(trace)
-        self._extent = 0
-        self._reached = 0
+        self._extent = self._reached = 0  # the last extent seen, which may still grow, and its end
+        self._unread: list[tuple[int, int]] = []
         self._done = 0
         self._chunks: Iterator[list[bytes]] = iter(())
         self._file_run = ""
@@ -41,18 +41,21 @@ class RunReader:
 
     def _next_lines(self) -> list[bytes] | None:
         while (lines := next(self._chunks, None)) is None:
-            # Asked first, because an extent grows for as long as it is the last.
-            is_last = self._tally.extent(self._extent + 1) is None
-            first, high = self._tally.extent(self._extent) or (0, 0)
-            low = self._reached or first
-            if low < high:
-                self._chunks, self._reached = self._index.chunks(low, high), high
-                self._file_run = self._index.source_at(low).file_run
-            elif is_last:
+            if not self._unread and not self._find_unread():
                 return None
-            else:
-                self._extent, self._reached = self._extent + 1, 0
+            low, high = self._unread.pop()
+            self._chunks = self._index.chunks(low, high)
+            self._file_run = self._index.source_at(low).file_run
         return lines
+
+    def _find_unread(self) -> bool:
+        extents = self._tally.extents_from(self._extent)
+        if extents:
+            (low, high), self._extent = extents[0], self._extent + len(extents) - 1
+            extents[0], self._reached = (self._reached or low, high), extents[-1][1]
+        # The index works backwards, but spans that start at one time go in the order of the file.
+        self._unread = sorted([(low, high) for low, high in extents if low < high], reverse=True)
+        return bool(self._unread)
 
     def _add(self, lines: list[bytes]) -> None:
         add, trace, run_of = self._builder.add, self.run.trace, self._index.counter.lineage.run_of

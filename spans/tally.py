@@ -56,12 +56,9 @@ class Tally(Struct, array_like=True, gc=False):
     models: bytearray = bytearray()
     ended: bytearray = bytearray()
 
-    def extent(self, number: int) -> tuple[int, int] | None:
-        """Where a stretch of the run's lines begins and ends. The last may grow."""
-        at = number * _EXTENT.size
-        return (
-            _EXTENT.unpack(self.extents[at : at + _EXTENT.size]) if at < len(self.extents) else None
-        )
+    def extents_from(self, number: int) -> list[tuple[int, int]]:
+        """Where each stretch of the run's lines begins and ends. The last may still grow."""
+        return list(_EXTENT.iter_unpack(self.extents[number * _EXTENT.size :]))
 
     def cover(self, low: int, high: int) -> None:
         """Note that the addresses from `low` to `high` hold lines of this run."""

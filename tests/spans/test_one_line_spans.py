@@ -129,3 +129,8 @@ def test_a_wrapper_does_not_repeat_a_call(path):
 def test_nesting_has_no_limit(path):
     write(path, *[span(str(n), str(n - 1) if n else None, at=n) for n in range(20_000)][::-1])
     assert load(path)[0].spans[-1].depth == 19_999
+
+
+def test_spans_that_start_at_one_time_keep_the_order_of_the_file(path):
+    write(path, span("root"), *[span(str(n), "root", input="x" * 999) for n in range(500)])
+    assert [child.id for child in load(path)[0].root.children] == [str(n) for n in range(500)]
