@@ -15,6 +15,7 @@ from tracetui.spans.order import Order
 from tracetui.spans.parallel import WORTH_FORKING, fork_map
 from tracetui.spans.problems import BadLine, Problem, bad_line_count, bad_lines, file_problems
 from tracetui.spans.reader import RunReader, read_run
+from tracetui.spans.recount import recount
 from tracetui.spans.run import Run, Summary
 from tracetui.spans.source import Rewritten, Source
 from tracetui.spans.tally import NO_SPAN
@@ -173,7 +174,7 @@ class Log:
         """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""
         tally = self.index.counter.tallies[trace]
         if exact and not tally.is_exact():
-            return self.run(trace).summary
+            return recount(self.index, trace) or self.run(trace).summary
         if tally.asked is None and tally.root_line:
             tally.asked = self._asked(trace, self.index.read(*tally.root_line))
         return tally.summary(trace)

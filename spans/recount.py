@@ -5,7 +5,6 @@ Most real traces are such: a model's span holds an HTTP request, or a wrapper re
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import count, takewhile
 
 from tracetui.spans.builder import Builder
 from tracetui.spans.heads import OTLP_LINE, Head, heads_with_care
@@ -41,9 +40,9 @@ def _lines(index: Index, trace: str) -> Iterator[bytes]:
             yield from lines
 
 
-def extents_of(index: Index, trace: str) -> Iterator[tuple[int, int]]:
+def extents_of(index: Index, trace: str) -> list[tuple[int, int]]:
     """The stretches of lines that hold the run's records, in the order in which it is read."""
-    return filter(None, takewhile(bool, map(index.counter.tallies[trace].extent, count())))
+    return sorted(index.counter.tallies[trace].extents_from(0))
 
 
 # A batch holds many runs, and each is summed up in its turn.
