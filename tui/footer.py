@@ -78,7 +78,9 @@ class Footer(Canvas):
 
     def _troubles(self) -> list[Piece]:
         session = self._session
-        troubles = [fit(problem.text, 60) for problem in session.problems[:1] if session.listing]
+        folder = os.path.join(os.path.dirname(session.log.paths[0]), "")
+        said = [problem.text.replace(folder, "") for problem in session.problems[:1]]
+        troubles = [fit(text, 60) for text in said if session.listing]
         if count := session.log.bad_line_count:
             first = session.first_bad_line
             where = f" (line {first:,}{', …' * (count > 1)})" if first else ""

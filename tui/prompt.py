@@ -61,7 +61,7 @@ class Prompt(Vertical):
         """A filter that is in force is there to be edited."""
         self._purpose, self._all_runs = purpose, all_runs
         span_filter = self._session.span_filter
-        text = self._session.listing.filter_text if all_runs else span_filter and span_filter[0]
+        text = self._session.listing.filter_text if all_runs else span_filter and span_filter.text
         self.input.value = (purpose == "filter" and text) or ""
         self.input.cursor_position = len(self.input.value)
         self._explain()

@@ -68,8 +68,8 @@ class Rows:
         spent = ""
         if width >= 44 and (usage or (span.kind == "model" and span.status == "ok")):
             spent = f"{units.count(usage.total) if usage else '?'} tok"
-        if width >= 64 and span.id in self._costs:
-            spent = f"{self._costs[span.id]} {spent:>9}"
+        if width >= 70 and span.id in self._costs:
+            spent = f"{self._costs[span.id]} {spent:>8}"
         took = units.duration(self._opened.run.end_of(span) - span.start)
         if span.end is None and span.status != "running":
             took = "≥" + took

@@ -45,6 +45,7 @@ class ExplorerScreen(Panes):
     def on_descendant_focus(self) -> None:
         if self.focused in self.panes and (self.asking or self.focused != self.panes[self._focus]):
             self._focus = self.panes.index(self.focused)
+            self._stop_following()
             self.action_close_prompt()
             self.sync()
 
@@ -77,11 +78,17 @@ class ExplorerScreen(Panes):
 
     def action_drill_down(self) -> None:
         if self.session.listing:
-            self.session.take_over()
+            self._stop_following()
             self._go(min(DETAIL, self._focus + 1))
 
     def action_cycle(self, step: int) -> None:
-        self._go((self._focus + step) % len(self.panes))
+        if self.session.listing:
+            self._stop_following()
+            self._go((self._focus + step) % len(self.panes))
+
+    def _stop_following(self) -> None:
+        """A new run must not take the place of one that is being read. A replay has no new runs."""
+        self.session.following &= self.session.replaying
 
     def action_back(self) -> None:
         """Undo one thing: the nearest to hand."""
@@ -131,7 +138,7 @@ class ExplorerScreen(Panes):
             from tracetui.tui.reports import CompareScreen
 
             pair, listing.marked = listing.marked, []
-            self.app.push_screen(CompareScreen(session.read, *pair), self._go_to_place)
+            self.app.push_screen(CompareScreen(session.opener.read, *pair), self._go_to_place)
 
     def action_report(self, report: Literal["stats", "path"]) -> None:
         from tracetui.tui.reports import PathScreen, StatsScreen
@@ -143,9 +150,11 @@ class ExplorerScreen(Panes):
             ([], []) if session.replaying else (session.listing.runs, session.log.traces())
         )
         if report == "stats":
-            self.app.push_screen(StatsScreen(session.read, trace, listed, every), self._go_to_place)
+            self.app.push_screen(
+                StatsScreen(session.opener.read, trace, listed, every), self._go_to_place
+            )
         else:
-            self.app.push_screen(PathScreen(session.read, trace, listed), self._go_to_place)
+            self.app.push_screen(PathScreen(session.opener.read, trace, listed), self._go_to_place)
 
     def _go_to_place(self, place: tuple[str, str | None] | None) -> None:
         if place is not None:

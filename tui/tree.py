@@ -15,7 +15,7 @@ from tracetui.tui.state.opened import OpenRun
 from tracetui.tui.state.session import Session
 from tracetui.tui.welcome import welcome
 
-_TREE_SHARES = (0.0, 0.3, 0.45, 0.6, 0.75, 1.0)
+_TREE_SHARES = (0.0, 0.3, 0.45, 0.63, 0.78, 1.0)
 
 
 class SpanTree(LinePane):
@@ -127,7 +127,7 @@ class SpanTree(LinePane):
 
     def heading(self) -> Line:
         span_filter = self._session.span_filter
-        return [("Spans", ""), *([(f" {span_filter[0]}", "warning")] if span_filter else [])]
+        return [("Spans", ""), *([(f" {span_filter.text}", "warning")] if span_filter else [])]
 
     def rule(self, width: int) -> Line:
         cut, opened = self._tree_width(self.room), self._opened

@@ -25,15 +25,14 @@ class Viewer:
         """Of `runs`, `spans`, `detail`, `timeline` or `footer`, with the blank ones left out."""
         widget = getattr(self.app.explorer, pane)
         strips = widget.render_lines(widget.region.size.region)
-        return [line for strip in strips if (line := strip.text.rstrip()).strip("│▐ ")]
+        return [line for strip in strips if (line := strip.text.rstrip(" ▐")).strip("│▐ ")]
 
     def pane(self, pane):
         return "\n".join(self.lines(pane))
 
     def selected(self, pane):
-        """The line that has the cursor."""
-        [line] = [line for line in self.lines(pane) if line.lstrip("│")[0] in "▌▏"]
-        return line
+        """The line or two that have the cursor."""
+        return "\n".join(line for line in self.lines(pane) if line.lstrip("│")[0] in "▌▏")
 
     def send(self, *keys):
         """All at once, as when they are typed ahead."""
@@ -78,9 +77,7 @@ class Viewer:
         if self.app.explorer.outdated:
             self.app.explorer.sync()
         playing = session.replay is not None and session.replay.playing
-        waiting = session.jobs or session.reviews.busy or session.listing.stale
-        unsettled = session.opened is not None and not session.opened.settled
-        return not (more or session.wish or unsettled or (waiting and not playing))
+        return not (more or session.wish or (session.waiting and not playing))
 
 
 @contextlib.asynccontextmanager

@@ -2,11 +2,9 @@
 
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 from tracetui.spans.log import Log
-from tracetui.spans.replay import run_after
-from tracetui.spans.run import Run
 
 SLICE = 0.004
 """Seconds of work between two chances for a key."""
@@ -68,11 +66,3 @@ def indexed(log: Log) -> Iterator[float]:
     while not log.complete:
         time.sleep(SLICE)
         yield 0.0
-
-
-def own_copy(log: Log, trace: str, moment: int | None = None) -> Generator[float, None, Run]:
-    """A run that no other thread changes; with `moment`, as it was after so many events."""
-    reader = log.reader(trace)
-    while reader.read(SLICE):
-        yield reader.progress
-    return reader.run if moment is None else run_after(reader.run, moment)

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator
 
 from tracetui.spans.findings import check
-from tracetui.spans.log import Log
-from tracetui.tui.state.jobs import Job, own_copy
-from tracetui.tui.state.search import Search
+from tracetui.tui.state.jobs import Job
+from tracetui.tui.state.opener import Opener
+from tracetui.tui.state.search import Search, SpanFilter
 from tracetui.tui.state.session import Session
 
 
@@ -46,7 +46,7 @@ def start_search(session: Session, text: str, *, whole_log: bool) -> None:
         if not session.log.complete:
             return False
         traces = session.listing.onwards()[: None if whole_log and not session.replaying else 1]
-        session.search = Search(session.log, text, query, traces, session.moment)
+        session.search = Search(session.opener, text, query, traces, session.moment)
         go_to_hit(session, 1)
         return True
 
@@ -99,7 +99,7 @@ def go_to_problem(session: Session, step: int) -> None:
 def _go_to_troubled_run(session: Session, step: int) -> None:
     troubled: list[str] = []
     others = [] if session.replaying else session.listing.onwards(step)[1:]
-    session.errand = job = Job(_look_for_trouble(session.log, others, troubled))
+    session.errand = job = Job(_look_for_trouble(session.opener, others, troubled))
 
     def found() -> bool:
         if not job.done:
@@ -114,11 +114,11 @@ def _go_to_troubled_run(session: Session, step: int) -> None:
     session.wish = found
 
 
-def _look_for_trouble(log: Log, traces: list[str], troubled: list[str]) -> Iterator[float]:
+def _look_for_trouble(opener: Opener, traces: list[str], troubled: list[str]) -> Iterator[float]:
     for number, trace in enumerate(traces):
         yield number / len(traces)
         with contextlib.suppress(KeyError):  # it has turned out to be part of another run
-            if any(finding.serious for finding in check((yield from own_copy(log, trace)))):
+            if any(finding.serious for finding in check((yield from opener.for_job(trace)))):
                 troubled.append(trace)
                 return
 
@@ -131,4 +131,4 @@ def set_filter(session: Session, text: str, *, runs: bool) -> None:
     if runs:
         session.listing.filter(text, query)
     else:
-        session.span_filter = None if query is None else (text, query)
+        session.span_filter = None if query is None else SpanFilter(text, query)

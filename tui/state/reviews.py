@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from tracetui.spans.findings import Finding, Level, check
-from tracetui.spans.log import Log
 from tracetui.spans.rollup import Cost, cost_by_span, usage_by_span
 from tracetui.spans.run import Run, Summary
 from tracetui.spans.span import Usage
-from tracetui.tui.state.jobs import Job, own_copy
+from tracetui.tui.state.jobs import Job
+from tracetui.tui.state.opener import Opener
 
 _KEPT = 256
 
@@ -39,8 +39,8 @@ class Review(Struct, frozen=True):
 class Reviews:
     """Reviews the runs that are on screen, in the background, and keeps the latest few."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
         self._kept: dict[str, Review] = {}
         self.job: Job | None = None
         self.version = 0
@@ -55,6 +55,8 @@ class Reviews:
 
     def want(self, editions: dict[str, Edition]) -> None:
         """Ask for these, the most urgent first, in place of those asked for before."""
+        if self._failed and editions != self._wanted:
+            self.job = None
         self._wanted = editions
 
     @property
@@ -86,7 +88,7 @@ class Reviews:
         while (wanted := self._next()) is not None:
             trace, edition = wanted
             began = time.thread_time()
-            steps = own_copy(self._log, trace, edition[2])
+            steps = self._opener.for_job(trace, edition[2])
             try:
                 while trace in self._wanted:
                     yield next(steps)

@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tracetui.spans.log import Log
-from tracetui.tui.state.jobs import Job, indexed, own_copy
+from tracetui.tui.state.jobs import Job, indexed
+from tracetui.tui.state.opened import OpenRun
+from tracetui.tui.state.opener import Opener
 
 if TYPE_CHECKING:
     from tracetui.spans.query import Query
 
 MOST_HITS = 100_000
+_NOTHING: frozenset[str] = frozenset()
 
 
 class Search:
     """`hits` grows while `job` runs. With `moment`, only what a replay has reached is searched."""
 
     def __init__(
-        self, log: Log, text: str, query: "Query", traces: list[str], moment: int | None = None
+        self,
+        opener: Opener,
+        text: str,
+        query: "Query",
+        traces: list[str],
+        moment: int | None = None,
     ) -> None:
         self.text, self.query = text, query
         self.hits: list[tuple[str, str]] = []
@@ -25,7 +32,7 @@ class Search:
         self.at: int | None = None
         """The hit that was visited last."""
         self.cut_short = False
-        self.job = Job(self._steps(log, traces, moment))
+        self.job = Job(self._steps(opener, traces, moment))
 
     def step(self, by: int) -> tuple[str, str] | None:
         """The next hit, or the one before; None if that has not been found, or not yet."""
@@ -36,15 +43,15 @@ class Search:
         self.at = at % count
         return self.hits[self.at]
 
-    def _steps(self, log: Log, traces: list[str], moment: int | None) -> Iterator[float]:
+    def _steps(self, opener: Opener, traces: list[str], moment: int | None) -> Iterator[float]:
         from tracetui.spans.search import search_log, search_run
 
-        yield from indexed(log)
+        yield from indexed(opener.log)
         if len(traces) == 1:
-            run = yield from own_copy(log, traces[0], moment)
+            run = yield from opener.for_job(traces[0], moment)
             self._add(run.trace, [hit.span.id for hit in search_run(run, self.query)])
             return
-        for share, trace, ids in search_log(log, self.query, traces):
+        for share, trace, ids in search_log(opener.log, self.query, traces):
             if ids and len(self.hits) >= MOST_HITS:
                 self.cut_short = True
                 return
@@ -55,3 +62,31 @@ class Search:
         if ids:
             self.by_run[trace] = frozenset(ids)
             self.hits += [(trace, span_id) for span_id in ids]
+
+
+class SpanFilter:
+    """Searches whichever run is open, and again when that has changed."""
+
+    def __init__(self, text: str, query: "Query") -> None:
+        self.text, self._query = text, query
+        self.job: Job | None = None
+        self._search: Search | None = None
+        self._searched: tuple[OpenRun | None, int] = (None, -1)
+
+    def passed(self, opener: Opener, opened: OpenRun) -> frozenset[str] | None:
+        """The spans that it lets through; until they are known, those that show now."""
+        trace, only, search = opened.run.trace, opened.only, self._search
+        if search is not None and self._searched[0] is opened:
+            if not search.job.done:
+                return only
+            only = search.by_run.get(trace, _NOTHING)
+            if self._searched[1] == opened.run.version or not search.job.rested:
+                return only
+        elif search is not None:
+            search.job.cancel()
+        self._search = Search(opener, self.text, self._query, [trace], opener.moment)
+        self._searched, self.job = (opened, opened.run.version), self._search.job
+        return only
+
+    def is_behind(self, opened: OpenRun) -> bool:
+        return self._searched != (opened, opened.run.version)

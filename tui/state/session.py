@@ -1,29 +1,26 @@
 """One sitting with a log: the run list, the open run, and the work that keeps both current."""
 
 import time
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from tracetui.spans.errors import InputError
 from tracetui.spans.log import Log
 from tracetui.spans.problems import Problem
-from tracetui.spans.replay import Replay, run_after
-from tracetui.spans.run import Run, Summary
+from tracetui.spans.replay import Replay
+from tracetui.spans.run import Summary
 from tracetui.spans.span import Usage
-from tracetui.tui.state.jobs import SLICE, Job, indexed, own_copy
+from tracetui.tui.state.jobs import SLICE, Job
 from tracetui.tui.state.listing import Listing
 from tracetui.tui.state.opened import OpenRun
+from tracetui.tui.state.opener import Opener
 from tracetui.tui.state.reviews import Edition, Review, Reviews
-from tracetui.tui.state.search import Search
-
-if TYPE_CHECKING:
-    from tracetui.spans.query import Query
+from tracetui.tui.state.search import Search, SpanFilter
 
 _NOTICE_SECONDS = 4.0
 _LIST_SECONDS = 0.1  # between two updates of the run list, while a large log is being indexed
-_KEPT_RUNS, _KEPT_BYTES = 16, 8 << 20
+_LONGEST_FRAME = 0.25  # a replay does not play on while an editor has the terminal
 
 
 class Session:
@@ -35,7 +32,7 @@ class Session:
         """Whether the newest run, and the step that runs in it, select themselves."""
         self.helpers = False
         self.replaying = False
-        self.span_filter: tuple[str, Query] | None = None
+        self.span_filter: SpanFilter | None = None
         self.visible = range(0)
         """The lines of the run list that are on screen."""
         self.notice = ("", "")
@@ -46,29 +43,28 @@ class Session:
         self.listing = Listing(log)
         self.problems: list[Problem] = []
         self._listed = -1
-        self._running_in_view = False
+        self._running_in_view = self._was_playing = False
         self._notice_until = self._listed_at = self._played_at = 0.0
         self._start_over()
 
     def _start_over(self) -> None:
         self._generation = self.log.generation
-        self.reviews = Reviews(self.log)
-        self.opened: OpenRun | None = None
+        self.opener = Opener(self.log)
+        self.reviews = Reviews(self.opener)
         self.search: Search | None = None
         self.first_bad_line: int | None = None
-        self._trace: str | None = None
-        self._kept: dict[str, OpenRun] = {}
-        self._loading: Job | None = None
-        self._sifting: tuple[tuple[object, ...], Search] | None = None
+
+    @property
+    def opened(self) -> OpenRun | None:
+        return self.opener.opened
 
     @property
     def replay(self) -> Replay | None:
-        source = self.opened and self.opened.source
-        return source if isinstance(source, Replay) else None
+        return self.opener.replay
 
     @property
     def moment(self) -> int | None:
-        return None if self.replay is None else self.replay.position
+        return self.opener.moment
 
     @property
     def review(self) -> Review | None:
@@ -86,10 +82,10 @@ class Session:
         """Those that are under way or have failed, by what they are doing."""
         jobs = {
             "searching": self.search and self.search.job,
-            "filtering": self._sifting and self._sifting[1].job,
+            "filtering": self.span_filter and self.span_filter.job,
             "arranging": self.listing.job,
             "looking": self.errand,
-            "loading": self._loading,
+            "loading": self.opener.job,
             "checking": self.reviews.job,
         }
         return {doing: job for doing, job in jobs.items() if job and (job.failure or not job.done)}
@@ -114,6 +110,9 @@ class Session:
             or any(not job.done for job in self.jobs.values())
             or (opened is not None and not opened.settled)
             or (replay is not None and replay.playing)
+            or (
+                opened is not None and bool(self.span_filter and self.span_filter.is_behind(opened))
+            )
             or self.listing.stale
             or self.reviews.busy
         )
@@ -134,11 +133,6 @@ class Session:
         if self.errand is not None:
             self.errand.cancel()
             self.errand = None
-
-    def read(self, trace: str) -> Run:
-        """A run of the caller's own, for a thread; the one that is replayed, as far as it is."""
-        run, moment = self.log.run(trace), self.moment
-        return run if moment is None or trace != self._trace else run_after(run, moment)
 
     def summary(self, trace: str) -> tuple[Summary, bool]:
         """The best that is known without reading the run, and whether that is exact."""
@@ -190,18 +184,17 @@ class Session:
         if not self.log.complete:
             return
         lines = range(0) if self.replaying else self.visible
-        traces = [self._trace, *(self.listing[line] for line in lines if line < len(self.listing))]
-        if self.replaying and self.replay is None:
-            traces = []
-        editions = {t: self._edition(t) for t in traces if t is not None and t in self.log}
+        others = [self.listing[line] for line in lines if line < len(self.listing)]
+        traces = [self.opened.run.trace, *others] if self.opened else others
+        editions = {t: self._edition(t) for t in traces if t in self.log}
         self._running_in_view = not self.replaying and any(
             status == "running" for _, status, _ in editions.values()
         )
         self.reviews.want(editions)
 
     def set_replaying(self, replaying: bool) -> None:
-        self.replaying, self._trace, self.opened, self.search = replaying, None, None, None
-        self.following = replaying
+        self.replaying = self.following = replaying
+        self.search = None
 
     def close(self) -> None:
         for job in self.jobs.values():
@@ -219,64 +212,16 @@ class Session:
         return self.log.revision(trace), status, self.moment
 
     def _work_on_run(self, seconds: float) -> bool:
-        if self._trace != self.listing.selected:
-            self._open(self.listing.selected)
-        opened, now = self.opened, time.monotonic()
-        if opened is None:
+        self.opener.open(self.listing.selected, replaying=self.replaying)
+        played, self._played_at = self._played_at, time.monotonic()
+        if (opened := self.opened) is None:
             return False
         if (replay := self.replay) is not None:
-            replay.play(min(0.25, now - self._played_at))
-            self._played_at = now
-        opened.show(helpers=self.helpers, only=self._only(opened))
+            replay.play(min(_LONGEST_FRAME, self._played_at - played) * self._was_playing)
+        self._was_playing = replay is not None and replay.playing
+        only = self.span_filter.passed(self.opener, opened) if self.span_filter else None
+        opened.show(helpers=self.helpers, only=only)
         more = opened.work(seconds)
         if self.following:
             opened.track()
         return more
-
-    def _open(self, trace: str | None) -> None:
-        before, self._trace, self.opened = self.replay, trace, None
-        if self._loading is not None:
-            self._loading.cancel()
-        if trace is None or trace not in self.log:
-            self._trace = None
-        elif self.replaying:
-            self._loading = Job(self._load_replay(trace, before))
-        else:
-            self.opened = self._kept.pop(trace, None) or OpenRun(self.log.reader(trace))
-            size = 0
-            for number, old in enumerate(reversed(list(self._kept))):
-                size += self.log.revision(old) if old in self.log else _KEPT_BYTES
-                if number >= _KEPT_RUNS or size >= _KEPT_BYTES:
-                    del self._kept[old]
-            self._kept[trace] = self.opened
-
-    def _load_replay(self, trace: str, before: Replay | None) -> Iterator[float]:
-        yield from indexed(self.log)
-        replay = Replay((yield from own_copy(self.log, trace)))
-        if before is not None:
-            replay.speed, replay.skips_idle = before.speed, before.skips_idle
-        yield 1.0
-        if self.replaying and self._trace == trace:
-            self._played_at, self.opened = time.monotonic(), OpenRun(replay)
-
-    def _only(self, opened: OpenRun) -> frozenset[str] | None:
-        """The spans that the filter lets through, as far as that is known."""
-        if self.span_filter is None:
-            self._sifting = None
-            return None
-        trace, only = opened.run.trace, opened.only
-        wanted = self.span_filter, opened, opened.run.version
-        sifted, search = self._sifting or ((None, None, None), None)
-        if search is None or sifted[:2] != wanted[:2]:
-            if search is not None:
-                search.job.cancel()
-        else:
-            if search.job.done:
-                only = search.by_run.get(trace, _NOTHING)
-            if sifted == wanted or not search.job.rested:
-                return only
-        self._sifting = wanted, Search(self.log, *self.span_filter, [trace], self.moment)
-        return only
-
-
-_NOTHING: frozenset[str] = frozenset()
