@@ -3,18 +3,20 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, overload
 
 import msgspec
 from msgspec import Raw
 
+from tracetui.spans.conversation import role_of
 from tracetui.spans.values import Values
 
 LIGHT = 200_000
 """Bytes of JSON that decode in about a millisecond."""
 
 _REF_COST = 2_000  # following a reference takes as long as decoding this many bytes
-_LAZY_FROM = 5_000
+_FEW, _MANY = 50, 10_000
 _REFS = re.compile(rb'"@": ?"([^"]*)"')
 _members = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
@@ -24,6 +26,7 @@ class LazyList(Sequence[Any]):
 
     def __init__(self, values: Values, items: list[Raw]) -> None:
         self._values, self._items = values, items
+        self._item = lru_cache(maxsize=256)(lambda index: peek(values, items[index]))
 
     def __len__(self) -> int:
         return len(self._items)
@@ -35,7 +38,7 @@ class LazyList(Sequence[Any]):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return self._values.decode(Raw(b"[%s]" % b",".join(self._items[index])))
-        return peek(self._values, self._items[index])
+        return self._item(index)
 
     def __iter__(self) -> Iterator[Any]:
         for start in range(0, len(self), 100):
@@ -88,15 +91,16 @@ def peek(values: Values, raw: Raw, depth: int = 6) -> Any:
     except (ValueError, RecursionError):  # a string, or JSON that only the lenient codec reads
         return values.decode(raw)
     if isinstance(members, list):
-        if len(members) >= _LAZY_FROM:
-            return LazyList(values, members)
-        if len(members) > 50:
-            return values.decode(raw)
-        return [peek(values, item, depth - 1) for item in members]
+        if len(members) <= _FEW:
+            return [peek(values, item, depth - 1) for item in members]
+        lazy = LazyList(values, members)
+        # A conversation has to be whole to be compared with the one before.
+        bulky = len(raw) > 5 * LIGHT and not role_of(lazy[0])
+        return lazy if bulky or len(members) > _MANY else values.decode(raw)
     if values is not Values.NONE and "@" in members:
         stored = values.stored(str(Values.NONE.decode(members["@"])))
         return peek(values, stored[0], depth) if stored and not stored[1] else values.decode(raw)
-    if len(members) > 50 or (values is not Values.NONE and any("@" in key for key in members)):
+    if len(members) > _FEW or (values is not Values.NONE and any("@" in key for key in members)):
         return values.decode(raw)
     return {key: peek(values, item, depth - 1) for key, item in members.items()}
 

@@ -198,3 +198,18 @@ async def test_a_replays_next_moment_keeps_the_folds(demo, path):
         reader.detail.show(None, None)
         await reader.press("j", "space", "y", "v", "G", "enter")
         assert not any(reader.lines[1:])
+
+
+async def test_from_the_tree_a_long_prompt_leaves_room_for_the_reply(path):
+    prompt = [user(f"question {n}") for n in range(10)]
+    reply = {"role": "assistant", "content": "The answer."}
+    run = run_of(path, span("m", kind="model", input=prompt, output=reply))
+    async with reading(run, "m", size=(80, 9)) as reader:
+        assert "The answer." not in reader.text
+        reader.detail.blur()
+        await reader.settle()
+        assert "question 0" in reader.text and "⋮ Reply The answer." in reader.words
+
+        lines = [start("m", kind="model"), *(token(n, f"line {n}\n") for n in range(30))]
+        await reader.show(run_of(path.with_name("live.jsonl"), *lines), "m")
+        assert "line 29" in reader.text and "to first token" in reader.text

@@ -20,11 +20,11 @@ _NARROWEST = 16
 def finding_item(reading: Reading, finding: Finding) -> Item:
     spot = Spot(reading, clip=8)
     inner = spot.inside()
-    sentence = [
-        (finding.message, finding.level if finding.serious else ""),
-    ]
-    first, *rest = wrapped([*sentence, (f"  {finding.rule}", "faint")], spot.room - 2)
-    below = [Item(line, indent=inner.indent) for line in rest]
+    sentence = [(finding.message, finding.level if finding.serious else "")]
+    lines = wrapped(sentence, spot.room - 2)
+    if cells(lines[-1]) + len(finding.rule) + 4 <= spot.room:
+        lines[-1] = [*lines[-1], (f"  {finding.rule}", "faint")]
+    below = [Item(line, indent=inner.indent) for line in lines[1:]]
     span = reading.span
     evidence = {
         label: value
@@ -43,7 +43,7 @@ def finding_item(reading: Reading, finding: Finding) -> Item:
     glyph = (LEVEL_GLYPHS[finding.level] + " ", f"{finding.level} bold")
     foldable = any(item.line or item.children for item in below)
     value = {"message": finding.message, **finding.evidence}
-    return Item([glyph, *first], below, 0, [glyph, *sentence] if foldable else None, value=value)
+    return Item([glyph, *lines[0]], below, 0, [glyph, *sentence] if foldable else None, value=value)
 
 
 def _side_by_side(spot: Spot, evidence: dict[str, Any]) -> list[Item]:

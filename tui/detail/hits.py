@@ -9,7 +9,8 @@ from tracetui.tui.detail.outline import NO_VALUE, Item, Many, Path
 from tracetui.tui.line import highlighted
 
 _STRIDE = 128
-_SLOW = 1_000_000
+_FEW = 32
+_LARGE = 200_000
 
 
 def hits(
@@ -19,14 +20,15 @@ def hits(
     needles = [Needle.of([word]) for word in words]
 
     def may_hold(value: Any) -> bool:
-        if value is NO_VALUE or (isinstance(value, str | list | dict) and len(value) > _SLOW):
-            return True
         try:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        except (TypeError, RecursionError):  # a lazy list is looked through in strides
+        except (TypeError, RecursionError):  # a lazy list, or binary data
             return True
         data = text.encode(errors="replace")
         return any(needle is None or needle.is_in(data) for needle in needles)
+
+    def worth_opening(item: Item) -> bool:
+        return item.value is NO_VALUE or _is_large(item.value) or may_hold(item.value)
 
     def walk(item: Item, path: Path, start: Path | None) -> Iterator[Path | None]:
         """`start` is None once the walk has left the way to where it began."""
@@ -35,14 +37,14 @@ def hits(
         is_hit = start != () and any(roles.endswith("hit") for _, roles in line)
         if is_hit and step > 0 and start is None:
             yield path
-        if (start != () or step > 0) and item.below and may_hold(item.value):
+        if (start != () or step > 0) and item.below and worth_opening(item):
             yield from walk_children(item, path, start or None)
         if is_hit and step < 0:
             yield path
 
     def walk_children(item: Item, path: Path, start: Path | None) -> Iterator[Path | None]:
         children = item.children
-        sample = children.sample if isinstance(children, Many) else None
+        sample = children.sample if isinstance(children, Many) and len(children) > _FEW else None
         first = start[0] if start else 0 if step > 0 else len(children) - 1
         indexes = range(first, len(children)) if step > 0 else range(first, -1, -1)
         for at in range(0, len(indexes), _STRIDE):
@@ -56,3 +58,15 @@ def hits(
                     yield from walk(children[index], (*path, index), inner)
 
     return walk_children(root, (), start or None)
+
+
+def _is_large(value: Any) -> bool:
+    """Whether ruling it out as a whole would take too long for one step."""
+    weight, pending = 0, [value]
+    while pending and weight < _LARGE:
+        value = pending.pop()
+        if isinstance(value, str):
+            weight += len(value)
+        elif isinstance(value, list | dict) and (weight := weight + 100 * len(value)) < _LARGE:
+            pending += value.values() if isinstance(value, dict) else value
+    return weight >= _LARGE

@@ -6,6 +6,7 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 from textual.screen import ModalScreen
 
 from tracetui.tui.line import Line
@@ -15,7 +16,10 @@ Choices = Mapping[str, tuple[str, Callable[[], None]]]
 
 
 class Menu(ModalScreen[None]):
-    DEFAULT_CSS = "Menu { align: center middle; } Menu > LinePane { width: 34; }"
+    DEFAULT_CSS = """
+    Menu { align: center middle; }
+    Menu > Container { width: 34; height: auto; border: round $primary; background: $background; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q", "dismiss", "close"),
         Binding("enter", "choose", "choose"),
@@ -27,7 +31,7 @@ class Menu(ModalScreen[None]):
         self._list = _List(title, choices)
 
     def compose(self) -> ComposeResult:
-        yield self._list
+        yield Container(self._list)
 
     def on_key(self, event: events.Key) -> None:
         if event.character in self._choices:
@@ -52,7 +56,7 @@ class _List(LinePane):
         self._lines = [
             [(f" {key}  ", "key bold"), (said, "")] for key, (said, _) in choices.items()
         ]
-        self.styles.height = len(choices) + 2
+        self.styles.height = len(choices) + 1
 
     def heading(self) -> Line:
         return [(self._title, "")]

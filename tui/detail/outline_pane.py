@@ -88,13 +88,16 @@ class OutlinePane(Pane):
         self._paths = None
         self.redraw()
 
-    def body(self, width: int, height: int) -> View:
+    def visible_rows(self, height: int) -> list[Row]:
         rows = list(islice(self.outline.rows_from(self._top), height + 1))
         self.has_more = len(rows) > height
         if self._top and len(rows) < height:
             rows[:0] = list(islice(self.outline.rows_before(self._top), height - len(rows)))[::-1]
             self._top = rows[0].path if rows else ()
-        rows = rows[:height]
+        return rows[:height]
+
+    def body(self, width: int, height: int) -> View:
+        rows = self.visible_rows(height)
         lines = [panned(row.line, self.pan) if self.pan else row.line for row in rows]
         if not self.has_focus:
             return View(lines)

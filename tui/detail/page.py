@@ -38,8 +38,8 @@ from tracetui.tui.line import Line
 if TYPE_CHECKING:
     from tracetui.spans.findings.finding import Finding
 
-REPLY = 5
-"""The place of the output among a page's parts."""
+INPUT, OUTPUT = 4, 5
+"""Their places among a page's parts."""
 
 _LABEL_CELLS = 12
 _PAIRED = 20

@@ -15,10 +15,11 @@ from tracetui.spans.rollup import Cost
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span, Usage
 from tracetui.tui.detail.facts import facts, heading
+from tracetui.tui.detail.glance import glance
 from tracetui.tui.detail.hits import hits
-from tracetui.tui.detail.outline import NO_VALUE, Item, Path
+from tracetui.tui.detail.outline import NO_VALUE, Item, Path, Row
 from tracetui.tui.detail.outline_pane import OutlinePane
-from tracetui.tui.detail.page import REPLY, raw_page, span_page
+from tracetui.tui.detail.page import OUTPUT, raw_page, span_page
 from tracetui.tui.detail.reading import Kept, Reading
 from tracetui.tui.line import Line, highlighted
 from tracetui.tui.pane import View
@@ -142,15 +143,25 @@ class Detail(OutlinePane):
     def body(self, width: int, height: int) -> View:
         if (reading := self.reading) is None:
             return super().body(width, height)
-        streaming = reading.span.tokens and reading.span.status == "running"
-        if streaming and self._untouched and self._view == "span":
-            self.go_to(next(self.outline.rows_before((REPLY + 1,))).path, margin=0)
         if not reading.waiting:
             self._search_on()
         view = super().body(width, height)
         if self._timer is None and self.busy:
             self._timer = self.set_timer(_REST if reading.waiting else 0.001, self._go_on)
         return view._replace(lines=[highlighted(line, self._words) for line in view.lines])
+
+    def visible_rows(self, height: int) -> list[Row]:
+        """Until the reader moves, the output is kept in sight, and so is the end of a stream."""
+        if self.reading is None or not self._untouched or self._view != "span":
+            return super().visible_rows(height)
+        span = self.reading.span
+        streaming = bool(span.tokens) and span.status == "running"
+        if self.has_focus and streaming:
+            self.go_to(next(self.outline.rows_before((OUTPUT + 1,))).path, margin=0)
+        rows = super().visible_rows(height)
+        if self.has_focus or not self.has_more or span.kind == "node":
+            return rows
+        return glance(self.outline, rows, streaming=streaming)
 
     def moved(self) -> None:
         self._untouched, self._search = False, None

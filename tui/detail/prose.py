@@ -1,5 +1,6 @@
 """Text of any length beside a label, wrapped a block at a time."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +14,8 @@ from tracetui.tui.line import Line, cells, highlighted
 
 _BLOCK = 2048
 _LONGEST_HIT = 200
+_HEADING = re.compile(r"#{1,6} ")
+_EMPHASIS = re.compile(r"(\*\*[^*]{1,200}\*\*|`[^`]{1,200}`)")
 
 
 @dataclass(slots=True, frozen=True)
@@ -56,6 +59,8 @@ def prose(spot: Spot, text: str, roles: str = "") -> Item:
     if beside and len(lines) == blocks.count == 1:
         return spot.leaf(lines[0], text)
     clip = spot.clip if spot.clip and (len(lines) > spot.clip + 1 or blocks.count > 1) else None
+    if clip and clip > 1 and not cells(lines[clip - 1]):
+        clip -= 1
     below = [blocks.items(lines[beside:clip]), rest]
     if clip:
         left = f"{len(lines) - clip} more lines"
@@ -71,6 +76,19 @@ def more(indent: int, what: str, below: Children) -> Item:
     return Item(None, below, indent, [(f"… {what}", "muted")], open=False)
 
 
+def _styled(paragraph: str, roles: str, reading: Reading) -> Line:
+    """Markdown's emphasis shows, and so does each of its characters. A hit must stay one piece."""
+    if roles or reading.words:
+        return [(paragraph, roles)]
+    if _HEADING.match(paragraph):
+        return [(paragraph, "bold")]
+    parts = _EMPHASIS.split(paragraph)
+    return [
+        (part, "" if number % 2 == 0 else "literal" if part[0] == "`" else "bold")
+        for number, part in enumerate(parts)
+    ]
+
+
 class _Blocks:
     """A text cut at line ends that can be found without reading what comes before them."""
 
@@ -83,7 +101,7 @@ class _Blocks:
         reading, room = self._reading, self._reading.width - self._indent - 2
         lines: list[Line] = []
         for paragraph in printable_lines(text.removesuffix("\n").removesuffix("\r")):
-            line = highlighted([(paragraph, self._roles)], reading.words)
+            line = highlighted(_styled(paragraph, self._roles, reading), reading.words)
             fits = not reading.wrap or (len(paragraph) <= room and paragraph.isascii())
             lines += [line] if fits else wrapped(line, room)
         return lines

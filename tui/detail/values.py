@@ -28,6 +28,7 @@ from tracetui.tui.line import Line, cells
 _DEEPEST = 40
 _OPEN_DEPTH = 6
 _ROLE_CELLS = 10
+_BOOKKEEPING = ("response_metadata", "usage_metadata")  # the raw view and a search show them
 
 
 def value_item(spot: Spot, value: Any, *, bare: bool = False) -> Item:
@@ -212,11 +213,12 @@ def message_item(spot: Spot, message: Message) -> Item:
         first = first.then((fit(message.name, 40) + ": ", "muted"))
     if message.failed:
         first = first.then(("✗ ", "error"))
+    hidden = () if spot.reading.words else _BOOKKEEPING
     parts: list[tuple[Callable[[Spot, Any], Item], Any]] = [
         *[(_reasoning, text) for text in message.reasoning],
         *[(_part, part) for part in message.parts],
         *[(_call, call) for call in message.calls],
-        *[(_extra, pair) for pair in message.extra.items()],
+        *[(_extra, pair) for pair in message.extra.items() if pair[0] not in hidden],
     ]
     if not parts:
         return first.leaf([("(empty)", "faint")], message.value)

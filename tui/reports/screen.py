@@ -15,7 +15,8 @@ from textual.worker import get_current_worker
 from tracetui.spans import report
 from tracetui.spans.run import Run
 from tracetui.tui.detail.wrapping import panned
-from tracetui.tui.line import Line, Piece, fitted
+from tracetui.tui.keys import key_name
+from tracetui.tui.line import Line, Piece, on, spread
 from tracetui.tui.pane import Canvas, LinePane
 
 Place = tuple[str, str]
@@ -156,8 +157,8 @@ class _Keys(Canvas):
         super().__init__()
         self._line: list[Piece] = []
         for binding in bindings:
-            key = binding.key.partition(",")[0].replace("escape", "esc")
-            self._line += [(f" {key} ", "panel accent"), (f"{binding.description} ", "panel muted")]
+            key = key_name(binding.key.partition(",")[0])
+            self._line += [(f" {key}", "bold"), (f" {binding.description} ", "muted")]
 
     def picture(self, width: int, height: int) -> list[Line]:
-        return [fitted(self._line, width, (" ", "panel"))] * height
+        return [on("panel", spread((), self._line, width))] * height
