@@ -95,7 +95,7 @@ def _read_observation(observation: Object, trace_id: str | None) -> Draft:
         as_text(take(fields, "name")) or "",
         {},
     )
-    kind = str(take(fields, "type")).lower()
+    kind = str(take(fields, "type")).strip().lower()
     draft.kind, draft.name = TYPES.get(kind, "function"), draft.name or kind
     draft.start = draft.time("start", take(fields, "startTime"))
     draft.end = draft.time("end", take(fields, "endTime")) or (

@@ -62,7 +62,7 @@ def _read_run(run: Object, above: Draft | None, trace: str | None) -> Draft:
     run_type = take(run, "run_type")
     draft.input, draft.output = take(run, "inputs"), _output(take(run, "outputs"))
     draft.is_patch = run_type is None and (draft.start is None or run.get("operation") == "patch")
-    draft.kind = KINDS.get(str(run_type).lower(), "chain")
+    draft.kind = KINDS.get(str(run_type).strip().lower(), "chain")
     if draft.is_patch and "generations" in as_object(draft.output):
         draft.kind = "model"
     elif run_type not in (None, "chain", "llm", "tool", "retriever"):

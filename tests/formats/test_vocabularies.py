@@ -255,3 +255,17 @@ def test_a_step_with_its_nodes_name_is_no_second_node(path):
         ("router", None, None),
         ("node", ["done"], ["__end__"]),
     ]
+
+
+@pytest.mark.parametrize(
+    ("operation", "kind"),
+    [
+        (" Chat ", "model"),
+        ("responses", "model"),
+        ("embed", "function"),
+        ("create_agent", "function"),
+    ],
+)
+def test_an_unlisted_operation_that_names_a_model(path, operation, kind):
+    attributes = CHAT | {"gen_ai.operation.name": operation}
+    assert read(path, otlp(otlp_span(1, None, attributes)))[0].kind == kind

@@ -11,6 +11,8 @@ Any of them may appear in any format, and several on one span. Each is a module 
 The index needs only the tables, and so can skip the other attributes.
 """
 
+import re
+
 from tracetui.spans.formats.draft import Draft
 from tracetui.spans.formats.loose import Object, as_count, as_object, unwrap
 from tracetui.spans.formats.vocabularies import (
@@ -34,6 +36,7 @@ _THREADS = ("thread_id", *(key for each in _VOCABULARIES for key in each.THREADS
 _RANK = {key: rank for rank, key in enumerate([*_KINDS, *_TOKENS, *_THREADS])}
 _KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
 _MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
+_NO_CALL = re.compile(r"agent|embed|rank|task|tool|flow|loop|cycle|memory|guard")
 
 GIST = frozenset([*_RANK, *_MODEL_KEYS, "metadata"])
 """The attributes that `kind_of`, `usage_of` and `thread_of` look at."""
@@ -59,12 +62,14 @@ def read(draft: Draft, attributes: Object, events: list[Event]) -> bool:
 
 def kind_of(attributes: Object) -> Kind:
     keys = sorted(_KIND_KEYS.intersection(attributes), key=_RANK.__getitem__)
-    for key in keys:
-        if kind := _KINDS[key].get(str(attributes[key]).lower()):
+    said = {key: str(attributes[key]).strip().lower() for key in keys}
+    for key, word in said.items():
+        if kind := _KINDS[key].get(word):
             return kind
-    # Older instrumentations mark a call only by naming its model.
-    is_unmarked = all(str(attributes[key]).lower() in ("", "unknown") for key in keys)
-    return "model" if is_unmarked and not _MODEL_KEYS.isdisjoint(attributes) else "function"
+    # Some instrumentations mark a call only by naming its model, or by an operation of their own.
+    if _NO_CALL.search(said.pop(gen_ai.OPERATION, "")) or set(said.values()) - {"", "unknown"}:
+        return "function"
+    return "function" if _MODEL_KEYS.isdisjoint(attributes) else "model"
 
 
 def usage_of(attributes: Object) -> Usage | None:
