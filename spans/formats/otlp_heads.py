@@ -5,7 +5,6 @@ so the index counts just what an opened run shows.
 """
 
 import contextlib
-import re
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -28,7 +27,6 @@ _NULL = Raw(b"null")
 _WANTED = vocabularies.GIST | vocabularies.VERDICTS
 _TOKEN_KEYS = vocabularies.TOKEN_KEYS
 _NO_FAILURE = frozenset([0, 1, "STATUS_CODE_UNSET", "STATUS_CODE_OK"])
-_is_hex = re.compile(r"[0-9a-f]*").fullmatch
 
 
 class _Pair(Struct, gc=False):
@@ -80,6 +78,7 @@ def read_heads(line: bytes) -> list[Head]:
     spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
     _settle_ids(spans)
     heads = []
+    has_results = b"tool_call_id" in line  # a tool's result, as a message, may say that it failed
     for span in spans:
         marks: tuple[str | bytes, ...] = ()
         counts = {}
@@ -102,7 +101,11 @@ def read_heads(line: bytes) -> list[Head]:
             or not is_settled
             or (kind == "model" and usage is None)
             or (span.events is not _NULL and b"exception" in bytes(span.events))
-            or (kind == "tool" and b"error" in _encode((span.attributes, span.events)))
+            or (
+                has_results
+                and kind == "tool"
+                and b"error" in _encode((span.attributes, span.events))
+            )
         ):
             heads.append(_in_full(span))
             continue
@@ -119,7 +122,7 @@ def read_heads(line: bytes) -> list[Head]:
 def _settle_ids(spans: list[_Span]) -> None:
     ids = "".join([span.span_id + span.parent_span_id for span in spans])
     ids += "".join({span.trace_id for span in spans})
-    if not _is_hex(ids) or "0" * 16 in ids:
+    if ids.encode().translate(None, b"0123456789abcdef") or "0" * 16 in ids:
         for span in spans:
             span.trace_id, span.span_id = as_id(span.trace_id) or "", as_id(span.span_id) or ""
             span.parent_span_id = as_id(span.parent_span_id) or ""
