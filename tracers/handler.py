@@ -121,7 +121,7 @@ class Handler(BaseCallbackHandler):
             if self._is_repeat(event):
                 return
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
-            model = models.model_name(invocation, metadata)
+            model = models.model_name(invocation, metadata) or internals.model_id(internals.sender())
             payloads = {"input": prompt, **models.request(invocation, metadata)}
             fields = {"model": model} if model else {}
             self._start_call(serialized, "model", event, fields, payloads).model = model

@@ -68,6 +68,12 @@ def tool_code(frame: FrameType | None) -> CodeType | None:
     return code_of(getattr(tool, "func", None) or getattr(tool, "coroutine", None))
 
 
+def model_id(frame: FrameType | None) -> str | None:
+    """For a model that does not report its name, as Hugging Face's do not."""
+    name = getattr(frame and frame.f_locals.get("self"), "__dict__", {}).get("model_id")
+    return name if isinstance(name, str) else None
+
+
 def code_of(function: Any) -> CodeType | None:
     """The code behind decorators, partials and callable objects."""
     with contextlib.suppress(Exception):

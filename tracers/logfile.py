@@ -1,18 +1,28 @@
-"""Appending to a log that other processes share, and that users delete, empty and rotate."""
+"""Appending to a log that other processes share, and that users delete, empty and rotate.
+
+In its event loop, `langgraph dev` makes `os.getcwd` and `os.mkdir` raise, and `os.write` too on a
+descriptor that blocks. Hence `posix` and `O_NONBLOCK`, which also keeps a full pipe from stalling.
+"""
 
 import contextlib
 import logging
 import os
+import posix
 import stat
 import threading
 import weakref
 from collections.abc import Callable
+from pathlib import PurePath
 from time import monotonic
 
-# A descriptor that does not block keeps a full pipe from stalling the program.
 _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
 # Seconds. After a lost write each value is written anew, too dear to try for every event.
 _REST = 0.05
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    path = os.path.expanduser(path)
+    return os.path.normpath(path if os.path.isabs(path) else os.path.join(posix.getcwd(), path))
 
 
 class LogFile:
@@ -84,7 +94,9 @@ class LogFile:
         try:
             fd = os.open(self.path, _FLAGS, 0o600)
         except FileNotFoundError:
-            os.makedirs(os.path.dirname(self.path), exist_ok=True)
+            for folder in reversed(PurePath(self.path).parents):
+                with contextlib.suppress(FileExistsError):
+                    posix.mkdir(folder)
             fd = os.open(self.path, _FLAGS, 0o600)
         closer = weakref.finalize(self, _close, fd)
         closer.atexit = False  # exit handlers may still run graphs

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from tracetui.spans.writers import this_writer
+from tracetui.tracers.logfile import absolute
 
 _LIBRARIES = ("langgraph", "langchain-core", "langchain", "tracetui")
 
@@ -44,9 +45,9 @@ def origin() -> dict[str, Any]:
 def _code_folder() -> Path:
     """The script's folder, or the working one under an installed command such as `pytest`."""
     script = getattr(sys.modules.get("__main__"), "__file__", None)
-    if script and not (path := Path(script).absolute()).is_relative_to(sys.prefix):
+    if script and not (path := Path(absolute(script))).is_relative_to(sys.prefix):
         return path.parent
-    return Path.cwd()
+    return Path(absolute("."))
 
 
 def _commit(git: Path) -> str:

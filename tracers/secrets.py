@@ -21,7 +21,7 @@ _ALWAYS = (
     r"|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?token"
 )
 _SECRET_NAME = re.compile(
-    rf"(?:{_ALWAYS})$|^(?:(?:proxy.)?authorization|(?:set.)?cookie)$", re.IGNORECASE
+    rf"(?:{_ALWAYS})$|(?:^|\.|http_)(?:(?:proxy.)?authorization|(?:set.)?cookie)$", re.IGNORECASE
 )
 _TOKEN_NAME = re.compile(r"^(?!.*(?:page|next|prev|continu|cursor|sync)).*token$", re.IGNORECASE)
 _SCHEMA_KEYS = frozenset({"type", "anyOf", "$ref", "description"})

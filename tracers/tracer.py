@@ -7,6 +7,7 @@ from typing import Any, Self
 from tracetui.tracers import active
 from tracetui.tracers.events import Options
 from tracetui.tracers.handler import Handler
+from tracetui.tracers.logfile import absolute
 from tracetui.tracers.masking import Mask, Masker
 from tracetui.tracers.origin import origin, writer
 from tracetui.tracers.tree import tree_at
@@ -34,7 +35,7 @@ class Tracer(Handler):
         content: bool = True,
         project: str | None = None,
     ) -> None:
-        self.path = os.path.abspath(os.path.expanduser(path))
+        self.path = absolute(path)
         self._given: dict[str, Any] = {"mask": mask, "content": content, "project": project}
         meta = origin() | ({"project": project} if project else {})
         writer()  # slow the first time, which should not be in a run

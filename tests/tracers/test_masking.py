@@ -120,6 +120,7 @@ def test_a_key_that_is_streamed_letter_by_letter(path, monkeypatch, mask):
 @pytest.mark.parametrize("direct", [True, False])
 def test_values_under_secret_names(path, direct):
     hidden = {"password": "a", "X-Api-Key": "b", "clientSecret": 1234, "credentials": {"pin": 1}}
+    hidden["http.request.header.authorization"] = "c"
     kept = {"key": BODY, "next_page_token": BODY, "token": "Hi", "max_tokens": 5, "api_key": None}
     if direct:
         seen = Masker().value([hidden, kept])
