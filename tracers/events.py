@@ -17,6 +17,7 @@ from tracetui.tracers.plain import Plain
 from tracetui.tracers.sharing import Sharing
 
 Fields = dict[str, Any]
+_VERSION: Fields = {"v": FORMAT_VERSION}
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,18 +30,6 @@ class Options:
 
 class RunWriter:
     """Writes the events of one run."""
-
-    __slots__ = (
-        "_clock",
-        "_file",
-        "_generation",
-        "_lines",
-        "_open",
-        "_root",
-        "_values",
-        "options",
-        "trace",
-    )
 
     def __init__(self, file: LogFile, options: Options) -> None:
         self.trace = trace = new_trace_id()
@@ -73,29 +62,32 @@ class RunWriter:
             "parent": parent,
             "name": name,
             "kind": kind,
-            "start": (time.monotonic_ns() + self._clock) // 1000,
+            "start": self.now(),
             **fields,
         }
         if parent is None:
             self._root = span
-            event["writer"] = writer()
+            event = _VERSION | event | {"writer": writer()}
             del event["parent"]
         self._write(event, payloads)
         self._open[span] = event
         return span
 
     def end(self, span: str, fields: Fields, payloads: Fields) -> None:
-        end = (time.monotonic_ns() + self._clock) // 1000
-        self._write(
-            {"event": "end", "trace": self.trace, "id": span, "end": end, **fields}, payloads
-        )
+        event = {"event": "end", "trace": self.trace, "id": span, "end": self.now(), **fields}
+        self._write(_VERSION | event if span is self._root else event, payloads)
         self._open.pop(span, None)
 
-    def event(self, event: str, span: str, fields: Fields) -> None:
-        """Write an `update` or a `token`."""
-        self._write({"event": event, "trace": self.trace, "id": span, **fields}, {})
-        if event == "update" and span in self._open:
-            self._open[span].update(fields)
+    def update(self, span: str, fields: Fields) -> None:
+        event = {"event": "update", "trace": self.trace, "id": span, **fields}
+        self._write(_VERSION | event if span is self._root else event, {})
+        self._open.get(span, {}).update(fields)
+
+    def token(self, span: str, text: str) -> None:
+        self._write(
+            {"event": "token", "trace": self.trace, "id": span, "time": self.now(), "text": text},
+            {},
+        )
 
     def plain(self, value: Any) -> Any:
         """`value` for a field that cannot hold shared values."""
@@ -117,8 +109,6 @@ class RunWriter:
 
     def _write(self, event: Fields, payloads: Fields) -> None:
         file, lines = self._file, self._lines
-        if event["id"] is self._root:
-            event["v"] = FORMAT_VERSION
         with file.lock:
             generation = file.check()
             if generation is None:
@@ -130,11 +120,11 @@ class RunWriter:
             if self.options.content:
                 for name, value in payloads.items():
                     event[name] = self._values.payload(value, "tools" if name == "tools" else "")
-            line = _line(event)
-            if lines:
-                line = b"".join([*lines, line])
+            if lines:  # they wait until they are written, should Ctrl-C come between
+                file.append(b"".join([*lines, _line(event)]))
                 lines.clear()
-            file.append(line)
+            else:
+                file.append(_line(event))
 
 
 class _Glance(Plain):

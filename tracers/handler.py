@@ -62,7 +62,7 @@ class Handler(BaseCallbackHandler):
         namespace, step = metadata["langgraph_checkpoint_ns"], metadata.get("langgraph_step")
         if graph.kind == "chain" and _is_step(event):
             graph.kind = "graph"
-            graph.run.event("update", graph.id, {"kind": "graph"})
+            graph.run.update(graph.id, {"kind": "graph"})
         attempts = graph.attempts
         if attempts is None or graph.step != step:
             attempts = graph.attempts = {}
@@ -121,7 +121,9 @@ class Handler(BaseCallbackHandler):
             if self._is_repeat(event):
                 return
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
-            model = models.model_name(invocation, metadata) or internals.model_id(internals.sender())
+            model = models.model_name(invocation, metadata) or internals.model_id(
+                internals.sender()
+            )
             payloads = {"input": prompt, **models.request(invocation, metadata)}
             fields = {"model": model} if model else {}
             self._start_call(serialized, "model", event, fields, payloads).model = model

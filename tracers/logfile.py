@@ -88,9 +88,13 @@ class LogFile:
                 "tracetui cannot write to %s: %s. The program runs on.", self.path, reason
             )
 
-    def _open(self) -> None:
+    def close(self) -> None:
+        """Until the next `check`."""
         self._close()
         self._fd = self._inode = -1
+
+    def _open(self) -> None:
+        self.close()
         try:
             fd = os.open(self.path, _FLAGS, 0o600)
         except FileNotFoundError:
@@ -115,9 +119,10 @@ def _close(fd: int) -> None:
 
 
 def _after_fork() -> None:
-    """The thread that held a lock is not in the child."""
+    """The thread that held a lock is gone, and a daemon may close and reuse any descriptor."""
     for file in _files:
         file.lock = threading.RLock()
+        file.close()
 
 
 _warned_of: set[str] = set()

@@ -37,7 +37,7 @@ class TokenStream:
         run, text = self._run, self._take()
         if not run.options.content:
             if not self._started:
-                run.event("update", self._span, {"first_token": run.now()})
+                run.update(self._span, {"first_token": run.now()})
             self._started, self._due = True, monotonic() + _INTERVAL
             return
         masked, end = run.options.masker.settled(text, self._settled)
@@ -50,4 +50,4 @@ class TokenStream:
 
     def _write(self, text: str) -> None:
         self._started = True
-        self._run.event("token", self._span, {"time": self._run.now(), "text": text})
+        self._run.token(self._span, text)

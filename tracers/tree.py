@@ -52,7 +52,7 @@ class OpenSpan:
     visit: Any = None
     step: Any = None
     attempts: dict[str, int] | None = None
-    child_errors: frozenset[tuple[int, str]] = frozenset()
+    child_errors: frozenset[tuple[int, int]] = frozenset()
     is_paused = False
     model: str | None = None
     stream: TokenStream | None = None
@@ -187,7 +187,7 @@ class Tree:
         """End a span that `error` left. Only the span where it began gets its traceback."""
         options, status = span.run.options, failures.status_of(error)
         said = failures.summary(error, options) if status != "interrupted" else ""
-        mark = (id(error), said)  # holding the exception would keep its frames alive
+        mark = (id(error), hash(said))  # holding the exception would keep its frames alive
         began_here = mark not in span.child_errors
         if span.parent and len(span.parent.child_errors) < 100:
             span.parent.child_errors |= {mark}

@@ -4,7 +4,7 @@ import os
 
 from support.logs import tracetui
 from support.openai_mock import openai_mock
-from support.tracing import named, of_kind, only_run
+from support.tracing import named, of_kind, only_run, python
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import load
@@ -30,12 +30,17 @@ def test_the_command_leaves_no_file_and_sends_nothing(tmp_path):
     with openai_mock() as server:
         langsmith = {"LANGSMITH_TRACING": "true", "LANGSMITH_ENDPOINT": server.url}
         environment = os.environ | langsmith | {"LANGSMITH_API_KEY": "unused"}
-        done = tracetui("demo", "--no-ui", cwd=tmp_path, env=environment)
-    assert (done.returncode, done.stderr, server.posted, os.listdir(tmp_path)) == (0, "", [], [])
+        hurried = "import time; time.sleep = id; from tracetui.cli.main import main; main()"
+        demo = python(hurried, "demo", "--no-ui", cwd=tmp_path, env=environment)
+        printed, complaints = demo.communicate()
+    assert (demo.returncode, complaints, server.posted, os.listdir(tmp_path)) == (0, "", [], [])
     for shown in ("What time is it in", "error", "interrupted"):
-        assert shown in done.stdout
+        assert shown in printed
 
 
 def test_a_log_that_cannot_be_written_gets_one_line(tmp_path):
     done = tracetui("demo", "-o", tmp_path)
-    assert (done.returncode, done.stderr) == (2, f"tracetui: cannot write to {tmp_path}: Is a directory\n")
+    assert (done.returncode, done.stderr) == (
+        2,
+        f"tracetui: cannot write to {tmp_path}: Is a directory\n",
+    )
