@@ -60,7 +60,7 @@ class Reader:
 
     async def settle(self):
         await self.pilot.pause(0)
-        while self.detail.busy:
+        while self.detail.busy or any(not worker.is_finished for worker in self.app.workers):
             await self.pilot.pause(0.01)
 
     async def move_to(self, text):

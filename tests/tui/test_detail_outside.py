@@ -41,7 +41,6 @@ def started(tmp_path, monkeypatch):
 
 async def saved(reader, *keys):
     await reader.press("x", *keys)
-    await reader.app.workers.wait_for_complete()
     return reader.app.said[-1].rpartition(" ")[2]
 
 

@@ -7,7 +7,8 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.logs import end, span, start, value
+from support.explorer import explorer
+from support.logs import end, span, start, value, write
 from support.reading import reading, run_of
 
 from tracetui.spans import peek
@@ -228,3 +229,17 @@ def test_a_long_list_is_lazy_and_equal_to_the_whole(path):
     lazy = peek.peek(run.root.values, run.root.raw_input)["rows"]
     assert isinstance(lazy, peek.LazyList) and lazy[12_345] == {"n": 12_345, "@": 7}
     assert json.loads(peek.as_text({"rows": lazy})) == run.root.input
+
+
+async def test_n_goes_through_a_spans_hits_and_then_on_to_the_next_span(path):
+    first = span("a", "g", kind="tool", output=["a needle", *range(50_000), "another needle"])
+    write(path, span("g", took=9), first, span("b", "g", at=5, kind="tool", output="last needle"))
+    async with explorer(path) as viewer:
+        await viewer.press("enter", "enter")
+        await viewer.ask("/", "needle")
+        await viewer.until("a needle")
+        viewer.app.explorer.detail.focus()
+        await viewer.press("n")
+        await viewer.until("another needle")
+        await viewer.press("n")
+        await viewer.until("last needle")

@@ -2,10 +2,11 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,6 +34,7 @@ class Outside:
 
     def __init__(self, app: App[Any], reading: Reading, value: Any, source: str | None) -> None:
         self._app, self._run, self._span = app, reading.run, reading.span
+        self._spans = reading.run.spans  # as of now: a live run changes while a thread writes
         self._value, self._source = value, source
         self._scope: Scope = "span" if value is NO_VALUE else "value"
 
@@ -45,34 +47,10 @@ class Outside:
         self._app.push_screen(Menu("Copy or save", choices))
 
     def copy(self, scope: Scope | None = None) -> None:
-        scope = scope or self._scope
-        binary = scope == "value" and isinstance(self._value, Binary)
-        content = bytearray()
-        for part in [self._value.text.encode()] if binary else self._content(scope)[0]:
-            content += part
-            if len(content) > _CLIPBOARD_BYTES:
-                self._say(
-                    f"The {scope} is too large for a terminal's clipboard; x saves it.", ok=False
-                )
-                return
-        self._app.copy_to_clipboard(content.decode(errors="replace"))
-        size = units.size(len(content))
-        self._say(f"Copied the {scope}, {size}. If your terminal did not take it, x saves it.")
+        self._app.run_worker(partial(self._copy, scope or self._scope), thread=True)
 
     def save(self, scope: Scope) -> None:
-        """A run can be large, so it is written while the keys go on working."""
-        content, suffix = self._content(scope)
-        name = f"run {units.short_id(self._run.trace)}" if scope == "run" else self._name()
-
-        def write() -> None:
-            try:
-                path = save_new(Path(), name, suffix, content)
-            except OSError as error:
-                self._say(f"Cannot save the {scope} in this folder: {error.strerror}", ok=False)
-            else:
-                self._say(f"Saved the {scope} as {path}")
-
-        self._app.run_worker(write, thread=True)
+        self._app.run_worker(partial(self._save, scope), thread=True)
 
     def edit(self) -> None:
         self._open_in(_editor(), safe=False)
@@ -94,12 +72,37 @@ class Outside:
             place = [f"+{line}", path] if options is None else [*options, f"{path}:{line}"]
             self._start(editor, place)
 
-    def _name(self) -> str:
+    def _copy(self, scope: Scope) -> None:
+        binary = scope == "value" and isinstance(self._value, Binary)
+        content = bytearray()
+        for part in (
+            [self._value.text.encode(errors="replace")] if binary else self._content(scope)[0]
+        ):
+            content += part
+            if len(content) > _CLIPBOARD_BYTES:
+                self._say(f"The {scope} is too large for the clipboard; x saves it.", ok=False)
+                return
+        self._app.call_from_thread(self._app.copy_to_clipboard, content.decode(errors="replace"))
+        size = units.size(len(content))
+        self._say(f"Copied the {scope}, {size}. If your terminal did not take it, x saves it.")
+
+    def _save(self, scope: Scope) -> None:
+        content, suffix = self._content(scope)
+        try:
+            path = save_new(Path(), self._name(scope), suffix, content)
+        except OSError as error:
+            self._say(f"Cannot save the {scope} in this folder: {error.strerror}", ok=False)
+        else:
+            self._say(f"Saved the {scope} as {path}")
+
+    def _name(self, scope: Scope) -> str:
+        if scope == "run":
+            return f"run {units.short_id(self._run.trace)}"
         return f"{self._span.name[:40]} {units.short_id(self._span.id)}"
 
     def _content(self, scope: Scope) -> tuple[Iterable[bytes], str]:
         if scope == "run":
-            return span_lines(self._run.spans), ".jsonl"
+            return span_lines(self._spans), ".jsonl"
         if scope == "span":
             return [span_text(self._span).encode(errors="replace")], ".json"
         content, suffix = value_file(self._value)
@@ -111,19 +114,17 @@ class Outside:
         if safe:
             text = b"".join(content).decode(errors="replace")
             content = ["\n".join(printable_lines(text)).encode()]
-        with tempfile.TemporaryDirectory(prefix="tracetui-") as folder:
-            path = Path(folder, self._scope + suffix)
-            path.write_bytes(b"".join(content))
+        try:
+            path = save_new(Path(_scratch().name), self._name(self._scope), suffix, content)
+        except OSError as error:
+            self._say(f"Cannot write a file for {program}: {error.strerror}", ok=False)
+        else:
             self._start(program, [str(path)])
 
     def _start(self, program: str, arguments: list[str]) -> None:
-        problem = None
         try:
             with self._app.suspend():
-                try:
-                    subprocess.run([*shlex.split(program), *arguments], check=False)
-                except (OSError, ValueError, KeyboardInterrupt) as error:
-                    problem = getattr(error, "strerror", None) or str(error)
+                problem = _run_program(program, arguments)
         except SuspendNotSupported:
             problem = "this terminal cannot be handed over"
         if problem:
@@ -132,6 +133,24 @@ class Outside:
     def _say(self, text: str, *, ok: bool = True) -> None:
         severity: Literal["information", "warning"] = "information" if ok else "warning"
         self._app.notify(printable(text), severity=severity, markup=False)
+
+
+def _run_program(program: str, arguments: list[str]) -> str | None:
+    """Returns why it did not start. Ctrl-C is meant for the program, and does not end ours."""
+    handler = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        subprocess.run([*shlex.split(program), *arguments], check=False)
+    except (OSError, ValueError) as error:
+        return getattr(error, "strerror", None) or str(error)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return None
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """Removed at exit, not before: an editor with a window returns before it has read the file."""
+    return tempfile.TemporaryDirectory(prefix="tracetui-")
 
 
 def _editor() -> str:

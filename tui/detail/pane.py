@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from textual.actions import SkipAction
@@ -71,6 +70,7 @@ class Detail(OutlinePane):
         self._usage: Mapping[str, Usage] = {}
         self._costs: Mapping[str, Cost] = {}
         self._untouched = True
+        self._searched_in_vain = False
         self._timer: Timer | None = None
         self._search: Iterator[None] | None = None
 
@@ -185,16 +185,12 @@ class Detail(OutlinePane):
 
     def action_hit(self, step: int) -> None:
         """Past the span's last hit the key goes on to the app, which knows the next span."""
-        if not self._words:
+        if not self._words or self._searched_in_vain:
+            self._searched_in_vain = False
             raise SkipAction
-        found = hits(self.outline.root, self._words, self.cursor, step)
-        deadline = time.monotonic() + 10 * _SLICE
-        for path in found:
-            if path is not None or time.monotonic() > deadline:
-                self._search = self._go_to_hits(chain([path], found), 1)
-                self._search_on()
-                return
-        raise SkipAction
+        self._search = self._next_hit(step)
+        self._search_on()
+        self.redraw()
 
     def action_outside(self, what: str) -> None:
         if self.reading is not None:
@@ -208,7 +204,7 @@ class Detail(OutlinePane):
     def _begin(self) -> None:
         if self._timer is not None:
             self._timer.stop()
-        self._timer, self._untouched = None, True
+        self._timer, self._untouched, self._searched_in_vain = None, True, False
         self._search = self._unfold_hits() if self._words else None
         self.start_over()
 
@@ -228,17 +224,26 @@ class Detail(OutlinePane):
         self._search = None
 
     def _unfold_hits(self) -> Iterator[None]:
-        yield from self._go_to_hits(hits(self.outline.root, self._words), _HITS_UNFOLDED)
-
-    def _go_to_hits(self, found: Iterator[Path | None], most: int) -> Iterator[None]:
-        """Go to the first, and unfold up to `most`."""
+        """Go to the first hit, and unfold the next few."""
         count = 0
-        for path in found:
+        for path in hits(self.outline.root, self._words):
             if path is not None:
-                self.set_folds({path[:depth]: True for depth in range(1, len(path) + 1)})
-                if not count:
-                    self.go_to(path)
-                self._untouched = False
-                if (count := count + 1) == most:
+                self._reveal(path, go=not count)
+                if (count := count + 1) == _HITS_UNFOLDED:
                     return
             yield None
+
+    def _next_hit(self, step: int) -> Iterator[None]:
+        for path in hits(self.outline.root, self._words, self.cursor, step):
+            if path is not None:
+                self._reveal(path, go=True)
+                return
+            yield None
+        self._searched_in_vain = True
+        self.app.simulate_key("n" if step > 0 else "N")
+
+    def _reveal(self, path: Path, *, go: bool) -> None:
+        self.set_folds({path[:depth]: True for depth in range(1, len(path) + 1)})
+        self._untouched = False
+        if go:
+            self.go_to(path)

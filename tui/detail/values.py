@@ -85,7 +85,8 @@ def fields(spot: Spot, value: Mapping[str, Any]) -> Children:
 def _elements(spot: Spot, value: Sequence[Any]) -> Children:
     def make(index: int) -> Item:
         item = value_item(spot.inside([(f"{index} ", "faint")], clip=4), value[index])
-        item.open = item.open and len(value) <= 20
+        is_record = isinstance(value[index], dict | list) and not _is_document(value[index])
+        item.open = item.open and len(value) <= (1 if is_record and spot.depth > 1 else 20)
         return item
 
     many = Many(len(value), make, lambda low, high: value[low:high])
