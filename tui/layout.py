@@ -17,12 +17,13 @@ class Layout(NamedTuple):
     tree: int
 
 
-def layout(width: int, height: int, focus: int, *, empty: bool) -> Layout:
-    """Stacked panes take turns: the one with the focus grows."""
+def layout(width: int, height: int, focus: int, runs: int) -> Layout:
+    """Stacked panes take turns: the one with the focus grows. `runs` is how many the log has."""
+    empty = not runs
     if width >= WIDE:
         tree = height if empty else round(height * (0.3 if focus == DETAIL else 0.45))
         return Layout(43 if width >= 150 else 34, height, tree)
     if empty:
         return Layout(None, 1, height - 1)
-    runs = max(2, round(height * 0.35)) if focus == RUNS else 2
-    return Layout(None, runs, round((height - runs) * (0.25 if focus == DETAIL else 0.55)))
+    listed = max(2, min(1 + runs, round(height * 0.35))) if focus == RUNS else 2
+    return Layout(None, listed, round((height - listed) * (0.25 if focus == DETAIL else 0.55)))

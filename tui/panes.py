@@ -87,7 +87,7 @@ class Panes(Screen[None], inherit_bindings=False):
         width, height = self.app.size
         height -= 1 + self.asking + self.session.replaying
         empty = not self.session.listing.total
-        wanted = layout(width, height, self._focus, empty=empty)
+        wanted = layout(width, height, self._focus, self.session.listing.total)
         alone = self.panes[self._focus] if self._filled else None
         arranged = wanted, alone, self.session.replaying, empty
         if arranged == self._arranged:

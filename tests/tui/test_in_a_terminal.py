@@ -49,7 +49,7 @@ def test_watching_a_graph_hang_and_fail_and_opening_its_log_again(path):
         )
         assert terminal.quit() == 0
     with Terminal("tail", path, size=(80, 24)) as terminal:
-        terminal.wait_for("✗ Weather?")
+        terminal.wait_for("Weather?", "✗ LangGraph")
         terminal.send("e")
         terminal.wait_for("forecast · tool · error", "no station in Atlantis")
 
