@@ -68,6 +68,10 @@ class Masker:
                 return f"[the mask function raised {type(error).__name__}]"
         return text
 
+    def may_change(self, text: str) -> bool:
+        """False only if there is nothing to mask in `text`, nor in the value that it encodes."""
+        return self.enabled and (self._has_more or may_hold_secret(text))
+
     def value(self, value: Any) -> Any:
         """A masked copy of a JSON value."""
         if isinstance(value, str):

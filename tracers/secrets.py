@@ -47,17 +47,17 @@ def holds_secret(name: str, value: Any) -> bool:
 # How each kind of key begins, and what follows.
 _KEYS = {
     ("sk-", "pk-lf-", "xai-", "pplx-", "tvly-", "nvapi-", "glpat-", "pypi-", "csk-"): (
-        r"(?=[a-z_-]*[A-Z0-9])[\w-]{16,}"
+        r"(?=[a-z_-]{0,40}+[A-Z0-9])[\w-]{16,}"
     ),
     ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "hf_", "gsk_", "r8_", "npm_", "sk_",
      "rk_live_", "rk_test_", "lsv2_", "ls__", "whsec_", "pcsk_"): (
-        r"(?=\w*?(?:[A-Z0-9][a-zA-Z0-9]{11}|[a-zA-Z0-9]{11}[A-Z0-9]))\w{16,}"
+        r"(?=\w{0,40}?(?:[A-Z0-9][a-zA-Z0-9]{11}|[a-zA-Z0-9]{11}[A-Z0-9]))\w{16,}"
     ),
     ("xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-"): r"\d[\w-]{14,}",
     ("AKIA", "ASIA"): r"[A-Z0-9]{16}\b",
     ("AIza", "ya29.", "GOCSPX-"): r"[\w-]{28,}",
-    ("eyJ",): r"[\w-]{8,}\.[\w-]{2,}\.[\w-]*",
-    ("SG.",): r"[\w-]{16,}\.[\w-]{16,}",
+    ("eyJ",): r"[a-zA-Z0-9]{8}[\w-]{0,2000}+\.[\w-]{2,}\.[\w-]*",
+    ("SG.",): r"[\w-]{16,40}\.[\w-]{16,}",
 }  # fmt: skip
 _PREFIXES = [prefix for prefixes in _KEYS for prefix in prefixes]
 # A word also begins after an escape such as \n or %20.
@@ -88,16 +88,18 @@ _NAME_ENDS = (
     "passwd",
     "passphrase",
     "secret",
+    "credential",
+    "credentials",
     "key",
     "token",
     "authorization",
     "cookie",
 )
 _NAME_END = f"(?i:{'|'.join(_NAME_ENDS)})"
-_ASSIGNED = re.compile(
-    rf"""{_NAME_END} (?P<sign>\\*["']?[ ]{{0,8}}[:=][ ]{{0,8}}|[ ]is:?[ ])
-    (?: (?P<quote>\\*["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.)){{1,4096}}+)
-      | (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){{}}\[\]]++)(?![(\[]) )""",
+_ASSIGNMENT = re.compile(rf"""{_NAME_END}(\\*["']? {{0,8}}(?::|=(?!=)) {{0,8}}| is:? )""")
+_VALUE = re.compile(
+    r"""(?P<quote>\\*["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.))++)
+      | (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){}\[\]]++)""",
     re.VERBOSE,
 )
 _NAME_SO_FAR = re.compile(r"[\w-]*$", re.ASCII)
@@ -140,7 +142,7 @@ def find_secrets(text: str) -> list[Stretch]:
     lower = flat.lower()
     found = list(_keys(text, flat, lower))
     for name_end in _NAME_ENDS:
-        found += filter(None, map(_assigned, _matches(_ASSIGNED, text, lower, name_end.encode())))
+        found += _assigned(text, _matches(_ASSIGNMENT, text, lower, name_end.encode()))
     return [(start, end) for start, end in found if not text.startswith("[secret:", start)]
 
 
@@ -166,28 +168,40 @@ def _matches(
         start = lower.find(sign, start + 1)
 
 
-def _assigned(match: re.Match[str]) -> Stretch | None:
-    """The value in `password="..."` or `api_key: ...`, unless that is prose or code."""
-    text, start = match.string, match.start()
+def _assigned(text: str, assignments: Iterator[re.Match[str]]) -> Iterator[Stretch]:
+    """The values in `password="..."` and `api_key: ...`, except those that are prose or code."""
+    done = 0
+    for assignment in assignments:
+        if assignment.start() < done or not (name := _secret_name(assignment)):
+            continue
+        if match := _VALUE.match(text, assignment.end()):
+            part = "quoted" if match["quote"] else "bare"
+            is_secret = part == "quoted" or not _is_prose_or_code(match, assignment[1])
+            if is_secret and holds_secret(name, match[part]):
+                yield match.span(part)
+            if is_secret or len(match[0]) > 200:  # or a long line of these takes quadratic time
+                done = match.end()
+
+
+def _secret_name(assignment: re.Match[str]) -> str | None:
+    text, start = assignment.string, assignment.start()
+    if start and text.startswith("[secret:", start - 1):
+        return None
     before = _NAME_SO_FAR.search(text, max(0, start - 40), start)
-    name = (before[0] if before else "") + text[start : match.start("sign")]
+    name = (before[0] if before else "") + text[start : assignment.start(1)]
     if text[max(0, start - 4) : start + 3].lower() == "api key":
-        name = "api key"
-    part = "quoted" if match["quote"] else "bare"
-    value, sign = match[part], match["sign"]
-    if not (may_name_secret(name) and holds_secret(name, value)) or _is_label(text, start):
+        return "api key"
+    if "is" in assignment[1] and not name.lower().endswith("password"):
         return None
-    if "is" in sign and not name.lower().endswith("password"):
-        return None
-    if part == "bare" and _PROSE.fullmatch(value):
-        is_setting = sign == "=" and value.isalpha() and value not in ("None", "True", "False")
-        if not is_setting or may_name_secret(value):
-            return None
-    return match.span(part)
+    return name if may_name_secret(name) else None
 
 
-def _is_label(text: str, name_start: int) -> bool:
-    return name_start > 0 and text.startswith("[secret:", name_start - 1)
+def _is_prose_or_code(bare: re.Match[str], sign: str) -> bool:
+    value = bare[0]
+    if bare.string.startswith(("(", "["), bare.end()):
+        return True
+    is_setting = sign == "=" and value.isalpha() and value not in ("None", "True", "False")
+    return may_name_secret(value) if is_setting else bool(_PROSE.fullmatch(value))
 
 
 _BEGUN = [prefix[:length] for prefix in _PREFIXES for length in range(1, len(prefix))]

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from itertools import count, repeat
 from typing import Any
 
+import orjson
 from langgraph.types import Send
 
+from tracetui.tracers.bulk import encode_whole
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.plain import CONTAINER, SHORT_TEXT, Plain, are_numbers
@@ -25,6 +27,7 @@ from tracetui.tracers.snapshots import (
 
 _GROWING_TEXT = 1024
 _LONG_LIST = 4
+_BULK = 64
 _HEAVY_LIST = CONTAINER + 6
 _HEAVY = 7 * CONTAINER
 
@@ -88,7 +91,7 @@ class Sharing(Plain):
         return {"@": ref}
 
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
-        if self._in_item or not name:
+        if self._in_item or (not name and len(mapping) < _BULK):
             return Plain._dict(self, mapping, name)
         return self._whole(Plain._dict, mapping, name)
 
@@ -111,6 +114,9 @@ class Sharing(Plain):
             self._spent += old.cost
             self._shared += old.cost
             return {"@": old.ref}
+        if not old and len(value) >= _BULK and (written := self._bulk(value)):
+            self._whole_by_name[name] = written
+            return {"@": written.ref}
         spent, shared, flaws = self._spent, self._shared, self._flaws
         plain = walk(self, value, name)
         cost = self._spent - spent
@@ -122,10 +128,25 @@ class Sharing(Plain):
         self._whole_by_name[name] = _Written(ref, snapshot(value), cost)
         return {"@": ref}
 
+    def _bulk(self, value: Any) -> _Written | None:
+        whole = encode_whole(value, self._masker)
+        if whole is None:
+            return None
+        encoded, size = whole
+        self._remember(8 * len(encoded))
+        self._spent += size
+        self._shared += size
+        ref = self._write("value", orjson.Fragment(encoded))
+        return _Written(ref, orjson.loads(encoded), size)
+
     def _long_list(self, items: list[Any], name: str) -> Any:
         """A list as stretches of earlier lists, and the items between them."""
         spent, live = self._spent, comparable(items)
         namesake = self._list_by_name.get(name)
+        is_unseen = not namesake and id(items[0]) not in self._place_by_id
+        if is_unseen and len(items) >= _BULK and (written := self._bulk(items)):
+            self._register(items, name, written, None)
+            return {"@": written.ref}
         parts: list[Any] = []
         seen: list[Any] = []
         fresh: list[int] = []  # the places in `seen` that are still to fill

@@ -6,6 +6,7 @@ import datetime
 import enum
 import gc
 import json
+import re
 import threading
 import tracemalloc
 import uuid
@@ -106,6 +107,26 @@ def test_a_long_list_that_is_edited_all_over_reads_back_in_any_order(path):
     with Tracer(path):
         run()
     assert only_run(path).spans[-1].input["value"] == tasks
+
+
+@pytest.mark.parametrize(
+    ("odd", "written"),
+    [
+        ({"x": 0.5}, {"x": 0.5}),
+        ({"@": "key"}, {"@": "key"}),
+        ([float("nan")], ["NaN"]),
+        ({1: 2**70}, {"1": 2**70}),
+        ({"credentials": ["a"]}, {"credentials": "?"}),
+        ("line\nhf_" + "A1" * 12, "line\n?"),
+    ],
+)
+def test_one_odd_row_among_many(path, odd, written):
+    rows = [{"id": number} for number in range(100)]
+    seen = read_back(
+        path, [[*rows, odd], dict(zip(map(str, range(101)), [*rows, odd], strict=True))]
+    )
+    seen = json.loads(re.sub(r"\[secret:\w+\]", "?", json.dumps(seen)))
+    assert seen[0] == list(seen[1].values()) == [*rows, written]
 
 
 def test_a_message_that_is_edited_in_place(path):
