@@ -89,12 +89,13 @@ def _pieces(log: Log, traces: list[str], form: str | None, mask: Mask) -> Iterat
     from tracetui.spans.export import chrome, otlp
     from tracetui.spans.export.log import as_log
 
+    # Piece by piece: with its history spelled out in every span, a run can be gigabytes.
+    runs = map(log.run, traces)
     if form == "chrome":
-        yield from chrome.as_chrome(map(log.run, traces), mask)
-    elif form == "otlp":
-        yield from log.map_runs(lambda run: b"".join(otlp.as_otlp(run, mask)), traces)
-    else:
-        yield from log.map_runs(lambda run: b"".join(as_log(log, run, mask)), traces)
+        yield from chrome.as_chrome(runs, mask)
+        return
+    for run in runs:
+        yield from otlp.as_otlp(run, mask) if form == "otlp" else as_log(log, run, mask)
 
 
 def _send(
