@@ -112,8 +112,10 @@ class Draft(Struct):
             self.input, self.output = _sole(self.input, "query"), _sole(self.output, "documents")
 
     def _tidy_tool(self) -> None:
-        arguments = from_repr(_sole(self.input, "input"))
-        if isinstance(arguments, dict):
+        # LangChain may give the arguments as text, or the whole call, under a key of its own.
+        given = _sole(self.input, "input")
+        arguments = from_repr(given)
+        if isinstance(arguments, dict) and (isinstance(given, str) or "args" in arguments):
             self.input = arguments
         call_id = first(self.meta, "tool_call_id", "lc_tool_call_id")
         match self.input:

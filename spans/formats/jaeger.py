@@ -59,6 +59,8 @@ def _read_span(span: Object, trace: Object) -> Draft:
         | _tags(process.get("tags")),
         **otel.span_kind(tags.pop("span.kind", None)),
     }
+    if draft.parent is None:
+        rest |= {key: trace[key] for key in trace if key not in ("traceID", "spans", "processes")}
     return otel.interpret(draft, tags, events, span | rest)
 
 

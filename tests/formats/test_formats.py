@@ -119,12 +119,12 @@ def test_jaeger(path):
     logs = [{"timestamp": T0, "fields": [{"key": k, "value": v} for k, v in thrown.items()]}]
     above = [{"refType": "CHILD_OF", "traceID": TRACE, "spanID": span_id(1)}]
     spans = [span(2, CHAT | {"error": True}, references=above, logs=logs), span(1, {})]
-    trace = {"spans": spans, "processes": {"p1": {"serviceName": "shop"}}}
+    trace = {"spans": spans, "processes": {"p1": {"serviceName": "shop"}}, "warnings": ["skew"]}
     root, child = read(path, {"data": [trace]})
     assert (root.status, root.duration, root.meta) == (
         "ok",
         40,
-        {"resource": {"service.name": "shop"}},
+        {"resource": {"service.name": "shop"}, "warnings": ["skew"]},
     )
     assert (child.parent, child.kind, child.error, child.traceback) == (
         root.id,

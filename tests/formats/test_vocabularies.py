@@ -269,3 +269,9 @@ def test_a_step_with_its_nodes_name_is_no_second_node(path):
 def test_an_unlisted_operation_that_names_a_model(path, operation, kind):
     attributes = CHAT | {"gen_ai.operation.name": operation}
     assert read(path, otlp(otlp_span(1, None, attributes)))[0].kind == kind
+
+
+def test_a_tool_keeps_an_argument_that_is_named_input(path):
+    arguments = {"input": {"city": "Oslo"}}
+    attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.call.arguments": arguments}
+    assert read(path, otlp(otlp_span(1, None, attributes)))[0].input == arguments
