@@ -81,7 +81,7 @@ def test_secrets_are_masked_wherever_they_are(log, url):
     attributes = {
         "input.value": {"password": "hunter2", "mail": "ann@example.com"},
         "llm.invocation_parameters": {"api_key": "opensesame"},
-        "http.request.header.x-api-key": "YWxhZGRpbg==",
+        "http.request.header.authorization": "Basic YWxhZGRpbg==",
         "db.url": "postgres://app:swordfish@db/shop",
     }
     events = [("exception", {"exception.message": KEY, "exception.stacktrace": f"raise {KEY}"})]
