@@ -1,5 +1,7 @@
 """Moving about in saved runs, by keyboard and by mouse."""
 
+from pathlib import Path
+
 import pytest
 from support.explorer import SMALL, WIDE, explorer
 from support.logs import span, write
@@ -168,3 +170,12 @@ async def test_the_theme_switches(demo):
         assert max(ground()) < 64
         await view.press("T")
         await view.until(lambda: min(ground()) > 200)
+
+
+async def test_the_manual_has_every_key(path):
+    manual = (Path(__file__).parents[2] / "docs/explorer.md").read_text()
+    async with explorer(path) as view:
+        sections = view.app.sections()
+    del sections["Detail"]
+    keys = {key for actions in sections.values() for action in actions for key in action.keys}
+    assert {key for key in keys if f"`{key}`" not in manual} == {"ctrl+c", "ctrl+q"}
