@@ -5,8 +5,8 @@ Reducers are never replayed. Where nobody saw a key after its last write, its va
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cache, partial
-from itertools import pairwise, takewhile
+from functools import cache
+from itertools import pairwise
 from typing import Any, Literal
 
 from msgspec import Raw, Struct
@@ -14,6 +14,7 @@ from msgspec import Raw, Struct
 from tracetui.spans.nearby import place_among
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
+from tracetui.spans.waves import waves
 
 Origin = Literal["written", "input", "merged", "empty", "outside"]
 Decode = Callable[[Raw, Span], Any]
@@ -53,25 +54,21 @@ def decode(raw: Raw, span: Span) -> Any:
 class Steps:
     """A graph's nodes, grouped by superstep. All in a step read the state from before it."""
 
-    def __init__(self, graph: Span, decode: Decode = decode) -> None:
+    def __init__(self, run: Run, graph: Span, decode: Decode = decode) -> None:
         self.graph = graph
-        self._steps: list[list[Span]] = []
+        self._steps = waves(run, [span for span in graph.children if span.kind == "node"])
         self._wrote: dict[str, list[str]] = {}
         self._writes: dict[str, list[int]] = {}
         self._number: dict[str, int] = {}
-        for node in graph.children:
-            if node.kind == "node":
-                if not self._steps or not _side_by_side(self._steps[-1][0], node):
-                    self._steps.append([])
-                self._steps[-1].append(node)
-                self._wrote[node.id] = _written(node, decode)
+        for number, step in enumerate(self._steps):
+            for node in step:
+                self._number[node.id], self._wrote[node.id] = number, _written(node, decode)
                 for name in self._wrote[node.id]:
-                    self._writes.setdefault(name, []).append(len(self._steps) - 1)
-            self._number[node.id] = len(self._steps) - (node.kind == "node")
+                    self._writes.setdefault(name, []).append(number)
 
     def keys(self, node: Span | None, decode: Decode = decode) -> list[Key]:
         """The state that `node` began with; with None, that which the graph has got to."""
-        at = len(self._steps) if node is None else self._number[node.id]
+        at = len(self._steps) if node is None else self._place(node)
         sight = cache(lambda number: self._sight(number, node if number == at else None, decode))
         given = _members(decode(self.graph.raw_input, self.graph))
         seen = [name for number in (at, 0, max(0, at - 1)) for name in sight(number)[1]]
@@ -80,6 +77,11 @@ class Steps:
             self._key(name, at, sight, given) for name in dict.fromkeys((*seen, *written, *given))
         ]
         return [key for key in keys if key.seen_by or key.writers]
+
+    def _place(self, span: Span) -> int:
+        """What is no node, such as the entry's router, goes with the step after it."""
+        following = bisect_left(self._steps, span.start, key=lambda step: step[0].start)
+        return self._number.get(span.id, following)
 
     def _key(
         self, name: str, at: int, sight: Callable[[int], _Sight], given: dict[str, Any]
@@ -120,11 +122,9 @@ def state_after(run: Run, node: Span, decode: Decode = decode) -> dict[str, Any]
     if (graph := run.parent(node)) is None or graph.kind == "node":
         return {}
     at = place_among(graph.children, node)
-    near = [span for span in graph.children[at : at + _NEAR] if span.kind == "node"]
-    step = list(takewhile(partial(_side_by_side, node), near[1:]))
-    if later := near[1 + len(step) :]:
-        twins = list(takewhile(partial(_side_by_side, later[0]), later))
-        return _read_by(later[0], twins, [node, *step], decode)
+    near = waves(run, [span for span in graph.children[at : at + _NEAR] if span.kind == "node"])
+    if len(near) > 1:
+        return _read_by(near[1][0], near[1], near[0], decode)
     return _members(decode(graph.raw_output, graph)) if at + _NEAR >= len(graph.children) else {}
 
 
@@ -154,9 +154,3 @@ def _members(value: Any) -> dict[str, Any]:
 
 def _count(value: Any) -> int:
     return len(value) if isinstance(value, list) else 1
-
-
-def _side_by_side(first: Span, node: Span) -> bool:
-    if first.step is not None and node.step is not None:
-        return first.step == node.step
-    return first.end is None or node.start < first.end

@@ -43,7 +43,7 @@ def state(run, span):
             key.value if key.seen_by else "unseen",
             [w.name for w in key.writers] or key.origin,
         )
-        for key in Steps(graph).keys(inside)
+        for key in Steps(run, graph).keys(inside)
     }
 
 

@@ -1,5 +1,7 @@
 """Reading the spans of real runs."""
 
+from random import Random
+
 import pytest
 from support.logs import T0, end, span, start, write
 from support.reading import named, reading, run_of
@@ -8,6 +10,8 @@ from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import load
 from tracetui.spans.log import Log
 from tracetui.spans.rollup import cost_by_span, usage_by_span
+from tracetui.tui.detail import Detail
+from tracetui.tui.line import cells
 
 
 @pytest.fixture(scope="module")
@@ -213,3 +217,26 @@ async def test_from_the_tree_a_long_prompt_leaves_room_for_the_reply(path):
         lines = [start("m", kind="model"), *(token(n, f"line {n}\n") for n in range(30))]
         await reader.show(run_of(path.with_name("live.jsonl"), *lines), "m")
         assert "line 29" in reader.text and "to first token" in reader.text
+
+
+async def test_no_keys_at_any_size_break_the_pane(demo):
+    random = Random(7)
+    places = [(run, span) for run in demo.values() for span in run.spans]
+    actions = [
+        binding.action
+        for base in Detail.__mro__[:3]
+        for binding in base.BINDINGS
+        if "outside" not in binding.action
+    ]
+    async with reading(*places[0]) as reader:
+        detail = reader.detail
+        for size in [(3, 1), (12, 2), (30, 5), (80, 9)]:
+            await reader.pilot.resize_terminal(*size)
+            for run, shown in random.sample(places, 20):
+                detail.set_findings(run.findings)
+                detail.highlight(random.choice([[], ["e"], ["paris"]]))
+                detail.has_focus = random.random() < 0.7
+                detail.show(run, shown)
+                for action in random.choices(actions, k=12):
+                    await detail.run_action(action)
+                    assert [cells(line) for line in detail.picture(*size)] == [size[0]] * size[1]

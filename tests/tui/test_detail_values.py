@@ -17,7 +17,7 @@ from tracetui.spans.run import Run
 from tracetui.spans.span import KINDS, Span
 from tracetui.spans.text import width
 from tracetui.tui.detail.hits import hits
-from tracetui.tui.detail.outline import Item, Outline
+from tracetui.tui.detail.outline import Item, Many, Outline
 from tracetui.tui.detail.page import raw_page, span_page
 from tracetui.tui.detail.prose import Spot, prose
 from tracetui.tui.detail.reading import Kept, Reading
@@ -120,13 +120,12 @@ async def test_a_huge_value_is_not_decoded_for_a_key_and_then_scrolls(path, shap
         assert "first" in reader.text
 
         made = []
-        original = Item.__init__
-        monkeypatch.setattr(Item, "__init__", lambda *a, **k: made.append(original(*a, **k)))
+        monkeypatch.setattr(Many, "__getitem__", lambda many, n: made.append(n) or many.make(n))
         await reader.press("pagedown", "G")
         assert "the last" in reader.words and "Metadata" in reader.cursor_line
         await reader.press("pageup", "pageup", "g")
         assert "first" in reader.text
-        assert len(made) < 5_000
+        assert 0 < len(made) < 5_000
 
 
 async def test_the_mouse_folds_scrolls_and_drags(path):

@@ -1,7 +1,8 @@
 """What a node wrote, beside what each key held before it and after."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from tracetui.spans.peek import LazyList
 from tracetui.spans.span import Span

@@ -32,7 +32,7 @@ def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[
         said.append([(f"attempt {span.attempt}", "warning")])
     if span.step is not None:
         said.append(_plain(f"step {span.step}"))
-    said += _tokens(span, span.usage or usage)
+    said += _tokens(span, (span.usage or usage) if span.kind == "model" else usage)
     if cost is not None and str(cost):
         said.append(_figure(str(cost), "") if cost.priced else _plain("cost unknown"))
     if span.first_token is not None:

@@ -1,9 +1,10 @@
 """An error, with a traceback in which the user's own frames stand out."""
 
 import re
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.nearby import error_origin

@@ -3,13 +3,15 @@
 from itertools import zip_longest
 from typing import Any
 
+from msgspec.structs import replace
+
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, Finding
 from tracetui.spans.text import fit
 from tracetui.tui.detail.inline import inline
 from tracetui.tui.detail.outline import Item
 from tracetui.tui.detail.prose import Spot
 from tracetui.tui.detail.reading import Reading
-from tracetui.tui.detail.values import fields
+from tracetui.tui.detail.values import fields, key_label, value_item
 from tracetui.tui.detail.wrapping import wrapped
 from tracetui.tui.line import Line, Piece, cells, fitted
 
@@ -34,7 +36,7 @@ def finding_item(reading: Reading, finding: Finding) -> Item:
     if 1 < len(evidence) <= inner.room // _NARROWEST:
         below += _side_by_side(inner, evidence)
     else:
-        below.append(Item(below=fields(spot, evidence)))
+        below += [_folded(inner, label, value) for label, value in evidence.items()]
     related = filter(None, map(reading.run.by_id.get, finding.related[:2]))
     for other in (other for other in related if other.parent):  # not just the run
         name = fit(other.model or other.name, 60)
@@ -44,6 +46,10 @@ def finding_item(reading: Reading, finding: Finding) -> Item:
     foldable = any(item.line or item.children for item in below)
     value = {"message": finding.message, **finding.evidence}
     return Item([glyph, *lines[0]], below, 0, [glyph, *sentence] if foldable else None, value=value)
+
+
+def _folded(spot: Spot, label: str, value: Any) -> Item:
+    return replace(value_item(spot.then(*key_label(label)), value), open=False)
 
 
 def _side_by_side(spot: Spot, evidence: dict[str, Any]) -> list[Item]:

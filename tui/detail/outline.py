@@ -5,8 +5,9 @@ wrapping all of it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Final, NamedTuple
+
+from msgspec import Struct
 
 from tracetui.tui.line import Line
 
@@ -14,8 +15,7 @@ Path = tuple[int, ...]
 NO_VALUE: Final = object()
 
 
-@dataclass(slots=True)
-class Many:
+class Many(Struct, eq=False):
     """Children that are made one at a time, and not kept."""
 
     count: int
@@ -41,8 +41,7 @@ class Many:
 Children = Sequence["Item"] | Many
 
 
-@dataclass(slots=True)
-class Item:
+class Item(Struct, eq=False):
     """A line and what hangs under it. With no `line`, only its children show."""
 
     line: Line | None = None

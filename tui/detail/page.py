@@ -1,12 +1,11 @@
 """The page of a span: what it shows of each kind, and in which order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import Raw, to_builtins
-from msgspec.structs import replace as replace_fields
+from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.conversation import (
@@ -62,7 +61,7 @@ def raw_page(reading: Reading) -> Item:
     """The span as `show --json` prints it, with nothing read into its values."""
     span = reading.span
     raws = {name: getattr(span, f"raw_{name}") for name in _PAYLOADS}
-    bare = replace_fields(span, **{f"raw_{name}": ABSENT for name in _PAYLOADS}, tokens=())
+    bare = replace(span, **{f"raw_{name}": ABSENT for name in _PAYLOADS}, tokens=())
     line = to_builtins(as_line(bare))
     line |= {name: reading.payload(raw) for name, raw in raws.items() if raw}
     return Item(below=fields(Spot(reading, indent=-2), line))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from textual.actions import SkipAction
@@ -54,11 +53,12 @@ class Detail(OutlinePane):
         *SHARED_BINDINGS,
     ]
 
-    @dataclass
     class Jump(Message):
         """The reader wants to go to another span of the run."""
 
-        span_id: str
+        def __init__(self, span_id: str) -> None:
+            super().__init__()
+            self.span_id = span_id
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)

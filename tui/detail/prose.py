@@ -1,8 +1,10 @@
 """Text of any length beside a label, wrapped a block at a time."""
 
 import re
-from dataclasses import dataclass, replace
 from typing import Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.text import printable_lines
@@ -18,8 +20,7 @@ _HEADING = re.compile(r"#{1,6} ")
 _EMPHASIS = re.compile(r"(\*\*[^*]{1,200}\*\*|`[^`]{1,200}`)")
 
 
-@dataclass(slots=True, frozen=True)
-class Spot:
+class Spot(Struct, frozen=True):
     """Where on a page a value goes."""
 
     reading: Reading

@@ -1,10 +1,9 @@
 """What a page is made from: one span, its decoded payloads, and the reader's settings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final
 
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from tracetui.spans.peek import LIGHT, is_light, learn, peek
 from tracetui.spans.run import Run
@@ -21,13 +20,12 @@ PENDING: Final = object()
 _Decoded = dict[int, tuple[Raw | str, Any]]  # by identity, with what was decoded kept alive
 
 
-@dataclass
-class Kept:
+class Kept(Struct):
     """What is worth keeping from one span of a run to the next."""
 
-    refs: set[str] = field(default_factory=set)
+    refs: set[str] = set()
     """The shared values that have been decoded."""
-    heavy: _Decoded = field(default_factory=dict)
+    heavy: _Decoded = {}
     """The payloads of the last span that had a heavy one. Even freeing them takes a while."""
     steps: "tuple[int, Steps | None]" = (0, None)
     """With the version of the run that they are from."""

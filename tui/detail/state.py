@@ -46,7 +46,7 @@ def _steps(reading: Reading, graph: Span) -> Steps | None:
     if steps is None or steps.graph is not graph or version != reading.run.version:
         if len(graph.children) > _FEW_NODES and not reading.can_wait():
             return None
-        steps = Steps(graph, reading.payload)
+        steps = Steps(reading.run, graph, reading.payload)
         if not reading.waiting:
             reading.kept.steps = reading.run.version, steps
     return steps

@@ -1,9 +1,10 @@
 """Any value as items: JSON that folds, with messages, documents and binary data read as such."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import Any
+
+from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.binary import binary_in
