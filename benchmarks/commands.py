@@ -87,9 +87,7 @@ def main(folder: Path, shapes: Sequence[str]) -> None:
         for peer, timing in peers(log_of("million", folder)):
             name = {"lnav": "runs", "jq": "search"}[peer]
             ratio = timing.seconds / ours["million"][name].seconds
-            print(
-                f"\nOn million, {peer} takes {timing.seconds:.2f} s: `{name}` is {ratio:.1f}× as fast."
-            )
+            print(f"\n{peer} on million: {timing.seconds:.2f} s; `{name}` is {ratio:.1f}× as fast.")
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ class Counter:
             else:
                 places_of[key] = places
             tally = self.tallies.get(key) or self.tallies.setdefault(key, Tally())
-            if whole:
+            if whole or lows[places[0]] == lows[places[-1]]:
                 tally.cover(lows[places[0]], highs[places[-1]])
             else:  # sifted, or with other lines between them
                 for place in places:

@@ -60,6 +60,8 @@ def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0)
         head += chunk
         if layout := layout_of(head):
             break
+        if not chunk and _OPENER.search(head) and head.rstrip(PADDING).endswith(b"}"):
+            break  # a download, which is one line with no newline
         if not chunk:  # let a program's own output through, so that it can be reported
             opens = _OPENS.search(head)
             cut = head.rfind(b"\n", 0, opens.start() if opens else None) + 1

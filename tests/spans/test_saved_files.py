@@ -7,6 +7,7 @@ import pytest
 from support.logs import as_bytes, end, span, start, write
 
 from tracetui.spans import InputError, load
+from tracetui.spans.log import Log
 from tracetui.spans.oneline import as_line
 
 LINES = [
@@ -46,6 +47,15 @@ def read(path):
 def test_reads_like_a_clean_file(path, tmp_path, name):
     (variant := tmp_path / "variant").write_bytes(VARIANTS[name])
     assert read(variant) == read(write(path, *LINES))
+
+
+@pytest.mark.parametrize("content", [*VARIANTS.values(), json.dumps(LINES[0]).encode()])
+def test_and_so_it_does_when_it_is_followed(path, content):
+    path.write_bytes(content)
+    with Log([path], follow=True) as log:
+        while log.read(1):
+            pass
+        assert list(map(log.summary, log.traces())) == [run.summary for run in load(path)]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
