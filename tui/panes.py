@@ -71,8 +71,9 @@ class Panes(Screen[None], inherit_bindings=False):
         opened, review = session.opened, session.review
         detail.highlight(session.search.query.words if session.search else ())
         if opened is None or (span := opened.span) is None:
-            self._detailed = None
-            detail.show(None, None)
+            if self._detailed is not None:
+                self._detailed = None
+                detail.show(None, None)
             return
         if review is not self._review:
             self._review = review

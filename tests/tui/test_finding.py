@@ -135,3 +135,12 @@ async def test_e_says_so_when_all_is_well(path):
     async with explorer(write(path, span("fine"))) as view:
         await view.press("e")
         assert "No problems found" in view.pane("footer")
+
+
+async def test_n_in_a_detail_pane_that_a_filter_has_emptied(path):
+    async with explorer(three_runs(path)) as view:
+        await view.press("enter", "enter")
+        await view.ask("/", "nowhere")
+        await view.ask("f", "nowhere")
+        await view.press("n")
+        assert "no match" in view.pane("footer")
