@@ -12,6 +12,7 @@ The index needs only the tables, and so can skip the other attributes.
 """
 
 import re
+from functools import lru_cache
 
 from tracetui.spans.formats.draft import Draft
 from tracetui.spans.formats.loose import Object, as_count, as_object, unwrap
@@ -33,12 +34,12 @@ _VOCABULARIES = (openinference, langfuse, vercel, gen_ai, openllmetry, monocle)
 _KINDS: dict[str, dict[str, Kind]] = {k: v for each in _VOCABULARIES for k, v in each.KINDS.items()}
 _TOKENS: dict[str, str] = {k: v for each in _VOCABULARIES for k, v in each.TOKENS.items()}
 _THREADS = ("thread_id", *(key for each in _VOCABULARIES for key in each.THREADS))
-_RANK = {key: rank for rank, key in enumerate([*_KINDS, *_TOKENS, *_THREADS])}
+_RANK = {key: rank for rank, key in enumerate([*_KINDS, *_THREADS])}
 _KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
 _MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
 _NO_CALL = re.compile(r"agent|embed|rank|task|tool|flow|loop|cycle|memory|guard")
 
-GIST = frozenset([*_RANK, *_MODEL_KEYS, "metadata"])
+GIST = frozenset([*_RANK, *_TOKENS, *_MODEL_KEYS, "metadata"])
 """The attributes that `kind_of`, `usage_of` and `thread_of` look at."""
 VERDICTS = frozenset([own.SPAN, gen_ai.TOOL_STATUS, *langfuse.VERDICTS])
 """The attributes that can change a span's status, kind or thread in other ways."""
@@ -74,15 +75,21 @@ def kind_of(attributes: Object) -> Kind:
 
 def usage_of(attributes: Object) -> Usage | None:
     counts: dict[str, int] = {}
-    for key in sorted(TOKEN_KEYS.intersection(attributes), key=_RANK.__getitem__):
+    for key, side in _token_keys(TOKEN_KEYS.intersection(attributes)):
         if (count := as_count(attributes[key])) is not None:
-            counts.setdefault(_TOKENS[key], count)
+            counts[side] = count
     if "input" not in counts and "output" not in counts:
         return None
     read, cached = counts.get("input", 0), counts.get("cached")
     if (stored := (cached or 0) + counts.get("stored", 0)) > read:
         read += stored  # they cannot be within it, so they were counted beside it
     return Usage(read, counts.get("output", 0), cached, counts.get("reasoning"))
+
+
+@lru_cache(maxsize=256)
+def _token_keys(keys: frozenset[str]) -> list[tuple[str, str]]:
+    """Those that hold a count, and which; the one to believe comes last."""
+    return [(key, side) for key, side in reversed(_TOKENS.items()) if key in keys]
 
 
 def thread_of(attributes: Object) -> object:
