@@ -3,14 +3,15 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeVar, get_args, overload
 
 from tracetui.spans.span import Kind
 from tracetui.tracers.active import active_handlers
 from tracetui.tracers.events import Options
-from tracetui.tracers.handler import Handler, fail, source_of
-from tracetui.tracers.internals import code_of
+from tracetui.tracers.failures import fail
+from tracetui.tracers.handler import Handler
+from tracetui.tracers.internals import code_of, source_of
 from tracetui.tracers.tree import OpenSpan, Scope, Tree, key_of, scope, surrounding_callbacks
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -126,31 +127,28 @@ class _Call:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         scope.set(self._outer)
         if error is not None:
-            for tree, span in self._spans():
+            for tree, span in self._inner.spans.items():
                 with tree.guard():
                     fail(tree, span, error)
 
     def returned(self, result: Any) -> Any:
-        for tree, span in self._spans():
+        for tree, span in self._inner.spans.items():
             with tree.guard():
                 tree.end(span, {}, {"output": result})
         return result
 
     def yielded(self, item: Any) -> None:
         """Note an item as it is now: the consumer may change it."""
-        for tree, span in self._spans():
+        for tree, span in self._inner.spans.items():
             items = self._yielded[tree]
             if span.run.options.content and len(items) <= _YIELDS_KEPT:
                 is_last = len(items) == _YIELDS_KEPT
                 items.append("[cut: more items followed]" if is_last else span.run.plain(item))
 
     def exhausted(self) -> None:
-        for tree, span in self._spans():
+        for tree, span in self._inner.spans.items():
             with tree.guard():
                 tree.end(span, {}, {"output": self._yielded[tree]})
-
-    def _spans(self) -> Iterator[tuple[Tree, OpenSpan]]:
-        return iter(self._inner.spans.items())
 
 
 def _function(function: Any, target: _Target) -> Any:

@@ -69,7 +69,8 @@ class RunWriter:
             self._root = span
             event = _VERSION | event | {"writer": writer()}
             del event["parent"]
-        self._write(event, payloads)
+        # These follow the last event closely, and repeat a state that later spans have too.
+        self._write(event, payloads, in_passing=kind in ("node", "router") and parent is not None)
         self._open[span] = event
         return span
 
@@ -107,19 +108,19 @@ class RunWriter:
         with self._file.lock:
             self._values.forget()
 
-    def _write(self, event: Fields, payloads: Fields) -> None:
-        file, lines = self._file, self._lines
+    def _write(self, event: Fields, payloads: Fields, *, in_passing: bool = False) -> None:
+        file, lines, values = self._file, self._lines, self._values
         with file.lock:
-            generation = file.check()
+            generation = file.check(in_passing)
             if generation is None:
                 return
             if generation != self._generation:
                 self._generation = generation
-                self._values.forget()
+                values.forget()
                 lines += map(_line, list(self._open.values()))
             if self.options.content:
                 for name, value in payloads.items():
-                    event[name] = self._values.payload(value, "tools" if name == "tools" else "")
+                    event[name] = (values.tools if name == "tools" else values.payload)(value)
             if lines:  # they wait until they are written, should Ctrl-C come between
                 file.append(b"".join([*lines, _line(event)]))
                 lines.clear()

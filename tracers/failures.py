@@ -2,23 +2,74 @@
 
 import os
 import traceback
+from typing import Any
 
-from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
+from langgraph.types import Command
 
+from tracetui.tracers import internals, nodes
 from tracetui.tracers.events import Fields, Options
+from tracetui.tracers.tree import OpenSpan, Tree
 
+_ERRORS_KEPT = 1000
 _OURS = os.path.dirname(__file__) + os.sep
 
 
-def status_of(error: BaseException) -> str:
-    if isinstance(error, GraphBubbleUp):
-        return "interrupted"
+def fail(tree: Tree, span: OpenSpan, error: BaseException, inputs: Any = None) -> None:
+    """End a span that `error` left. `inputs` are those of a streamed chain."""
+    payloads = {} if inputs is None else {"input": inputs}
+    if isinstance(error, ParentCommand):
+        fields, payloads["output"] = _handoff(span, error.args[0])
+    elif isinstance(error, GraphBubbleUp):
+        (span.root or span).is_paused = True
+        fields = {"status": "interrupted"}
+        payloads |= _question_of(error)
+    else:
+        fields = _failure(span, error)
+    tree.end(span, fields, payloads)
+
+
+def _handoff(span: OpenSpan, command: Command[Any]) -> tuple[Fields, Any]:
+    if span.kind != "node":
+        return {}, command
+    graph, is_leaving = _graph_above(span), command.graph == Command.PARENT
+    if graph and is_leaving:
+        graph = _graph_above(graph)
+    fields, update = nodes.handed_off(command, internals.state_keys(graph.frame if graph else None))
+    if is_leaving:  # the node that holds the subgraph reports them
+        fields.pop("dropped", None)
+    return fields, update
+
+
+def _graph_above(span: OpenSpan) -> OpenSpan | None:
+    above = span.parent
+    while above and above.kind != "graph":
+        above = above.parent
+    return above
+
+
+def _failure(span: OpenSpan, error: BaseException) -> Fields:
+    """Only the span where an exception began gets its traceback."""
+    options = span.run.options
+    said = _summary(error, options)
+    mark = hash((id(error), said))  # holding the exception would keep its frames alive
+    if span.parent:
+        span.parent.child_errors = (*span.parent.child_errors[-_ERRORS_KEPT:], mark)
+    fields: Fields = {"status": _status_of(error)}
+    if fields["status"] == "error":
+        fields["error"] = options.masker.text(said)
+    if mark not in span.child_errors and not isinstance(error, GeneratorExit):
+        fields["traceback"] = options.masker.text(_stack(error, options))
+    return fields
+
+
+def _status_of(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return "error" if error.code else "cancelled"
     return "error" if isinstance(error, Exception) else "cancelled"
 
 
-def question_of(error: BaseException) -> Fields:
+def _question_of(error: BaseException) -> Fields:
     """The `interrupt` payload: the value that was asked with, or a list if there are several."""
     if not (isinstance(error, GraphInterrupt) and error.args and error.args[0]):
         return {}
@@ -26,7 +77,7 @@ def question_of(error: BaseException) -> Fields:
     return {"interrupt": values[0] if len(values) == 1 else values}
 
 
-def summary(error: BaseException, options: Options) -> str:
+def _summary(error: BaseException, options: Options) -> str:
     """`ValueError: boom`, unmasked. A message is content; a type is not."""
     name = type(error).__name__
     try:
@@ -36,7 +87,7 @@ def summary(error: BaseException, options: Options) -> str:
     return f"{name}: {message}" if message else name
 
 
-def stack(error: BaseException, options: Options) -> str:
+def _stack(error: BaseException, options: Options) -> str:
     """The formatted traceback, unmasked."""
     report = traceback.TracebackException.from_exception(error, compact=True)
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]

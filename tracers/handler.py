@@ -4,18 +4,16 @@ Each method catches its own faults and says so once: LangChain would log one for
 """
 
 from collections.abc import Sequence
-from types import CodeType
 from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, ToolMessage
 from langchain_core.outputs import LLMResult
-from langgraph.errors import ParentCommand
-from langgraph.types import Command
 
 from tracetui.tracers import internals, models, nodes
 from tracetui.tracers.events import Fields, Options
+from tracetui.tracers.failures import fail
 from tracetui.tracers.labels import added_labels
 from tracetui.tracers.messages import text_of
 from tracetui.tracers.tokens import TokenStream
@@ -74,7 +72,7 @@ class Handler(BaseCallbackHandler):
         visit = internals.visit(frame)
         code = visit[0].code if visit else None
         if code:
-            fields["source"] = source_of(code)
+            fields["source"] = internals.source_of(code)
         kind = "chain" if name == "__start__" else "node"
         span = self._start(graph, name, kind, event, fields, {"input": state})
         span.namespace, span.visit, span.code = namespace, visit or (), code
@@ -174,7 +172,7 @@ class Handler(BaseCallbackHandler):
             if call_id := event.get("tool_call_id"):
                 fields["call_id"] = str(call_id)
             if code := internals.tool_code(internals.sender()):
-                fields["source"] = source_of(code)
+                fields["source"] = internals.source_of(code)
             arguments = input_str if event.get("inputs") is None else event["inputs"]
             event["name"] = (serialized or {}).get("name") or event.get("name")
             self._start_call(serialized, "tool", event, fields, {"input": arguments}).code = code
@@ -246,37 +244,6 @@ class Handler(BaseCallbackHandler):
         span = self.tree.start(parent, self.options, name, kind, labels, fields, payloads)
         self.tree.register(span, event["run_id"], metadata)
         return span
-
-
-def fail(tree: Tree, span: OpenSpan, error: BaseException, inputs: Any = None) -> None:
-    """End a span that `error` left, which for a handoff is a success."""
-    if not isinstance(error, ParentCommand):
-        tree.fail(span, error, {} if inputs is None else {"input": inputs})
-        return
-    command = error.args[0]
-    fields: Fields = {}
-    output: Any = command
-    if span.kind == "node":
-        graph = _graph_above(span)
-        if graph and command.graph == Command.PARENT:
-            graph = _graph_above(graph)
-        fields, output = nodes.handed_off(
-            command, internals.state_keys(graph.frame if graph else None)
-        )
-        if command.graph == Command.PARENT:  # the node that holds the subgraph reports them
-            fields.pop("dropped", None)
-    tree.end(span, fields, {"output": output})
-
-
-def source_of(code: CodeType) -> str:
-    return f"{code.co_filename}:{code.co_firstlineno}"
-
-
-def _graph_above(span: OpenSpan) -> OpenSpan | None:
-    above = span.parent
-    while above and above.kind != "graph":
-        above = above.parent
-    return above
 
 
 def _is_step(event: Fields) -> bool:

@@ -84,6 +84,10 @@ def code_of(function: Any) -> CodeType | None:
     return None
 
 
+def source_of(code: CodeType) -> str:
+    return f"{code.co_filename}:{code.co_firstlineno}"
+
+
 @dataclass(frozen=True, slots=True)
 class Node:
     """What is the same on each visit to a node."""

@@ -16,7 +16,7 @@ _ABSENT = object()
 def added_labels(metadata: Fields, tags: list[str], inherited: Fields) -> Fields:
     """What a span has beyond the labels that it `inherited`. Usually nothing."""
     added: Fields = {}
-    for key in metadata.keys() - _COMMON_KEYS:
+    for key in () if _COMMON_KEYS.issuperset(metadata) else metadata.keys() - _COMMON_KEYS:
         value, known = metadata[key], inherited.get(key, _ABSENT)
         if (
             value is not known

@@ -30,6 +30,7 @@ class LogFile:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self._name = os.fsencode(path)
         # Reentrant, as a signal handler or a collected generator can end a span in mid-event.
         self.lock = threading.RLock()
         self.generation = 0
@@ -40,19 +41,31 @@ class LogFile:
         self._size = 0  # the least that the file can hold
         self._is_regular = False
         self._is_torn = False
-        self._failed_at = 0.0
+        self._rest_until = self._trusted_until = 0.0
         _files.add(self)
 
-    def check(self) -> int | None:
-        """Get ready to append, in a new file if need be. Returns the generation, if it can."""
-        if self._failed_at and monotonic() < self._failed_at + _REST:
+    def check(self, in_passing: bool = False) -> int | None:
+        """Get ready to append, in a new file if need be. Returns the generation, if it can.
+
+        A `stat` costs more than the write. So `in_passing`, for a line that is written again should
+        the file turn out to be gone, skips it within a millisecond of the last one.
+        """
+        now = monotonic()
+        if now < self._rest_until:
             return None
         try:
-            found = os.stat(self.path)
+            if (
+                in_passing
+                and now < self._trusted_until
+                and os.lseek(self._fd, 0, os.SEEK_END) == self._size
+            ):
+                return self.generation
+            found = os.stat(self._name)
             if found.st_ino == self._inode and found.st_size >= self._size:
                 if found.st_size > self._size:  # another process wrote, and may have been killed
                     self._size = found.st_size
                     self._is_torn = self._is_mid_line()
+                self._trusted_until = now + 0.001 if self._is_regular else 0.0
                 return self.generation
         except OSError:
             pass
@@ -77,7 +90,7 @@ class LogFile:
                 raise OSError(0, "the disk or pipe is full")
         except OSError as error:
             self.generation += 1
-            self._failed_at = monotonic()
+            self._rest_until = monotonic() + _REST
             self.warn(error.strerror or str(error))
 
     def warn(self, reason: str) -> None:
@@ -91,6 +104,7 @@ class LogFile:
     def close(self) -> None:
         """Until the next `check`."""
         self._close()
+        self._trusted_until = 0.0
         self._fd = self._inode = -1
 
     def _open(self) -> None:

@@ -34,12 +34,15 @@ class Plain:
         self._spent = 0
         self._flaws = 0  # how often something was left out
 
-    def payload(self, value: Any, name: str = "") -> Any:
-        """`value` as plain JSON. `name` tells values that play the same part."""
+    def payload(self, value: Any) -> Any:
+        """`value` as plain JSON."""
         self._spent = 0
-        return self._value(value, name)
+        if type(value) is dict and len(value) < 16:  # a state, an update, arguments
+            return Plain._dict(self, value, "")
+        return self._value(value, "")
 
     def _value(self, value: Any, name: str) -> Any:
+        """`name` is the key that it is under, which tells values that play the same part."""
         kind: type = type(value)
         if kind is str:
             return self._texts.get(value) or self._new_text(value)
@@ -112,7 +115,10 @@ class Plain:
         self._spent += CONTAINER + len(items)
         if len(items) > 8 and are_numbers(items):
             return items.copy()
-        return [self._value(item, name) for item in items.copy()]
+        plain = items.copy()
+        for at, item in enumerate(plain):
+            plain[at] = self._value(item, name)
+        return plain
 
     def _bytes(self, data: bytes) -> Any:
         if len(data) > MAX_TEXT:

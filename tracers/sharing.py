@@ -26,7 +26,7 @@ from tracetui.tracers.snapshots import (
 )
 
 _GROWING_TEXT = 1024
-_LONG_LIST = 4
+_LONG = 4
 _BULK = 64
 _HEAVY_LIST = CONTAINER + 6
 _HEAVY = 7 * CONTAINER
@@ -53,6 +53,11 @@ class Sharing(Plain):
         self._text_by_opening: dict[str, _Written] = {}
         self._shared = 0  # the part of `_spent` that went into shared values
         self._in_item = False  # an item is shared with its list, not by itself
+
+    def tools(self, tools: list[Any]) -> Any:
+        """A payload that is the same from call to call, and so is shared however short it is."""
+        self._spent = 0
+        return self._whole(Plain._list, tools, "@tools")
 
     def forget(self) -> None:
         super().forget()
@@ -91,15 +96,15 @@ class Sharing(Plain):
         return {"@": ref}
 
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
-        if self._in_item or (not name and len(mapping) < _BULK):
+        if self._in_item or len(mapping) < (_LONG if name else _BULK):
             return Plain._dict(self, mapping, name)
         return self._whole(Plain._dict, mapping, name)
 
     def _list(self, items: list[Any], name: str) -> Any:
-        if self._in_item:
+        # A single item is shared with the history that it joins. Each Send may carry a history.
+        if self._in_item or len(items) < 2 or type(items[0]) is Send:
             return Plain._list(self, items, name)
-        # Each Send may carry the whole history.
-        if len(items) < _LONG_LIST or type(items[0]) is Send or are_numbers(items):
+        if len(items) < _LONG or are_numbers(items):
             return self._whole(Plain._list, items, name)
         try:
             self._in_item = True
@@ -200,7 +205,7 @@ def _stretch(
     """The earlier list that has the items from `at` on, where they start, and how many."""
     old, start = place or (namesake, at)
     length = common_items(old.seen, start, live, at) if old else 0
-    if length < _LONG_LIST and namesake and (old is not namesake or start != at):
+    if length < _LONG and namesake and (old is not namesake or start != at):
         in_place = common_items(namesake.seen, at, live, at)
         if in_place > length:
             old, start, length = namesake, at, in_place

@@ -10,7 +10,6 @@ from uuid import UUID
 
 from langchain_core.runnables.config import var_child_runnable_config
 
-from tracetui.tracers import failures
 from tracetui.tracers.events import Fields, Options, RunWriter
 from tracetui.tracers.logfile import LogFile
 from tracetui.tracers.tokens import TokenStream
@@ -52,7 +51,7 @@ class OpenSpan:
     visit: Any = None
     step: Any = None
     attempts: dict[str, int] | None = None
-    child_errors: frozenset[tuple[int, int]] = frozenset()
+    child_errors: tuple[int, ...] = ()
     is_paused = False
     model: str | None = None
     stream: TokenStream | None = None
@@ -182,27 +181,6 @@ class Tree:
                 self._retire_all_under(span)
             if span.root is None or not span.root.is_open:
                 span.run.release()
-
-    def fail(self, span: OpenSpan, error: BaseException, payloads: Fields) -> None:
-        """End a span that `error` left. Only the span where it began gets its traceback."""
-        options, status = span.run.options, failures.status_of(error)
-        said = failures.summary(error, options) if status != "interrupted" else ""
-        mark = (id(error), hash(said))  # holding the exception would keep its frames alive
-        began_here = mark not in span.child_errors
-        if span.parent and len(span.parent.child_errors) < 100:
-            span.parent.child_errors |= {mark}
-        elif span.parent:
-            span.parent.child_errors = frozenset({mark})
-        fields: Fields = {"status": status}
-        if status == "interrupted":
-            (span.root or span).is_paused = True
-            self.end(span, fields, payloads | failures.question_of(error))
-            return
-        if status == "error":
-            fields["error"] = options.masker.text(said)
-        if began_here and not isinstance(error, GeneratorExit):
-            fields["traceback"] = options.masker.text(failures.stack(error, options))
-        self.end(span, fields, payloads)
 
     def _retire_all_under(self, root: OpenSpan) -> None:
         for span in list(self.open.values()):

@@ -133,6 +133,7 @@ def test_a_step_that_hangs_until_the_program_is_stopped(path, stop, status):
     assert ("in hang" in (named(run, "hang").traceback or "")) == (stop == signal.SIGINT)
 
 
+@pytest.mark.filterwarnings("ignore:.*cut short")
 def test_eight_writers_that_are_killed_at_random_lose_no_finished_span(path):
     with python(
         """
