@@ -70,10 +70,10 @@ class Viewer:
 
     def _is_idle(self):
         session = self.app.session
+        more = session.work()
         failures = [job.failure for job in session.jobs.values() if job.failure]
         if failures:
             raise failures[0]
-        more = session.work()
         if self.app.explorer.outdated:
             self.app.explorer.sync()
         playing = session.replay is not None and session.replay.playing

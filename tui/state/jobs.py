@@ -23,6 +23,10 @@ def time_to_wait() -> float:
     return max(0.0, _quiet_until - time.monotonic())
 
 
+class Gone(KeyError):
+    """A run was truncated away, or is part of another after all. That ends a job quietly."""
+
+
 class Job:
     """Runs `steps`, which yields the share done. It hands results over by plain assignment."""
 
@@ -55,6 +59,8 @@ class Job:
                     break
                 if wait := time_to_wait():
                     time.sleep(wait)
+        except Gone:
+            pass
         except Exception as error:  # shown in the footer: the rest of the explorer still works
             self.failure = None if self._cancelled else error
         self._rested_at = time.monotonic() + 3 * time.thread_time()

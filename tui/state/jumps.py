@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from tracetui.spans.findings import check
-from tracetui.tui.state.jobs import Job
+from tracetui.tui.state.jobs import Gone, Job
 from tracetui.tui.state.opener import Opener
 from tracetui.tui.state.search import Search, SpanFilter
 from tracetui.tui.state.session import Session
@@ -21,12 +21,14 @@ def go_to_span(session: Session, trace: str, span_id: str | None) -> None:
 
     def arrived() -> bool:
         opened = session.opened
-        if opened is None or opened.run.trace != trace or not opened.outline:
+        if opened is None or opened.run.trace != trace:
             return listing.selected != trace
-        if (span := opened.run.by_id.get(span_id or "")) is not None:
-            if opened.only is not None and span.id not in opened.outline.rows:
-                session.span_filter = None
-            opened.reveal(span)
+        span = opened.run.by_id.get(span_id or "")
+        if span is None or not (opened.outline or opened.settled):
+            return opened.settled
+        if opened.only is not None and span.id not in opened.outline.rows:
+            session.span_filter = None
+        opened.reveal(span)
         return True
 
     session.wish = arrived
@@ -117,7 +119,7 @@ def _go_to_troubled_run(session: Session, step: int) -> None:
 def _look_for_trouble(opener: Opener, traces: list[str], troubled: list[str]) -> Iterator[float]:
     for number, trace in enumerate(traces):
         yield number / len(traces)
-        with contextlib.suppress(KeyError):  # it has turned out to be part of another run
+        with contextlib.suppress(Gone):
             if any(finding.serious for finding in check((yield from opener.for_job(trace)))):
                 troubled.append(trace)
                 return

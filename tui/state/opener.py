@@ -7,7 +7,7 @@ from tracetui.spans import units
 from tracetui.spans.log import Log
 from tracetui.spans.replay import Replay, run_after
 from tracetui.spans.run import Run
-from tracetui.tui.state.jobs import SLICE, Job, indexed
+from tracetui.tui.state.jobs import SLICE, Gone, Job, indexed
 from tracetui.tui.state.opened import OpenRun
 
 _KEPT_RUNS, _KEPT_BYTES = 16, 8 << 20
@@ -62,15 +62,17 @@ class Opener:
                 return opened.run
             time.sleep(SLICE)
             yield opened.source.progress
+        if trace not in self.log:
+            raise Gone(trace)
         reader = self.log.reader(trace)
         while reader.read(SLICE):
             yield reader.progress
-        return reader.run if moment is None else run_after(reader.run, moment)
+        return _at(reader.run, moment)
 
     def read(self, trace: str) -> Run:
         """A run of the caller's own, at once; the one that is replayed, as far as it has played."""
         run, replay = self.log.run(trace), self.replay
-        return run_after(run, replay.position) if replay and replay.run.trace == trace else run
+        return _at(run, replay.position if replay and replay.run.trace == trace else None)
 
     def _make_room(self) -> None:
         size = 0
@@ -87,3 +89,9 @@ class Opener:
         yield 1.0
         if self._wanted == (trace, True):
             self.opened = OpenRun(replay)
+
+
+def _at(run: Run, moment: int | None) -> Run:
+    if not run.by_id:
+        raise Gone(run.trace)
+    return run if moment is None else run_after(run, moment)

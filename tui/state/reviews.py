@@ -9,7 +9,7 @@ from tracetui.spans.findings import Finding, Level, check
 from tracetui.spans.rollup import Cost, cost_by_span, usage_by_span
 from tracetui.spans.run import Run, Summary
 from tracetui.spans.span import Usage
-from tracetui.tui.state.jobs import Job
+from tracetui.tui.state.jobs import Gone, Job
 from tracetui.tui.state.opener import Opener
 
 _KEPT = 256
@@ -94,7 +94,7 @@ class Reviews:
                     yield next(steps)
             except StopIteration as read:
                 yield from self._review(read.value, edition, began)
-            except KeyError:  # it has turned out to be part of another run
+            except Gone:
                 self._wanted = {t: e for t, e in self._wanted.items() if t != trace}
 
     def _review(self, run: Run, edition: Edition, began: float) -> Iterator[float]:
