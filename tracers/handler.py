@@ -47,6 +47,7 @@ class Handler(BaseCallbackHandler):
         elif parent and namespace != parent.namespace and name == metadata.get("langgraph_node"):
             self._start_node(parent, name, inputs, event, frame)
         elif parent and parent.visit is not None and internals.is_router(frame):
+            name = "lambda" if name == "RunnableCallable" else name
             self._start(parent, name, "router", event, {}, {"input": inputs})
         else:  # a streamed chain starts with a placeholder, and gives its input at its end
             given = inputs.get("input") if type(inputs) is dict and len(inputs) == 1 else None

@@ -96,7 +96,8 @@ class Node:
     has_keys: bool
     """Whether it updates a state with keys, which a task or a bare value has not."""
     is_subgraph: bool
-    has_router: bool
+    may_end: bool
+    """Whether its only way on is a router, which writes nothing when it chooses the end."""
     edges: list[str]
 
 
@@ -129,7 +130,7 @@ def _describe(steps: list[Any]) -> Node:
         code=code,
         has_keys="_get_updates" in mappers,
         is_subgraph=hasattr(action, "channels"),
-        has_router=not _ROUTERS.isdisjoint(functions),
+        may_end=not _ROUTERS.isdisjoint(functions) and not any(channels),
         edges=[name.removeprefix(_ROUTE) for name in channels if name.startswith(_ROUTE)],
     )
 
@@ -149,4 +150,4 @@ def outcome(node: Node, writes: Iterable[tuple[str, Any]]) -> tuple[list[str], l
             chosen.remove(edge)
     if len(chosen) > 1:
         chosen = list(dict.fromkeys(chosen))
-    return wrote, chosen or ([END] if node.has_router else [])
+    return wrote, chosen or ([END] if node.may_end else [])

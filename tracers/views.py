@@ -1,7 +1,7 @@
 """How each type of object is shown: as a simpler value, one level at a time.
 
-No view runs the program's own code, not even a `__repr__`, which may take a lock, query a database
-or use up an iterator.
+No view calls the `__repr__` of the program's classes, which may take a lock, query a database or
+use up an iterator.
 """
 
 import collections

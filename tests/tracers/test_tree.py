@@ -79,6 +79,15 @@ def test_commands_choose_the_next_node_and_plain_edges_do_not(path, tracing):
     ]
 
 
+def test_a_router_that_chooses_nothing_beside_a_plain_edge_does_not_end_the_run(path, tracing):
+    builder = StateGraph(State).add_sequence([("a", noting("a")), ("b", noting("b"))])
+    builder.add_edge(START, "a").add_conditional_edges("a", lambda state: [])
+    builder.compile().invoke({}, tracing)
+    run = only_run(path)
+    assert outline(run)[1:] == ["  node a", "    router lambda", "  node b"]
+    assert named(run, "a").next is None
+
+
 def test_a_subgraphs_private_keys_are_not_dropped_writes(path, tracing):
     class Inner(State):
         scratch: str
