@@ -9,7 +9,7 @@ from tracetui.tui.state.jobs import time_to_wait
 from tracetui.tui.state.watch import Watch
 
 _BREATH = 0.001  # between two slices of work
-_GLANCE = 0.005  # between two looks at work that a thread is doing
+_GLANCE = 0.005  # between two looks at a thread's work, when it has just begun
 _FRAME = 0.04  # between two redraws that no key asked for
 _TICK = 0.1  # between two redraws of a duration that grows
 _NAP = 1.0
@@ -52,6 +52,7 @@ class Pump:
                 await asyncio.sleep(_BREATH)
                 continue
             with contextlib.suppress(TimeoutError):
-                rest = _GLANCE if changed or session.waiting else tick if moving else _NAP
+                glance = min(_FRAME, _GLANCE + (now - heard) / 10)
+                rest = glance if changed or session.waiting else tick if moving else _NAP
                 async with asyncio.timeout(rest):
                     await self._news.wait()

@@ -114,6 +114,9 @@ class SpanTree(LinePane):
         facts = [
             units.short_id(run.trace),
             units.plural(len(run.by_id), "span"),
+            not opened.settled
+            and opened.source.progress < 0.99
+            and f"reading {opened.source.progress:.0%}",
             review and review.summary.thread and f"thread {review.summary.thread}",
             review and str(review.cost),
             opened.outline.hidden and f"{opened.outline.hidden:,} hidden",

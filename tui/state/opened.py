@@ -13,6 +13,7 @@ from tracetui.spans.span import Span, Usage
 
 _SMALL = 1000
 """Spans that can be gone through between two frames."""
+_BETWEEN_PEEKS = 0.5
 
 
 class OpenRun:
@@ -35,13 +36,14 @@ class OpenRun:
         self.only: frozenset[str] | None = None
         self._revealed: set[str] = set()
         self._built = -1
+        self._reading = False
         self._building: tuple[Outline, Iterator[None]] | None = None
         self._spent = self._rested_at = 0.0
 
     @property
     def settled(self) -> bool:
-        """Whether the rows are those of the run as it has been read."""
-        return self._building is None and self._built == self.run.version
+        """Whether the rows are those of the run as far as it is indexed."""
+        return not self._reading and self._building is None and self._built == self.run.version
 
     @property
     def row(self) -> int:
@@ -74,9 +76,13 @@ class OpenRun:
         """Returns whether more is waiting."""
         began = time.monotonic()
         if self._building is None:
-            if self.source.read(seconds):
-                return True
-            if self.settled or began < self._rested_at:
+            self._reading = self.source.read(seconds)
+            if self._reading:
+                # A large run shows as far as it has been read: at once, and then now and again.
+                due = not self.outline or began > self._rested_at + _BETWEEN_PEEKS
+                if not due or isinstance(self.source, Replay):
+                    return True
+            elif self.settled or began < self._rested_at:
                 return False
             outline = Outline(self.run, helpers=self.helpers, also=self._revealed, only=self.only)
             self._building, self._built, self._spent = (
@@ -93,7 +99,7 @@ class OpenRun:
         self._building, self._rested_at = None, time.monotonic() + 2 * self._spent
         self.outline, self.lines = outline, Folded(outline, self.folds)
         self.usages = usage_by_span(self.run) if len(self.run.by_id) <= _SMALL else None
-        return False
+        return self._reading
 
     def show(self, *, helpers: bool, only: frozenset[str] | None) -> None:
         if helpers != self.helpers or only is not self.only:

@@ -58,7 +58,7 @@ class Opener:
         while opened is not None and opened is self.opened and opened.run.trace == trace:
             if self.replay or opened.run.last_event > units.now() - _AT_REST:
                 break
-            if opened.settled and opened.source.progress == 1:
+            if opened.settled and opened.source.progress == 1 and self.log.complete:
                 return opened.run
             time.sleep(SLICE)
             yield opened.source.progress

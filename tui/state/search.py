@@ -47,11 +47,12 @@ class Search:
         from tracetui.spans.search import search_log, search_run
 
         yield from indexed(opener.log)
-        if len(traces) == 1:
-            run = yield from opener.for_job(traces[0], moment)
-            self._add(run.trace, [hit.span.id for hit in search_run(run, self.query)])
-            return
-        for share, trace, ids in search_log(opener.log, self.query, traces):
+        # The open run first and by itself: its hits should not wait for a pass over the whole log.
+        for trace in traces[:1]:
+            run = yield from opener.for_job(trace, moment)
+            self._add(trace, [hit.span.id for hit in search_run(run, self.query)])
+        rest = search_log(opener.log, self.query, traces[1:]) if len(traces) > 1 else ()
+        for share, trace, ids in rest:
             if ids and len(self.hits) >= MOST_HITS:
                 self.cut_short = True
                 return
