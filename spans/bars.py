@@ -65,7 +65,7 @@ def bar(start: int, end: int, window: Window, width: int) -> tuple[int, str]:
 
 
 def _sliver(inset: int, eighths: int) -> str:
-    if inset < 4:
+    if inset < 3:
         return _LEFT_PART[eighths]
     return "▐" if eighths > 2 else "▕"
 

@@ -57,7 +57,7 @@ class Outline:
         """Pauses every so often, for a caller that also has keys to answer."""
         spans, depths, ends, rows = self.spans, self.depths, self.ends, self.rows
         only = self._only if self._only is None else (yield from self._with_ancestors(self._only))
-        counts: dict[tuple[str | None, str], int] = {}
+        counts: dict[tuple[str | None, str], tuple[int, int | None]] = {}
         unclosed: list[int] = []
         pending = [(span, 0, False) for span in reversed(self.run.roots)]
         countdown = _SPANS_A_STEP
@@ -70,7 +70,10 @@ class Outline:
                 self._last = end
             if kind == "node":
                 key = span.parent, span.name
-                counts[key] = visit = counts.get(key, 0) + ((span.attempt or 1) == 1)
+                visit, step = counts.get(key, (0, None))
+                # A retry is no new visit, nor is a twin that a fan-out runs in the same step.
+                visit += (span.attempt or 1) == 1 and (step is None or step != span.step)
+                counts[key] = visit, span.step
                 if visit > 1:
                     self.visits[span.id] = visit
                 in_node = True

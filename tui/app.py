@@ -94,12 +94,12 @@ class Explorer(App[None], inherit_bindings=False):
         moves = [a for a in runs if any((a.action, a.does) == (b.action, b.does) for b in spans)]
         moving = {action.does for action in moves}
         return {
-            "Everywhere": [*actions(explorer), *actions(self)],
+            "Moving": moves,
             "Runs": [action for action in runs if action.does not in moving],
+            "Everywhere": [*actions(explorer), *actions(self)],
             "Spans and waterfall": [action for action in spans if action.does not in moving],
             "Detail": [action for action in detail if action.does not in moving],
             "Replay": list(actions(explorer.timeline)),
-            "Moving": moves,
         }
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:

@@ -21,7 +21,7 @@ def layout(width: int, height: int, focus: int, runs: int) -> Layout:
     """Stacked panes take turns: the one with the focus grows. `runs` is how many the log has."""
     empty = not runs
     if width >= WIDE:
-        tree = height if empty else round(height * (0.3 if focus == DETAIL else 0.45))
+        tree = height if empty else round(height * (0.3 if focus == DETAIL else 0.52))
         return Layout(43 if width >= 150 else 34, height, tree)
     if empty:
         return Layout(None, 1, height - 1)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from tracetui.spans import units
 from tracetui.spans.bars import bar
 from tracetui.spans.findings import LEVEL_GLYPHS, Finding
+from tracetui.spans.jsontext import dumps
 from tracetui.spans.span import Span
 from tracetui.tui.line import Line, Piece, highlighted, spread
 from tracetui.tui.state.opened import OpenRun
@@ -12,6 +13,7 @@ from tracetui.tui.state.session import Session
 
 CRITICAL = "◆"
 
+_SHORT_INPUT = 400
 _LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
 _NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
 
@@ -52,6 +54,8 @@ class Rows:
         if finding is not None and finding.span == span.id:
             said = finding.rule == "error" and (span.error or "")[:width].partition("\n")[0]
             left.append((f"  {said or finding.rule}", finding.level))
+        else:
+            left.append((_aside(span), "faint"))
         return spread(left, self._figures(span, width), width)
 
     def waterfall(self, line: int, width: int) -> Line:
@@ -75,6 +79,21 @@ class Rows:
             took = "≥" + took
         tone = "running" if span.status == "running" else "muted"
         return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
+
+
+def _aside(span: Span) -> str:
+    """What tells a row from others of its name: that it is a subgraph, or a call's arguments."""
+    if span.kind == "graph" and span.parent:
+        return "  subgraph"
+    if span.kind not in ("tool", "retriever") or not 2 < len(span.raw_input) < _SHORT_INPUT:
+        return ""
+    if b'{"@"' in bytes(span.raw_input):  # a shared value, which may be of any size
+        return ""
+    given = span.input
+    values = given.values() if isinstance(given, dict) else [given]
+    return "  " + ", ".join(
+        [v if isinstance(v, str) else dumps(v).decode(errors="replace") for v in values]
+    )
 
 
 def _glyph(span: Span, finding: Finding | None) -> list[Piece]:

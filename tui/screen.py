@@ -24,9 +24,9 @@ def _lent(owner: str, bindings: list[Binding], *, priority: bool = False) -> lis
 class ExplorerScreen(Panes):
     BINDINGS: ClassVar[list[BindingType]] = [
         *_lent("timeline", Timeline.KEYS, priority=True),
+        Binding("/", "ask('search')", "search", tooltip="Search the run or the whole log"),
         Binding("n", "hit(1)", "next hit", tooltip="Go to the next hit"),
         Binding("N", "hit(-1)", "previous hit", show=False, tooltip="Go to the hit before"),
-        Binding("/", "ask('search')", "search", tooltip="Search the run or the whole log"),
         Binding("e", "problem(1)", "problem", tooltip="Go to the next problem"),
         Binding("E", "problem(-1)", "problem", show=False, tooltip="Go to the problem before"),
         Binding("f", "ask('filter')", "filter", tooltip="Filter runs or spans"),

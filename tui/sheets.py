@@ -70,12 +70,12 @@ def key_sheet(sections: Mapping[str, Sequence[Action]], width: int) -> Sheet:
     ]
     left = [line for block in blocks for line in block]
     if width < 2 * _COLUMN:
-        return Sheet("Keys", left)
+        return Sheet("Keys", left[1:])
     right: list[Line] = []
     while len(right) + len(blocks[-1]) / 2 < (len(left) + len(right)) / 2:
         right[:0] = blocks.pop()
         left = [line for block in blocks for line in block]
-    pairs = zip_longest(left, right, fillvalue=())
+    pairs = zip_longest(left[1:], right[1:], fillvalue=())
     return Sheet("Keys", [[*fitted(one, _COLUMN), *other] for one, other in pairs])
 
 

@@ -15,7 +15,7 @@ from tracetui.tui.state.session import Session
 class Timeline(Canvas):
     DEFAULT_CSS = "Timeline { height: 1; split: bottom; display: none; }"
     KEYS: ClassVar[list[Binding]] = [
-        Binding("space,p", "play", "pause", tooltip="Pause or play"),
+        Binding("space,p", "play", "play/pause", tooltip="Pause or play"),
         Binding(".", "step(1)", "step", tooltip="Step to the next event"),
         Binding("comma", "step(-1)", "back", tooltip="Step to the event before"),
         Binding("right", "skip(0.05)", "seek", tooltip="Seek forwards"),

@@ -9,6 +9,7 @@ from support.explorer import SMALL, explorer
 from support.logs import end, span, start, write
 
 from tracetui.spans.span import KINDS, STATUSES
+from tracetui.tui.tree import SpanTree
 
 HOSTILE = "[/INST][bold red]\x1b]0;owned\x07\x1b[2J\x9b1m\u202e\t宽\r\n[@click=app.quit]x"
 KEYS = [
@@ -106,3 +107,18 @@ async def test_nesting_2000_deep(path):
         assert "1999   s1999" in view.selected("spans")
         await view.press("[", "r", "$", "G")
         assert "s1999" in view.selected("spans")
+
+
+async def test_a_crash_prints_nothing_that_was_traced(path, monkeypatch, capfd):
+    def fail(self, opened):
+        asked = opened.run.root.input  # noqa: F841
+        raise RuntimeError("a fault of ours")
+
+    write(path, span("top", input="PRIVATE".lower()))
+    with pytest.raises(RuntimeError):
+        async with explorer(path) as view:
+            monkeypatch.setattr(SpanTree, "_marked", fail)
+            view.send("enter")
+            await view.until(lambda: not view.app.is_running)
+    printed = "".join(capfd.readouterr())
+    assert "a fault of ours" in printed and "private" not in printed

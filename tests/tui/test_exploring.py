@@ -29,6 +29,11 @@ async def test_a_row_says_what_its_step_did(demo):
         assert "324 tok" in view.selected("spans")
         assert "~$" in view.selected("spans")
         assert "324 tok ~$" in view.lines("runs")[2]
+        await view.press("j")
+        assert "get_current_time  Europe/Paris" in view.pane("spans")
+        await view.press(*"jjjj")
+        assert "city  subgraph" in view.pane("spans")
+        assert "research_city ×" not in view.pane("spans")
 
 
 async def test_helpers_are_hidden_until_asked_for(demo):

@@ -122,3 +122,12 @@ def test_long_tailing_holds_no_more_than_the_index(path):
         finally:
             tracemalloc.stop()
     assert (later - warm) / 200 < 1500  # of a run's 21,000 bytes
+
+
+async def test_a_run_that_following_has_left_opens_on_its_root(path):
+    async with explorer(write(path, start("graph"), start("step", "graph"))) as view:
+        assert "step" in view.selected("spans")
+        write(path, span("newer", trace="u", at=5))
+        await view.until("newer · function")
+        await view.press("j")
+        assert "graph" in view.selected("spans")

@@ -68,7 +68,9 @@ async def test_skipping_idle_time_at_speed_plays_an_hour_in_seconds(hour):
 
 async def test_any_run_of_a_tailed_log_can_be_replayed(demo):
     async with explorer(demo) as view:
-        await view.press("r", "space", "0")
+        await view.press("r")
+        await view.until("ended")
+        await view.press("0")
         assert "get_current_time" not in view.text and "paused" in view.pane("timeline")
         await view.press("r")
         assert "lost-arguments" in view.text and "paused" not in view.text

@@ -212,6 +212,8 @@ class Session:
         return self.log.revision(trace), status, self.moment
 
     def _work_on_run(self, seconds: float) -> bool:
+        if self.following and self.opened is not None:
+            self.opened.selected = None  # so that a run that is left behind opens on its root
         self.opener.open(self.listing.selected, replaying=self.replaying)
         played, self._played_at = self._played_at, time.monotonic()
         if (opened := self.opened) is None:
