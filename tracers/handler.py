@@ -72,8 +72,8 @@ class Handler(BaseCallbackHandler):
             fields["attempt"] = attempt
         visit = internals.visit(frame)
         code = visit[0].code if visit else None
-        if code:
-            fields["source"] = internals.source_of(code)
+        if visit and code:
+            fields["source"] = visit[0].source
         kind = "chain" if name == "__start__" else "node"
         span = self._start(graph, name, kind, event, fields, {"input": state})
         span.namespace, span.visit, span.code = namespace, visit or (), code
@@ -140,14 +140,16 @@ class Handler(BaseCallbackHandler):
         **event: Any,
     ) -> None:
         try:
-            span = self.tree.find(key_of(run_id))
-            if span is None:
+            span = self.tree.open.get(getattr(run_id, "int", None))  # `find`, without its calls
+            if (span is None or span.twin) and not (span := self.tree.find(key_of(run_id))):
                 return
-            span.tokens_seen += 1
-            if span.copies == 1 or span.tokens_seen % span.copies == 1:
-                if span.stream is None:
-                    span.stream = TokenStream(span.run, span.id)
-                span.stream.add(token if type(token) is str else text_of(token))
+            if span.copies > 1:
+                span.tokens_seen += 1
+                if span.tokens_seen % span.copies != 1:
+                    return
+            if span.stream is None:
+                span.stream = TokenStream(span.run, span.id)
+            span.stream.add(token if type(token) is str else text_of(token))
         except Exception as fault:
             self.tree.report(fault)
 

@@ -93,6 +93,7 @@ class Node:
     """What is the same on each visit to a node."""
 
     code: CodeType | None
+    source: str | None
     has_keys: bool
     """Whether it updates a state with keys, which a task or a bare value has not."""
     is_subgraph: bool
@@ -128,6 +129,7 @@ def _describe(steps: list[Any]) -> Node:
     functions = [getattr(getattr(step, "func", None), "__qualname__", "") for step in steps]
     return Node(
         code=code,
+        source=source_of(code) if code else None,
         has_keys="_get_updates" in mappers,
         is_subgraph=hasattr(action, "channels"),
         may_end=not _ROUTERS.isdisjoint(functions) and not any(channels),

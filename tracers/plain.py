@@ -117,7 +117,10 @@ class Plain:
             return items.copy()
         plain = items.copy()
         for at, item in enumerate(plain):
-            plain[at] = self._value(item, name)
+            if type(item) is str:
+                plain[at] = self._texts.get(item) or self._new_text(item)
+            else:
+                plain[at] = self._value(item, name)
         return plain
 
     def _bytes(self, data: bytes) -> Any:

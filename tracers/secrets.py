@@ -222,5 +222,9 @@ def unfinished_secret(text: str) -> int:
     """Where the tail begins that more text could turn into a secret; `len(text)` if none does."""
     if "PRIVATE KEY" in text and (key := _UNFINISHED_KEY.search(text)):
         return key.start()
-    match = _UNFINISHED.search(text, max(text.rfind("\n") + 1, len(text) - 1000))
+    # Only a quoted value has more than a few words.
+    tail = text[max(text.rfind("\n") + 1, len(text) - 1000) :]
+    if '"' not in tail and "'" not in tail:
+        tail = " ".join(tail.rsplit(" ", 12)[-12:])
+    match = _UNFINISHED.search(text, len(text) - len(tail))
     return match.start(match.lastgroup or 0) if match else len(text)

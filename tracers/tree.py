@@ -113,10 +113,12 @@ class Tree:
 
     def parent_for(self, key: Any) -> OpenSpan | None:
         """The parent of a span that starts now, and that LangChain puts under the run `key`."""
-        span = self.find(key) if key is not None else None
+        span = self.open.get(key)
+        if span is None or span.twin:
+            span = self.find(key)
         if span is None:  # a fresh list of callbacks, or another tracer's span, broke the link
             key = key_of(getattr(surrounding_callbacks(), "parent_run_id", None))
-            span = self.find(key) if key is not None else None
+            span = self.find(key)
         traced = scope.get()
         if traced and (span is None or traced.within == key):
             function = traced.spans.get(self)
