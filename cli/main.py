@@ -57,7 +57,10 @@ def main() -> None:
     # Imports and logs make many objects and few cycles; the default threshold costs a fifth.
     gc.set_threshold(100_000)
     try:
-        status = tracetui.main(prog_name="tracetui", standalone_mode=False)
+        try:
+            status = tracetui.main(prog_name="tracetui", standalone_mode=False)
+        finally:
+            flush()
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         status = 2
@@ -69,5 +72,4 @@ def main() -> None:
         status = 130
     except ReaderLeft:
         status = 0
-    flush()
     sys.exit(status)

@@ -1,5 +1,6 @@
 """Printing: plain UTF-8 text and JSON lines, with nothing in them that a terminal would obey."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from tracetui.spans.errors import InputError
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.text import printable
 
@@ -33,25 +35,32 @@ def text_lines(lines: Iterable[str]) -> bytes:
 
 
 def write(data: bytes) -> None:
-    """Raises `ReaderLeft`, once; what is written after that goes nowhere."""
+    """Raises `ReaderLeft` or `InputError`, once; what is written after that goes nowhere."""
+    if sys.stdout is None:
+        raise InputError("standard output is closed")
     view = memoryview(data)
     try:
         while view:  # under PYTHONUNBUFFERED a write may take only a part
             view = view[sys.stdout.buffer.write(view) :]
-    except BrokenPipeError:
-        raise _reader_left() from None
+    except OSError as error:
+        raise _give_up(error) from None
 
 
 def flush() -> None:
-    try:
-        sys.stdout.flush()
-    except BrokenPipeError:
-        _reader_left()
+    """Raises `InputError` if the output could not be stored, as on a full disk."""
+    with contextlib.suppress(ReaderLeft):
+        try:
+            if sys.stdout is not None:
+                sys.stdout.flush()
+        except OSError as error:
+            raise _give_up(error) from None
 
 
-def _reader_left() -> ReaderLeft:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return ReaderLeft()
+def _give_up(error: OSError) -> Exception:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's exit tries again
+    if isinstance(error, BrokenPipeError):
+        return ReaderLeft()
+    return InputError(f"cannot write to standard output: {error.strerror}")
 
 
 def print_json(values: Iterable[Any]) -> None:

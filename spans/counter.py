@@ -33,6 +33,13 @@ class Counter:
         self.fault_count = 0
         self.moved: set[str] = set()
         """Runs that came, went or changed their start; whoever orders them empties it."""
+        self.has_foreign = False
+        """Whether any line is damaged or another tool's, and may mean more beside the others."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each line names its run, and says by itself all that it means."""
+        return not (self.has_foreign or self.lineage.is_needed)
 
     def count(self, lines: list[bytes], lows: list[int], highs: list[int], file_run: str) -> int:
         """Take in `lines`, each between its low and high address. Returns the records in them."""
@@ -70,6 +77,7 @@ class Counter:
                 heads = list(map(decode_head, lines))
                 if not _incomplete(heads):
                     return heads, lows, highs
+        self.has_foreign = True
         heads, head_lows, head_highs = [], [], []
         for line, low, high in zip(lines, lows, highs, strict=True):
             try:
@@ -107,6 +115,7 @@ class Counter:
         for span_id, run in other.lineage.above.items():
             self.lineage.link(span_id, run)
         self.lineage.unseen |= other.lineage.unseen
+        self.has_foreign |= other.has_foreign
         self._adopt()
         self._add_faults(other.faults, other.fault_count)
 

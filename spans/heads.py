@@ -1,7 +1,7 @@
 """The few fields of a line that the index needs. The payloads are skipped, not decoded."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -9,6 +9,7 @@ import msgspec
 
 from tracetui.spans.lines import read_line
 from tracetui.spans.span import Event, Kind, Record, Status, Usage, Writer
+from tracetui.spans.times import unmistakable
 
 OTLP_LINE = b'{"resourceSpans"'
 """How a line begins that is not worth trying as one of ours."""
@@ -43,6 +44,8 @@ class Head(msgspec.Struct, gc=False):
     meta: Thread | None = None
     asked: str | None = None
     writer: Writer | None = None
+    thread_id: None = None
+    """A line that has one outside `meta` is refused, and so gets mended."""
 
 
 decode_head = msgspec.json.Decoder(Head).decode
@@ -55,15 +58,25 @@ def heads_with_care(line: bytes) -> Sequence[Head]:
 
         with contextlib.suppress(ValueError, RecursionError):
             return read_heads(line)
-    return heads_of(read_line(line))
+    return list(map(head_of, read_line(line)))
 
 
-def heads_of(records: Iterable[Record]) -> list[Head]:
-    return [
-        Head(
-            *(r.v, r.event, r.trace, r.id, r.parent, r.name, r.kind, r.start, r.end, r.status),
-            *(r.usage, r.error, r.cached, (r.meta and Thread(r.meta.get("thread_id"))) or None),
-            *(r.asked, r.writer),
-        )
-        for r in records
-    ]
+def head_of(record: Record) -> Head:
+    return Head(
+        v=record.v,
+        event=record.event,
+        trace=record.trace,
+        id=record.id,
+        parent=record.parent,
+        name=record.name,
+        kind=record.kind,
+        start=unmistakable(record.start),
+        end=unmistakable(record.end),
+        status=record.status,
+        usage=record.usage,
+        error=record.error,
+        cached=record.cached,
+        meta=Thread(record.meta.get("thread_id")) if record.meta else None,
+        asked=record.asked,
+        writer=record.writer,
+    )

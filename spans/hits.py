@@ -52,7 +52,9 @@ def find_words(run: Run, spans: Sequence[Span], words: Sequence[str]) -> list[Hi
             if span.tokens and not span.raw_output:
                 look(span, "output", [span.streamed], own=True)
             if span.error and all(child.error != span.error for child in span.children):
-                look(span, "error", [span.error, span.traceback or ""], own=True)
+                look(span, "error", [span.error], own=True)
+            if span.traceback:
+                look(span, "error", [span.traceback], own=False)
         seen_lines |= seen_now
     wanted = len(set(words))
     return [found[span.id][words[0]] for span in spans if len(found.get(span.id, ())) == wanted]

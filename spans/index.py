@@ -99,6 +99,12 @@ class Index:
             low += sum(map(len, lines))
             yield lines
 
+    def lines_of(self, trace: str) -> Iterator[bytes]:
+        """The lines that hold a run's records, in the order of their files."""
+        for extent in sorted(self.counter.tallies[trace].extents_from(0)):
+            for lines in self.chunks(*extent):
+                yield from lines
+
     def line_numbers(self, addresses: list[int]) -> list[int | None]:
         """Counted from 1 in the user's file; None while earlier lines are unread."""
         if self._unread:
@@ -134,6 +140,8 @@ class Index:
             passed = self._sieve(data)
             lines = [data[start:end] for start, end in passed]
             lows, highs = [low + start for start, _ in passed], [low + end for _, end in passed]
+            # `listen` writes plain lines, but their graphs and routers take the whole run to see.
+            self.counter.has_foreign |= b'"langgraph_node"' in b"".join(lines)
         faults = self.counter.fault_count
         records = self.counter.count(lines, lows, highs, self.source_at(low).file_run)
         self._add_yield(self.number_at(low), records, self.counter.fault_count - faults)

@@ -8,6 +8,9 @@ import msgspec
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
 
+decode_at = json.JSONDecoder(parse_constant=str, strict=False).raw_decode
+"""The value that begins at an index of some text, and the index of its end."""
+
 
 def loads(text: bytes | msgspec.Raw) -> Any:
     """Decode `text`; NaN and the infinities become strings. Raises `ValueError`."""

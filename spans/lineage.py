@@ -13,6 +13,11 @@ class Lineage:
         self.unseen: set[str] = set()
         """The parents that stand in for a run."""
 
+    @property
+    def is_needed(self) -> bool:
+        """Whether any span with an id or a parent named no run."""
+        return bool(self.above or self.unseen)
+
     def run_of(self, span: Head | Record, file_run: str) -> str:
         """`file_run` is for spans that have neither a parent nor an id."""
         key = span.parent or span.id
@@ -22,8 +27,8 @@ class Lineage:
         above, key = self.above, span_id
         while (higher := above.get(key, key)) != key:
             key = higher
-        if key != span_id:
-            above[span_id] = key
+        while span_id != key:  # or a deep tree, written from its leaves, is climbed for each span
+            above[span_id], span_id = key, above[span_id]
         return key
 
     def add(self, span: Head, file_run: str) -> str:

@@ -1,20 +1,18 @@
 """One line of a log, as records: at full speed if it is clean, with care if it is not."""
 
 import contextlib
-import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
-from tracetui.spans.jsontext import loads
+from tracetui.spans.jsontext import decode_at, loads
 from tracetui.spans.mend import lacks, mend
 from tracetui.spans.span import Record
 from tracetui.spans.times import LEAST_MICROS, LEAST_NANOS
 
 _decode = msgspec.json.Decoder(Record).decode
-_raw_decode = json.JSONDecoder(parse_constant=str, strict=False).raw_decode
 
 # Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
 PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"
@@ -34,6 +32,7 @@ def read_line(line: bytes) -> Sequence[Record]:
         (start is None or LEAST_MICROS <= start < LEAST_NANOS)
         and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
         and not lacks(record)
+        and (record.event or not (record.text or record.value or record.time or record.ref))
     ):
         return (record,)
     return _read_with_care(line)
@@ -64,17 +63,17 @@ def _records(document: Any) -> Iterator[Record]:
 def _documents(line: bytes) -> list[Any]:
     with contextlib.suppress(ValueError):
         return [loads(line)]
-    # An object may follow another, a program's own output, or an event that was cut short.
+    # An object may stand amid a program's own output, or follow another or an event cut short.
     text = line.decode(errors="replace")
-    for at in {max(text.rfind('{"v":'), text.rfind('{"event":')), text.find('{"')} - {-1}:
+    last_event = max(text.rfind('{"v":'), text.rfind('{"event":'))
+    for at in sorted({text.find('{"'), last_event} - {-1}):
         with contextlib.suppress(ValueError):
             return list(_objects(text, at))
     raise ValueError("cut short, or not valid JSON" if text.startswith('{"') else "not JSON")
 
 
 def _objects(text: str, at: int) -> Iterator[Any]:
-    while at < len(text):
-        document, at = _raw_decode(text, at)
+    while at >= 0:
+        document, at = decode_at(text, at)
         yield document
-        while text[at : at + 1] in (" ", ",", "\r"):
-            at += 1
+        at = text.find("{", at)

@@ -10,6 +10,7 @@ from tracetui.spans.span import FORMAT_VERSION, KINDS, STATUSES, Event, Record, 
 from tracetui.spans.times import to_micros
 
 _FIELDS = {field.encode_name: field for field in msgspec.structs.fields(Record)}
+_SPAN_KEYS = _FIELDS.keys() - {"time", "text", "ref", "value", "join"}
 _KINDS: dict[str, str] = dict(zip(KINDS, KINDS, strict=True)) | {"llm": "model", "agent": "graph"}
 _STATUSES: dict[str, str] = dict(zip(STATUSES, STATUSES, strict=True)) | {
     "success": "ok",
@@ -49,8 +50,9 @@ def mend(document: dict[str, Any]) -> Record:
         raise ValueError(f"unknown event {str(event)[:40]!r}")
     fields: dict[str, Any] = {}
     spare = {}
+    known = _FIELDS if event in get_args(Event) else _SPAN_KEYS
     for key, value in document.items():
-        if key not in _FIELDS:
+        if key not in known:
             spare[key] = value
         elif _FIELDS[key].type is msgspec.Raw:
             fields[_FIELDS[key].name] = raw(value)
@@ -66,6 +68,8 @@ def mend(document: dict[str, Any]) -> Record:
                 fields[key] = _convert(key, value)
             except (ValueError, TypeError, KeyError, AttributeError):
                 spare[key] = value
+    if fields.get("usage") and not document["usage"].keys() <= set(Usage.__struct_fields__):
+        spare["usage"] = document["usage"]  # a provider's own, which may say more
     record = Record(**fields)
     if spare:
         record.meta = spare | (record.meta or {})
@@ -82,15 +86,12 @@ def _convert(key: str, value: Any) -> Any:
     return msgspec.convert(value, _FIELDS[key].type, strict=False)
 
 
-def _usage(counts: dict[str, Any]) -> Usage:
-    def find(*names: str) -> int | None:
-        return next((int(counts[name]) for name in names if counts.get(name) is not None), None)
+def _usage(counts: object) -> Usage:
+    from tracetui.spans.formats.usage import usage_of  # the formats mend our own exports
 
-    read = find("input", "input_tokens", "prompt_tokens")
-    written = find("output", "output_tokens", "completion_tokens")
-    if read is None and written is None:
+    if not isinstance(counts, dict) or (usage := usage_of(counts)) is None:
         raise ValueError
-    return Usage(read or 0, written or 0, find("cached"), find("reasoning"))
+    return usage
 
 
 def _error(value: Any) -> str | None:

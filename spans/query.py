@@ -28,11 +28,15 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     "=": operator.eq,
-    ":": operator.eq,
+}
+_OPERATORS = {
+    "AND": "all parts must match anyway",
+    "OR": "a term takes several values, as in kind:tool,model",
+    "NOT": "a leading - negates, as in -status:ok",
 }
 _PIECE = re.compile(
     r"""(?P<negated>-(?=[^\s\d]))?
-    (?:(?P<field>[A-Za-z]+(?:\.[^\s:<>="]+)?)(?P<sign>[<>]=?|[:=]))?
+    (?:(?P<field>[A-Za-z]+(?:\.[^\s:<>=!"]+)?)(?P<sign>:?[<>]=?|[!=]?=|:))?
     (?:"(?P<quoted>(?:[^"\\]|\\.)*)(?P<closed>"?)|(?P<bare>\S*))""",
     re.VERBOSE,
 )
@@ -71,13 +75,22 @@ def parse(text: str) -> Query:
         if piece["quoted"] is not None and not piece["closed"]:
             raise InputError(f"the quote in {piece[0]} is not closed")
         value = re.sub(r'\\(["\\])', r"\1", piece["quoted"]) if piece["closed"] else piece["bare"]
-        if field and not _is_field(field) and (not value or value[0] in "/\\" or sign == "="):
+        _refuse_slips(piece[0], text[piece.end() :])
+        if field and not _is_field(field) and (not value or value[0] in "/\\" or sign[-1] == "="):
             field, value = None, f"{field}{sign}{value}"  # `ValueError:`, a URL, or `x=1`
         if field:
             terms.append(_term(field, sign, value, negated, listed=not piece["closed"]))
         elif value:
             (without if negated else words).append(fold(value))
     return Query(tuple(words), tuple(without), tuple(terms))
+
+
+def _refuse_slips(piece: str, rest: str) -> None:
+    """Other languages' habits would pass for words, and find nothing with no reason given."""
+    if _is_field(piece) and (spaced := re.match(r"\s+([<>]=?|!?=|:)\s*(\S*)", rest)):
+        raise InputError(f"a term has no spaces: write {piece}{spaced[1]}{spaced[2]}")
+    if piece in _OPERATORS and rest.strip():
+        raise InputError(f'there is no {piece}: {_OPERATORS[piece]}; for the word, write "{piece}"')
 
 
 def _is_field(field: str) -> bool:
@@ -94,10 +107,12 @@ def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> 
     if not value:
         raise InputError(f"{written} needs a value, with no space before it")
     field = field if field.startswith("meta.") else field.lower()
+    negated ^= sign == "!="
+    sign = "=" if sign in (":", "==", "!=") else sign.lstrip(":")
     if field in _UNITS:
         limit, compare = parse_amount(field, value), _COMPARISONS[sign]
         return Term(field, lambda number: compare(number, limit), negated)
-    if sign not in ":=":
+    if sign != "=":
         raise InputError(f"{field} is text, so {sign} does not apply; write {field}:{value}")
     choices = fold(value).split(",") if listed else [fold(value)]
     for choice in choices:
@@ -114,7 +129,8 @@ def parse_amount(field: str, value: str) -> float:
     match = re.fullmatch(r"\$?(\d[\d,_]*\.?\d*|\.\d+)(\D*)", value.lower())
     if match is None or match[2] not in _UNITS[field]:
         raise InputError(f"{value!r} is no {field}; write it like {_EXAMPLES[field]}")
-    return float(re.sub("[,_]", "", match[1])) * _UNITS[field][match[2]]
+    amount = float(re.sub("[,_]", "", match[1])) * _UNITS[field][match[2]]
+    return amount if field == "cost" else round(amount, 3)  # 1.1 * 1e6 is not 1100000
 
 
 def _hint(given: str, known: tuple[str, ...]) -> str:

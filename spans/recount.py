@@ -3,7 +3,7 @@
 Most real traces are such: a model's span holds an HTTP request, or a wrapper repeats its tokens.
 """
 
-from collections.abc import Iterator, Sequence
+import contextlib
 from functools import lru_cache
 
 from tracetui.spans.builder import Builder
@@ -17,7 +17,7 @@ from tracetui.spans.times import to_micros
 def recount(index: Index, trace: str) -> Summary | None:
     """None if it takes the whole run, payloads and all."""
     builder, asked = Builder(trace), {}
-    for line in _lines(index, trace):
+    for line in index.lines_of(trace):
         if not line.startswith(OTLP_LINE):
             return None
         for head in _heads_by_run(line).get(trace, ()):
@@ -34,31 +34,14 @@ def recount(index: Index, trace: str) -> Summary | None:
     return run.summary
 
 
-def _lines(index: Index, trace: str) -> Iterator[bytes]:
-    for extent in extents_of(index, trace):
-        for lines in index.chunks(*extent):
-            yield from lines
-
-
-def extents_of(index: Index, trace: str) -> list[tuple[int, int]]:
-    """The stretches of lines that hold the run's records, in the order in which it is read."""
-    return sorted(index.counter.tallies[trace].extents_from(0))
-
-
 # A batch holds many runs, and each is summed up in its turn.
 @lru_cache(maxsize=4)
 def _heads_by_run(line: bytes) -> dict[str | None, list[Head]]:
     found: dict[str | None, list[Head]] = {}
-    for head in _heads(line):
-        found.setdefault(head.trace, []).append(head)
+    with contextlib.suppress(ValueError):  # the index reports it
+        for head in heads_with_care(line):
+            found.setdefault(head.trace, []).append(head)
     return found
-
-
-def _heads(line: bytes) -> Sequence[Head]:
-    try:
-        return heads_with_care(line)
-    except ValueError:  # the index reports it
-        return ()
 
 
 def _as_record(head: Head) -> Record:

@@ -53,7 +53,10 @@ class Source:
         self._consumed = 0
         self._mark = b""  # the last bytes consumed, which show whether the file is still the same
         if self.is_pipe:  # at once, before a caller reopens the keyboard as standard input
-            self._origin = FileIO(os.dup(0))
+            try:
+                self._origin = FileIO(os.dup(0))
+            except OSError as error:
+                raise InputError(f"cannot read standard input: {error.strerror}") from None
 
     @property
     def name(self) -> str:
@@ -147,9 +150,8 @@ class Source:
             head = os.pread(self._origin.fileno(), 1 << 16, 0)
             if not head:
                 return
-            if (
-                layout_of(head) or layout_of(os.pread(self._origin.fileno(), LONG_LINE, 0))
-            ) == "lines":
+            layout = layout_of(head) or layout_of(os.pread(self._origin.fileno(), LONG_LINE, 0))
+            if layout == "lines":
                 self._lines = self._origin
                 return
         import tempfile

@@ -56,6 +56,16 @@ class Tally(Struct, array_like=True, gc=False):
     models: bytearray = bytearray()
     ended: bytearray = bytearray()
 
+    @property
+    def has_open_span(self) -> bool:
+        """Whether a start event still waits for its end."""
+        return self.starts > len(self.ended) // 8
+
+    @property
+    def has_whole_spans(self) -> bool:
+        """Whether any span came on one line, not as events."""
+        return self.spans > self.starts
+
     def extents_from(self, number: int) -> list[tuple[int, int]]:
         """Where each stretch of the run's lines begins and ends. The last may still grow."""
         return list(_EXTENT.iter_unpack(self.extents[number * _EXTENT.size :]))
@@ -202,7 +212,7 @@ class Tally(Struct, array_like=True, gc=False):
             trace,
             self.name,
             self.start,
-            self.end and max(self.end, self.start),
+            None if self.end is None else max(self.end, self.start),
             self.status or open_status(self.writer),
             self.thread,
             self.spans,

@@ -1,7 +1,10 @@
 """Every spelling of a time, as microseconds since the Unix epoch."""
 
+import contextlib
 import reprlib
 from datetime import UTC, datetime, timedelta
+
+import msgspec
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -21,7 +24,8 @@ def to_micros(value: object) -> int:
     if isinstance(value, str):
         value = _parse(value.strip())
     if isinstance(value, datetime):
-        return (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // _MICROSECOND
+        micros = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // _MICROSECOND
+        return min(max(0, micros), LEAST_NANOS - 1)  # the years 1 and 9999 stand for "never"
     if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 10**20:
         if value >= LEAST_NANOS:
             return int(value) // 1000
@@ -29,10 +33,24 @@ def to_micros(value: object) -> int:
     raise ValueError(f"{reprlib.repr(value)} is not a time; write ISO 8601 or a Unix time")
 
 
+def unmistakable(micros: int | None) -> int | datetime | None:
+    """`micros` in a form that reads back the same: before 1973, the number would be seconds."""
+    return micros if micros is None or micros >= LEAST_MICROS else _EPOCH + micros * _MICROSECOND
+
+
 def _parse(text: str) -> object:
     if text.isdecimal() and len(text) > 8:  # eight digits are a date
         return int(text)
-    try:
-        return datetime.fromisoformat(text.upper().replace("/", "-").removesuffix("UTC").strip())
-    except ValueError:
-        return float(text) if text.replace(".", "", 1).isdecimal() else text
+    iso = text.upper().partition("[")[0].replace("/", "-").removesuffix("UTC").strip()
+    with contextlib.suppress(ValueError):  # first, so that nanoseconds round as in the index
+        return msgspec.convert(iso, datetime)
+    with contextlib.suppress(ValueError):
+        return datetime.fromisoformat(iso)
+    with contextlib.suppress(ValueError):
+        return float(text)
+    from email.utils import parsedate_to_datetime
+
+    with contextlib.suppress(ValueError, OverflowError):
+        if (date := parsedate_to_datetime(text)).tzinfo:  # it drops a zone that it does not know
+            return date
+    return text

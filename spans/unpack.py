@@ -13,22 +13,26 @@ from itertools import chain
 from typing import Any, Literal
 
 from tracetui.spans.errors import InputError
-from tracetui.spans.jsontext import dumps
+from tracetui.spans.jsontext import decode_at, dumps
 from tracetui.spans.lines import PADDING
 
 MAX_DOCUMENT = 512 << 20
 """Bytes in one line or one JSON document."""
 LONG_LINE = 8 << 20
 """A foreign line longer than this is converted once, not each time that a run in it is opened."""
+_DOWNLOAD = 1 << 20
+"""So is one longer than this, if it is all that the file holds."""
 
 BINARY = "a binary file"
 
 Layout = Literal["gzip", "binary", "lines", "documents"]
 
 _OPENER = re.compile(rb'(?:^|\n)[ \t\x00\xef\xbb\xbf]*(\{\s*"|\[\s*[{\]])')
+_INDENTED = re.compile(rb'\n[{[]\r?\n\s+["{]')
 _OPENS = re.compile(rb"[{[][\s{]*\Z")
-_BETWEEN = re.compile(r"[\s,\]\ufeff\x00\x1a\x1e]*(?:\[(?=\s*[{\]])[\s\]]*)?")
-_raw_decode = json.JSONDecoder(parse_constant=str, strict=False).raw_decode
+_BETWEEN = re.compile(
+    r"(?:[\s,\]\ufeff\x00\x1a\x1e]++|null(?=\s*[,\]]))*+(?:\[(?=\s*[{\]])[\s\]]*)?"
+)
 
 
 def layout_of(head: bytes) -> Layout | None:
@@ -50,7 +54,11 @@ def layout_of(head: bytes) -> Layout | None:
     end = head.find(b"\n", at)
     if end < 0:
         return "documents" if len(head) >= LONG_LINE else None
-    return "lines" if head[at:end].rstrip(PADDING).endswith(b"}") else "documents"
+    if end - at > _DOWNLOAD and not head[end:].strip(PADDING):
+        return "documents"
+    # A program that logs in JSON may print its spans indented, further down.
+    is_lines = head[at:end].rstrip(PADDING).endswith(b"}") and not _INDENTED.search(head)
+    return "lines" if is_lines else "documents"
 
 
 def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0) -> Iterator[bytes]:
@@ -135,7 +143,7 @@ class _Documents:
             newline = text.find("\n", at) if text[at] != "{" else None
             if newline is None:
                 try:
-                    document, end = _raw_decode(text, at)
+                    document, end = decode_at(text, at)
                 except RecursionError:
                     raise InputError("it is nested more than about 900 levels deep") from None
                 except ValueError as error:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 
-# What JSON may write in several ways, or what folding makes of `ß`: no part of a needle.
-_UNRELIABLE = re.compile(r'["\\/<>&\'\x00-\x1f\x7f]|s{2,}')
+# No part of a needle: what some encoder of JSON escapes, what folding makes of `ß`, and the joints
+# of a text such as `KeyError: city`, which another tool's file has in pieces.
+_UNRELIABLE = re.compile(r'["\\/<>&\'=+`:\x00-\x20\x7f]|s{2,}')
 
 _Finder = Callable[[bytes, int], int]
 

@@ -39,12 +39,8 @@ class Receiver:
 
     def __init__(self, path: str, mask: Mask, limit: int, say: Callable[[str], None]) -> None:
         self.spans = 0
-        self._log, self._mask, self._limit, self._say = (
-            _Log(os.path.abspath(path)),
-            mask,
-            limit,
-            say,
-        )
+        self._log = _Log(os.path.abspath(path))
+        self._mask, self._limit, self._say = mask, limit, say
         self._is_loopback = True
         self._said = ""
         # One worker: requests are unpacked one at a time, and the loop stays free to refuse others.

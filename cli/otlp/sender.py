@@ -52,6 +52,11 @@ class Sender:
         except ValueError as error:
             raise InputError(f"an OTEL_EXPORTER_OTLP_ variable is wrong: {error}") from None
 
+    @property
+    def missing(self) -> int:
+        """How many spans were not delivered."""
+        return self.lost.total() + self.rejected
+
     def give_up(self, spans: Iterable[OtelSpan]) -> None:
         self.lost.update(span.run for span in spans)
 

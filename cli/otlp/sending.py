@@ -63,14 +63,12 @@ def send_following(log: Log, wanted: Callable[[str], bool], sender: Sender, mask
     is_last = False
     while not is_last:
         is_last = bool(stopped)
-        lost = sender.lost.total() + sender.rejected
+        missing = sender.missing
         for batch in batches(
             s for run, spans in follower.news() for s in otel_spans(run, spans, mask)
         ):
             deliver(batch)
-        refusals = [f"{sender.place}: {sender.reason}"] * (
-            sender.lost.total() + sender.rejected > lost
-        )
+        refusals = [f"{sender.place}: {sender.reason}"] if sender.missing > missing else []
         for note in [*(problem.text for problem in log.problems()), *refusals]:
             if note not in notes and not stopped:
                 notes.add(note)
@@ -85,8 +83,7 @@ def send_following(log: Log, wanted: Callable[[str], bool], sender: Sender, mask
 
 def report(sender: Sender) -> bool:
     """Say what was delivered and what was not. Returns whether all was."""
-    lost = +sender.lost
-    missing = lost.total() + sender.rejected
+    lost, missing = +sender.lost, sender.missing
     if not missing:
         warn(f"sent {plural(sender.delivered, 'span')} to {sender.place}")
         return True

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any
 
-from tracetui.spans.export.lines import Mask, masked, plain_line
+from tracetui.spans.export.lines import Mask, masked, masked_question, plain_line
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
@@ -29,7 +29,7 @@ def as_chrome(runs: Iterable[Run], mask: Mask) -> Iterator[bytes]:
 
 
 def _events(run: Run, origin: int, mask: Mask) -> Iterator[dict[str, Any]]:
-    title = mask(run.summary.asked or run.root.name)
+    title = masked_question(run, mask) or mask(run.root.name)
     yield {"ph": "M", "name": "process_name", "args": {"name": f"{title} ({short_id(run.trace)})"}}
     for span, track in _tracks(run):
         line = masked(plain_line(span), mask)

@@ -5,9 +5,12 @@ from typing import Any
 
 import msgspec
 
+from tracetui.spans.asked import what_was_asked
 from tracetui.spans.jsontext import loads
 from tracetui.spans.oneline import as_line
+from tracetui.spans.run import Run
 from tracetui.spans.span import ABSENT, Span
+from tracetui.spans.times import LEAST_MICROS, unmistakable
 
 Line = dict[str, Any]
 """A one-line span."""
@@ -22,8 +25,18 @@ def plain_line(span: Span) -> Line:
     """The span's input still shares its items with other spans', so a mask can remember them."""
     line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
     line = {key: loads(item) if type(item) is msgspec.Raw else item for key, item in line.items()}
+    if span.start < LEAST_MICROS:
+        times = line.keys() & {"start", "end", "first_token"}
+        line |= {key: unmistakable(line[key]) for key in times}
     return line | {"input": span.input} if span.raw_input else line
 
 
 def masked(line: Line, mask: Mask) -> Line:
     return {key: item if key in _KEPT else mask(item) for key, item in line.items()}
+
+
+def masked_question(run: Run, mask: Mask) -> str:
+    """What the run was asked. Out of its context, or cut short, a secret would not be known."""
+    given = run.root.input
+    hidden = mask(given)
+    return str(mask(run.summary.asked)) if hidden == given else what_was_asked(hidden)

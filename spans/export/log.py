@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tracetui.spans.export.lines import Mask, masked, plain_line
 from tracetui.spans.jsontext import dumps
+from tracetui.spans.lines import PADDING
 from tracetui.spans.log import Log
-from tracetui.spans.recount import extents_of
 from tracetui.spans.run import Run
 
 
@@ -15,9 +15,7 @@ def as_log(log: Log, run: Run, mask: Mask) -> Iterator[bytes]:
     Other runs become one-line spans.
     """
     if run.writer is not None and _needs_no_mask(run, mask):
-        for low, high in sorted(extents_of(log.index, run.trace)):
-            for lines in log.index.chunks(low, high):
-                yield b"".join([line.rstrip() + b"\n" for line in lines if line.strip()])
+        yield from (line.strip(PADDING) + b"\n" for line in log.index.lines_of(run.trace))
     else:
         for span in run.spans:
             yield dumps(masked(plain_line(span), mask)) + b"\n"

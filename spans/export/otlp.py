@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from tracetui.spans.export.attributes import Attributes, attributes_of, encodable
-from tracetui.spans.export.lines import Mask, masked, plain_line
+from tracetui.spans.export.lines import Mask, masked, masked_question, plain_line
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
@@ -45,10 +45,9 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
     root, trace_id = run.root, _hex_id(run.trace, 32)
     thread, project = mask(run.summary.thread), mask((root.meta or {}).get("project"))
     for span in spans:
-        line = plain_line(span)
+        line = masked(plain_line(span), mask)
         if span is root and run.asked:
-            line |= {"v": 1, "asked": run.asked}
-        line = masked(line, mask)
+            line |= {"v": 1, "asked": masked_question(run, mask)}
         error = encodable(line.get("error") or "") if span.status == "error" else ""
         kind, _, message = error.partition(": ")
         exception: Attributes = {"exception.type": kind, "exception.message": message}

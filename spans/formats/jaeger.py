@@ -11,7 +11,7 @@ from tracetui.spans.formats.vocabularies.events import Event
 def read(document: Object) -> list[Draft] | None:
     if "operationName" in document and "spanID" in document:
         return [_read_span(document, {})]
-    traces = objects(document.get("data")) or [document]
+    traces = objects(document.get("data")) or [as_object(document.get("data")) or document]
     spans = [(span, trace) for trace in traces for span in objects(trace.get("spans"))]
     if not any("operationName" in span for span, _ in spans):
         return None

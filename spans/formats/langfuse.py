@@ -1,15 +1,23 @@
 """Langfuse's traces: a download from its page, a reply of its API, or exported observations."""
 
-import re
 from typing import Any
 
 from tracetui.spans.formats.draft import Draft
-from tracetui.spans.formats.loose import Object, as_object, as_text, filled, first, objects, take
+from tracetui.spans.formats.loose import (
+    Object,
+    as_object,
+    as_text,
+    camel,
+    filled,
+    first,
+    objects,
+    take,
+)
 from tracetui.spans.formats.messages import langchain_message
 from tracetui.spans.formats.usage import langfuse_usage, usage_of
 from tracetui.spans.formats.vocabularies.langfuse import TYPES
 
-_UNDERSCORE = re.compile(r"_([a-z])")
+_TRACE_MARKS = {"observations", "projectId", "htmlPath"}
 
 
 def read(document: Object) -> list[Draft] | None:
@@ -25,13 +33,9 @@ def _read_item(item: Object) -> list[Draft] | None:
         or item.keys() >= {"trace_id", "start_time", "level"}
     ):
         return [_read_observation(item, None)]
-    trace = _camel(item["trace"] if isinstance(item.get("trace"), dict) else item)
+    trace = camel(item["trace"] if isinstance(item.get("trace"), dict) else item)
     listed = [*objects(trace.get("observations")), *objects(item.get("observations"))]
-    is_trace = trace.keys() >= {"id", "timestamp"} and trace.keys() & {
-        "observations",
-        "projectId",
-        "htmlPath",
-    }
+    is_trace = trace.keys() >= {"id", "timestamp"} and trace.keys() & _TRACE_MARKS
     if not is_trace and not any(each.keys() & {"startTime", "start_time"} for each in listed):
         return None
     # A download has each observation twice, and the second has more of it.
@@ -47,11 +51,6 @@ def _read_item(item: Object) -> list[Draft] | None:
     if isinstance(item.get("trace"), dict):
         trace |= {key: item[key] for key in item.keys() - {"trace", "observations"}}
     return _under_trace(trace, trace_id, drafts)
-
-
-def _camel(fields: Object) -> Object:
-    """The Python SDK and the exports to storage spell the API's names with underscores."""
-    return {_UNDERSCORE.sub(lambda m: m[1].upper(), key): value for key, value in fields.items()}
 
 
 def _under_trace(trace: Object, trace_id: str | None, drafts: list[Draft]) -> list[Draft]:
@@ -87,7 +86,7 @@ def _under_trace(trace: Object, trace_id: str | None, drafts: list[Draft]) -> li
 
 
 def _read_observation(observation: Object, trace_id: str | None) -> Draft:
-    fields = _camel(observation)
+    fields = camel(observation)
     draft = Draft(
         as_text(take(fields, "traceId")) or trace_id,
         as_text(take(fields, "id")),
@@ -98,14 +97,12 @@ def _read_observation(observation: Object, trace_id: str | None) -> Draft:
     kind = str(take(fields, "type")).strip().lower()
     draft.kind, draft.name = TYPES.get(kind, "function"), draft.name or kind
     draft.start = draft.time("start", take(fields, "startTime"))
-    draft.end = draft.time("end", take(fields, "endTime")) or (
-        draft.start if kind == "event" else None
-    )
+    draft.end = draft.time("end", take(fields, "endTime"))
+    if kind == "event":
+        draft.end = draft.end or draft.start
     draft.input, draft.output = _payload(fields, "input"), _payload(fields, "output")
-    draft.failed, draft.error = (
-        fields.get("level") == "ERROR",
-        as_text(take(fields, "statusMessage")),
-    )
+    draft.failed = fields.get("level") == "ERROR"
+    draft.error = as_text(take(fields, "statusMessage"))
     if fields.get("level") in ("DEFAULT", "ERROR"):
         del fields["level"]
     if metadata := as_object(fields.get("metadata")):

@@ -11,6 +11,10 @@ KINDS: dict[str, Kind] = {"llm": "model", "chat_model": "model", "tool": "tool"}
 KINDS |= {"retriever": "retriever", "agent": "graph", "embedding": "function"}
 
 _LISTS = ("runs", "post", "patch", "data", "traces")
+_MARKS = {"run_type", "dotted_order", "child_runs"}
+_NAMES = {"id", "run_id", "name", "dotted_order"}
+# A patch does not say what it belongs to, but these show that its output is a model's reply.
+_REPLIES = {"generations", "choices", "candidates", "usage_metadata", "stop_reason"}
 _UUID_LENGTH = 36
 
 
@@ -35,11 +39,8 @@ def read(document: Object) -> list[Draft] | None:
 
 
 def _is_run(fields: Object) -> bool:
-    marks = {"run_type", "dotted_order", "child_runs"}
     is_patch = fields.get("operation") == "patch" and "id" in fields
-    return is_patch or (
-        bool(fields.keys() & marks) and bool(fields.keys() & {"id", "run_id", "name"})
-    )
+    return is_patch or bool(fields.keys() & _MARKS and fields.keys() & _NAMES)
 
 
 def _read_run(run: Object, above: Draft | None, trace: str | None) -> Draft:
@@ -50,7 +51,7 @@ def _read_run(run: Object, above: Draft | None, trace: str | None) -> Draft:
         trace, parent = above.trace, above.id
     else:
         trace, parent = path[0] if path else trace, path[-2] if len(path) > 1 else None
-    run_id = as_text(take(run, "id", "run_id"))
+    run_id = as_text(take(run, "id", "run_id")) or (path[-1] if path else None)
     parent = as_text(take(run, "parent_run_id")) or parent
     trace = as_text(take(run, "trace_id")) or trace
     draft = Draft(trace or (None if parent else run_id), run_id, parent, "", {})
@@ -63,7 +64,7 @@ def _read_run(run: Object, above: Draft | None, trace: str | None) -> Draft:
     draft.input, draft.output = take(run, "inputs"), _output(take(run, "outputs"))
     draft.is_patch = run_type is None and (draft.start is None or run.get("operation") == "patch")
     draft.kind = KINDS.get(str(run_type).strip().lower(), "chain")
-    if draft.is_patch and "generations" in as_object(draft.output):
+    if draft.is_patch and _is_reply(as_object(draft.output)):
         draft.kind = "model"
     elif run_type not in (None, "chain", "llm", "tool", "retriever"):
         run["run_type"] = run_type
@@ -83,8 +84,14 @@ def _read_run(run: Object, above: Draft | None, trace: str | None) -> Draft:
     return draft
 
 
+def _is_reply(output: Object) -> bool:
+    # LangChain's own messages are what a chain around the model returns.
+    return bool(output.keys() & _REPLIES) and "additional_kwargs" not in output
+
+
 def _output(outputs: Any) -> Any:
     """LangSmith wraps whatever is not an object, and has an empty one for no output."""
+    outputs = as_object(outputs) or outputs  # a bulk export has it as text
     if isinstance(outputs, dict) and outputs.keys() == {"output"}:
         return outputs["output"]
     return outputs or None

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -14,6 +15,7 @@ MISFIT = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, R
 """What code raises when it meets a value of a shape that it did not expect."""
 
 _LONGEST_LITERAL = 1 << 20
+_UNDERSCORE = re.compile(r"_([a-z])")
 
 
 def is_empty(value: Any) -> bool:
@@ -23,6 +25,11 @@ def is_empty(value: Any) -> bool:
 
 def filled(fields: Object) -> Object:
     return {key: value for key, value in fields.items() if not is_empty(value)}
+
+
+def camel(fields: Object) -> Object:
+    """Python's SDKs and protobuf's own JSON may spell an API's names with underscores."""
+    return {_UNDERSCORE.sub(lambda m: m[1].upper(), key): value for key, value in fields.items()}
 
 
 def as_object(value: Any) -> Object:

@@ -1,17 +1,15 @@
 """OTLP as JSON: a request, a line of the collector's file exporter, or a download from Tempo."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from tracetui.spans.formats import otel
 from tracetui.spans.formats.draft import Draft
-from tracetui.spans.formats.loose import Object, as_object, as_text, filled, first, objects
+from tracetui.spans.formats.loose import Object, as_object, as_text, camel, filled, first, objects
 from tracetui.spans.formats.vocabularies.events import Event
 
 _RESOURCES = ("resourceSpans", "batches", "resource_spans")
 _OTHER_SIGNALS = {"resourceLogs": "logs", "resourceMetrics": "metrics"}
-_UNDERSCORE = re.compile(r"_([a-z])")
 
 
 def read(document: Object) -> list[Draft] | None:
@@ -27,14 +25,14 @@ def read(document: Object) -> list[Draft] | None:
 
 
 def _scopes(resource: Object) -> Any:
-    return first(_camel(resource), "scopeSpans", "instrumentationLibrarySpans")
+    return first(camel(resource), "scopeSpans", "instrumentationLibrarySpans")
 
 
 def _spans(resources: list[Object]) -> Iterator[tuple[Object, Object]]:
     for resource in resources:
         described = _described(resource.get("resource"))
         for scope in _listed(_scopes(resource), "scopeSpans"):
-            library = _described(first(_camel(scope), "scope", "instrumentationLibrary"))
+            library = _described(first(camel(scope), "scope", "instrumentationLibrary"))
             schema = first(scope, "schemaUrl") or first(resource, "schemaUrl")
             origin = filled({"resource": described, "scope": library, "schemaUrl": schema})
             for span in _listed(scope.get("spans"), "spans"):
@@ -58,14 +56,9 @@ def _said(fields: Object) -> Object:
     return {key: value for key, value in fields.items() if value}
 
 
-def _camel(fields: Object) -> Object:
-    """Protobuf's own JSON may keep the field names of the `.proto` file."""
-    return {_UNDERSCORE.sub(lambda m: m[1].upper(), key): value for key, value in fields.items()}
-
-
 def read_span(span: Object, origin: Object) -> Draft:
     """`origin` is what its resource and scope add to `meta`."""
-    span = _said(span if "spanId" in span else _camel(span))
+    span = _said(span if "spanId" in span else camel(span))
     pop, as_id = span.pop, otel.as_id
     draft = Draft(
         as_id(pop("traceId", None)),

@@ -16,7 +16,7 @@ from tracetui.spans.formats import otlp, vocabularies
 from tracetui.spans.formats.failures import is_failure
 from tracetui.spans.formats.otel import as_id
 from tracetui.spans.formats.vocabularies import own
-from tracetui.spans.heads import Head, Thread, decode_head, heads_of
+from tracetui.spans.heads import Head, Thread, decode_head, head_of
 from tracetui.spans.jsontext import dumps, loads
 from tracetui.spans.span import Kind
 from tracetui.spans.times import LEAST_NANOS
@@ -150,4 +150,4 @@ def _in_full(span: _Span) -> Head:
     record = otlp.read_span(loads(dumps(span)), {}).record()
     if not record.parent and not record.asked:  # or the whole line would be converted for it
         record.asked = what_was_asked(Values.NONE.decode(record.raw_input))
-    return heads_of([record])[0]
+    return head_of(record)

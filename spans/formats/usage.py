@@ -8,7 +8,7 @@ from tracetui.spans.span import Usage
 # Without case or underscores, as each has several spellings.
 _INPUT = ("inputtokens", "prompttokens", "prompttokencount", "input")
 _OUTPUT = ("outputtokens", "completiontokens", "candidatestokencount", "output")
-_CACHED = ("cacheread", "cachedtokens", "cachedcontenttokencount", "cachereadinputtokens")
+_CACHED = ("cached", "cacheread", "cachedtokens", "cachedcontenttokencount", "cachereadinputtokens")
 _REASONING = ("reasoning", "reasoningtokens", "thoughtstokencount")
 # Anthropic and Bedrock count these beside the input, and Gemini its thoughts beside the output.
 _BESIDE_INPUT = ("cachereadinputtokens", "cachecreationinputtokens", "cachewriteinputtokens")

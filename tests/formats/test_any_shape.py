@@ -10,7 +10,7 @@ from support.foreign import RECORDED, TRACE, otlp, otlp_span
 from support.logs import write
 
 from tracetui.spans.formats import convert, otlp_heads
-from tracetui.spans.heads import heads_of
+from tracetui.spans.heads import head_of
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.lines import read_line
 from tracetui.spans.log import Log
@@ -97,7 +97,7 @@ def counted(head):
 
 
 def assert_same_heads(line):
-    quick, full = otlp_heads.read_heads(line), heads_of(read_line(line))
+    quick, full = otlp_heads.read_heads(line), list(map(head_of, read_line(line)))
     assert list(map(counted, quick)) == list(map(counted, full))
 
 

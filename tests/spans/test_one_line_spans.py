@@ -81,7 +81,8 @@ def test_odd_fields_are_converted_or_kept(path):
     root = load(path)[0].root
     assert (root.id, root.name, root.kind, root.status) == ("7", "7", "model", "ok")
     assert (root.attempt, root.wrote, root.usage) == (2, ["docs"], Usage(3, 4))
-    assert root.meta == {"a": 1, "colour": "red", "step": []}
+    given = {"prompt_tokens": "3", "completion_tokens": 4}
+    assert root.meta == {"a": 1, "colour": "red", "step": [], "usage": given}
 
 
 def test_what_pythons_json_writes_is_read(path):

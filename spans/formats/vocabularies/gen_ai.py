@@ -116,9 +116,8 @@ def _read_model(draft: Draft, attributes: Object) -> None:
 
 
 def _read_tool(draft: Draft, attributes: Object, prompt: list[Object], reply: list[Object]) -> None:
-    draft.name = as_text(take(attributes, "gen_ai.tool.name")) or draft.name.removeprefix(
-        "execute_tool "
-    )
+    name = as_text(take(attributes, "gen_ai.tool.name"))
+    draft.name = name or draft.name.removeprefix("execute_tool ")
     draft.call_id = draft.call_id or as_text(take(attributes, "gen_ai.tool.call.id"))
     draft.failed |= attributes.get(TOOL_STATUS) == "error"
     draft.set_payloads(

@@ -47,10 +47,8 @@ def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
         take(attributes, "traceloop.entity.input", "gen_ai.task.input"),
         take(attributes, "traceloop.entity.output", "gen_ai.task.output"),
     )
-    draft.input, draft.output = (
-        _given(draft, unwrap(draft.input)),
-        _returned(draft, unwrap(draft.output)),
-    )
+    draft.input = _given(draft, unwrap(draft.input))
+    draft.output = _returned(draft, unwrap(draft.output))
 
 
 def _given(draft: Draft, value: Any) -> Any:
