@@ -12,7 +12,7 @@ import sys
 import weakref
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from langgraph.constants import END
@@ -76,6 +76,8 @@ def model_id(frame: FrameType | None) -> str | None:
 
 def code_of(function: Any) -> CodeType | None:
     """The code behind decorators, partials and callable objects."""
+    if type(function) is FunctionType and not function.__dict__:
+        return function.__code__
     with contextlib.suppress(Exception):
         while isinstance(function := inspect.unwrap(function), functools.partial):
             function = function.func

@@ -88,6 +88,8 @@ class Plain:
                 self._add_unknown(plain, key, value)
             elif type(value) is str:
                 plain[written] = texts.get(value) or self._new_text(value)
+            elif type(value) is int and value.bit_length() < _MAX_BITS:
+                plain[written] = value
             else:
                 plain[written] = self._value(value, written)
         return plain

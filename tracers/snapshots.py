@@ -75,6 +75,8 @@ def comparable(items: list[Any]) -> list[Any]:
     opened = {kind for kind in kinds if _fields_to_copy(kind) is not None}
     if not opened:
         return items
+    if opened == kinds:
+        return list(map(all_fields, items))
     return [item.__dict__ if type(item) in opened else item for item in items]
 
 
@@ -122,6 +124,8 @@ def matches(seen: Any, value: Any) -> bool:
 
 def common_items(seen: list[Any], start: int, live: list[Any], live_start: int) -> int:
     """How many items match from these two places on."""
+    if start == live_start == 0 and matches(seen, live[: len(seen)]):  # it has only grown
+        return len(seen)
     one, other, length = iter(seen), iter(live), count()
     one.__setstate__(start)  # type: ignore[attr-defined]
     other.__setstate__(live_start)  # type: ignore[attr-defined]
