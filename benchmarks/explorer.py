@@ -97,8 +97,6 @@ def in_floors(samples: list[float], floor: float) -> str:
 
 
 def span_keys(term, floor: float, presses: int = PRESSES) -> str:
-    if " 1 span" in term.text():
-        return "-"
     term.send("\r")
     term.pause(0.1)
     tall = "▐\n" in term.text()
@@ -119,7 +117,7 @@ def shape_row(log: Path, word: str, key_floor: float) -> list[str]:
             if " 1 run " in term.text()
             else in_floors(latency(term, "down", "down", "up", presses=18), key_floor)
         )
-        spans = span_keys(term, key_floor)
+        spans = "-" if " 1 span " in term.text() else span_keys(term, key_floor)
         term.send("\x1b")
         term.pause(0.3)
         searched = search_seconds(term, word)

@@ -60,6 +60,13 @@ def on(ground: str, line: Iterable[Piece]) -> list[Piece]:
     return [(text, f"{ground} {roles}") for text, roles in line]
 
 
+class _Strip(Strip):
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        # Textual caches an undivided strip within itself: a cycle for each line that is drawn.
+        cuts = list(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
+
+
 @lru_cache(maxsize=1024)
 def strip(line: tuple[Piece, ...], dark: bool, plain: bool) -> Strip:
     """What Textual draws. Text is never parsed as markup, and never reaches it unsanitised."""
@@ -68,4 +75,4 @@ def strip(line: tuple[Piece, ...], dark: bool, plain: bool) -> Strip:
         for text, roles in line
         if text
     ]
-    return Strip(segments).simplify()
+    return _Strip(Segment.simplify(segments))
