@@ -42,7 +42,7 @@ class Builder:
         latest = record.end or record.time or record.start or 0
         if latest > run.last_event:
             run.last_event = latest
-        if record.v or (record.asked and not event and not record.parent):
+        if record.v or record.writer or (record.asked and not event and not record.parent):
             run.writer = record.writer or run.writer
             if record.asked and (event != "start" or not run.asked):
                 run.asked = record.asked

@@ -44,6 +44,8 @@ def _read_with_care(line: bytes) -> Sequence[Record]:
     line = line.strip(PADDING)
     if not line:
         return ()
+    if b"{" not in line and not line.endswith(b"]"):  # at once, as a file may hold nothing else
+        raise ValueError("not JSON")
     try:
         return [record for document in _documents(line) for record in _records(document)]
     except RecursionError:
@@ -53,7 +55,7 @@ def _read_with_care(line: bytes) -> Sequence[Record]:
 def _records(document: Any) -> Iterator[Record]:
     from tracetui.spans import formats  # a clean log never needs them
 
-    for item in document if isinstance(document, list) else [document]:
+    for item in filter(None, document) if isinstance(document, list) else [document]:
         if not isinstance(item, dict):
             raise ValueError("not a JSON object")
         foreign = formats.convert(item)

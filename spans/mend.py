@@ -68,7 +68,7 @@ def mend(document: dict[str, Any]) -> Record:
                 fields[key] = _convert(key, value)
             except (ValueError, TypeError, KeyError, AttributeError):
                 spare[key] = value
-    if fields.get("usage") and not document["usage"].keys() <= set(Usage.__struct_fields__):
+    if fields.get("usage") and msgspec.to_builtins(fields["usage"]) != document["usage"]:
         spare["usage"] = document["usage"]  # a provider's own, which may say more
     record = Record(**fields)
     if spare:

@@ -24,13 +24,12 @@ def fork_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         yield from map(function, items)
         return
     import multiprocessing
-    import signal
     from concurrent.futures import ProcessPoolExecutor
 
     global _job
     _job = function, items
     fork = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(cores(), fork, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(cores(), fork, _serve_parent)
     try:
         # A few ahead and no more, or results pile up behind a slow reader such as `less`.
         ahead = min(len(items), 2 * cores())
@@ -41,6 +40,21 @@ def fork_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Itera
             yield futures.pop(0).result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it: a worker holds its output open."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _work(number: int) -> Any:

@@ -154,6 +154,7 @@ class Tally(Struct, array_like=True, gc=False):
     def _add_unusual(self, head: Head) -> None:
         if head.status == "error" or (head.error and not head.status):
             self.errors += 1
+            self.odd |= head.event == "start"  # only its end says how a span went
         elif head.status == "interrupted" and head.parent and not head.event:
             self.odd = True  # other tools do not mark the graph of a paused node
         if head.cached:

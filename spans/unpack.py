@@ -20,7 +20,7 @@ MAX_DOCUMENT = 512 << 20
 """Bytes in one line or one JSON document."""
 LONG_LINE = 8 << 20
 """A foreign line longer than this is converted once, not each time that a run in it is opened."""
-_DOWNLOAD = 1 << 20
+_DOWNLOAD = 1 << 17
 """So is one longer than this, if it is all that the file holds."""
 
 BINARY = "a binary file"

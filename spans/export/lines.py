@@ -10,7 +10,7 @@ from tracetui.spans.jsontext import loads
 from tracetui.spans.oneline import as_line
 from tracetui.spans.run import Run
 from tracetui.spans.span import ABSENT, Span
-from tracetui.spans.times import LEAST_MICROS, unmistakable
+from tracetui.spans.times import unmistakable
 
 Line = dict[str, Any]
 """A one-line span."""
@@ -19,15 +19,14 @@ Mask = Callable[[Any], Any]
 
 # An id may look like a card number or a key, and must stay as it is.
 _KEPT = frozenset(["trace", "id", "parent", "kind", "status", "usage"])
+_TIMES = ("start", "end", "first_token")
 
 
 def plain_line(span: Span) -> Line:
     """The span's input still shares its items with other spans', so a mask can remember them."""
     line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
     line = {key: loads(item) if type(item) is msgspec.Raw else item for key, item in line.items()}
-    if span.start < LEAST_MICROS:
-        times = line.keys() & {"start", "end", "first_token"}
-        line |= {key: unmistakable(line[key]) for key in times}
+    line |= {key: unmistakable(line[key]) for key in line.keys() & _TIMES}
     return line | {"input": span.input} if span.raw_input else line
 
 

@@ -6,7 +6,7 @@ the document is not its own.
 
 from typing import Any
 
-from tracetui.spans.formats import console, jaeger, langfuse, langsmith, otlp, phoenix
+from tracetui.spans.formats import console, jaeger, langfuse, langsmith, otlp, phoenix, sdk
 from tracetui.spans.formats.draft import as_records
 from tracetui.spans.span import Record
 
@@ -17,6 +17,7 @@ _FORMATS = {
     "LangSmith": langsmith,
     "Langfuse": langfuse,
     "Phoenix": phoenix,
+    "OpenTelemetry SDK spans": sdk,
 }
 NAMES = tuple(_FORMATS)
 

@@ -147,7 +147,7 @@ def as_records(drafts: list[Draft]) -> list[Record]:
             draft.trace = traces.get(draft.parent) if draft.parent else draft.id or "untraced"
             traces[draft.id] = draft.trace
         draft.is_patch = draft.is_patch and bool(draft.trace and draft.id)
-    if undated := [draft for draft in drafts if draft.start is None and not draft.is_patch]:
+    if undated := [d for d in drafts if d.start is None and not (d.is_patch or d.exact)]:
         earliest = min(filter(None, (draft.start or draft.end for draft in drafts)), default=None)
         if earliest is None:
             said = undated[0].meta.get("unreadable_start")

@@ -127,6 +127,14 @@ def test_a_reader_that_stops_early_causes_no_complaint(large):
     assert process.returncode == 0
 
 
+def test_a_command_that_is_killed_leaves_no_worker_behind(large):
+    command = [TRACETUI, "show", large[0], "--run", "all", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout.readline()
+        process.kill()
+        process.communicate(timeout=20)  # which waits until nobody holds the pipe
+
+
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
@@ -152,3 +160,13 @@ def test_a_large_traced_log_is_searched_through_its_shared_values(path, word, id
     assert [(hit["id"], hit["output"]) for hit in rows("search", word, path)] == [
         (id, "a Needle") for id in ids
     ]
+
+
+@pytest.mark.parametrize("redirect", [">/dev/full", ">&-", "<&-"])
+def test_a_stream_that_fails_gets_one_line(path, redirect):
+    if redirect == ">/dev/full" and not os.path.exists("/dev/full"):
+        pytest.skip("this system has no full device")
+    command = ["sh", "-c", f'"$0" runs "$1" - {redirect}', TRACETUI, write(path, *TWO_RUNS)]
+    done = subprocess.run(command, input=b"", capture_output=True)
+    assert done.returncode == 2
+    assert done.stderr.count(b"\n") == 1 and b"standard" in done.stderr

@@ -122,3 +122,16 @@ def test_the_input_is_never_overwritten(path, tmp_path):
 def test_a_wrong_call_names_its_cause(demo, arguments, cause):
     done = tracetui("export", demo, *arguments)
     assert done.returncode == 2 and cause in done.stderr
+
+
+@pytest.mark.parametrize("form", ["log", "otlp", "chrome"])
+def test_a_run_is_not_named_by_its_secret(path, form):
+    write(path, start("a", asked="hunter2hunter2", input={"password": "hunter2hunter2"}))
+    assert "hunter2" not in export(path, "--format", form)
+
+
+@pytest.mark.parametrize("form", ["log", "otlp"])
+def test_times_from_a_clock_that_began_at_zero_come_back(path, form):
+    write(path, {"id": "a", "name": "a", "start": 0, "end": 1.5})
+    [line] = rows("show", "-", stdin=export(path, "--format", form).encode())
+    assert (line["start"], line["end"]) == (0, 1_500_000)

@@ -287,3 +287,41 @@ def test_spans_of_one_line_that_name_no_trace_keep_to_their_own_runs(path):
     listed = [(run["asked"], run["spans"]) for run in rows("runs", path)]
     assert listed == [("Rain?", 1), ("Snow?", 2)]
     assert [len(run.spans) for run in load(path)] == [1, 2]
+
+
+GO_CHAT = [{"Key": key, "Value": {"Type": "ANY", "Value": item}} for key, item in CHAT.items()]
+SDK_SPANS = {
+    "go": {"Name": "n", "SpanContext": {"TraceID": TRACE, "SpanID": span_id(2)}}
+    | {"Parent": {"SpanID": span_id(1)}, "StartTime": START, "EndTime": END}
+    | {"Attributes": GO_CHAT, "Status": {"Code": "Error", "Description": "boom"}},
+    "javascript": {"name": "n", "spanContext": {"traceId": TRACE, "spanId": span_id(2)}}
+    | {"parentSpanContext": {"spanId": span_id(1)}, "attributes": CHAT}
+    | {"startTime": [T0 // 10**6, 0], "endTime": [T0 // 10**6 + 1, 0]}
+    | {"status": {"code": 2, "message": "boom"}},
+    "python": {"name": "n", "context": {"trace_id": int(TRACE, 16), "span_id": 2}}
+    | {"parent": {"span_id": 1}, "start_time": T0 * 1000, "end_time": END, "attributes": CHAT}
+    | {"status": {"status_code": "error", "description": "boom"}},
+    "flat": {"name": "n", "trace_id": TRACE, "span_id": span_id(2), "parent_span_id": span_id(1)}
+    | {"start_time": START, "end_time": END, "attributes": CHAT}
+    | {"status": {"code": "ERROR", "message": "boom"}},
+}
+
+
+@pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.parametrize("sdk", SDK_SPANS)
+def test_spans_as_an_sdk_holds_them(path, sdk, listed):
+    line = SDK_SPANS[sdk] | {"team": "blue"}
+    [each] = read(path, {"spans": [line]} if listed else line)
+    assert (each.trace, each.id, each.parent) == (TRACE, span_id(2), span_id(1))
+    assert (each.name, each.start, each.duration, each.error) == ("n", T0, 10**6, "boom")
+    assert (each.kind, each.usage, each.meta["team"]) == ("model", Usage(7, 0), "blue")
+
+
+def test_a_langsmith_patch_with_a_providers_reply_and_no_id(path):
+    run_id = "dc34609e-0000-4000-8000-000000000001"
+    order = {"dotted_order": f"20270102T100000000000Z{run_id}"}
+    post = order | {"id": run_id, "name": "chat", "run_type": "llm", "start_time": START}
+    reply = {"choices": [{"message": {"role": "assistant", "content": "Hi"}}]}
+    reply["usage"] = {"prompt_tokens": 9, "completion_tokens": 2}
+    [each] = read(path, {"post": [post], "patch": [order | {"end_time": END, "outputs": reply}]})
+    assert (each.status, each.output["content"], each.usage) == ("ok", "Hi", Usage(9, 2))

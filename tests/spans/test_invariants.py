@@ -15,7 +15,7 @@ from tracetui.spans.jsontext import dumps
 from tracetui.spans.log import Log
 from tracetui.spans.oneline import as_line
 from tracetui.spans.query import parse
-from tracetui.spans.search import run_matches, search_run
+from tracetui.spans.search import index_for, run_matches, search_run, sift
 from tracetui.spans.span import KINDS, STATUSES, Record
 
 anything = st.recursive(
@@ -175,3 +175,31 @@ def test_any_query_runs_or_gets_a_message(text):
             return
         hits = search_run(log.run(trace := log.traces()[0]), query)
         assert query.terms or run_matches(log, query, trace) == bool(hits)
+
+
+@st.composite
+def worded_trees(draw):
+    """Spans that nest in time, written as they end, with a few words in their values."""
+    words = st.lists(st.sampled_from(["oslo", "rain", "snow"]), max_size=2)
+    lines = []
+    for number in range(draw(st.integers(1, 7))):
+        depth = draw(st.integers(1, lines[-1]["step"] + 1)) if lines else 0
+        above = [line for line in lines if line["step"] == depth - 1]
+        line = span(str(number), above[-1]["id"] if above else None, at=number, took=99 - depth)
+        line |= {"step": depth, "kind": draw(st.sampled_from(["tool", "node"]))}
+        lines.append(line | {"input": draw(words), "output": draw(words)})
+    return lines[::-1]
+
+
+@given(worded_trees(), st.sampled_from(["oslo", "oslo rain", "oslo -rain", "oslo kind:node"]))
+def test_the_shortcut_for_a_large_log_finds_the_same_spans(lines, text):
+    def hits(log):
+        return {hit.span.id for t in log.traces() for hit in search_run(log.run(t), query)}
+
+    query = parse(text)
+    with log_of(as_bytes(lines)) as log:
+        expected, sifted = hits(log), sift(log, query)
+        sifted.finish(fork=False)
+        if shortcut := index_for(log, query, sifted):
+            log.use(shortcut)
+        assert hits(log) == expected

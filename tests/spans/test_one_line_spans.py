@@ -4,6 +4,7 @@ import pytest
 from support.logs import T0, span, write
 
 from tracetui.spans import Usage, load
+from tracetui.spans.log import Log
 
 
 def tree(run):
@@ -135,3 +136,44 @@ def test_nesting_has_no_limit(path):
 def test_spans_that_start_at_one_time_keep_the_order_of_the_file(path):
     write(path, span("root"), *[span(str(n), "root", input="x" * 999) for n in range(500)])
     assert [child.id for child in load(path)[0].root.children] == [str(n) for n in range(500)]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"id": 1, "start": 5, "end": 6.5},
+        {"start": "2027-01-02T10:00:00.123456789Z"},
+        {"id": 1, "start": "9999-12-31T23:59:59Z"},
+        {"end": 0},
+        {"end": "0001-01-01T00:00:00Z"},
+        {"thread_id": "abc"},
+        {"asked": "Why?"},
+        {"kind": "model", "usage": {"input": 1e400, "output": 1}},
+    ],
+)
+def test_the_run_list_agrees_with_the_run(path, fields):
+    with Log([write(path, {"name": "a", "start": T0} | fields)]) as log:
+        log.read_all()
+        [trace] = log.traces()
+        assert log.summary(trace) == log.run(trace).summary
+
+
+@pytest.mark.parametrize(
+    "text", ["Sat, 02 Jan 2027 10:00:00 GMT", "2027-01-02T11:00+01:00[Europe/Paris]", "1.798884e9"]
+)
+def test_other_languages_times(path, text):
+    assert load(write(path, {"name": "a", "start": text}))[0].root.start == T0
+
+
+def test_fields_that_only_events_have_are_kept(path):
+    fields = {"time": 3, "text": "hi", "value": [4], "ref": "r"}
+    assert load(write(path, span("a", **fields)))[0].root.meta == fields
+
+
+def test_a_providers_usage_keeps_its_cached_tokens(path):
+    given = {
+        "prompt_tokens": 9,
+        "completion_tokens": 2,
+        "prompt_tokens_details": {"cached_tokens": 4},
+    }
+    assert load(write(path, span("a", kind="model", usage=given)))[0].usage == Usage(9, 2, 4)

@@ -117,3 +117,21 @@ def test_a_folder_gives_its_traces_and_names_the_rest(tmp_path):
     with pytest.warns() as warned:
         assert [len(run.spans) for run in load(tmp_path)] == [2]
     assert [str(w.message).split(" (")[0] for w in warned] == [f"{tmp_path}/README is not a trace"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"\x1b[32mapp-1 | {json.dumps(span('a'))}\x1b[0m\n",
+        f"[null, {json.dumps(span('a'))}, null]",
+    ],
+)
+def test_a_span_amid_other_text(path, text):
+    path.write_text(text)
+    assert load(path)[0].root.name == "a"
+
+
+def test_indented_spans_after_a_programs_own_json(path):
+    write(path, {"level": "info"}, json.dumps(span("a"), indent=2))
+    with pytest.warns(UserWarning, match=":1: skipped"):
+        assert load(path)[0].root.name == "a"

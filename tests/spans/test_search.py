@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from support.logs import as_bytes, end, span, start, value, write
+from support.foreign import otlp, otlp_span
+from support.logs import T0, as_bytes, end, span, start, value, write
 
 from tracetui.spans import InputError, load
 from tracetui.spans.log import Log
@@ -53,6 +54,9 @@ def found(path, text):
         ("thread:abc kind:tool", "weather news"),
         ("meta.user:42 meta.tags:nightly meta.app.v:1.2 name:llm", "llm"),
         ("meta.user:4", ""),
+        ("kind:tool status!=error", "weather"),
+        ("tokens:>1k", "llm"),
+        ("oslo -weather", ""),
     ],
 )
 def test_queries(path, text, names):
@@ -70,6 +74,8 @@ def test_queries(path, text, names):
         ("name>3", "name is text"),
         ("kind: tool", "needs a value"),
         ('"open phrase', "not closed"),
+        ("duration > 2s", "write duration>2s"),
+        ("kind:tool OR kind:model", "kind:tool,model"),
     ],
 )
 def test_a_mistyped_query_says_what_is_wrong(text, message):
@@ -135,3 +141,29 @@ def test_terms_describe_the_run_unless_a_step_is_named(path, text, traces):
 
 def test_highlights_fall_on_the_original_text():
     assert places("Große STRASSE, Straße", [fold("straße")]) == [(6, 13), (15, 21)]
+
+
+def test_an_amount_is_exact(path):
+    assert found(write(path, span("a", took=1100)), "duration=1.1s") == "a"
+
+
+def test_the_traceback_of_a_cancelled_span_is_searched(path):
+    assert found(write(path, span("a", status="cancelled", traceback="in poll")), "poll") == "a"
+
+
+THROWN = ("exception", {"exception.type": "KeyError", "exception.message": "city"})
+TOKEN = {"event": "token", "trace": "t", "id": "a", "time": T0}
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        ([otlp(otlp_span(events=[THROWN], status={"code": 2}))], '"KeyError: city"'),
+        ([start("a"), TOKEN | {"text": "Par"}, TOKEN | {"text": "is"}], "paris"),
+        ([json.dumps(span("a", output="x=1+2")).replace("=", "\\u003d")], "x=1+2"),
+    ],
+)
+def test_text_that_the_file_has_in_pieces(path, lines, text):
+    with Log([write(path, *lines)]) as log:
+        log.read_all()
+        assert matching_runs(log, parse(text), log.traces()) == log.traces() != []
