@@ -1,4 +1,4 @@
-"""Time each printing command, and `load`, on each shape of log, beside lnav and jq.
+"""Time each printing command, and `load`, on each shape of log, beside the peers on the path.
 
 python benchmarks/commands.py FOLDER [SHAPE...]
 """
@@ -27,9 +27,9 @@ class Timing(NamedTuple):
 
 
 def timed(command: Command, env: dict[str, str] | None = None) -> Timing:
-    """The best of five runs, or of as many as fit in ten seconds. Output is thrown away."""
+    """The best of five runs, or of as many as fit in eight seconds. Output is thrown away."""
     timings: list[Timing] = []
-    while len(timings) < 5 and sum(timing.seconds for timing in timings) < 10:
+    while len(timings) < 5 and sum(timing.seconds for timing in timings) < 8:
         with tempfile.TemporaryFile() as errors:
             began = time.perf_counter()
             process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env=env)
@@ -50,7 +50,7 @@ def commands(log: Path, shape: str) -> dict[str, Command]:
         "show": [TRACETUI, "show", log],
         "search": [TRACETUI, "search", word, log],
         "check": [TRACETUI, "check", log],
-        "stats": [TRACETUI, "stats", log, "--json"],
+        "stats": [TRACETUI, "stats", log, "--no-cost"],
         "diff": [TRACETUI, "diff", log, log],
         "path": [TRACETUI, "path", log],
         "export": [TRACETUI, "export", log],
@@ -58,36 +58,92 @@ def commands(log: Path, shape: str) -> dict[str, Command]:
     }
 
 
-def peers(log: Path) -> Iterator[tuple[str, Timing]]:
-    """lnav loads the log as JSON, with no screen; jq picks out the failed spans."""
-    if shutil.which("lnav") and BENCH.exists():
-        with tempfile.TemporaryDirectory() as home:
-            env = os.environ | {"HOME": home, "XDG_CONFIG_HOME": home}
-            install = ["lnav", "-i", BENCH / "viewer/lnav.json"]
-            subprocess.run(install, env=env, check=True, capture_output=True)
-            yield "lnav", timed(["lnav", "-n", "-q", log], env)
-    if shutil.which("jq"):
-        yield "jq", timed(["jq", "-c", 'select(.status=="error")', log])
+def lnav_seconds(log: Path) -> float:
+    """lnav loads the log as JSON, with no screen."""
+    with tempfile.TemporaryDirectory() as home:
+        env = os.environ | {"HOME": home, "XDG_CONFIG_HOME": home}
+        install = ["lnav", "-i", BENCH / "viewer/lnav.json"]
+        subprocess.run(install, env=env, check=True, capture_output=True)
+        return timed(["lnav", "-n", "-q", log], env).seconds
+
+
+def otel_tui(log: Path) -> Timing:
+    """Until its name filter finds the last span of the file."""
+    from explorer import OTEL_TUI, scratch_copy, terminal
+    from make_log import marker_line
+
+    with scratch_copy(log) as copy:
+        with copy.open("a") as file:
+            file.write(marker_line("zzlast", "otlp"))
+        timings = []
+        for _ in range(3):
+            with terminal(*OTEL_TUI, copy) as term:
+                term.wait_for("Traces")
+                for key in ("/", "zzl", "enter"):
+                    term.send(key)
+                timings.append(Timing(term.wait_for("zzlast"), term.memory_mib()))
+    return min(timings)
+
+
+def floor_seconds() -> float:
+    from explorer import FLOOR, terminal
+
+    times = []
+    for _ in range(5):
+        with terminal(*FLOOR) as term:
+            times.append(term.wait_for("floor"))
+    return min(times)
+
+
+def comparisons(
+    shape: str, log: Path, ours: dict[str, Timing]
+) -> Iterator[tuple[str, float, float]]:
+    """What is compared, our seconds, and theirs."""
+    if shape == "small" and BENCH.exists():
+        slowest = max((name for name in ours if name != "load"), key=ours.__getitem__)
+        yield (
+            f"the slowest command (`{slowest}`); the empty app's start",
+            ours[slowest].seconds,
+            floor_seconds(),
+        )
+    if shape == "million" and shutil.which("lnav"):
+        yield "`runs`; lnav", ours["runs"].seconds, lnav_seconds(log)
+    if shape.endswith("million") and shutil.which("jq"):
+        jq = timed(["jq", "-c", 'select(.status=="error")', log]).seconds
+        yield "`search`, a word in 1 span of 300; jq", ours["search"].seconds, jq
+        yield (
+            "`search`, a word in no span; jq",
+            timed([TRACETUI, "search", "zebra", log]).seconds,
+            jq,
+        )
+    if shape == "otlp" and shutil.which("otel-tui"):
+        theirs = otel_tui(log)
+        yield (
+            f"`runs`; otel-tui, in {theirs.peak_mib:.0f} MiB",
+            ours["runs"].seconds,
+            theirs.seconds,
+        )
 
 
 def main(folder: Path, shapes: Sequence[str]) -> None:
     names = list(commands(Path(), ""))
     print(f"| seconds | MB | lines | {' | '.join(names)} | `runs` MiB |")
     print("| --- " + "| ---: " * (len(names) + 3) + "|")
-    ours = {}
+    compared = []
     for shape in shapes:
         log = log_of(shape, folder)
         with log.open("rb") as file:
             lines = sum(1 for _ in file)
-        ours[shape] = row = {name: timed(line) for name, line in commands(log, shape).items()}
-        cells = " | ".join(f"{timing.seconds:.2f}" for timing in row.values())
+        row = {name: timed(line) for name, line in commands(log, shape).items()}
+        compared += [(shape, *each) for each in comparisons(shape, log, row)]
+        cells = " | ".join(f"{row[name].seconds:.2f}" for name in names)
         size, peak = log.stat().st_size / 1e6, row["runs"].peak_mib
         print(f"| {shape} | {size:,.1f} | {lines:,} | {cells} | {peak:.0f} |", flush=True)
-    if "million" in ours:
-        for peer, timing in peers(log_of("million", folder)):
-            name = {"lnav": "runs", "jq": "search"}[peer]
-            ratio = timing.seconds / ours["million"][name].seconds
-            print(f"\n{peer} on million: {timing.seconds:.2f} s; `{name}` is {ratio:.1f}× as fast.")
+    print(
+        "\n| log | ours; theirs | ours, s | theirs, s | as fast |\n| --- | --- | ---: | ---: | ---: |"
+    )
+    for shape, what, ours, theirs in compared:
+        print(f"| {shape} | {what} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× |")
 
 
 if __name__ == "__main__":
