@@ -139,9 +139,8 @@ def main(folder: Path, shapes: Sequence[str]) -> None:
         cells = " | ".join(f"{row[name].seconds:.2f}" for name in names)
         size, peak = log.stat().st_size / 1e6, row["runs"].peak_mib
         print(f"| {shape} | {size:,.1f} | {lines:,} | {cells} | {peak:.0f} |", flush=True)
-    print(
-        "\n| log | ours; theirs | ours, s | theirs, s | as fast |\n| --- | --- | ---: | ---: | ---: |"
-    )
+    print("\n| log | ours; theirs | ours, s | theirs, s | as fast |")
+    print("| --- | --- | ---: | ---: | ---: |")
     for shape, what, ours, theirs in compared:
         print(f"| {shape} | {what} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× |")
 
