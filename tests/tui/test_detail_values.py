@@ -1,21 +1,26 @@
 """Values of every shape and size."""
 
+import asyncio
 import base64
 import json
 import re
+from itertools import islice
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import Raw
 from support.explorer import explorer
 from support.logs import end, span, start, value, write
 from support.reading import reading, run_of
 
 from tracetui.spans import peek
 from tracetui.spans.jsontext import raw
+from tracetui.spans.members import Members
 from tracetui.spans.run import Run
 from tracetui.spans.span import KINDS, Span
 from tracetui.spans.text import width
+from tracetui.tui.detail import pane
 from tracetui.tui.detail.hits import hits
 from tracetui.tui.detail.outline import Item, Many, Outline
 from tracetui.tui.detail.page import raw_page, span_page
@@ -105,6 +110,7 @@ HUGE = {
     "one line": lambda: "first" + "x" * 3_000_000 + " the last",
     "not Latin": lambda: "first" + "日本語のテキスト" * 100_000 + " the last",
     "a list": lambda: ["first", *range(200_000), "the last"],
+    "an object": lambda: {"first": 0} | {f"key {n}": n for n in range(100_000)} | {"z": "the last"},
     "JSON text": lambda: json.dumps(["first", *range(200_000), "the last"]),
 }
 
@@ -242,3 +248,49 @@ async def test_n_goes_through_a_spans_hits_and_then_on_to_the_next_span(path):
         await viewer.until("another needle")
         await viewer.press("n")
         await viewer.until("last needle")
+
+
+@given(st.lists(VALUES, min_size=1) | st.dictionaries(st.text('"\\,]{é'), VALUES, min_size=1))
+def test_members_are_found_whatever_their_text_holds(whole):
+    members = Members(Raw(json.dumps(whole, indent=1).encode()))
+    while not members.whole:
+        members.scan()
+    texts = [bytes(members[n]).decode() for n in range(len(members))]
+    form = "[%s]" if isinstance(whole, list) else "{%s}"
+    assert len(texts) == len(whole)
+    assert json.dumps(json.loads(form % ",".join(texts))) == json.dumps(whole)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_huge_object_shows_and_copies_before_it_is_counted(as_text):
+    table = {f"key {n}": n for n in range(100_000)}
+    page = page_of(Span(id="s", raw_output=raw(json.dumps(table) if as_text else table)), 80)
+
+    def top():
+        page.resume()
+        rows = islice(Outline(span_page(page, [], []), {}).rows_from(), 3)
+        return "".join(text for row in rows for text, _ in row.line)
+
+    assert ("reading…" in top()) == as_text
+    assert "counting keys…" in top() and "key 1: 1" in top()
+    assert len(page.kept.unscanned[0]) < 5_000
+    assert json.loads(peek.as_text(page.payload(page.span.raw_output))) == table
+    while page.kept.unscanned:
+        page.scan()
+    assert "100,000 keys" in top()
+
+
+async def test_a_search_waits_for_the_end_of_a_huge_object(path, monkeypatch):
+    monkeypatch.setattr(pane, "_PAUSE", 1e-9)  # as when the machine is busy
+    table = {f"key {n}": n for n in range(70_000)} | {"last": "needle"}
+    run = run_of(path, span("s", output=table))
+    async with asyncio.timeout(30), reading(None, None) as reader:
+        reader.detail.highlight(["needle"])
+        await reader.show(run, "s")
+        assert 'last: "needle"' in reader.cursor_line
+
+
+async def test_long_text_that_only_begins_as_json_stays_text(path):
+    text = "[" + "1, " * 400_000 + "oops]"
+    async with reading(run_of(path, span("s", output=text)), "s") as reader:
+        assert "[1, 1, 1," in reader.text and "JSON text" not in reader.text

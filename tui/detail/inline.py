@@ -6,7 +6,7 @@ from typing import Any
 
 from tracetui.spans import units
 from tracetui.spans.binary import Binary, binary_in
-from tracetui.spans.peek import LazyList
+from tracetui.spans.peek import LazyList, LazyObject
 from tracetui.spans.values import MISSING, TOO_DEEP
 from tracetui.tui.line import Line, Piece
 
@@ -41,9 +41,10 @@ def _pieces(value: Any, room: int, depth: int) -> Iterator[Piece]:
         yield (value, "warning") if absent else (_quoted(value[:room]), "string")
     elif not depth:
         yield "…", "faint"
-    elif isinstance(value, dict):
+    elif isinstance(value, dict | LazyObject):
         yield "{", "muted"
-        for number, (key, item) in enumerate(value.items()):
+        parts = [value] if isinstance(value, dict) else (value[n] for n in range(len(value)))
+        for number, (key, item) in enumerate(pair for part in parts for pair in part.items()):
             yield from [(", ", "muted")] * bool(number)
             yield from [(_quoted(str(key)[:room]), "key"), (": ", "muted")]
             yield from _pieces(item, room, depth - 1)

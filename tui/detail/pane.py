@@ -1,5 +1,6 @@
 """The detail pane: one span, to be read."""
 
+import asyncio
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -7,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.timer import Timer
 
 from tracetui.spans.rollup import Cost
 from tracetui.spans.run import Run
@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 Shown = Literal["span", "state", "raw"]
 
 _REST = 0.04  # on one span, in seconds, before slow work begins: longer than a key takes to repeat
-_SLICE = 0.004
+_SLICE, _PAUSE = 0.004, 0.001
 _HITS_UNFOLDED = 20
+_DONE = object()
 
 
 class Detail(OutlinePane):
@@ -71,7 +72,7 @@ class Detail(OutlinePane):
         self._costs: Mapping[str, Cost] = {}
         self._untouched = True
         self._searched_in_vain = False
-        self._timer: Timer | None = None
+        self._timer: asyncio.TimerHandle | None = None
         self._search: Iterator[None] | None = None
 
     def show(self, run: Run | None, span: Span | None) -> None:
@@ -113,7 +114,13 @@ class Detail(OutlinePane):
     @property
     def busy(self) -> bool:
         """Whether more is about to show without a key being pressed."""
-        return self._search is not None or (self.reading is not None and self.reading.waiting)
+        return self._search is not None or self._unread
+
+    @property
+    def _unread(self) -> bool:
+        """Whether the page lacks a value, or the end of one."""
+        reading = self.reading
+        return reading is not None and (reading.waiting or bool(reading.kept.unscanned))
 
     def document(self, width: int) -> Item:
         if (reading := self.reading) is None:
@@ -143,11 +150,10 @@ class Detail(OutlinePane):
     def body(self, width: int, height: int) -> View:
         if (reading := self.reading) is None:
             return super().body(width, height)
-        if not reading.waiting:
-            self._search_on()
+        self._search_on()
         view = super().body(width, height)
         if self._timer is None and self.busy:
-            self._timer = self.set_timer(_REST if reading.waiting else 0.001, self._go_on)
+            self._go_on_in(_REST if reading.waiting else _PAUSE)
         return view._replace(lines=[highlighted(line, self._words) for line in view.lines])
 
     def visible_rows(self, height: int) -> list[Row]:
@@ -203,25 +209,35 @@ class Detail(OutlinePane):
 
     def _begin(self) -> None:
         if self._timer is not None:
-            self._timer.stop()
+            self._timer.cancel()
         self._timer, self._untouched, self._searched_in_vain = None, True, False
         self._search = self._unfold_hits() if self._words else None
         self.start_over()
 
+    def _go_on_in(self, seconds: float) -> None:
+        # Not `set_timer`, which never fires if the process is held up for as long as its delay.
+        self._timer = asyncio.get_running_loop().call_later(seconds, self.call_next, self._go_on)
+
     def _go_on(self) -> None:
         self._timer = None
-        if self.reading is not None and self.reading.waiting:
-            self.reading.patient, self.reading.waiting = True, False
+        if (reading := self.reading) is not None and self._unread:
+            deadline = time.monotonic() + _SLICE
+            while reading.kept.unscanned and not reading.waiting:
+                if time.monotonic() > deadline:
+                    self._go_on_in(_PAUSE)
+                    return
+                reading.scan()
+            if reading.waiting:
+                reading.resume()
             self._search = self._unfold_hits() if self._search else None
             self.rebuild()
         self.redraw()
 
     def _search_on(self) -> None:
         deadline = time.monotonic() + _SLICE
-        for _ in self._search or ():
-            if time.monotonic() > deadline or (self.reading and self.reading.waiting):
-                return
-        self._search = None
+        while self._search is not None and not self._unread and time.monotonic() < deadline:
+            if next(self._search, _DONE) is _DONE:
+                self._search = None
 
     def _unfold_hits(self) -> Iterator[None]:
         """Go to the first hit, and unfold the next few."""

@@ -1,6 +1,6 @@
 """Any value as items: JSON that folds, with messages, documents and binary data read as such."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -17,7 +17,7 @@ from tracetui.spans.conversation import (
     role_of,
     turn_start,
 )
-from tracetui.spans.peek import LazyList, as_text
+from tracetui.spans.peek import Lazy, LazyObject, as_text
 from tracetui.spans.text import fit, width
 from tracetui.spans.values import MISSING, TOO_DEEP
 from tracetui.tui.detail.inline import binary_line, inline
@@ -55,15 +55,22 @@ def value_item(spot: Spot, value: Any, *, bare: bool = False) -> Item:
 
 def _json(spot: Spot, value: Any) -> Item:
     line, whole = inline(value, spot.room)
-    if not isinstance(value, dict | list | LazyList) or not value:
+    if not isinstance(value, dict | list | Lazy) or not value:
         return spot.leaf(inline(value, 4096)[0], value)
-    if whole and cells(line) <= spot.room and not _reads_better_opened(value):
+    fits = whole and cells(line) <= spot.room
+    if fits and not isinstance(value, Lazy) and not _reads_better_opened(value):
         return spot.leaf(line, value)
     if isinstance(value, dict):
         return _holder(spot, value, (), lambda: fields(spot, value))
+    if isinstance(value, LazyObject):
+        return _holder(spot, value, _count(value, "key"), lambda: _lazy_fields(spot, value))
     noun = "document" if _is_document(value[0]) else "item"
-    count = [(units.plural(len(value), noun), "muted")]
-    return _holder(spot, value, count, lambda: _elements(spot, value))
+    return _holder(spot, value, _count(value, noun), lambda: _elements(spot, value))
+
+
+def _count(value: list[Any] | Lazy, noun: str) -> Line:
+    counting = isinstance(value, Lazy) and not value.counted
+    return [(f"counting {noun}s…" if counting else units.plural(len(value), noun), "muted")]
 
 
 def key_label(key: str) -> Line:
@@ -83,15 +90,23 @@ def fields(spot: Spot, value: Mapping[str, Any]) -> Children:
     return _clipped(spot, Many(len(keys), make, sample), 3 * spot.clip, "key")
 
 
-def _elements(spot: Spot, value: Sequence[Any]) -> Children:
+def _lazy_fields(spot: Spot, value: LazyObject) -> Children:
+    def make(index: int) -> Item:
+        ((key, item),) = value[index].items()
+        return value_item(spot.inside(key_label(key)), item)
+
+    return _clipped(spot, Many(len(value), make, value.part), 3 * spot.clip, "key")
+
+
+def _elements(spot: Spot, value: list[Any] | Lazy) -> Children:
     def make(index: int) -> Item:
         item = value_item(spot.inside([(f"{index} ", "faint")], clip=4), value[index])
         is_record = isinstance(value[index], dict | list) and not _is_document(value[index])
         item.open = item.open and len(value) <= (1 if is_record and spot.depth > 1 else 20)
         return item
 
-    many = Many(len(value), make, lambda low, high: value[low:high])
-    return _clipped(spot, many, spot.clip, "item")
+    sample = value.part if isinstance(value, Lazy) else lambda low, high: value[low:high]
+    return _clipped(spot, Many(len(value), make, sample), spot.clip, "item")
 
 
 def _clipped(spot: Spot, many: Many, clip: int, noun: str) -> Children:
