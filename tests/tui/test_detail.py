@@ -240,3 +240,17 @@ async def test_no_keys_at_any_size_break_the_pane(demo):
                 for action in random.choices(actions, k=12):
                     await detail.run_action(action)
                     assert [cells(line) for line in detail.picture(*size)] == [size[0]] * size[1]
+
+
+async def test_a_failure_says_its_error_once_and_marks_the_code_that_raised(path):
+    code = "total = " + "price + " * 8 + "rates[currency]"
+    traceback = f'  File "app.py", line 3, in pay\n    {code}\n    {" " * 72}{"^" * 15}\n'
+    failed = span("pay", error="KeyError: 'JPY'", traceback=traceback, source="/src/app.py:1")
+    run = run_of(path, failed)
+    async with reading(run, "pay", size=(60, 20)) as reader:
+        reader.detail.set_findings(run.findings)
+        await reader.settle()
+        assert "pay failed." in reader.text and reader.text.count("KeyError") == 1
+        assert "· app.py:1" in reader.text and "^" not in reader.text
+        pieces = [piece for line in reader.detail.picture(60, 20) for piece in line]
+        assert ("rates[currency]", "error bold") in pieces

@@ -1,5 +1,7 @@
 """A span's heading, and its times, tokens and cost in a line or two."""
 
+import os
+
 from tracetui.spans import units
 from tracetui.spans.nearby import last_heard
 from tracetui.spans.rollup import Cost
@@ -44,6 +46,8 @@ def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[
     if span.next:
         names = ("END" if name == "__end__" else name for name in span.next[:8])
         said.append([("→ ", "muted"), (fit(", ".join(names), 60), "")])
+    if span.source:
+        said.append(_plain(fit(os.path.basename(span.source), 40)))
     return said
 
 

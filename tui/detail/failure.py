@@ -1,17 +1,20 @@
 """An error, with a traceback in which the user's own frames stand out."""
 
 import re
+from bisect import bisect_left
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.nearby import error_origin
 from tracetui.spans.span import Span
-from tracetui.spans.text import fit
+from tracetui.spans.text import fit, width
 from tracetui.tui.detail.outline import Item, Many
 from tracetui.tui.detail.prose import Spot, prose
+from tracetui.tui.detail.wrapping import wrapped
+from tracetui.tui.line import Line
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+)(?:, in (.+))?((?:\n    .*)*)\n?', re.MULTILINE)
 _LIBRARY = re.compile(
@@ -81,5 +84,23 @@ def _frame(spot: Spot, part: str | re.Match[str]) -> Item:
     ]
     inner = spot.inside(clip=0)
     code = [row[4:] for row in part[4].split("\n")[1:]]
-    below = [prose(inner, row, "" if row.strip(" ~^") else "error") for row in code]
+    below = [
+        Item(each, indent=inner.indent)
+        for row, under in pairwise([*code, ""])
+        if not _is_pointer(row)
+        for each in wrapped(_pointed(row, under), inner.room)
+    ]
     return Item(line, below, spot.indent, source=where)
+
+
+def _is_pointer(row: str) -> bool:
+    return not row.strip(" ~^")
+
+
+def _pointed(row: str, under: str) -> Line:
+    """Python's carets would part from their code once that wraps, so they become a style."""
+    start, end = (len(under) - len(under.lstrip()), len(under)) if _is_pointer(under) else (0, 0)
+    if not row.isascii():  # carets count cells
+        reach = list(accumulate(map(width, row), initial=0))
+        start, end = bisect_left(reach, start), bisect_left(reach, end)
+    return [(row[:start], ""), (row[start:end], "error bold"), (row[end:], "")]

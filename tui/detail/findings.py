@@ -22,12 +22,14 @@ _NARROWEST = 16
 def finding_item(reading: Reading, finding: Finding) -> Item:
     spot = Spot(reading, clip=8)
     inner = spot.inside()
-    sentence = [(finding.message, finding.level if finding.serious else "")]
+    span = reading.span
+    said, _, error = finding.message.rpartition(f": {span.error}")
+    said = f"{said}." if said and not error else finding.message  # the error has a line of its own
+    sentence = [(said, finding.level if finding.serious else "")]
     lines = wrapped(sentence, spot.room - 2)
     if cells(lines[-1]) + len(finding.rule) + 4 <= spot.room:
         lines[-1] = [*lines[-1], (f"  {finding.rule}", "faint")]
     below = [Item(line, indent=inner.indent) for line in lines[1:]]
-    span = reading.span
     evidence = {
         label: value
         for label, value in finding.evidence.items()
