@@ -23,7 +23,7 @@ RULES = {
     "prompt-growth": {"model"},
     "missing-usage": {"model"},
     "truncated": {"model"},
-    "unfinished": {"unfinished", "cancelled"},
+    "unfinished": {"running", "unfinished", "cancelled"},
 }
 
 

@@ -56,9 +56,9 @@ def _arrived(value: Any, received: Any, depth: int) -> bool:
     value, received = opened(value), opened(received)
     if isinstance(value, dict) and isinstance(received, dict):
         return next(_lost_keys(value, received, depth + 1), None) is None
-    there = list(_leaves(received, keys=isinstance(value, str)))
+    there = list(leaves(received, keys=isinstance(value, str)))
     exact = set(there)
-    missing = [leaf for leaf in _leaves(value) if leaf not in exact and leaf not in _NOTHING]
+    missing = [leaf for leaf in leaves(value) if leaf not in exact and leaf not in _NOTHING]
     if not missing:
         return True
     text = " ".join(map(str, there))
@@ -84,7 +84,7 @@ def _is_among(leaf: Any, text: str, words: Counter[str], meanings: set[object]) 
     return (not own or not str(leaf).isascii()) and str(leaf).strip() in text
 
 
-def _leaves(value: Any, *, keys: bool = False) -> Iterator[Any]:
+def leaves(value: Any, *, keys: bool = False) -> Iterator[Any]:
     pending = [value]
     while pending:
         value = opened(pending.pop())

@@ -6,6 +6,7 @@ from typing import Any
 from tracetui.spans.findings.arguments import lost
 from tracetui.spans.findings.finding import Finding, found, quoted
 from tracetui.spans.findings.requests import Request, opened
+from tracetui.spans.findings.rewrites import rewritten
 from tracetui.spans.findings.schema import properties_of
 from tracetui.spans.findings.survey import Survey
 
@@ -23,18 +24,23 @@ def find(survey: Survey) -> Iterator[Finding]:
             continue  # one request, split over several calls
         if request.flat and len(missing) < len(request.args):
             continue
-        missing = _without_defaults(survey, request, missing, received)
+        if not missing:
+            continue
+        declared = properties_of((survey.offered(request.model) or {}).get(request.name))
+        missing = _without_defaults(declared, missing, received)
         if not missing or _edited_by_hand(survey, request, received):
             continue
         tool = request.answers[inputs.index(received)]
         asked, got = missing.get("", missing), received
         if isinstance(received, dict) and all(key in received for key in missing):
             got = {key: received[key] for key in missing}
+        meant = rewritten(request.args, missing, received, declared)
+        doubt = ", which looks like a deliberate rewrite" if meant else ""
         yield found(
             tool,
             "lost-arguments",
-            "warning",
-            f"The model asked for {quoted(asked)}; {tool.name} received {quoted(got)}.",
+            "note" if meant else "warning",
+            f"The model asked for {quoted(asked)}; {tool.name} received {quoted(got)}{doubt}.",
             request.model,
             asked=request.args,
             received=received,
@@ -42,12 +48,11 @@ def find(survey: Survey) -> Iterator[Finding]:
 
 
 def _without_defaults(
-    survey: Survey, request: Request, missing: dict[str, Any], received: Any
+    declared: dict[str, Any], missing: dict[str, Any], received: Any
 ) -> dict[str, Any]:
     """A value that was left out is not lost if the tool's default is the same."""
-    if not missing or not isinstance(received, dict):
+    if not isinstance(received, dict):
         return missing
-    declared = properties_of((survey.offered(request.model) or {}).get(request.name))
     return {
         key: value
         for key, value in missing.items()

@@ -18,7 +18,7 @@ def find(survey: Survey) -> Iterator[Finding]:
     for model, spans in uncounted.items():
         message = (
             f"{units.plural(len(spans), 'streamed call')} to {model} reported no token counts; "
-            "stream_usage=True on the model brings them back."
+            "with OpenAI's API, stream_usage=True on the model brings them back."
         )
         yield found(spans[0], "missing-usage", "note", message, *spans)
 

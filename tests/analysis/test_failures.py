@@ -1,5 +1,6 @@
 """`error`, `dropped-write`, `truncated`, `missing-usage`, `gap` and `unfinished`."""
 
+import asyncio
 import contextlib
 from typing import TypedDict
 
@@ -14,7 +15,7 @@ from support.logs import T0, span, write
 
 from tracetui.spans import load
 from tracetui.spans.origins import error_origins
-from tracetui.tracers import traced
+from tracetui.tracers import Tracer, traced
 
 
 class Quiz(TypedDict, total=False):
@@ -179,3 +180,30 @@ def test_the_innermost_step_is_the_unfinished_one(path):
     )
     assert found(run) == ["error unfinished download"]
     assert run.findings[0].message == "download, in fetch, was still running when the writer died."
+
+
+async def test_an_async_step_that_hangs_is_named_while_it_does_and_once_cancelled(path):
+    reached = asyncio.Event()
+
+    @traced
+    async def take_lock():
+        reached.set()
+        await asyncio.Event().wait()
+
+    async def pay(state):
+        await take_lock()
+
+    task = asyncio.create_task(chain(Quiz, pay).ainvoke({}, {"callbacks": [Tracer(path)]}))
+    await reached.wait()
+    (run,) = load(path)
+    assert run.findings == []
+    run.frozen_at = run.last_event + 11_000_000
+    assert found(run) == ["note unfinished take_lock"]
+    assert run.findings[0].message.startswith("take_lock, in pay, is still running, and silent")
+
+    task.cancel()  # which is what Ctrl-C does under `asyncio.run`
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    (run,) = load(path)
+    assert found(run) == ["note unfinished take_lock"]
+    assert run.findings[0].message.endswith("when the run was cancelled.")

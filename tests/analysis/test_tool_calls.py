@@ -64,6 +64,47 @@ def test_a_node_that_runs_its_tools_by_hand(path, change, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("asked", "passed", "level"),
+    [
+        ({"place": "Paris"}, {"lat": 48.85, "lon": 2.35}, "note"),
+        ({"place": "Paris"}, {"place": "48.85N,2.35E"}, "note"),
+        ({"place": "Paris"}, {"airport": "CDG"}, "note"),
+        ({"place": "Oslo", "day": "Friday 3pm"}, {"place": "Oslo", "day": "2027-01-08T15"}, "note"),
+        ({"place": "Paris"}, {"lat": 0, "lon": 0}, "warning"),
+        ({"place": "Paris"}, {"hours": 24}, "warning"),  # only a default
+        ({"place": "Paris"}, {"place": "London"}, "warning"),
+        ({"place": "Route 66"}, {"place": "66"}, "warning"),
+        ({"place": "Paris", "day": "2027-01-08"}, {"place": "2027-01-08", "day": ""}, "warning"),
+        ({"place": "Paris", "hours": 6}, {"place": "48.85,2.35", "hours": 24}, "warning"),
+    ],
+)
+def test_a_deliberate_rewrite_is_only_a_note(path, asked, passed, level):
+    @tool
+    def weather(place="", day="", lat=0.0, lon=0.0, airport="", hours=24):
+        """The forecast."""
+        return "Mild."
+
+    act = by_hand(lambda args: passed, [weather])
+    run = trace(path, react(model(ask("weather", **asked), "Done."), [weather], act=act))
+    assert found(run) == [f"{level} lost-arguments weather"]
+
+
+@pytest.mark.parametrize(
+    ("passed", "level"), [({"at": [48.85, 2.35]}, "note"), ({"at": "UTC"}, "warning")]
+)
+def test_a_rewrite_where_the_log_has_no_schema(path, passed, level):
+    @traced
+    def weather(at):
+        return "Mild."
+
+    def think(state):
+        model('{"action": "weather", "arguments": "Paris"}').invoke("?")
+        weather(**passed)
+
+    assert found(trace(path, chain(MessagesState, think))) == [f"{level} lost-arguments weather"]
+
+
 def test_the_finding_has_both_values_and_the_model_that_asked(path):
     act = by_hand(lambda args: args | {"seats": 1})
     run = trace(path, react(model(ask("book", to="Oslo", seats=3), "Done."), [book], act=act))
