@@ -171,7 +171,7 @@ def _row(run: Run, span: Span) -> str:
         "" if span.status == "ok" else f"**{span.status}**",
         f"attempt {span.attempt}" if span.attempt else "",
         f"{span.usage.input}+{span.usage.output} tokens" if span.usage else "",
-        f"→ {_code(fit(', '.join(span.next), 60))}" if span.next else "",
+        f"→ {_code(fit(', '.join(span.next).replace('__end__', 'END'), 60))}" if span.next else "",
     ]
     return " ".join(filter(None, facts))
 

@@ -20,8 +20,10 @@ How = Literal["changed", "added", "removed", "slower", "faster"]
 
 LEAST_SLOWDOWN = 200_000
 """Microseconds. A step that did the same differs if its own time moved by this, and twofold."""
+_Place = tuple[str | None, str | None, int]
 _CALLS = ("model", "tool", "retriever")
 _OUTCOME = ("status", "error", "next", "finish")
+_PASSED_UP = ("status", "error")
 _outcome = attrgetter(*_OUTCOME)
 
 
@@ -39,10 +41,12 @@ class StepDiff(Struct, frozen=True):
     kind: Kind
     name: str
     model: str | None
+    within: str | None
+    """The node that ran the subgraph that it is in. Agents' own nodes all have the same names."""
     node: str | None
     """The node that it ran in, or that it is."""
     visit: int
-    """Which visit to that node this is, from 1."""
+    """Which visit to that node this is within its graph, from 1, as in the tree."""
     before: Side | None
     after: Side | None
     changes: list[Change] = []
@@ -118,7 +122,8 @@ class _Walk:
             Change(name, one, other)
             for name, one, other in outcomes
             if one != other
-            and between(name, one, other, since=entered if name == "error" else None)
+            and (name != "next" or old.status == new.status)  # one that did not end chose no route
+            and between(name, one, other, since=entered if name in _PASSED_UP else None)
         ]
         sides = self._changes.sides
         if old.raw_output and new.raw_output and sides[0].output(old) != sides[1].output(new):
@@ -151,9 +156,9 @@ class _Walk:
     def _step(self, change: How, old: Span | None, new: Span | None) -> StepDiff:
         span = new or old
         assert span is not None
-        node, visit = self._places[span is new].get(span.id, (None, 1))
+        place = self._places[span is new].get(span.id, (None, None, 1))
         sides = self._side(0, old), self._side(1, new)
-        return StepDiff(change, span.kind, span.name, span.model, node, visit, *sides)
+        return StepDiff(change, span.kind, span.name, span.model, *place, *sides)
 
     def _side(self, which: int, span: Span | None) -> Side | None:
         if span is None:
@@ -162,14 +167,16 @@ class _Walk:
         return Side(span.trace, span.id, took, self._usage[which].get(span.id))
 
 
-def _places(run: Run) -> dict[str | None, tuple[str, int]]:
-    """By span id, the node that it is in and the number of that visit."""
-    places: dict[str | None, tuple[str, int]] = {}
-    visits: dict[str, int] = {}
+def _places(run: Run) -> dict[str | None, _Place]:
+    """By span id: the node around its node, its node, and the number of that visit."""
+    places: dict[str | None, _Place] = {}
+    visits: dict[tuple[str | None, str], int] = {}
     for span in run.spans:
         if span.kind == "node":
-            visits[span.name] = visits.get(span.name, 0) + 1
-            places[span.id] = span.name, visits[span.name]
+            key = span.parent, span.name
+            visits[key] = visits.get(key, 0) + ((span.attempt or 1) == 1)
+            outer = places[span.parent][1] if span.parent in places else None
+            places[span.id] = outer, span.name, max(1, visits[key])
         elif span.parent in places:
             places[span.id] = places[span.parent]
     return places

@@ -62,8 +62,9 @@ def _movement(before: Side, after: Side) -> str:
 
 def _title(step: StepDiff) -> str:
     title = f"{step.kind} {fit(step.model or step.name, 40)}"
-    if step.node and step.kind != "node":
-        title += f" in {fit(step.node, 32)}"
+    nodes = [step.within, None if step.kind == "node" else step.node]
+    if place := " › ".join(fit(node, 32) for node in nodes if node):
+        title += f" in {place}"
     return title + (f" (visit {step.visit})" if step.visit > 1 else "")
 
 

@@ -9,7 +9,8 @@ from tracetui.spans.rollup import Cost, cost_by_span, usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Kind, Span, Usage
 
-StepKey = tuple[Kind, str]
+StepKey = tuple[Kind, str, str | None]
+"""Kind, name and model: one class, such as `ChatOpenAI`, stands for many models."""
 
 _MODEL, _TOOL, _CODE = range(3)
 _WORK = {"model": _MODEL, "tool": _TOOL, "retriever": _TOOL, "graph": _CODE, "node": _CODE}
@@ -55,7 +56,6 @@ class Visits(Struct, gc=False):
     errors: int = 0
     usage: Usage | None = None
     cost: Cost | None = None
-    models: tuple[str, ...] = ()
     longest: int = -1
     trace: str = ""
     span: str = ""
@@ -85,17 +85,15 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
     for span in run.spans:
         kind, start = span.kind, span.start
         end = run.end_of(span) if span.end is None else span.end
-        visits = steps.get((kind, span.name))
+        visits = steps.get((kind, span.name, span.model))
         if visits is None:
-            visits = steps[kind, span.name] = Visits(trace=run.trace)
+            visits = steps[kind, span.name, span.model] = Visits(trace=run.trace)
         own = took = end - start
         visits.durations.append(took)
         if took > visits.longest:
             visits.longest, visits.span = took, span.id
         if span.status == "error":
             visits.errors += 1
-        if span.model and span.model not in visits.models:
-            visits.models += (span.model,)
         # A helper that a tool calls is part of the tool's time.
         sort = _WORK[kind] if kind in _WORK else sorts.get(span.parent, _CODE)
         if span.children:
@@ -153,7 +151,7 @@ def _add_critical(run: Run, steps: dict[StepKey, Visits], *, in_turn: bool) -> N
         if span.parent is not None and span.parent in left:
             left[span.parent] -= run.end_of(span) - span.start
     for span in path:
-        steps[span.kind, span.name].critical += max(0, left[span.id])
+        steps[span.kind, span.name, span.model].critical += max(0, left[span.id])
 
 
 def _add_usage(run: Run, steps: dict[StepKey, Visits], priced: bool) -> Cost | None:
@@ -167,11 +165,11 @@ def _add_usage(run: Run, steps: dict[StepKey, Visits], priced: bool) -> Cost | N
         if usage is None and cost is None:
             continue
         path[span.depth :] = [span]
-        outer = counted.get((span.kind, span.name))
+        outer = counted.get(key := (span.kind, span.name, span.model))
         if outer is not None and outer.depth < span.depth and path[outer.depth] is outer:
             continue
-        counted[span.kind, span.name] = span
-        visits = steps[span.kind, span.name]
+        counted[key] = span
+        visits = steps[key]
         if usage is not None:
             visits.usage = visits.usage + usage if visits.usage else usage
         if cost is not None:

@@ -165,7 +165,8 @@ def comparison_lines(comparison: Comparison) -> list[Line]:
 
 
 def _comparison_row(each: Difference) -> tuple[str, ...]:
-    name = f"{fit(f'{each.kind} {each.name}', 28)} {each.metric}" if each.kind else each.metric
+    step = fit(f"{each.kind} {each.model or each.name}", 28)
+    name = f"{step} {each.metric}" if each.kind else each.metric
     change = f"{each.after / each.before - 1:+.0%}" if each.before else "new"
     verdict: str = each.verdict
     if each.p is not None and verdict != "noise":

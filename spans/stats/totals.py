@@ -12,10 +12,11 @@ from tracetui.spans.stats.measured import Clock, Measured, Slowest, StepKey, Vis
 
 
 class Step(Struct, frozen=True):
-    """All the spans of one kind and name. Times are microseconds."""
+    """All the spans of one kind, name and model. Times are microseconds."""
 
     kind: Kind
     name: str
+    model: str | None
     count: int
     errors: int
     total: int
@@ -29,7 +30,6 @@ class Step(Struct, frozen=True):
     usage: Usage | None
     """Of these spans and all below them, as is `cost`."""
     cost: Cost | None
-    models: tuple[str, ...]
     trace: str
     span: str
     """With `trace`, the one that took `max`."""
@@ -37,7 +37,7 @@ class Step(Struct, frozen=True):
     @property
     def title(self) -> str:
         """A model goes by the model's name, as in the tree."""
-        return f"{self.kind} {', '.join(self.models) or self.name}"
+        return f"{self.kind} {self.model or self.name}"
 
 
 class RunFigures(Struct, frozen=True, gc=False):
@@ -89,12 +89,13 @@ class Stats:
     def steps(self) -> list[Step]:
         """Those with the most own time first."""
         steps = []
-        for (kind, name), each in self._steps.items():
+        for (kind, name, model), each in self._steps.items():
             times = each.durations
             times.sort()
             step = Step(
                 kind,
                 name,
+                model,
                 count=len(times),
                 errors=each.errors,
                 total=sum(times),
@@ -105,7 +106,6 @@ class Stats:
                 max=times[-1],
                 usage=each.usage,
                 cost=each.cost,
-                models=each.models,
                 trace=each.trace,
                 span=each.span,
             )
@@ -136,8 +136,6 @@ def _merge(into: Visits, new: Visits) -> None:
     into.own += new.own
     into.critical += new.critical
     into.errors += new.errors
-    if new.models != into.models:
-        into.models = tuple(dict.fromkeys(into.models + new.models))
     if new.usage:
         into.usage = into.usage + new.usage if into.usage else new.usage
     if new.cost:

@@ -147,3 +147,24 @@ def test_choosing_the_runs(path, tmp_path):
     assert compared(path, "--run", "c", "--run", "a") == "ca"
     done = tracetui("diff", other)
     assert done.returncode == 2 and "diff needs two" in done.stderr
+
+
+def test_a_step_is_placed_in_its_agent_and_a_status_shows_where_it_arose(path):
+    for run, status in (("a", "ok"), ("b", "cancelled")):
+        lines = [span("desk", kind="graph", took=99, status=status)]
+        for at, (agent, ended) in enumerate([("auditor", "ok"), ("payer", status)]):
+            fields = {"at": at * 10, "status": ended}
+            route = {"next": ["model"]} if ended == "ok" else {}
+            lines += [
+                span(agent, "desk", kind="node", **fields),
+                span(f"{agent} graph", agent, kind="graph", **fields),
+                span(f"{agent} 1", f"{agent} graph", kind="node", name="tools", **fields, **route),
+                span(f"{agent} 2", f"{agent} 1", kind="tool", name="book", **fields),
+            ]
+        write(path, *[line | {"trace": run} for line in lines])
+    compared = diff(*load(path))
+    assert [(step.name, step.within, step.visit) for step in compared.steps] == [
+        ("book", "payer", 1)
+    ]
+    said = "The runs part ways at tool book in payer › tools, in its status."
+    assert said in [line.text for line in diff_lines(compared)]

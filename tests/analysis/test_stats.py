@@ -129,3 +129,14 @@ def test_three_runs_are_too_few(tmp_path):
 def test_the_rank_test_gives_the_known_value():
     # Five values all below five others: U = 0, and z = (12.5 - 0.5) / sqrt(25 * 11 / 12).
     assert chance(Counter(range(5)), Counter(range(5, 10))) == pytest.approx(0.01219, abs=1e-5)
+
+
+def test_models_of_one_class_are_steps_of_their_own(path):
+    calls = [
+        span(f"m{n}", "root", at=n * 10, name="ChatOpenAI", kind="model", model=name, usage=USAGE)
+        for n, name in enumerate(["gpt-4o", "gpt-4o-mini", "gpt-4o-mini"])
+    ]
+    steps = rows("stats", write(path, span("root", took=99), *calls))
+    models = {step["model"]: step for step in steps if step["name"] == "ChatOpenAI"}
+    assert {name: step["count"] for name, step in models.items()} == {"gpt-4o": 1, "gpt-4o-mini": 2}
+    assert models["gpt-4o"]["cost"]["dollars"] > models["gpt-4o-mini"]["cost"]["dollars"]
