@@ -19,6 +19,7 @@ BATCH_SIZE = 1 << 20
 """Characters of attributes. In UTF-8 that is within the 4 MiB which many backends allow."""
 
 _HEX = re.compile(r"[0-9a-f]*[1-9a-f][0-9a-f]*")
+_LAST_NANOS = 2**63 - 1  # one span past that would fail its whole request
 _STATUS_CODES = {"ok": 1, "error": 2}
 
 
@@ -60,8 +61,8 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
             span_id=_hex_id(span.id, 16, run.trace),
             parent_id=span.parent and _hex_id(span.parent, 16, run.trace),
             name=encodable(line["name"]),
-            start=span.start * 1000,
-            end=run.end_of(span) * 1000,
+            start=min(span.start * 1000, _LAST_NANOS),
+            end=min(run.end_of(span) * 1000, _LAST_NANOS),
             code=_STATUS_CODES.get(span.status, 0),
             message=error,
             attributes=attributes_of(line, thread),

@@ -69,11 +69,11 @@ class Draft(Struct):
                 self.meta[f"raw_{side}"] = value
 
     def add_meta(self, fields: Object) -> None:
-        """Keep `fields`. One whose name is taken gets an underscore."""
+        """Keep `fields`. One whose name is taken gets a prefix: masks go by how a name ends."""
         for key, value in fields.items():
             if not is_empty(value):
                 while self.meta.setdefault(key, value) != value and value == value:
-                    key += "_"
+                    key = f"other.{key}"
 
     def record(self) -> Record:
         if self.exact is not None:

@@ -9,7 +9,7 @@ from collections import defaultdict
 import pytest
 from google.protobuf.json_format import Parse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from support.foreign import RECORDED, all_spans
+from support.foreign import RECORDED, all_spans, otlp, otlp_span
 from support.logs import TRACETUI, end, rows, span, start, tracetui, write
 
 from tracetui.spans import load
@@ -135,3 +135,14 @@ def test_times_from_a_clock_that_began_at_zero_come_back(path, form):
     write(path, {"id": "a", "name": "a", "start": 0, "end": 1.5})
     [line] = rows("show", "-", stdin=export(path, "--format", form).encode())
     assert (line["start"], line["end"]) == (0, 1_500_000)
+
+
+def test_two_secrets_of_one_name_are_both_masked(path):
+    given = {"metadata": {"password": "hunter2hunter2"}, "password": "hunter3hunter3"}
+    said = export(write(path, otlp(otlp_span(attributes=given))))
+    assert said.count("[secret:") == 2 and "hunter" not in said
+
+
+def test_a_time_past_what_otlp_holds_is_cut_to_fit(path):
+    write(path, span("a") | {"end": "9999-12-31T00:00:00Z"})
+    Parse(export(path, "--format", "otlp"), ExportTraceServiceRequest())
