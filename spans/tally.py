@@ -204,7 +204,8 @@ class Tally(Struct, array_like=True, gc=False):
         return (
             len(ids) == self.spans
             and len(ids.intersection(ended)) == len(ended) <= self.starts
-            and (self.status is not None or len(ended) < self.starts)
+            and (self.status is None) == (len(ended) < self.starts)
+            and (self.usage is None or bool(self.models))
             and not (self.models and set(_numbers(self.models)) & set(_numbers(self.parents)))
         )
 

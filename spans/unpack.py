@@ -47,18 +47,16 @@ def layout_of(head: bytes) -> Layout | None:
     if opener is None:
         return "lines" if len(head) >= LONG_LINE else None
     at = opener.start(1)
+    if head.startswith(b"[", at) or _INDENTED.search(head):
+        return "documents"
     if head.startswith((b'{"v":', b'{"event":'), at):
         return "lines"
-    if head.startswith(b"[", at):
-        return "documents"
     end = head.find(b"\n", at)
     if end < 0:
         return "documents" if len(head) >= LONG_LINE else None
     if end - at > _DOWNLOAD and not head[end:].strip(PADDING):
         return "documents"
-    # A program that logs in JSON may print its spans indented, further down.
-    is_lines = head[at:end].rstrip(PADDING).endswith(b"}") and not _INDENTED.search(head)
-    return "lines" if is_lines else "documents"
+    return "lines" if head[at:end].rstrip(PADDING).endswith(b"}") else "documents"
 
 
 def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0) -> Iterator[bytes]:

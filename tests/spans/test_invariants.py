@@ -8,7 +8,7 @@ from unittest import mock
 
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support.logs import T0, as_bytes, span, start, value
+from support.logs import T0, as_bytes, end, span, start, value
 
 from tracetui.spans import InputError, index
 from tracetui.spans.jsontext import dumps
@@ -94,6 +94,9 @@ def everything(log):
 
 @given(st.lists(one_line, max_size=8) | traced_lines(), st.integers(0, 4))
 @example([span("a", "a"), span("b", at=1)], 0)
+@example([start("a", error="boom")], 0)
+@example([start("a"), start("b", "a"), end("b", root=True)], 0)
+@example([start("a"), end("a", root=True, usage={"input": 1, "output": 1})], 0)
 def test_the_index_agrees_with_the_built_run(lines, cut):
     with log_of(as_bytes(lines[cut:])) as log:
         for trace in log.traces():

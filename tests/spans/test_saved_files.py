@@ -131,6 +131,11 @@ def test_a_span_amid_other_text(path, text):
     assert load(path)[0].root.name == "a"
 
 
+def test_a_log_joined_to_an_indented_file(path):
+    write(path, start("a"), json.dumps([span("b", trace="u", at=1)], indent=2))
+    assert [run.root.name for run in load(path)] == ["a", "b"]
+
+
 def test_indented_spans_after_a_programs_own_json(path):
     write(path, {"level": "info"}, json.dumps(span("a"), indent=2))
     with pytest.warns(UserWarning, match=":1: skipped"):
