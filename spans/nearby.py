@@ -8,6 +8,9 @@ from tracetui.spans.conversation import Call
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 
+LONG_SILENCE = 10_000_000
+"""Microseconds without a line, after which a running step may be hanging."""
+
 _REACH = 150
 
 

@@ -48,6 +48,7 @@ class Explorer(App[None], inherit_bindings=False):
         self.session = Session(log)
         if replay is not None:
             self.session.listing.among = replay
+            self.session.listing.select(replay[0])
             self.session.set_replaying(True)
         self.session.work(_FIRST_LOOK)
 

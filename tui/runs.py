@@ -84,12 +84,14 @@ class RunList(LinePane):
         summary, exact = session.summary(trace)
         started = units.clock(summary.start, date=True)
         when = started[11:] if abs(units.now() - summary.start) < _DAY else started[5:16]
-        glyph, figures = (" ", ""), []
+        glyph, figures, marks = (" ", ""), [], self._marks(trace)
         if not session.replaying or (exact and trace == listing.selected):  # else yet to be seen
             review = session.reviews.get(trace, session.moment)
             glyph = _glyph(summary, review)
+            if exact and review is not None and review.edition.silent:
+                marks = [*marks, ("silent ", "warning")]
             figures = self._figures(summary, review, width - len(when) - (2 if tall > 1 else 24))
-        asked = [*self._marks(trace), (summary.asked or summary.name, "")]
+        asked = [*marks, (summary.asked or summary.name, "")]
         link, onward = self._links(index)
         right = [("".join(figures), "muted" if exact else "faint")]
         if tall == 1:

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from tracetui.spans import units
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.findings.survey import Survey
-from tracetui.spans.nearby import last_heard
+from tracetui.spans.nearby import LONG_SILENCE, last_heard
 from tracetui.spans.report import label
 from tracetui.spans.span import Span
-
-_LONG_SILENCE = 10_000_000
 
 
 def find(survey: Survey) -> Iterator[Finding]:
@@ -33,7 +31,7 @@ def find(survey: Survey) -> Iterator[Finding]:
         node = None if span.kind == "node" else survey.enclosing(span, "node")
         step = label(span) if node is None else f"{label(span)}, in {node.name},"
         if span.status == "running":
-            if run.end_of(span) - (heard := last_heard(span)) >= _LONG_SILENCE:
+            if run.end_of(span) - (heard := last_heard(span)) >= LONG_SILENCE:
                 message = f"{step} is still running, and silent since {units.clock(heard)}."
                 yield found(span, "unfinished", "note", message)
         elif span.status == "cancelled":

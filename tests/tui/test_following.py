@@ -131,3 +131,15 @@ async def test_a_run_that_following_has_left_opens_on_its_root(path):
         await view.until("newer · function")
         await view.press("j")
         assert "graph" in view.selected("spans")
+
+
+async def test_a_run_that_goes_silent_is_marked_until_it_writes_again(path):
+    at = (now() - T0) // 1000
+    write(path, start("graph", at=at - 9_000), start("step", "graph", at=at - 9_000))
+    async with explorer(path) as view:
+        await view.until("● silent graph")
+        await view.until("step is still running, and silent since")
+        write(path, end("step", at=at + 1_000))
+        await view.until(
+            lambda: "silent graph" not in view.text and "silent since" not in view.text
+        )

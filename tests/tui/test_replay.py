@@ -99,3 +99,12 @@ def test_a_moment_is_the_same_however_it_is_reached(demo, steps, which):
     replay.seek(replay.end)
     replay.read()
     assert lines(replay.run) == lines(whole)
+
+
+async def test_several_runs_play_in_turn_at_the_same_speed(hour):
+    write(hour, start("later", trace="u", at=9), end("later", trace="u", at=99, root=True))
+    async with explorer(hour, replay="all") as view:
+        assert "Well?" in view.selected("runs")
+        await view.press("i", *"+" * 6, *["right"] * 19)
+        await view.until("✓ later")
+        assert "later" in view.selected("runs") and "skips idle" in view.pane("timeline")

@@ -76,6 +76,12 @@ class Listing:
         self.selected = trace
         self._place = self._find(trace, len(self) - 1 - (line or 0)) or 0
 
+    def select_next_chosen(self) -> None:
+        """Go on to the next of the runs that the command line chose, if there is one."""
+        among = self.among or []
+        if self.selected in among[:-1]:
+            self.select(among[among.index(self.selected) + 1])
+
     def mark(self) -> None:
         if self.selected in self.marked:
             self.marked.remove(self.selected)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,13 +15,22 @@ from tracetui.tui.state.opener import Opener
 
 _KEPT = 256
 
-Edition = tuple[int, str, int | None]
-"""What a review holds for: the run's revision, its status, and the moment of its replay."""
+
+class Edition(NamedTuple):
+    """What a review holds for."""
+
+    revision: int
+    status: str
+    moment: int | None
+    """That of the run's replay."""
+    silent: bool
+    """Whether it runs but has long written nothing, which no new line would announce."""
 
 
 class Review(Struct, frozen=True):
     edition: Edition
     summary: Summary
+    last_event: int
     findings: list[Finding]
     """The worst first."""
     cost: Cost
@@ -49,7 +59,7 @@ class Reviews:
     def get(self, trace: str, moment: int | None = None) -> Review | None:
         """It may lag behind a live run, but never knows more than a replay does at `moment`."""
         review = self._kept.get(trace)
-        if review is None or (made_at := review.edition[2]) == moment:
+        if review is None or (made_at := review.edition.moment) == moment:
             return review
         return review if made_at is not None and moment is not None and made_at < moment else None
 
@@ -88,7 +98,7 @@ class Reviews:
         while (wanted := self._next()) is not None:
             trace, edition = wanted
             began = time.thread_time()
-            steps = self._opener.for_job(trace, edition[2])
+            steps = self._opener.for_job(trace, edition.moment)
             try:
                 while trace in self._wanted:
                     yield next(steps)
@@ -119,6 +129,7 @@ class Reviews:
         self._kept[run.trace] = Review(
             edition,
             summary,
+            run.last_event,
             findings,
             cost,
             usages,

@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from tracetui.spans import units
 from tracetui.spans.errors import InputError
 from tracetui.spans.log import Log
+from tracetui.spans.nearby import LONG_SILENCE
 from tracetui.spans.problems import Problem
 from tracetui.spans.replay import Replay
 from tracetui.spans.run import Summary
@@ -188,7 +190,7 @@ class Session:
         traces = [self.opened.run.trace, *others] if self.opened else others
         editions = {t: self._edition(t) for t in traces if t in self.log}
         self._running_in_view = not self.replaying and any(
-            status == "running" for _, status, _ in editions.values()
+            edition.status == "running" for edition in editions.values()
         )
         self.reviews.want(editions)
 
@@ -209,7 +211,9 @@ class Session:
 
     def _edition(self, trace: str, quick: Summary | None = None) -> Edition:
         status = (quick or self.log.summary(trace, exact=False)).status
-        return self.log.revision(trace), status, self.moment
+        review = self.reviews.get(trace) if status == "running" and not self.replaying else None
+        silent = review is not None and units.now() - review.last_event >= LONG_SILENCE
+        return Edition(self.log.revision(trace), status, self.moment, silent)
 
     def _work_on_run(self, seconds: float) -> bool:
         if self.following and self.opened is not None:
@@ -219,7 +223,10 @@ class Session:
         if (opened := self.opened) is None:
             return False
         if (replay := self.replay) is not None:
+            playing = replay.playing
             replay.play(min(_LONGEST_FRAME, self._played_at - played) * self._was_playing)
+            if playing and replay.finished and self.following:
+                self.listing.select_next_chosen()
         self._was_playing = replay is not None and replay.playing
         only = self.span_filter.passed(self.opener, opened) if self.span_filter else None
         opened.show(helpers=self.helpers, only=only)
