@@ -10,6 +10,7 @@ from msgspec import Struct
 from tracetui.spans.diff.align import Pair, align
 from tracetui.spans.diff.changes import Change, Changes
 from tracetui.spans.intervals import own_time, run_time
+from tracetui.spans.outline import outline
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Kind, Span, Usage
@@ -170,13 +171,11 @@ class _Walk:
 def _places(run: Run) -> dict[str | None, _Place]:
     """By span id: the node around its node, its node, and the number of that visit."""
     places: dict[str | None, _Place] = {}
-    visits: dict[tuple[str | None, str], int] = {}
+    visits = outline(run).visits
     for span in run.spans:
         if span.kind == "node":
-            key = span.parent, span.name
-            visits[key] = visits.get(key, 0) + ((span.attempt or 1) == 1)
             outer = places[span.parent][1] if span.parent in places else None
-            places[span.id] = outer, span.name, max(1, visits[key])
+            places[span.id] = outer, span.name, visits.get(span.id, 1)
         elif span.parent in places:
             places[span.id] = places[span.parent]
     return places
