@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import click
 
@@ -27,6 +28,16 @@ def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[
     return names
 
 
+def _complete_rules(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
+    before, comma, last = typed.rpartition(",")
+    return [before + comma + rule for rule in RULES if rule.startswith(last)]
+
+
+_rules_option = partial(
+    click.option, metavar="RULES", multiple=True, callback=_rules, shell_complete=_complete_rules
+)
+
+
 def _amount(_: click.Context, option: click.Parameter, given: str | None) -> float | None:
     return None if given is None else parse_amount(str(option.name), given)
 
@@ -35,8 +46,8 @@ def _amount(_: click.Context, option: click.Parameter, given: str | None) -> flo
 @options.files_argument
 @options.run_option("all")
 @options.where_option
-@click.option("--select", metavar="RULES", multiple=True, callback=_rules, help="Only these rules.")
-@click.option("--ignore", metavar="RULES", multiple=True, callback=_rules, help="Not these rules.")
+@_rules_option("--select", help="Only these rules.")
+@_rules_option("--ignore", help="Not these rules.")
 @click.option(
     "--fail-on",
     type=click.Choice(LEVELS),

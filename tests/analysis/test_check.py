@@ -1,5 +1,6 @@
 """`tracetui check`, as a user and a CI job call it."""
 
+import os
 import subprocess
 
 import pytest
@@ -90,3 +91,9 @@ def test_the_status_survives_a_closed_pipe(path):
     with subprocess.Popen([TRACETUI, "check", path], stdout=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.wait() == 1
+
+
+def test_rules_complete_in_the_shell():
+    typed = {"COMP_WORDS": "tracetui check --ignore gap,lo", "COMP_CWORD": "3"}
+    done = tracetui(env=os.environ | typed | {"_TRACETUI_COMPLETE": "bash_complete"})
+    assert done.stdout.split() == ["plain,gap,lost-arguments", "plain,gap,loop"]
