@@ -38,7 +38,7 @@ class RunWriter:
         self._clock = time.time_ns() - time.monotonic_ns()
         self._generation = -1
         self._root: str | None = None
-        self._open: dict[str, Fields] = {}  # the start of each span that has not ended
+        self._open: dict[str, bytes] = {}  # the start of each span that has not ended
         self._lines: list[bytes] = []
         lines = self._lines
 
@@ -62,7 +62,7 @@ class RunWriter:
             "parent": parent,
             "name": name,
             "kind": kind,
-            "start": self.now(),
+            "start": (time.monotonic_ns() + self._clock) // 1000,
             **fields,
         }
         if parent is None:
@@ -70,8 +70,8 @@ class RunWriter:
             event = _VERSION | event | {"writer": writer()}
             del event["parent"]
         # These follow the last event closely, and repeat a state that later spans have too.
-        self._write(event, payloads, in_passing=kind in ("node", "router") and parent is not None)
-        self._open[span] = event
+        in_passing = parent is not None and (kind == "node" or kind == "router")
+        self._open[span] = self._write(event, payloads, in_passing)
         return span
 
     def end(self, span: str, fields: Fields, payloads: Fields) -> None:
@@ -81,8 +81,9 @@ class RunWriter:
 
     def update(self, span: str, fields: Fields) -> None:
         event = {"event": "update", "trace": self.trace, "id": span, **fields}
-        self._write(_VERSION | event if span is self._root else event, {})
-        self._open.get(span, {}).update(fields)
+        line = self._write(_VERSION | event if span is self._root else event, {})
+        if span in self._open:
+            self._open[span] += line
 
     def token(self, span: str, text: str) -> None:
         self._write(
@@ -108,24 +109,27 @@ class RunWriter:
         with self._file.lock:
             self._values.forget()
 
-    def _write(self, event: Fields, payloads: Fields, *, in_passing: bool = False) -> None:
+    def _write(self, event: Fields, payloads: Fields, in_passing: bool = False) -> bytes:
+        """Returns the event's own line, whether or not the file could take it."""
         file, lines, values = self._file, self._lines, self._values
         with file.lock:
             generation = file.check(in_passing)
             if generation is None:
-                return
+                return _line(event)
             if generation != self._generation:
                 self._generation = generation
                 values.forget()
-                lines += map(_line, list(self._open.values()))
+                lines += list(self._open.values())
             if self.options.content:
                 for name, value in payloads.items():
                     event[name] = (values.tools if name == "tools" else values.payload)(value)
+            line = _line(event)
             if lines:  # they wait until they are written, should Ctrl-C come between
-                file.append(b"".join([*lines, _line(event)]))
+                file.append(b"".join([*lines, line]))
                 lines.clear()
             else:
-                file.append(_line(event))
+                file.append(line)
+        return line
 
 
 class _Glance(Plain):

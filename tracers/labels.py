@@ -7,7 +7,7 @@ _FRAMEWORK_KEYS = ("langgraph_", "ls_", "lc_", "checkpoint_", "_")
 _COMMON_KEYS = frozenset(
     """langgraph_step langgraph_node langgraph_triggers langgraph_path langgraph_checkpoint_ns
     checkpoint_ns ls_integration ls_provider ls_model_name ls_model_type ls_temperature
-    ls_max_tokens lc_versions""".split()  # noqa: SIM905
+    ls_max_tokens lc_versions lc_tool_call_id""".split()  # noqa: SIM905
 )
 _FRAMEWORK_TAGS = ("seq:step:", "graph:step:", "map:key:", "langsmith:", "branch:", "condition:")
 _ABSENT = object()

@@ -11,9 +11,11 @@ from tracetui.tracers.views import Secret, view_for
 MAX_TEXT = 64_000_000
 MAX_DEPTH = 128
 MAX_ITEMS = 24_000_000
+MAX_REVISITS = 5_000
 CONTAINER = 10  # what a list or an object counts towards MAX_ITEMS, besides its items
 SHORT_TEXT = 128  # cheaper to write again than to refer to
 
+_DEEP = 8
 _MAX_BITS = 4000  # Python refuses to print or parse integers that are much longer
 _MEMORY = 128_000_000  # for the texts that are remembered, in characters
 _OVERHEAD = 400
@@ -31,6 +33,8 @@ class Plain:
         self._keys = masker.ordinary_keys
         self._remembered = 0
         self._inside: set[int] = set()
+        self._deep: dict[int, Any] = {}
+        self._revisits = 0
         self._spent = 0
         self._flaws = 0  # how often something was left out
 
@@ -38,8 +42,12 @@ class Plain:
         """`value` as plain JSON."""
         self._spent = 0
         if type(value) is dict and len(value) < 16:  # a state, an update, arguments
-            return Plain._dict(self, value, "")
-        return self._value(value, "")
+            plain = Plain._dict(self, value, "")
+        else:
+            plain = self._value(value, "")
+        if self._deep:
+            self._deep, self._revisits = {}, 0
+        return plain
 
     def _value(self, value: Any, name: str) -> Any:
         """`name` is the key that it is under, which tells values that play the same part."""
@@ -53,10 +61,10 @@ class Plain:
         if kind is float:
             return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
         inside, identity = self._inside, id(value)
+        if len(inside) >= _DEEP and (note := self._limit_in_depth(value)):
+            return self._flaw(note)
         if identity in inside:
             return self._flaw("[cycle]")
-        if len(inside) >= MAX_DEPTH:
-            return self._flaw("[cut: nested too deeply]")
         if self._spent > MAX_ITEMS:
             return self._flaw("[cut: too large]")
         try:
@@ -77,6 +85,17 @@ class Plain:
             return self._flaw(f"<{kind.__name__}, unreadable: {type(error).__name__}>")
         finally:
             inside.discard(identity)
+
+    def _limit_in_depth(self, value: Any) -> str | None:
+        if len(self._inside) >= MAX_DEPTH:
+            return "[cut: nested too deeply]"
+        # Objects that all refer to each other are reached by more paths than can ever be walked.
+        if id(value) in self._deep:
+            self._revisits += 1
+            if self._revisits > MAX_REVISITS + 8 * len(self._deep):
+                return "[cut: shown above, and too often]"
+        self._deep[id(value)] = value
+        return None
 
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
         self._spent += CONTAINER + len(mapping)
@@ -159,6 +178,7 @@ class Plain:
     def forget(self) -> None:
         """Drop all that is remembered."""
         self._texts.clear()
+        self._deep = {}
         self._remembered = 0
 
     def _flaw(self, note: str) -> str:

@@ -113,23 +113,27 @@ def _screen(*signs: str) -> Callable[[str], bool]:
     ).isinstance_python
 
 
-_KEY_SIGNS = (
-    _either(_PREFIXES) + r"[\w.-]{12}",
-    r"://(?u:[^ /:@]*:[^ /]+)@",
-    "PRIVATE KEY",
-    "earer |EARER ",
-    "assword is",
-)
-_ASSIGNMENT_SIGN = _NAME_END + r"""\\*["']? *[:=]"""
-_may_hold_key, _may_assign = _screen(*_KEY_SIGNS), _screen(_ASSIGNMENT_SIGN)
-# With this many literals it reads a byte at a time, which beats two calls only on a short text.
-_may_hold_either = _screen(*_KEY_SIGNS, _ASSIGNMENT_SIGN)
+_KEY_SIGNS = (_either(_PREFIXES) + r"[\w.-]{12}", "PRIVATE KEY", "earer |EARER ", "assword is")
+_URL_SIGN = r"://(?u:[^ /:@]*:[^ /]+)@"
+# With no fixed beginning it is sought from its last character, which is ten times quicker.
+_NAME_SIGN = rf"""\w*{_NAME_END}\\*["']? *"""
+# With this many literals it reads a byte at a time, which beats several calls only on a short text.
+_may_hold_any = _screen(*_KEY_SIGNS, _URL_SIGN, _NAME_SIGN + "[:=]")
+_may_hold_key, _may_hold_url = _screen(*_KEY_SIGNS), _screen(_URL_SIGN)
+_may_define, _may_assign = _screen(_NAME_SIGN + ":"), _screen(_NAME_SIGN + "=")
 _is_unicode = _screen("")
 
 
 def may_hold_secret(text: str) -> bool:
     """Quickly false for nearly every text in which `find_secrets` would find none."""
-    if _may_hold_either(text) if len(text) < 200 else _may_hold_key(text) or _may_assign(text):
+    if len(text) < 200:
+        if _may_hold_any(text):
+            return True
+    elif (
+        _may_hold_key(text)
+        or (":" in text and (_may_define(text) or ("@" in text and _may_hold_url(text))))
+        or ("=" in text and _may_assign(text))
+    ):
         return True
     return not (text.isascii() or _is_unicode(text))
 

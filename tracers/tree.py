@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from langchain_core.runnables.config import var_child_runnable_config
+from msgspec import Struct
 
 from tracetui.tracers.events import Fields, Options, RunWriter
 from tracetui.tracers.logfile import LogFile
@@ -19,40 +20,40 @@ _CHILDLESS = ("router", "model")
 _NO_LABELS: Fields = {}
 
 
-class OpenSpan:
+class OpenSpan(Struct, eq=False):
     """A span that has started. Most of these attributes stay at their defaults."""
 
-    id: str
     name: str
     kind: str
     run: RunWriter
-    parent: "OpenSpan | None" = None
-    root: "OpenSpan | None" = None
-    """None on the root itself."""
-    is_open = True
-    labels: Fields = _NO_LABELS
+    labels: Fields
     """The user's metadata and tags, with those of its ancestors."""
     namespace: str | None = None
     """LangGraph's name for the visit to a node that it is, or is within."""
+    parent: "OpenSpan | None" = None
+    root: "OpenSpan | None" = None
+    """None on the root itself."""
+    id: str = ""
+    is_open: bool = True
 
     key: Any = None
     """LangChain's run id."""
     sent: Any = None
     """The metadata of its start. Given the tracer twice, the same object comes again."""
-    copies = 1
-    tokens_seen = 0
+    copies: int = 1
+    tokens_seen: int = 0
     twin: "OpenSpan | None" = None
     """An earlier call that is still running under the same run id."""
 
     code: CodeType | None = None
-    is_claimed = False
+    is_claimed: bool = False
     """Whether a `@traced` function has found that this span is its own."""
     frame: FrameType | None = None
     visit: Any = None
     step: Any = None
     attempts: dict[str, int] | None = None
     child_errors: tuple[int, ...] = ()
-    is_paused = False
+    is_paused: bool = False
     model: str | None = None
     stream: TokenStream | None = None
     watch: Any = None
@@ -137,19 +138,18 @@ class Tree:
         payloads: Fields,
     ) -> OpenSpan:
         """`labels` are those that it adds to its parent's."""
-        span = OpenSpan()
-        span.name, span.kind = name, kind
         if parent is None:
-            span.run = run = RunWriter(self.file, options)
-            span.labels = labels
+            run = RunWriter(self.file, options)
+            span = OpenSpan(name, kind, run, labels)
             fields["meta"] = options.meta | run.plain(labels)
             fields |= run.asked(payloads.get("input"))
             span.id = run.start(None, name, kind, fields, payloads)
             _last_root.set(span.id)
             return span
-        span.run = run = parent.run
-        span.parent, span.namespace, span.labels = parent, parent.namespace, parent.labels
-        span.root = parent.root or parent
+        run = parent.run
+        span = OpenSpan(
+            name, kind, run, parent.labels, parent.namespace, parent, parent.root or parent
+        )
         if labels:
             span.labels = parent.labels | labels
             fields["meta"] = run.plain(labels)

@@ -282,3 +282,19 @@ def test_memory_stays_flat_over_many_runs(monkeypatch):
     finally:
         tracemalloc.stop()
     assert after - before < 10_000
+
+
+def test_objects_that_all_refer_to_each_other_are_cut_long_before_every_path_is_walked(path):
+    @dataclasses.dataclass
+    class City:
+        name: str
+        roads: list
+
+    cities = [City(f"city {number}", []) for number in range(30)]
+    for city in cities:
+        city.roads += cities
+    with Tracer(path):
+        see(cities[0])
+    text = json.dumps(only_run(path).root.input)
+    assert all(city.name in text for city in cities) and "[cut: shown above" in text
+    assert len(text) < 1_000_000
