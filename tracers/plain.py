@@ -33,8 +33,7 @@ class Plain:
         self._keys = masker.ordinary_keys
         self._remembered = 0
         self._inside: set[int] = set()
-        self._deep: dict[int, Any] = {}
-        self._revisits = 0
+        self._forget_depths()
         self._spent = 0
         self._flaws = 0  # how often something was left out
 
@@ -46,8 +45,12 @@ class Plain:
         else:
             plain = self._value(value, "")
         if self._deep:
-            self._deep, self._revisits = {}, 0
+            self._forget_depths()
         return plain
+
+    def _forget_depths(self) -> None:
+        self._deep: dict[int, Any] = {}
+        self._revisits, self._watched_depth = 0, _DEEP
 
     def _value(self, value: Any, name: str) -> Any:
         """`name` is the key that it is under, which tells values that play the same part."""
@@ -61,7 +64,7 @@ class Plain:
         if kind is float:
             return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
         inside, identity = self._inside, id(value)
-        if len(inside) >= _DEEP and (note := self._limit_in_depth(value)):
+        if len(inside) >= self._watched_depth and (note := self._limit_in_depth(value)):
             return self._flaw(note)
         if identity in inside:
             return self._flaw("[cycle]")
@@ -93,6 +96,7 @@ class Plain:
         if id(value) in self._deep:
             self._revisits += 1
             if self._revisits > MAX_REVISITS + 8 * len(self._deep):
+                self._watched_depth = 0
                 return "[cut: shown above, and too often]"
         self._deep[id(value)] = value
         return None
@@ -178,7 +182,6 @@ class Plain:
     def forget(self) -> None:
         """Drop all that is remembered."""
         self._texts.clear()
-        self._deep = {}
         self._remembered = 0
 
     def _flaw(self, note: str) -> str:

@@ -57,7 +57,9 @@ class Sharing(Plain):
     def tools(self, tools: list[Any]) -> Any:
         """A payload that is the same from call to call, and so is shared however short it is."""
         self._spent = 0
-        return self._whole(Plain._list, tools, "@tools")
+        plain = self._whole(Plain._list, tools, "@tools")
+        self._forget_depths()
+        return plain
 
     def forget(self) -> None:
         super().forget()
