@@ -14,8 +14,8 @@ from tracetui.spans import units
 from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
 from tracetui.spans.findings.budgets import Budgets, over_budget
 from tracetui.spans.findings.finding import suggestion
-from tracetui.spans.query import parse_amount
 from tracetui.spans.run import Run
+from tracetui.spans.search.query import parse_amount
 from tracetui.spans.text import fit
 
 

@@ -106,8 +106,8 @@ def _send(
     follow: bool,
     mask: Mask,
 ) -> bool:
-    from tracetui.spans.query import parse
     from tracetui.spans.search import run_matches
+    from tracetui.spans.search.query import parse
 
     with needing_extra("sending"):
         from tracetui.cli.otlp import sending

@@ -73,8 +73,8 @@ def choose_runs(log: Log, choice: str = "all", where: str | None = None) -> list
     """The ids that `--run` and `--where` leave, oldest first. `last` is the last that matches."""
     if where is None:
         return log.find(choice)
-    from tracetui.spans.query import parse
     from tracetui.spans.search import matching_runs
+    from tracetui.spans.search.query import parse
 
     traces = matching_runs(log, parse(where), log.find("all" if choice == "last" else choice))
     return traces[-1:] if choice == "last" else traces

@@ -7,15 +7,15 @@ import click
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, text_lines, warn, write
 from tracetui.spans import units
-from tracetui.spans.hits import Hit
 from tracetui.spans.log import Log
+from tracetui.spans.log.parallel import WORTH_FORKING
 from tracetui.spans.oneline import as_line
-from tracetui.spans.parallel import WORTH_FORKING
-from tracetui.spans.query import Query, parse
 from tracetui.spans.run import Run
 from tracetui.spans.search import candidates, index_for, search_run, sift
+from tracetui.spans.search.hits import Hit
+from tracetui.spans.search.query import Query, parse
+from tracetui.spans.search.words import places
 from tracetui.spans.text import fit, width
-from tracetui.spans.words import places
 
 _QUERY_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 

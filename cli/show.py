@@ -56,7 +56,7 @@ def command(
         if as_json:
             return json_lines(map(as_line, run.spans))
         if markdown:
-            from tracetui.spans.markdown import BUDGET, run_markdown
+            from tracetui.spans.views.markdown import BUDGET, run_markdown
 
             return run_markdown(run, budget or BUDGET).encode()
         from tracetui.cli.tree import tree_lines
@@ -94,6 +94,6 @@ def _print_span(run: Run, span: Span, as_json: bool) -> None:
     if as_json:
         write(json_lines([as_line(span)]))
     else:
-        from tracetui.spans.markdown import span_markdown
+        from tracetui.spans.views.markdown import span_markdown
 
         write(span_markdown(run, span).encode())

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from tracetui.spans import units
-from tracetui.spans.bars import axis, bar
 from tracetui.spans.origins import error_origins
-from tracetui.spans.outline import outline
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.text import fit, width
+from tracetui.spans.views.bars import axis, bar
+from tracetui.spans.views.outline import outline
 
 _DEEPEST_INDENT = 12
 _FIGURES = len(" 12.3k tok  4.06s ")

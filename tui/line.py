@@ -6,8 +6,8 @@ from functools import lru_cache
 from rich.segment import Segment
 from textual.strip import Strip
 
+from tracetui.spans.search.words import places
 from tracetui.spans.text import fit, printable, width
-from tracetui.spans.words import places
 from tracetui.tui.theme import style
 
 Piece = tuple[str, str]

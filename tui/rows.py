@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from tracetui.spans import units
-from tracetui.spans.bars import bar
 from tracetui.spans.findings import LEVEL_GLYPHS, Finding
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.span import Span
+from tracetui.spans.views.bars import bar
 from tracetui.tui.line import Line, Piece, highlighted, spread
 from tracetui.tui.state.opened import OpenRun
 from tracetui.tui.state.session import Session

@@ -5,8 +5,8 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from tracetui.spans import units
-from tracetui.spans.bars import axis
 from tracetui.spans.findings import Finding
+from tracetui.spans.views.bars import axis
 from tracetui.tui.line import Line, fitted, spread
 from tracetui.tui.messages import Changed, DrillDown
 from tracetui.tui.pane import LinePane, View

@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from tracetui.spans.diff.align import Pair, align
 from tracetui.spans.diff.changes import Change, Changes
-from tracetui.spans.intervals import own_time, run_time
-from tracetui.spans.outline import outline
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Kind, Span, Usage
+from tracetui.spans.timing.intervals import own_time, run_time
+from tracetui.spans.views.outline import outline
 
 __all__ = ["Change", "Diff", "Side", "StepDiff", "diff"]
 

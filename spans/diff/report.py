@@ -9,8 +9,8 @@ from msgspec import UNSET
 from tracetui.spans import units
 from tracetui.spans.diff import Change, Diff, How, Side, StepDiff
 from tracetui.spans.jsontext import dumps
-from tracetui.spans.report import Line, Style, signed_time
 from tracetui.spans.text import fit
+from tracetui.spans.views.report import Line, Style, signed_time
 
 _CHANGES_SHOWN = 6
 _CONTEXT = 24

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable, Iterator
 
 from tracetui.spans.log import Log
-from tracetui.spans.reader import RunReader
+from tracetui.spans.log.reader import RunReader
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 

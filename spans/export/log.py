@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tracetui.spans.export.lines import Mask, masked, plain_line
 from tracetui.spans.jsontext import dumps
-from tracetui.spans.lines import PADDING
 from tracetui.spans.log import Log
+from tracetui.spans.log.lines import PADDING
 from tracetui.spans.run import Run
 
 

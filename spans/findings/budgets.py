@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from tracetui.spans import units
 from tracetui.spans.findings.finding import Finding, found
-from tracetui.spans.intervals import run_time
 from tracetui.spans.rollup import run_cost
 from tracetui.spans.run import Run
+from tracetui.spans.timing.intervals import run_time
 
 
 class Budgets(Struct, frozen=True):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tracetui.spans.findings.finding import Finding, Level, found
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.origins import trace_errors
-from tracetui.spans.report import label
 from tracetui.spans.text import fit
+from tracetui.spans.views.report import label
 
 _HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
 

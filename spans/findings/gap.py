@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tracetui.spans import units
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.findings.survey import Survey
-from tracetui.spans.intervals import Interval, covered, own_intervals
 from tracetui.spans.span import Span
+from tracetui.spans.timing.intervals import Interval, covered, own_intervals
 
 SHORTEST = 5_000
 """Microseconds. A shorter pause is the framework's ordinary work between steps."""

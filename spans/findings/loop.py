@@ -11,7 +11,7 @@ from tracetui.spans.findings.polling import is_waiting
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.likeness import extends
 from tracetui.spans.span import Span
-from tracetui.spans.waves import waves
+from tracetui.spans.timing.waves import waves
 
 ROUNDS = 4
 ROUNDS_AT_THE_LIMIT = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tracetui.spans.findings.finding import Finding, found, spent
 from tracetui.spans.findings.survey import Survey
-from tracetui.spans.report import label
+from tracetui.spans.views.report import label
 
 _OUTCOMES = {"ok": "succeeded on attempt", "error": "still failed on attempt"}
 

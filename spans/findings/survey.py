@@ -10,7 +10,7 @@ from tracetui.spans.likeness import Likeness
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span, Usage
-from tracetui.spans.waves import superstep
+from tracetui.spans.timing.waves import superstep
 
 
 class Survey:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from tracetui.spans import units
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.findings.survey import Survey
-from tracetui.spans.nearby import LONG_SILENCE, last_heard
-from tracetui.spans.report import label
 from tracetui.spans.span import Span
+from tracetui.spans.views.nearby import LONG_SILENCE, last_heard
+from tracetui.spans.views.report import label
 
 
 def find(survey: Survey) -> Iterator[Finding]:

@@ -16,8 +16,8 @@ from tracetui.spans.formats import otlp, vocabularies
 from tracetui.spans.formats.failures import is_failure
 from tracetui.spans.formats.otel import as_id
 from tracetui.spans.formats.vocabularies import own
-from tracetui.spans.heads import Head, Thread, decode_head, head_of
 from tracetui.spans.jsontext import dumps, loads
+from tracetui.spans.log.heads import Head, Thread, decode_head, head_of
 from tracetui.spans.span import Kind
 from tracetui.spans.times import LEAST_NANOS
 from tracetui.spans.values import Values

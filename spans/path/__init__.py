@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
-from tracetui.spans.waves import waves
+from tracetui.spans.timing.waves import waves
 
 START, END = "__start__", "__end__"
 _CALLS = ("model", "tool", "retriever")

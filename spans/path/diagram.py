@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tracetui.spans import units
 from tracetui.spans.path import END, START, Edge, Graph, Node
-from tracetui.spans.report import Line
 from tracetui.spans.text import fit, width
+from tracetui.spans.views.report import Line
 
 _MOST_LANES = 8
 """With more, lines no longer help; the list beside each node has its edges all the same."""

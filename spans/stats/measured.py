@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
-from tracetui.spans.critical import critical_path
-from tracetui.spans.intervals import Interval, covered, most_at_once, own_intervals, run_time
-from tracetui.spans.report import label
 from tracetui.spans.rollup import Cost, cost_by_span, usage_by_span
 from tracetui.spans.run import Run
 from tracetui.spans.span import Kind, Span, Usage
+from tracetui.spans.timing.critical import critical_path
+from tracetui.spans.timing.intervals import Interval, covered, most_at_once, own_intervals, run_time
+from tracetui.spans.views.report import label
 
 StepKey = tuple[Kind, str, str | None]
 """Kind, name and model: one class, such as `ChatOpenAI`, stands for many models."""

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from tracetui.spans import units
-from tracetui.spans.report import Line, Style, bar
 from tracetui.spans.rollup import Cost
 from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
 from tracetui.spans.stats.totals import Stats, Step, busiest, percentile
 from tracetui.spans.text import fit, table
+from tracetui.spans.views.report import Line, Style, bar
 
 _BINS = 10
 _CRITICAL_STEPS = 5

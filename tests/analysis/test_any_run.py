@@ -6,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import T0
 
-from tracetui.spans.builder import Builder
 from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
 from tracetui.spans.findings import check
 from tracetui.spans.jsontext import dumps
-from tracetui.spans.lines import read_line
-from tracetui.spans.markdown import run_markdown, span_markdown
+from tracetui.spans.log.builder import Builder
+from tracetui.spans.log.lines import read_line
 from tracetui.spans.path import path_taken
 from tracetui.spans.path.diagram import diagram_lines
 from tracetui.spans.path.mermaid import mermaid
@@ -20,6 +19,7 @@ from tracetui.spans.span import KINDS, STATUSES
 from tracetui.spans.stats import Stats, measure
 from tracetui.spans.stats.compare import compare
 from tracetui.spans.stats.report import comparison_lines, stats_lines
+from tracetui.spans.views.markdown import run_markdown, span_markdown
 
 names = st.sampled_from(["a", "b", "__end__", "__start__", "", "\x1b[2J東\ud800"])
 words = """a b role content tool_calls invalid_tool_calls name args id type messages action resume

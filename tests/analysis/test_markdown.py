@@ -6,7 +6,7 @@ from support.logs import span, write
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import load
-from tracetui.spans.markdown import run_markdown, span_markdown
+from tracetui.spans.views.markdown import run_markdown, span_markdown
 
 
 def test_findings_come_first_and_then_every_step(path):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.logs import T0, TRACETUI, as_bytes, end, rows, span, start, tracetui, value, write
 
-from tracetui.spans.parallel import WORTH_FORKING
+from tracetui.spans.log.parallel import WORTH_FORKING
 
 TWO_RUNS = [
     span("late", trace="run-two", at=5000, input={"question": "Second?"}, error="Boom: no"),

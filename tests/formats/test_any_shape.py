@@ -10,11 +10,11 @@ from support.foreign import RECORDED, TRACE, otlp, otlp_span
 from support.logs import write
 
 from tracetui.spans.formats import convert, otlp_heads
-from tracetui.spans.heads import head_of
 from tracetui.spans.jsontext import dumps
-from tracetui.spans.lines import read_line
 from tracetui.spans.log import Log
-from tracetui.spans.recount import recount
+from tracetui.spans.log.heads import head_of
+from tracetui.spans.log.lines import read_line
+from tracetui.spans.log.recount import recount
 from tracetui.spans.times import to_micros
 
 TIME = "2027-01-02T10:00:00Z"

@@ -10,12 +10,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from support.logs import T0, as_bytes, end, span, start, value
 
-from tracetui.spans import InputError, index
+from tracetui.spans import InputError
 from tracetui.spans.jsontext import dumps
-from tracetui.spans.log import Log
+from tracetui.spans.log import Log, index
 from tracetui.spans.oneline import as_line
-from tracetui.spans.query import parse
 from tracetui.spans.search import index_for, run_matches, search_run, sift
+from tracetui.spans.search.query import parse
 from tracetui.spans.span import KINDS, STATUSES, Record
 
 anything = st.recursive(

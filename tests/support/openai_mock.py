@@ -22,7 +22,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply = {"id": f"chat-{len(self.server.posted)}", "model": "gpt-4o-mini-2024-07-18"}
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
-            return self._send("application/json", json.dumps(reply | {"choices": [choice], "usage": USAGE}))
+            return self._send(
+                "application/json", json.dumps(reply | {"choices": [choice], "usage": USAGE})
+            )
         text = message["content"]
         deltas = [message | {"content": ""}]
         deltas += [{"content": text[at : at + 3]} for at in range(0, len(text), 3)]
@@ -36,7 +38,7 @@ class _Handler(BaseHTTPRequestHandler):
     do_PATCH = do_POST
 
     def _reply(self, request):
-        """Offered a tool, it calls the first with the question; else it repeats the last message."""
+        """It calls the first tool offered with the question, or else repeats the last message."""
         last = request["messages"][-1]
         said = last["content"] if isinstance(last["content"], str) else last["content"][0]["text"]
         if not request.get("tools") or last["role"] == "tool":

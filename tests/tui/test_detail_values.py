@@ -14,12 +14,12 @@ from support.explorer import explorer
 from support.logs import end, span, start, value, write
 from support.reading import reading, run_of
 
-from tracetui.spans import peek
 from tracetui.spans.jsontext import raw
-from tracetui.spans.members import Members
 from tracetui.spans.run import Run
 from tracetui.spans.span import KINDS, Span
 from tracetui.spans.text import width
+from tracetui.spans.views import peek
+from tracetui.spans.views.members import Members
 from tracetui.tui.detail import pane
 from tracetui.tui.detail.hits import hits
 from tracetui.tui.detail.outline import Item, Many, Outline

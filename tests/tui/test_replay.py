@@ -8,7 +8,7 @@ from support.logs import T0, end, start, write
 
 from tracetui.spans import load
 from tracetui.spans.oneline import as_line
-from tracetui.spans.replay import Replay, run_after
+from tracetui.spans.views.replay import Replay, run_after
 
 
 def token(at, text):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from support.logs import span, write
 
 from tracetui.spans import load
-from tracetui.spans.bars import Window, axis, bar
-from tracetui.spans.outline import outline
+from tracetui.spans.views.bars import Window, axis, bar
+from tracetui.spans.views.outline import outline
 
 times = st.integers(0, 10**13)
 

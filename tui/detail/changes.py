@@ -4,9 +4,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tracetui.spans.peek import LazyList
 from tracetui.spans.span import Span
-from tracetui.spans.state import state_after
+from tracetui.spans.views.peek import LazyList
+from tracetui.spans.views.state import state_after
 from tracetui.tui.detail.inline import inline
 from tracetui.tui.detail.outline import NO_VALUE, Item, Many
 from tracetui.tui.detail.prose import Spot

@@ -3,11 +3,11 @@
 import os
 
 from tracetui.spans import units
-from tracetui.spans.nearby import last_heard
 from tracetui.spans.rollup import Cost
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span, Usage
 from tracetui.spans.text import fit
+from tracetui.spans.views.nearby import last_heard
 from tracetui.tui.line import Line
 
 _NOTED_SILENCE = 1_000_000

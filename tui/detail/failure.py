@@ -8,9 +8,9 @@ from itertools import accumulate, groupby, pairwise
 from msgspec.structs import replace
 
 from tracetui.spans import units
-from tracetui.spans.nearby import error_origin
 from tracetui.spans.span import Span
 from tracetui.spans.text import fit, width
+from tracetui.spans.views.nearby import error_origin
 from tracetui.tui.detail.outline import Item, Many
 from tracetui.tui.detail.prose import Spot, prose
 from tracetui.tui.detail.wrapping import wrapped

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tracetui.spans.words import Needle
+from tracetui.spans.search.words import Needle
 from tracetui.tui.detail.outline import NO_VALUE, Item, Many, Path
 from tracetui.tui.line import highlighted
 

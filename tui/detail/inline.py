@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracetui.spans import units
-from tracetui.spans.binary import Binary, binary_in
-from tracetui.spans.peek import LazyList, LazyObject
 from tracetui.spans.values import MISSING, TOO_DEEP
+from tracetui.spans.views.binary import Binary, binary_in
+from tracetui.spans.views.peek import LazyList, LazyObject
 from tracetui.tui.line import Line, Piece
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode

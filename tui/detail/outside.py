@@ -13,9 +13,9 @@ from typing import Any, Literal
 from textual.app import App, SuspendNotSupported
 
 from tracetui.spans import units
-from tracetui.spans.binary import Binary
-from tracetui.spans.takeaway import save_new, span_lines, span_text, value_file
 from tracetui.spans.text import printable, printable_lines
+from tracetui.spans.views.binary import Binary
+from tracetui.spans.views.takeaway import save_new, span_lines, span_text, value_file
 from tracetui.tui.detail.menu import Menu
 from tracetui.tui.detail.outline import NO_VALUE
 from tracetui.tui.detail.reading import Reading

@@ -8,17 +8,17 @@ from msgspec import Raw, to_builtins
 from msgspec.structs import replace
 
 from tracetui.spans import units
-from tracetui.spans.conversation import (
+from tracetui.spans.oneline import as_line
+from tracetui.spans.span import ABSENT
+from tracetui.spans.text import fit
+from tracetui.spans.views.conversation import (
     Message,
     is_conversation,
     read_message,
     role_of,
     shared_history,
 )
-from tracetui.spans.nearby import asker, earlier_calls, tools_for
-from tracetui.spans.oneline import as_line
-from tracetui.spans.span import ABSENT
-from tracetui.spans.text import fit
+from tracetui.spans.views.nearby import asker, earlier_calls, tools_for
 from tracetui.tui.detail.changes import changes
 from tracetui.tui.detail.failure import failure
 from tracetui.tui.detail.outline import Item, Many

@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracetui.spans import units
+from tracetui.spans.search.words import places
 from tracetui.spans.text import printable_lines
-from tracetui.spans.words import places
 from tracetui.tui.detail.outline import Children, Item, Many
 from tracetui.tui.detail.reading import Reading
 from tracetui.tui.detail.wrapping import wrapped

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, Final
 from msgspec import Raw, Struct
 from msgspec.json import decode
 
-from tracetui.spans.members import Members
-from tracetui.spans.peek import LIGHT, is_light, learn, peek
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.values import Values
+from tracetui.spans.views.members import Members
+from tracetui.spans.views.peek import LIGHT, is_light, learn, peek
 
 if TYPE_CHECKING:
-    from tracetui.spans.state import Steps
+    from tracetui.spans.views.state import Steps
 
 PENDING: Final = object()
 """Stands for what would take too long while a key waits for its answer."""

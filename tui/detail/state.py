@@ -1,8 +1,8 @@
 """The state view: each key at the span's step, and the node that last wrote it."""
 
 from tracetui.spans.span import Span
-from tracetui.spans.state import Key, Origin, Steps, step_of
 from tracetui.spans.text import fit
+from tracetui.spans.views.state import Key, Origin, Steps, step_of
 from tracetui.tui.detail.outline import Item, Many
 from tracetui.tui.detail.prose import Spot
 from tracetui.tui.detail.reading import Reading

@@ -7,8 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from tracetui.spans import units
-from tracetui.spans.binary import binary_in
-from tracetui.spans.conversation import (
+from tracetui.spans.text import fit, width
+from tracetui.spans.values import MISSING, TOO_DEEP
+from tracetui.spans.views.binary import binary_in
+from tracetui.spans.views.conversation import (
     Call,
     Message,
     is_conversation,
@@ -17,9 +19,7 @@ from tracetui.spans.conversation import (
     role_of,
     turn_start,
 )
-from tracetui.spans.peek import Lazy, LazyObject, as_text
-from tracetui.spans.text import fit, width
-from tracetui.spans.values import MISSING, TOO_DEEP
+from tracetui.spans.views.peek import Lazy, LazyObject, as_text
 from tracetui.tui.detail.inline import binary_line, inline
 from tracetui.tui.detail.outline import Children, Item, Many
 from tracetui.tui.detail.prose import Spot, more, prose

@@ -7,7 +7,7 @@ from tracetui.spans import units
 from tracetui.spans.path import Graph, merged, path_taken
 from tracetui.spans.path.diagram import diagram_lines
 from tracetui.spans.path.mermaid import mermaid
-from tracetui.spans.report import Line
+from tracetui.spans.views.report import Line
 from tracetui.tui.reports.screen import Draw, Read, Report, ReportScreen
 
 

@@ -12,8 +12,8 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.worker import get_current_worker
 
-from tracetui.spans import report
 from tracetui.spans.run import Run
+from tracetui.spans.views import report
 from tracetui.tui.detail.wrapping import panned
 from tracetui.tui.keys import key_name
 from tracetui.tui.line import Line, Piece, on, spread

@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 from tracetui.spans import units
-from tracetui.spans.report import Line
 from tracetui.spans.stats import Stats, measure
 from tracetui.spans.stats.compare import compare
 from tracetui.spans.stats.report import comparison_lines, stats_lines
+from tracetui.spans.views.report import Line
 from tracetui.tui.reports.screen import Draw, Read, Report, ReportScreen
 
 _MOST_STEPS = 2_000

@@ -36,7 +36,7 @@ def go_to_span(session: Session, trace: str, span_id: str | None) -> None:
 
 def start_search(session: Session, text: str, *, whole_log: bool) -> None:
     """Raises `InputError` for a mistyped query. An empty one ends the search."""
-    from tracetui.spans.query import parse
+    from tracetui.spans.search.query import parse
 
     query = parse(text)
     end_search(session)
@@ -127,7 +127,7 @@ def _look_for_trouble(opener: Opener, traces: list[str], troubled: list[str]) ->
 
 def set_filter(session: Session, text: str, *, runs: bool) -> None:
     """Raises `InputError` for a mistyped query. An empty one clears the filter."""
-    from tracetui.spans.query import parse
+    from tracetui.spans.search.query import parse
 
     query = parse(text) if (text := text.strip()) else None
     if runs:

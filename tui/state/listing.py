@@ -10,7 +10,7 @@ from tracetui.spans.rollup import run_cost
 from tracetui.tui.state.jobs import Job
 
 if TYPE_CHECKING:
-    from tracetui.spans.query import Query
+    from tracetui.spans.search.query import Query
 
 Sort = Literal["time", "duration", "tokens", "cost"]
 SORTS: tuple[Sort, ...] = get_args(Sort)

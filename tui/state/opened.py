@@ -4,12 +4,12 @@ import math
 import time
 from collections.abc import Iterator
 
-from tracetui.spans.bars import Window
-from tracetui.spans.outline import Folded, Outline
-from tracetui.spans.reader import RunReader
-from tracetui.spans.replay import Replay
+from tracetui.spans.log.reader import RunReader
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.span import Span, Usage
+from tracetui.spans.views.bars import Window
+from tracetui.spans.views.outline import Folded, Outline
+from tracetui.spans.views.replay import Replay
 
 _SMALL = 1000
 """Spans that can be gone through between two frames."""

@@ -5,8 +5,8 @@ from collections.abc import Generator, Iterator
 
 from tracetui.spans import units
 from tracetui.spans.log import Log
-from tracetui.spans.replay import Replay, run_after
 from tracetui.spans.run import Run
+from tracetui.spans.views.replay import Replay, run_after
 from tracetui.tui.state.jobs import SLICE, Gone, Job, indexed
 from tracetui.tui.state.opened import OpenRun
 

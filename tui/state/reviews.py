@@ -108,7 +108,7 @@ class Reviews:
                 self._wanted = {t: e for t, e in self._wanted.items() if t != trace}
 
     def _review(self, run: Run, edition: Edition, began: float) -> Iterator[float]:
-        from tracetui.spans.critical import critical_path
+        from tracetui.spans.timing.critical import critical_path
 
         summary, usages = run.summary, usage_by_span(run)
         yield 1.0

@@ -8,7 +8,7 @@ from tracetui.tui.state.opened import OpenRun
 from tracetui.tui.state.opener import Opener
 
 if TYPE_CHECKING:
-    from tracetui.spans.query import Query
+    from tracetui.spans.search.query import Query
 
 MOST_HITS = 100_000
 _NOTHING: frozenset[str] = frozenset()

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from tracetui.spans import units
 from tracetui.spans.errors import InputError
 from tracetui.spans.log import Log
-from tracetui.spans.nearby import LONG_SILENCE
-from tracetui.spans.problems import Problem
-from tracetui.spans.replay import Replay
+from tracetui.spans.log.problems import Problem
 from tracetui.spans.run import Summary
 from tracetui.spans.span import Usage
+from tracetui.spans.views.nearby import LONG_SILENCE
+from tracetui.spans.views.replay import Replay
 from tracetui.tui.state.jobs import SLICE, Job
 from tracetui.tui.state.listing import Listing
 from tracetui.tui.state.opened import OpenRun

@@ -5,7 +5,7 @@ import contextlib
 from tracetui.spans.formats.draft import Draft
 from tracetui.spans.formats.loose import Object, as_object
 from tracetui.spans.jsontext import loads
-from tracetui.spans.mend import mend
+from tracetui.spans.log.mend import mend
 
 SPAN = "tracetui.span"
 """The one-line span as JSON, less its input and output, which are in OpenInference's attributes."""

@@ -6,9 +6,9 @@ from io import BytesIO
 from itertools import accumulate
 from typing import NamedTuple
 
-from tracetui.spans.counter import Counter
-from tracetui.spans.parallel import WORTH_FORKING, fork_map
-from tracetui.spans.source import CHUNK, Source
+from tracetui.spans.log.counter import Counter
+from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.log.source import CHUNK, Source
 
 # An address is a source's number and an offset into it, in one integer.
 _OFFSET_BITS = 44

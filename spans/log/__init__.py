@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
 from tracetui.spans.asked import what_was_asked
-from tracetui.spans.counter import BAD_LINES_KEPT
 from tracetui.spans.errors import InputError
-from tracetui.spans.index import Index
-from tracetui.spans.lines import read_line
-from tracetui.spans.order import Order
-from tracetui.spans.parallel import WORTH_FORKING, fork_map
-from tracetui.spans.problems import BadLine, Problem, bad_line_count, bad_lines, file_problems
-from tracetui.spans.reader import RunReader, read_run
-from tracetui.spans.recount import recount
+from tracetui.spans.log.counter import BAD_LINES_KEPT
+from tracetui.spans.log.index import Index
+from tracetui.spans.log.lines import read_line
+from tracetui.spans.log.order import Order
+from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.log.problems import BadLine, Problem, bad_line_count, bad_lines, file_problems
+from tracetui.spans.log.reader import RunReader, read_run
+from tracetui.spans.log.recount import recount
+from tracetui.spans.log.source import Rewritten, Source
+from tracetui.spans.log.tally import NO_SPAN
 from tracetui.spans.run import Run, Summary
-from tracetui.spans.source import Rewritten, Source
-from tracetui.spans.tally import NO_SPAN
 from tracetui.spans.values import Values
 
 Result = TypeVar("Result")

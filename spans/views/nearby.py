@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from tracetui.spans.conversation import Call
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
+from tracetui.spans.views.conversation import Call
 
 LONG_SILENCE = 10_000_000
 """Microseconds without a line, after which a running step may be hanging."""

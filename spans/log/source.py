@@ -11,8 +11,8 @@ from zlib import crc32
 
 from tracetui.spans.errors import InputError
 from tracetui.spans.jsontext import loads
-from tracetui.spans.lines import PADDING
-from tracetui.spans.unpack import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
+from tracetui.spans.log.lines import PADDING
+from tracetui.spans.log.unpack import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
 
 CHUNK = 1 << 17
 """Bytes read at a time. Larger buffers come from the system each time, which is slower."""

@@ -7,7 +7,7 @@ from struct import pack
 from msgspec import Struct
 
 from tracetui.spans.calls import total_usage
-from tracetui.spans.heads import Head
+from tracetui.spans.log.heads import Head
 from tracetui.spans.run import Summary
 from tracetui.spans.span import Status, Usage, Writer, default_status
 from tracetui.spans.times import to_micros

@@ -6,9 +6,9 @@ Most real traces are such: a model's span holds an HTTP request, or a wrapper re
 import contextlib
 from functools import lru_cache
 
-from tracetui.spans.builder import Builder
-from tracetui.spans.heads import OTLP_LINE, Head, heads_with_care
-from tracetui.spans.index import Index
+from tracetui.spans.log.builder import Builder
+from tracetui.spans.log.heads import OTLP_LINE, Head, heads_with_care
+from tracetui.spans.log.index import Index
 from tracetui.spans.run import Summary
 from tracetui.spans.span import Record
 from tracetui.spans.times import to_micros

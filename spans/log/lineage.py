@@ -1,6 +1,6 @@
 """Which run a span belongs to when its line names none."""
 
-from tracetui.spans.heads import Head
+from tracetui.spans.log.heads import Head
 from tracetui.spans.span import Record
 
 

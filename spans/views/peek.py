@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Raw
 
-from tracetui.spans.conversation import role_of
 from tracetui.spans.jsontext import dumps, loads
-from tracetui.spans.members import Members
 from tracetui.spans.values import Values
+from tracetui.spans.views.conversation import role_of
+from tracetui.spans.views.members import Members
 
 LIGHT = 200_000
 """Bytes of JSON that decode in about a millisecond."""

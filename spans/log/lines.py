@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from tracetui.spans.jsontext import decode_at, loads
-from tracetui.spans.mend import lacks, mend
+from tracetui.spans.log.mend import lacks, mend
 from tracetui.spans.span import Record
 from tracetui.spans.times import LEAST_MICROS, LEAST_NANOS
 

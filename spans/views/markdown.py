@@ -9,13 +9,13 @@ from typing import Any
 
 from tracetui.spans import units
 from tracetui.spans.findings import Finding, check
-from tracetui.spans.intervals import own_time, run_time
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.oneline import as_line
-from tracetui.spans.report import label
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.text import fit, printable, printable_lines
+from tracetui.spans.timing.intervals import own_time, run_time
+from tracetui.spans.views.report import label
 
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from tracetui.spans.counter import Fault
-from tracetui.spans.index import Index
+from tracetui.spans.log.counter import Fault
+from tracetui.spans.log.index import Index
 
 
 class BadLine(Struct, frozen=True):

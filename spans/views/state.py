@@ -11,10 +11,10 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
-from tracetui.spans.nearby import place_among
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
-from tracetui.spans.waves import waves
+from tracetui.spans.timing.waves import waves
+from tracetui.spans.views.nearby import place_among
 
 Origin = Literal["written", "input", "merged", "empty", "outside"]
 Decode = Callable[[Raw, Span], Any]

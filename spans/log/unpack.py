@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from tracetui.spans.errors import InputError
 from tracetui.spans.jsontext import decode_at, dumps
-from tracetui.spans.lines import PADDING
+from tracetui.spans.log.lines import PADDING
 
 MAX_DOCUMENT = 512 << 20
 """Bytes in one line or one JSON document."""

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from tracetui.spans.heads import OTLP_LINE, Head, decode_head, heads_with_care
-from tracetui.spans.lineage import Lineage
-from tracetui.spans.tally import Tally
+from tracetui.spans.log.heads import OTLP_LINE, Head, decode_head, heads_with_care
+from tracetui.spans.log.lineage import Lineage
+from tracetui.spans.log.tally import Tally
 
 BAD_LINES_KEPT = 1000
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from tracetui.spans.lines import read_line
+from tracetui.spans.log.lines import read_line
 from tracetui.spans.span import Event, Kind, Record, Status, Usage, Writer
 from tracetui.spans.times import unmistakable
 

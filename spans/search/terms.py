@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tracetui.spans.query import Query, Term
 from tracetui.spans.rollup import call_costs, cost_by_span, usage_by_span
 from tracetui.spans.run import Run, Summary
+from tracetui.spans.search.query import Query, Term
+from tracetui.spans.search.words import fold
 from tracetui.spans.span import Span
-from tracetui.spans.words import fold
 
 
 def passes(term: Term, value: Any) -> bool:

@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Iterator
 
-from tracetui.spans.builder import Builder
-from tracetui.spans.index import Index
-from tracetui.spans.lines import read_line
+from tracetui.spans.log.builder import Builder
+from tracetui.spans.log.index import Index
+from tracetui.spans.log.lines import read_line
 from tracetui.spans.run import Run
 
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tracetui.spans.binary import Binary
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.oneline import as_line
-from tracetui.spans.peek import as_text, indented
 from tracetui.spans.span import Span
+from tracetui.spans.views.binary import Binary
+from tracetui.spans.views.peek import as_text, indented
 
 
 def span_text(span: Span) -> str:

@@ -9,9 +9,9 @@ from msgspec import Raw, Struct
 
 from tracetui.spans.jsontext import loads, raw
 from tracetui.spans.run import Run
+from tracetui.spans.search.words import Needle, fold
 from tracetui.spans.span import Span
 from tracetui.spans.values import Values
-from tracetui.spans.words import Needle, fold
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 

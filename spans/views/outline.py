@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 
-from tracetui.spans.bars import Window
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
+from tracetui.spans.views.bars import Window
 
 _FRAMEWORK_NAME = re.compile(r"Runnable|Channel|__start__$|_write$|.*(Template|OutputParser)$")
 _SLOW_HELPER = 50_000
