@@ -39,16 +39,17 @@ def command(files: Sequence[str], choice: str, where: str | None, as_json: bool)
     if as_json:
         write(b"".join(rows))
     else:
-        heading = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "ERRORS", "TOKENS", "ASKED")
+        heading = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "FAILED", "TOKENS", "ASKED")
         print_lines(table(heading, rows, "<<<>>>><"))
 
 
 def _row(run: Summary, room: int) -> tuple[str, ...]:
+    took = units.now() - run.start if run.status == "running" else run.duration
     return (
         units.short_id(run.trace),
         units.clock(run.start, date=True),
         run.status,
-        "-" if run.duration is None else units.duration(run.duration),
+        "-" if took is None else units.duration(took),
         str(run.spans),
         str(run.errors),
         units.count(run.usage.total) if run.usage else "-",

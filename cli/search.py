@@ -16,6 +16,7 @@ from tracetui.spans.search.hits import Hit
 from tracetui.spans.search.query import Query, parse
 from tracetui.spans.search.words import places
 from tracetui.spans.text import fit, width
+from tracetui.spans.views.report import label
 
 _QUERY_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -86,7 +87,7 @@ def _describe(hit: Hit, query: Query, room: int) -> str:
     span = hit.span
     took = "-" if span.duration is None else units.duration(span.duration)
     ids = f"{units.short_id(span.trace)} {units.short_id(span.id)}"
-    lead = f"{ids}  {units.STATUS_GLYPHS[span.status]} {took:>6}  {span.kind} {fit(span.name, 32)}"
+    lead = f"{ids}  {units.STATUS_GLYPHS[span.status]} {took:>6}  {span.kind} {label(span)}"
     if hit.field in ("", "name"):
         return f"{lead}  {fit(span.error or '', max(24, room - width(lead) - 2))}"
     lead += f"  {hit.field}: "

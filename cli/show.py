@@ -12,6 +12,7 @@ from tracetui.spans.log import Log
 from tracetui.spans.oneline import as_line
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
+from tracetui.spans.units import ids_meant
 
 
 @click.command()
@@ -78,10 +79,11 @@ def command(
 
 def _find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
     def matches(run: Run) -> list[tuple[str, str]]:
-        return [(run.trace, each) for each in run.by_id if each.endswith(span_id)]
+        return [(run.trace, each) for each in ids_meant(span_id, run.by_id)]
 
     found = list(chain.from_iterable(log.map_runs(matches, traces)))
-    found = [pair for pair in found if pair[1] == span_id] or found
+    meant = set(ids_meant(span_id, {each for _, each in found}))
+    found = [pair for pair in found if pair[1] in meant]
     if not found:
         raise InputError(f"no span's id ends in {span_id!r}")
     if len(found) > 1:

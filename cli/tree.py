@@ -1,6 +1,7 @@
 """A run as text: its tree beside its waterfall, then the total and the slowest node."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from tracetui.spans import units
 from tracetui.spans.origins import error_origins
@@ -10,6 +11,7 @@ from tracetui.spans.span import Span
 from tracetui.spans.text import fit, width
 from tracetui.spans.views.bars import axis, bar
 from tracetui.spans.views.outline import outline
+from tracetui.spans.views.report import label
 
 _DEEPEST_INDENT = 12
 _FIGURES = len(" 12.3k tok  4.06s ")
@@ -28,12 +30,12 @@ def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
     bar_cells, window = max(10, columns - label_cells - _FIGURES), rows.window
     yield " " * (label_cells + _FIGURES) + axis(window, window.start, bar_cells)
     began = {span.id for span in error_origins(run)}
-    for span, depth, label in zip(rows.spans, rows.depths, labels, strict=True):
-        end, label = run.end_of(span), fit(label, label_cells)
+    for span, depth, text in zip(rows.spans, rows.depths, labels, strict=True):
+        end, text = run.end_of(span), fit(text, label_cells)
         spent = f"{units.count(tokens[span.id].total)} tok" if span.id in tokens else ""
         cell, glyphs = bar(span.start, end, window, bar_cells)
         figures = f" {spent:>9} {units.duration(end - span.start):>6} "
-        yield label + " " * (label_cells - width(label)) + figures + " " * cell + glyphs
+        yield text + " " * (label_cells - width(text)) + figures + " " * cell + glyphs
         if span.error and span.id in began:
             yield fit(" " * (len(_lead(span, depth)) + 2) + span.error, columns)
 
@@ -51,6 +53,15 @@ def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
         what = "node" if slowest.kind == "node" else "span"
         share = f"{took / window.length:.0%} of the run"
         yield f"slowest {what}: {fit(slowest.name, 48)}, {units.duration(took)}, {share}"
+    for span in islice(_innermost_running(run), 5):
+        so_far = units.duration(run.end_of(span) - span.start)
+        yield f"running now: {span.kind} {label(span)}, for {so_far}"
+
+
+def _innermost_running(run: Run) -> Iterator[Span]:
+    for span in run.spans:
+        if span.status == "running" and all(child.status != "running" for child in span.children):
+            yield span
 
 
 def _lead(span: Span, depth: int) -> str:

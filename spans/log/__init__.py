@@ -19,6 +19,7 @@ from tracetui.spans.log.recount import recount
 from tracetui.spans.log.source import Rewritten, Source
 from tracetui.spans.log.tally import NO_SPAN
 from tracetui.spans.run import Run, Summary
+from tracetui.spans.units import ids_meant
 from tracetui.spans.values import Values
 
 Result = TypeVar("Result")
@@ -132,7 +133,7 @@ class Log:
             return self.traces()
         if choice == "last":
             return self.traces()[-1:]
-        found = [choice] if choice in self else [t for t in self.traces() if t.endswith(choice)]
+        found = ids_meant(choice, self.traces())
         if not found:
             raise InputError(f"no run's id ends in {choice!r}; `tracetui runs` lists them")
         if len(found) > 1:

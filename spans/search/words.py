@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 
+import stringzilla  # its search is seven times as fast as that of `bytes`
+
 # No part of a needle: what some encoder of JSON escapes, what folding makes of `ß`, and the joints
 # of a text such as `KeyError: city`, which another tool's file has in pieces.
 _UNRELIABLE = re.compile(r'["\\/<>&\'=+`:\x00-\x20\x7f]|s{2,}')
 
 _Finder = Callable[[bytes, int], int]
+_LOWER_CASE = bytes(range(256)).lower()
 
 
 def fold(text: str) -> str:
@@ -53,12 +56,15 @@ class Needle:
         return cls(piece) if piece else None
 
     def is_in(self, data: bytes) -> bool:
-        data = data.lower()
-        return any([find(data, 0) >= 0 for find in self._finders])  # noqa: C419 (quicker)
+        data = stringzilla.translate(data, _LOWER_CASE)
+        for find in self._finders:  # noqa: SIM110 (a generator would double the time)
+            if find(data, 0) >= 0:
+                return True
+        return False
 
     def lines(self, data: bytes) -> list[tuple[int, int]]:
         """The start and end of each line that may hold the word."""
-        return _lines_found(data.lower(), self._finders)
+        return _lines_found(stringzilla.translate(data, _LOWER_CASE), self._finders)
 
 
 def lines_with(texts: Iterable[bytes], data: bytes) -> list[tuple[int, int]]:
@@ -77,7 +83,7 @@ def _lines_found(data: bytes, finders: Iterable[_Finder]) -> list[tuple[int, int
 
 
 def _plain_finder(plain: bytes) -> _Finder:
-    return lambda data, at: data.find(plain, at)
+    return lambda data, at: stringzilla.find(data, plain, at)
 
 
 def _finder(pattern: re.Pattern[bytes]) -> _Finder:

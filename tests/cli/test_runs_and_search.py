@@ -35,7 +35,7 @@ def test_runs_are_listed_oldest_first(path):
     }
     assert (second["status"], second["errors"], second["usage"]) == ("error", 1, None)
     assert tracetui("runs", path, env=os.environ | {"TZ": "UTC"}).stdout.splitlines() == [
-        "RUN      STARTED              STATUS   TOOK  SPANS  ERRORS  TOKENS  ASKED",
+        "RUN      STARTED              STATUS   TOOK  SPANS  FAILED  TOKENS  ASKED",
         "run-one  2027-01-02 10:00:00  ok      1.50s      3       0      42  First?",
         "run-two  2027-01-02 10:00:05  error   1.0ms      1       1       -  Second?",
     ]
@@ -46,6 +46,7 @@ def test_runs_are_listed_oldest_first(path):
     [
         (["--run", "last"], ["run-two"]),
         (["--run", "one"], ["run-one"]),
+        (["--run", "run-t"], ["run-two"]),
         (["--where", "oslo"], ["run-one"]),
         (["--where", "status:ok", "--run", "last"], ["run-one"]),
         (["--where", "nowhere"], []),

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support.logs import rows, span, tracetui, write
+from support.logs import rows, span, start, tracetui, write
 
 from tracetui.fixtures.demo import trace_demo
 
@@ -33,6 +33,16 @@ def test_the_tree_beside_its_waterfall(path):
         "slowest node: tools, 500ms, 50% of the run",
     ]
     assert "route" in show(path, "--helpers")
+
+
+def test_the_step_that_hangs_is_named(path):
+    write(
+        path,
+        start("graph"),
+        start("tools", "graph", kind="node"),
+        start("pay", "tools", kind="tool"),
+    )
+    assert show(path).splitlines()[-1].startswith("running now: tool pay, for ")
 
 
 def test_what_it_prints_as_json_reads_back_the_same(path, tmp_path):
