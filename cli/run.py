@@ -3,11 +3,12 @@
 import os
 import re
 import signal
+from itertools import takewhile
 
 import click
 
 from tracetui.spans.errors import InputError
-from tracetui.tracers.launch import Launch
+from tracetui.tracers.launch import Launch, with_hook
 
 _DETAILS = click.Choice(["emails", "phones", "cards"])
 
@@ -57,6 +58,8 @@ def command(
       tracetui run --mask emails -- pytest tests/
       tracetui run --no-content -- uvicorn app:api
     """
+    if output == "-":
+        raise click.UsageError("-o takes a file: standard output is the command's own")
     if no_mask and (details or patterns or functions):
         raise click.UsageError("--no-mask cannot go with an option that adds to the mask")
     for pattern in patterns:
@@ -76,13 +79,35 @@ def command(
         content=not no_content,
         project=project,
     )
-    environment = launch.environment()
-    if os.path.basename(program[0]).startswith("python"):
+    _become(list(program), launch.environment())
+
+
+def _become(program: list[str], environment: dict[str, str]) -> None:
+    name = os.path.basename(program[0])
+    if name == "env":  # it would put its own path in place of ours
+        program = [re.sub("^(PYTHONPATH=)(.*)", _hooked, word) for word in program]
+    elif name.startswith("python"):
         environment["TRACETUI_PYTHON_PID"] = str(os.getpid())
+        flags = takewhile(re.compile("-[abd-ln-zA-VYZ]+$").match, program[1:])
+        if deaf := re.search("[IES]", "".join(flags)):
+            click.echo(f"tracetui: not tracing, because python -{deaf[0]} skips our hook", err=True)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
         os.execvpe(program[0], program, environment)
+    except ValueError:
+        raise click.UsageError("the command is empty") from None
     except OSError as error:
-        hint = f"; try `-- python {program[0]}`" if program[0].endswith(".py") else ""
-        raise InputError(f"cannot run {program[0]}: {error.strerror}{hint}") from None
+        raise InputError(f"cannot run {program[0]}: {error.strerror}{_hint(program[0])}") from None
+
+
+def _hooked(setting: re.Match[str]) -> str:
+    return setting[1] + with_hook(setting[2])
+
+
+def _hint(word: str) -> str:
+    if not os.path.exists(word) and " " in word:
+        return "; give the command without quotes"
+    if re.match(r"\w+=", word):
+        return "; set variables before `tracetui run`"
+    return f"; try `-- python {word}`" if word.endswith(".py") else ""

@@ -12,6 +12,12 @@ from typing import Any
 _VARIABLE = "TRACETUI_TRACER"
 
 
+def with_hook(python_path: str | None) -> str:
+    """A value for `PYTHONPATH` that switches tracing on."""
+    hook = os.path.join(os.path.dirname(__file__), "hook")
+    return os.pathsep.join(filter(None, [hook, python_path]))
+
+
 @dataclass(frozen=True)
 class Launch:
     """The options of `Tracer`, as text."""
@@ -27,8 +33,7 @@ class Launch:
 
     def environment(self) -> dict[str, str]:
         """This process's environment, changed so that any Python in it is traced."""
-        hook = os.path.join(os.path.dirname(__file__), "hook")
-        path = os.pathsep.join(filter(None, [hook, os.environ.get("PYTHONPATH")]))
+        path = with_hook(os.environ.get("PYTHONPATH"))
         return {**os.environ, _VARIABLE: json.dumps(asdict(self)), "PYTHONPATH": path}
 
     def tracer(self) -> Any:

@@ -71,6 +71,18 @@ def test_input_output_status_and_the_users_sitecustomize_pass_through(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (3, "hello mine False\n", "")
 
 
+def test_env_may_set_a_path_of_its_own(path, app):
+    program = ["env", f"PYTHONPATH={app.parent}", sys.executable, "-m", "app", "Hi"]
+    tracetui("run", "-o", path, "--", *program)
+    assert only_run(path).summary.asked == "Hi"
+
+
+def test_a_python_that_skips_the_hook_runs_and_is_said_to_be_untraced():
+    done = tracetui("run", "--", sys.executable, "-uI", "-c", "print('ran')")
+    assert (done.returncode, done.stdout) == (0, "ran\n")
+    assert "not tracing, because python -I" in done.stderr
+
+
 def test_signals_pass_through():
     code = "import time; print(flush=True); time.sleep(60)"
     command = [TRACETUI, "run", "--", sys.executable, "-c", code]
@@ -91,6 +103,10 @@ def test_a_python_without_tracetui_says_how_to_add_it(tmp_path):
     ("arguments", "said"),
     [
         (["--", "no-such-app.py"], "try `-- python no-such-app.py`"),
+        (["--", "python app.py"], "without quotes"),
+        (["--", "DEBUG=1", "python"], "set variables before"),
+        (["--", ""], "is empty"),
+        (["-o", "-", "--", "true"], "-o takes a file"),
         (["--mask-pattern", "(", "--", "true"], "is not a pattern"),
         (["--mask-function", "hide", "--", "true"], "MODULE:NAME"),
         (["--no-mask", "--mask", "emails", "--", "true"], "--no-mask"),
