@@ -5,11 +5,14 @@ from typing import Any
 
 LENGTH = 120
 _QUESTION_KEYS = ("messages", "question", "query", "input", "prompt", "text", "resume", "content")
+_COMMAND_KEYS = {"resume", "update", "goto", "graph"}
 
 
 def what_was_asked(value: Any) -> str:
     """The last user message in a root's input, or else its most likely text."""
     text = _question(value, depth=6)[: 4 * LENGTH]
+    if text and isinstance(value, dict) and "resume" in value and value.keys() <= _COMMAND_KEYS:
+        text = f"resumed with {text}"
     if "  " in text or not text.isprintable():
         text = " ".join(text.split())
     return text.strip()[:LENGTH]

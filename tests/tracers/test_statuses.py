@@ -86,6 +86,7 @@ def test_an_interrupt_in_a_subgraph_pauses_everything_above_it(path):
     assert {(span.status, span.error) for span in paused.spans} == {("interrupted", None)}
     assert named(paused, "ask").interrupt == {"question": "Sure?"}
     assert (resumed.status, resumed.root.input) == ("ok", {"resume": "yes"})
+    assert resumed.summary.asked == "resumed with yes"
 
 
 @pytest.mark.parametrize("stop", [{"interrupt_before": ["b"]}, {"interrupt_after": ["a"]}])
