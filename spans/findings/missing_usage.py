@@ -7,6 +7,19 @@ from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.span import Span
 
+_ADVICE = "; with OpenAI's API, stream_usage=True on the model brings them back."
+# An unknown provider gets the advice: most are built on OpenAI's client.
+_WITHOUT_THE_OPTION = (
+    "huggingface",
+    "ollama",
+    "llama",
+    "google",
+    "amazon",
+    "mistral",
+    "cohere",
+    "groq",
+)
+
 
 def find(survey: Survey) -> Iterator[Finding]:
     uncounted: dict[str, list[Span]] = {}
@@ -16,10 +29,10 @@ def find(survey: Survey) -> Iterator[Finding]:
             if wrapper is None or wrapper.usage is None:
                 uncounted.setdefault(span.model or span.name, []).append(span)
     for model, spans in uncounted.items():
-        message = (
-            f"{units.plural(len(spans), 'streamed call')} to {model} reported no token counts; "
-            "with OpenAI's API, stream_usage=True on the model brings them back."
-        )
+        params = spans[0].params
+        provider = str(params.get("provider")) if isinstance(params, dict) else ""
+        message = f"{units.plural(len(spans), 'streamed call')} to {model} reported no token counts"
+        message += "." if provider.startswith(_WITHOUT_THE_OPTION) else _ADVICE
         yield found(spans[0], "missing-usage", "note", message, *spans)
 
 

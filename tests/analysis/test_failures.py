@@ -152,6 +152,12 @@ def test_streams_without_usage_are_reported_once(path):
     assert "2 streamed calls to gpt" in finding.message and "stream_usage=True" in finding.message
 
 
+def test_a_provider_without_stream_usage_is_not_told_to_set_it(path):
+    call = span("ask", kind="model", first_token=T0, params={"provider": "huggingface"})
+    (finding,) = read(path, call).findings
+    assert finding.message.endswith("reported no token counts.")
+
+
 @pytest.mark.parametrize(
     ("second", "expected"),
     [
