@@ -1,10 +1,12 @@
 """`@traced`: a span for each call of a plain function."""
 
-import contextlib
 import functools
 import inspect
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeVar, get_args, overload
+
+from langchain_core.messages import BaseMessageChunk
+from langchain_core.runnables.config import CONFIG_KEYS
 
 from tracetui.spans.span import Kind
 from tracetui.tracers.active import active_handlers
@@ -12,6 +14,7 @@ from tracetui.tracers.events import Options
 from tracetui.tracers.failures import fail
 from tracetui.tracers.handler import Handler
 from tracetui.tracers.internals import code_of, source_of
+from tracetui.tracers.messages import text_of
 from tracetui.tracers.tree import OpenSpan, Scope, Tree, key_of, scope, surrounding_callbacks
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -54,9 +57,10 @@ class _Target:
     def __init__(self, function: Any, name: str | None, kind: str) -> None:
         self.own_name = getattr(function, "__name__", type(function).__name__)
         self.name, self.kind, self.code = name or self.own_name, kind, code_of(function)
-        self.signature = None
-        with contextlib.suppress(TypeError, ValueError):
+        try:
             self.signature = inspect.signature(function)
+        except (TypeError, ValueError):
+            self.signature = inspect.signature(lambda *args, **kwargs: None)
 
     def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_Call | None":
         """Start a span in each log that is being written."""
@@ -90,15 +94,12 @@ class _Target:
 
     def _arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         try:
-            given = self.signature.bind(*args, **kwargs).arguments  # type: ignore[union-attr]
-        except (AttributeError, TypeError):
+            given = self.signature.bind(*args, **kwargs).arguments
+        except TypeError:
             return {"args": args, **kwargs}
         arguments = {}
         for name, value in given.items():
-            if (
-                self.signature
-                and self.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
-            ):
+            if self.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
                 arguments.update(value)
             elif name not in ("self", "cls") and not _is_plumbing(value):
                 arguments[name] = value
@@ -108,7 +109,7 @@ class _Target:
 def _is_plumbing(value: Any) -> bool:
     """A config or a runtime, which hold the whole machinery of a graph."""
     if type(value) is dict:
-        return "configurable" in value or "callbacks" in value
+        return "configurable" in value or ("callbacks" in value and value.keys() <= {*CONFIG_KEYS})
     return type(value).__name__ in ("Runtime", "ToolRuntime")
 
 
@@ -118,6 +119,7 @@ class _Call:
     def __init__(self, inner: Scope) -> None:
         self._inner = inner
         self._yielded: dict[Tree, list[Any]] = {tree: [] for tree in inner.spans}
+        self._texts: list[str] = []
 
     def __enter__(self) -> None:
         self._outer = scope.get()
@@ -144,11 +146,26 @@ class _Call:
             if span.run.options.content and len(items) <= _YIELDS_KEPT:
                 is_last = len(items) == _YIELDS_KEPT
                 items.append("[cut: more items followed]" if is_last else span.run.plain(item))
+        if self._inner.spans and len(self._texts) < _YIELDS_KEPT:
+            self._texts.append(_text_in(item))
 
     def exhausted(self) -> None:
         for tree, span in self._inner.spans.items():
             with tree.guard():
-                tree.end(span, {}, {"output": self._yielded[tree]})
+                masker, whole = span.run.options.masker, "".join(self._texts)
+                is_split = masker.may_change(whole) and (
+                    masker.text(whole) != "".join(map(masker.text, self._texts))
+                )
+                tree.end(span, {}, {"output": [whole] if is_split else self._yielded[tree]})
+
+
+def _text_in(item: Any) -> str:
+    """An item's share of a streamed text, across whose pieces a secret may lie."""
+    if type(item) is bytes:
+        return item.decode(errors="replace")
+    if issubclass(type(item), BaseMessageChunk):
+        return text_of(item.content)
+    return item if type(item) is str else ""
 
 
 def _function(function: Any, target: _Target) -> Any:

@@ -164,4 +164,6 @@ def _label(secret: str) -> str:
 
 
 def _is_unusual(text: str) -> bool:
-    return " " not in text and not text.isdigit() and any(map(str.isdigit, text))
+    return (
+        " " not in text and not text.isdigit() and (len(text) > 15 or any(map(str.isdigit, text)))
+    )

@@ -24,6 +24,7 @@ _SECRET_NAME = re.compile(
     rf"(?:{_ALWAYS})$|(?:^|\.|http_)(?:(?:proxy.)?authorization|(?:set.)?cookie)$", re.IGNORECASE
 )
 _TOKEN_NAME = re.compile(r"^(?!.*(?:page|next|prev|continu|cursor|sync)).*token$", re.IGNORECASE)
+_FIELD_NAME = re.compile(r"(?:[^\W\d]|[ .?:])*")
 _SCHEMA_KEYS = frozenset({"type", "anyOf", "$ref", "description"})
 
 
@@ -42,6 +43,18 @@ def holds_secret(name: str, value: Any) -> bool:
     if isinstance(value, str | bytes | list | tuple):
         return bool(value)
     return type(value) in (int, float)
+
+
+def is_secret_header(name: Any, value: Any) -> bool:
+    """Whether a pair is a secret and its name, as HTTP clients list headers, and not two names."""
+    if type(name) is type(value) is bytes:
+        name, value = name.decode("latin-1"), value.decode("latin-1")
+    return (
+        type(name) is type(value) is str
+        and may_name_secret(name)
+        and holds_secret(name, value)
+        and (name.lower() == "authorization" or not _FIELD_NAME.fullmatch(value))
+    )
 
 
 # How each kind of key begins, and what follows.
@@ -68,10 +81,9 @@ def _either(texts: Any) -> str:
     return "(?:" + "|".join(map(re.escape, texts)) + ")"
 
 
-_KEY = re.compile(
-    _WORD_START + "(?:" + "|".join(_either(starts) + rest for starts, rest in _KEYS.items()) + ")",
-    re.ASCII,
-)
+_SHAPES = "|".join(_either(starts) + rest for starts, rest in _KEYS.items())
+# Pydantic's errors leave out the middle of a long value.
+_KEY = re.compile(rf"{_WORD_START}(?:{_SHAPES})(?:\.\.\.[\w-]{{12,}})?", re.ASCII)
 _KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-.").encode()
 _WORDS = bytes(ord("w") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 _LONG_WORD = b"w" * 19
@@ -99,7 +111,8 @@ _NAME_END = f"(?i:{'|'.join(_NAME_ENDS)})"
 _ASSIGNMENT = re.compile(rf"""{_NAME_END}(\\*["']? {{0,8}}(?::|=(?!=)) {{0,8}}| is:? )""")
 _VALUE = re.compile(
     r"""(?P<quote>\\*["'])(?P<quoted>(?:(?!(?P=quote))(?:\\.|.))++)
-      | (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){}\[\]]++)""",
+      | (?P<bearer>(?i:bearer)[ ]+(?=[^\s"']{8}))?
+        (?P<bare>(?i:basic[ ]|token[ ])?[^\s"'\\,;&<>(){}\[\]]++)""",
     re.VERBOSE,
 )
 _NAME_SO_FAR = re.compile(r"[\w-]*$", re.ASCII)
@@ -201,9 +214,11 @@ def _secret_name(assignment: re.Match[str]) -> str | None:
 
 
 def _is_prose_or_code(bare: re.Match[str], sign: str) -> bool:
-    value = bare[0]
+    value = bare["bare"]
     if bare.string.startswith(("(", "["), bare.end()):
         return True
+    if bare["bearer"]:
+        return value.startswith(("$", "*"))
     is_setting = sign == "=" and value.isalpha() and value not in ("None", "True", "False")
     return may_name_secret(value) if is_setting else bool(_PROSE.fullmatch(value))
 

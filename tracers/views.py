@@ -28,6 +28,7 @@ from langchain_core.runnables import Runnable
 from langgraph.types import Command, Send
 
 from tracetui.tracers.messages import message_view
+from tracetui.tracers.secrets import is_secret_header
 
 View = Callable[[Any], Any]
 all_fields: View = operator.attrgetter("__dict__")
@@ -91,7 +92,11 @@ def _fields(names: list[str], value: Any) -> dict[str, Any]:
 def _tuple(value: Any) -> Any:
     items = list(tuple.__iter__(value))
     names = getattr(type(value), "_fields", None)
-    return dict(zip(names, items, strict=True)) if names else items
+    if names:
+        return dict(zip(names, items, strict=True))
+    if len(items) == 2 and is_secret_header(*items):
+        return [items[0], Secret(items[1])]
+    return items
 
 
 def _set(value: Any) -> list[Any]:

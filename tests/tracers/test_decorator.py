@@ -143,3 +143,10 @@ def test_a_wrong_call_says_what_is_wrong():
         traced(kind="llm")
     with pytest.raises(TypeError, match="name="):
         traced("parse")
+
+
+def test_an_argument_that_only_resembles_a_config_is_recorded(path):
+    order = {"item": "tea", "callbacks": ["https://example.com/paid"]}
+    with Tracer(path):
+        traced(lambda order: None)(order)
+    assert only_run(path).root.input == {"order": order}

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.language_models import FakeListChatModel
+from langchain_core.messages import AIMessageChunk
 from langchain_core.tools import tool
 from pydantic import SecretStr
 from support.tracing import graph_of, named, only_run
@@ -41,6 +42,8 @@ SECRETS = [
     ("?q=1&k={}&x", "AIza" + BODY + "abc"),
     ("jwt {}", "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0." + BODY),
     ("Authorization: Bearer {}", "opaque-value"),
+    ("authorization: bearer {}", "lowercase.only"),
+    ("input_value='{}', input_type=str", f"{KEY[:24]}...{BODY[-23:]}"),
     ("send bearer {}, please", BODY),
     ("Authorization: {}", "Basic YWRhOmxvdmVsYWNl"),
     ("postgres://ada:{}@db:5432/shop", "hunter"),
@@ -66,6 +69,7 @@ ORDINARY = [
     "max_tokens=512, key=lambda x: x, token: Hello",
     f'{{"next_page_token": "{BODY}", "key": "{BODY}"}}',
     "Client(api_key=api_key, password=os.environ['PW'], secret=settings.secret, password=None)",
+    "Authorization: Bearer {access_token}, or Authorization: Bearer $ACCESS_TOKEN",
     "if cookie == 0 or password==other1: ...",
     "def log_in(password: str, api_key: str | None): ...",
     "the bearer of bad news, Bearer authentication, task-management-and-risk-assessment",
@@ -208,3 +212,42 @@ def test_timings_with_no_content(path):
     )
     assert (named(run, "note").wrote, named(run, "answer").error) == (["value"], "ValueError")
     assert run.spans[-1].usage and run.spans[-1].first_token
+
+
+@pytest.mark.parametrize("chunk", [str, str.encode, AIMessageChunk])
+def test_a_secret_across_the_items_of_a_generator(path, chunk):
+    @traced
+    def relay():
+        yield from map(chunk, ["Use ", KEY[:5], KEY[5:30], KEY[30:], "."])
+
+    with Tracer(path):
+        assert len(list(relay())) == 5
+    (text,) = only_run(path).root.output
+    assert re.fullmatch(rf"Use {LABEL}\.", text)
+
+
+def test_headers_in_pairs_are_masked_and_pairs_of_names_are_not(path, tracing):
+    pairs = [("Authorization", "Basic YWRh"), (b"x-api-key", b"abc123"), ("password", "user_name")]
+    graph_of(send=lambda state: None).invoke({"value": pairs}, tracing)
+    basic, key, names = (value for _, value in only_run(path).root.input["value"])
+    assert re.fullmatch(LABEL * 2, basic + key) and names == "user_name"
+
+
+def test_a_secret_as_a_run_name_or_a_dropped_key(path, tracing):
+    def work(state):
+        FakeListChatModel(responses=["Hi"]).invoke("Hi", {"run_name": KEY})
+        return {KEY: 1}
+
+    graph_of(work=work).invoke({}, tracing | {"run_name": f"check {KEY}"})
+    assert re.fullmatch(f"check {LABEL}", only_run(path).root.name)
+    assert BODY not in path.read_text()
+
+
+def test_a_long_password_without_a_digit_is_known_when_an_error_quotes_it(path):
+    @traced
+    def log_in(password):
+        raise PermissionError(f"refused {password}")
+
+    with Tracer(path), pytest.raises(PermissionError):
+        log_in("correct-horse-battery")
+    assert re.fullmatch(f"PermissionError: refused {LABEL}", only_run(path).root.error)
