@@ -35,7 +35,9 @@ def _handoff(span: OpenSpan, command: Command[Any]) -> tuple[Fields, Any]:
     graph, is_leaving = _graph_above(span), command.graph == Command.PARENT
     if graph and is_leaving:
         graph = _graph_above(graph)
-    fields, update = nodes.handed_off(command, internals.state_keys(graph.frame if graph else None))
+    fields, update = nodes.handed_off(
+        command, internals.state_keys(graph.frame if graph else None), span
+    )
     if is_leaving:  # the node that holds the subgraph reports them
         fields.pop("dropped", None)
     return fields, update

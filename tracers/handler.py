@@ -34,25 +34,32 @@ class Handler(BaseCallbackHandler):
     def on_chain_start(self, serialized: Fields | None, inputs: Any, **event: Any) -> None:
         try:
             if not self._is_repeat(event):
-                self._start_chain(_name(serialized, event), inputs, event, internals.sender())
+                self._start_chain(serialized, inputs, event, internals.sender())
         except Exception as fault:
             self.tree.report(fault)
 
-    def _start_chain(self, name: str, inputs: Any, event: Fields, frame: Any) -> None:
+    def _start_chain(
+        self, serialized: Fields | None, inputs: Any, event: Fields, frame: Any
+    ) -> None:
+        name = event.get("name")
         parent = self.tree.parent_for(key_of(event.get("parent_run_id")))
         metadata = event.get("metadata") or {}
         namespace = metadata.get("langgraph_checkpoint_ns")
         if internals.is_graph(frame):
+            name = self._name(serialized, name)
             self._start(parent, name, "graph", event, {}, {"input": inputs}).frame = frame
-        elif parent and namespace != parent.namespace and name == metadata.get("langgraph_node"):
+        elif (
+            parent and namespace != parent.namespace and name == metadata.get("langgraph_node", "")
+        ):
             self._start_node(parent, name, inputs, event, frame)
         elif parent and parent.visit is not None and internals.is_router(frame):
-            name = "lambda" if name == "RunnableCallable" else name
+            if not name or name == "RunnableCallable":
+                name = internals.router_name(frame)
             self._start(parent, name, "router", event, {}, {"input": inputs})
         else:  # a streamed chain starts with a placeholder, and gives its input at its end
             given = inputs.get("input") if type(inputs) is dict and len(inputs) == 1 else None
             payloads = {} if type(given) is str and not given else {"input": inputs}
-            self._start(parent, name, "chain", event, {}, payloads)
+            self._start(parent, self._name(serialized, name), "chain", event, {}, payloads)
 
     def _start_node(
         self, graph: OpenSpan, name: str, state: Any, event: Fields, frame: Any
@@ -84,7 +91,7 @@ class Handler(BaseCallbackHandler):
                 return
             fields: Fields = {}
             if span.kind == "node":
-                fields, outputs = nodes.returned(outputs, span.visit)
+                fields, outputs = nodes.returned(outputs, span)
             elif span.kind == "graph":
                 is_paused = span.frame and internals.is_paused(span.frame)
                 if span.is_paused if is_paused is None else is_paused:
@@ -174,10 +181,16 @@ class Handler(BaseCallbackHandler):
             fields: Fields = {}
             if call_id := event.get("tool_call_id"):
                 fields["call_id"] = str(call_id)
-            if code := internals.tool_code(internals.sender()):
+            arguments = event.get("inputs")
+            code, ignored = internals.tool_call(internals.sender(), arguments)
+            if code:
                 fields["source"] = internals.source_of(code)
-            arguments = input_str if event.get("inputs") is None else event["inputs"]
-            event["name"] = (serialized or {}).get("name") or event.get("name")
+            if ignored:
+                fields["dropped"] = [self.options.masker.text(key) for key in ignored]
+            if arguments is None:
+                arguments = input_str
+            if serialized and "name" in serialized:  # a `run_name` is not what a model asks for
+                event["name"] = serialized["name"]
             self._start_call(serialized, "tool", event, fields, {"input": arguments}).code = code
         except Exception as fault:
             self.tree.report(fault)
@@ -229,7 +242,15 @@ class Handler(BaseCallbackHandler):
         self, serialized: Fields | None, kind: str, event: Fields, fields: Fields, payloads: Fields
     ) -> OpenSpan:
         parent = self.tree.parent_for(key_of(event.get("parent_run_id")))
-        return self._start(parent, _name(serialized, event), kind, event, fields, payloads)
+        name = self._name(serialized, event.get("name"))
+        return self._start(parent, name, kind, event, fields, payloads)
+
+    def _name(self, serialized: Fields | None, given: Any) -> str:
+        if not given and serialized:
+            given = serialized.get("name") or (serialized.get("id") or [None])[-1]
+        name = str(given or "Unnamed")
+        # A `run_name` may be made of a question or a URL. A short identifier is the code's own.
+        return name if len(name) < 19 and name.isidentifier() else self.options.masker.text(name)
 
     def _start(
         self,
@@ -252,10 +273,3 @@ class Handler(BaseCallbackHandler):
 def _is_step(event: Fields) -> bool:
     """Whether a node is a graph's own: a task may be called from any chain."""
     return any(str(tag).startswith("graph:step:") for tag in event.get("tags") or ())
-
-
-def _name(serialized: Fields | None, event: Fields) -> str:
-    name = event.get("name")
-    if not name and serialized:
-        name = serialized.get("name") or (serialized.get("id") or [None])[-1]
-    return str(name or "Unnamed")

@@ -53,6 +53,12 @@ def is_router(frame: FrameType | None) -> bool:
     return False
 
 
+def router_name(frame: FrameType | None) -> str:
+    """For a router that LangGraph has no name for: a lambda or a partial."""
+    code = _code_run_by(frame and frame.f_locals.get("self"))
+    return code.co_name.strip("<>") if code else "router"
+
+
 def is_paused(graph: FrameType) -> bool | None:
     """Whether a graph that ends without an exception has only paused."""
     status = getattr(graph.f_locals.get("loop"), "status", None)
@@ -63,9 +69,29 @@ def state_keys(graph: FrameType | None) -> Collection[str] | None:
     return graph and getattr(graph.f_locals.get("self"), "channels", None)
 
 
-def tool_code(frame: FrameType | None) -> CodeType | None:
-    tool = frame and frame.f_locals.get("self")
-    return code_of(getattr(tool, "func", None) or getattr(tool, "coroutine", None))
+def tool_call(frame: FrameType | None, arguments: Any) -> tuple[CodeType | None, Iterable[str]]:
+    """The code of the tool that is starting, and the arguments that it will ignore."""
+    tool = frame.f_locals.get("self") if frame else None
+    code = code_of(getattr(tool, "func", None) or getattr(tool, "coroutine", None))
+    schema = getattr(tool, "args_schema", None)
+    fields = getattr(schema, "__pydantic_fields__", None)
+    if not fields or type(arguments) is not dict or arguments.keys() <= fields.keys():
+        return code, ()
+    return code, _misnamed(arguments, schema)
+
+
+def _misnamed(arguments: dict[Any, Any], schema: Any) -> list[str]:
+    """The arguments that pydantic discards, if a default then stands in for one."""
+    fields = schema.model_fields
+    may_take_any = (
+        schema.model_config.get("extra", "ignore") != "ignore"
+        or schema.__pydantic_decorators__.model_validators
+        or any(field.validation_alias for field in fields.values())
+        or "kwargs" in fields
+    )
+    if may_take_any or all(key in arguments or fields[key].is_required() for key in fields):
+        return []
+    return [str(key) for key in arguments if key not in fields]
 
 
 def model_id(frame: FrameType | None) -> str | None:
@@ -84,6 +110,10 @@ def code_of(function: Any) -> CodeType | None:
         code = getattr(function, "__code__", None) or inspect.unwrap(function.__call__).__code__
         return code if isinstance(code, CodeType) else None
     return None
+
+
+def _code_run_by(runnable: Any) -> CodeType | None:
+    return code_of(getattr(runnable, "func", None) or getattr(runnable, "afunc", None))
 
 
 def source_of(code: CodeType) -> str:
@@ -120,7 +150,7 @@ def visit(frame: FrameType | None) -> tuple[Node, Iterable[tuple[str, Any]] | No
 
 def _describe(steps: list[Any]) -> Node:
     action = steps[0]
-    code = code_of(getattr(action, "func", None) or getattr(action, "afunc", None))
+    code = _code_run_by(action)
     if code and any(
         f"/{name}/" in code.co_filename for name in ("langgraph/prebuilt", "langgraph/pregel")
     ):

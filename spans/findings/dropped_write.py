@@ -36,6 +36,10 @@ def _dropped(node: Span, written: set[str]) -> list[str]:
         keys = [key for key in update if key not in written] if isinstance(update, dict) else None
     if not keys:
         return []
+    # A node may hand back what a `Send` gave it, which was never meant for the state.
+    given, returned = node.input, node.output
+    if isinstance(given, dict) and isinstance(returned, dict):
+        keys = [key for key in keys if key not in given or given[key] != returned.get(key)]
     # A subgraph returns all its state, and its private keys are meant to stay behind.
     for child in node.children:
         if child.kind == "graph":

@@ -9,11 +9,12 @@ from tracetui.spans.findings.requests import Request, opened
 from tracetui.spans.findings.rewrites import rewritten
 from tracetui.spans.findings.schema import properties_of
 from tracetui.spans.findings.survey import Survey
+from tracetui.spans.span import Span
 
 
 def find(survey: Survey) -> Iterator[Finding]:
     for request in survey.requests:
-        inputs = [opened(tool.input) for tool in request.answers]
+        inputs = [_received(survey, request, tool) for tool in request.answers]
         if not inputs or None in inputs:  # not run, or logged without content
             continue
         missing, received = min(
@@ -45,6 +46,16 @@ def find(survey: Survey) -> Iterator[Finding]:
             asked=request.args,
             received=received,
         )
+
+
+def _received(survey: Survey, request: Request, tool: Span) -> Any:
+    """Its input, less what it ignored, unless `bad-tool-call` has the schema to report that by."""
+    given = opened(tool.input)
+    if not tool.dropped or tool.status != "ok" or not isinstance(given, dict):
+        return given
+    if request.native and request.name in (survey.offered(request.model) or ()):
+        return given
+    return {key: value for key, value in given.items() if key not in tool.dropped}
 
 
 def _without_defaults(

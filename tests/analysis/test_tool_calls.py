@@ -369,6 +369,14 @@ def test_an_argument_that_the_tool_silently_drops(path):
     assert "destination, which it does not take" in findings(run)[0].message
 
 
+def test_the_same_where_the_log_lacks_the_tools_schema(path):
+    def run(**args):
+        return trace(path, react(model(ask("book", **args), "Done."), [book], bind=False))
+
+    assert found(run(destination="Oslo")) == LOST
+    assert found(run(origin="Rome", to="Oslo", seats=1, cabin="eco", why="work")) == []
+
+
 def test_malformed_arguments(path):
     broken = {"id": "1", "name": "book", "args": '{"to": "Os', "error": None}
     assert (

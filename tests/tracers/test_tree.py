@@ -6,6 +6,7 @@ import pickle
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypedDict
 
 import pytest
@@ -247,3 +248,49 @@ def test_a_change_in_langgraphs_private_parts_costs_only_labels(path, tracing, m
     run = only_run(path)
     assert outline(run) == ["graph LangGraph", "  node add", "    chain stop"]
     assert named(run, "add").wrote == ["n"]
+
+
+def pick(state, to):
+    return to
+
+
+@pytest.mark.parametrize(
+    ("router", "name"), [(partial(pick, to=END), "pick"), (lambda state: END, "lambda")]
+)
+async def test_a_router_without_a_name_has_its_functions(path, tracing, router, name):
+    builder = StateGraph(State).add_node("work", noting("work")).add_edge(START, "work")
+    graph = builder.add_conditional_edges("work", router).compile()
+    graph.invoke({}, tracing)
+    await graph.ainvoke({}, tracing)
+    assert [outline(run)[-1] for run in load(path)] == [f"    router {name}"] * 2
+
+
+class Verdict(BaseModel):
+    value: int = 1
+    steps: list | None = None
+    anwser: str | None = None
+
+
+@pytest.mark.parametrize(
+    ("update", "dropped"),
+    [
+        (Verdict(anwser="42"), ["anwser"]),
+        (Verdict(), None),
+        (Command(update=[("value", 1), ("anwser", "42")]), ["anwser"]),
+        (
+            [Command(update={"value": 1, "anwser": "4"}), Command(update={"anwser": "2"})],
+            ["anwser"],
+        ),
+    ],
+)
+def test_a_key_is_dropped_from_any_form_of_update(path, tracing, update, dropped):
+    graph_of(solve=lambda state: update).invoke({}, tracing)
+    node = named(only_run(path), "solve")
+    assert (node.wrote, node.dropped) == (["value"], dropped)
+
+
+def test_what_a_send_gave_and_the_node_hands_back_is_no_finding(path, tracing):
+    builder = StateGraph(State).add_node("grade", lambda given: given | {"steps": ["graded"]})
+    builder.add_conditional_edges(START, lambda state: [Send("grade", {"page": 1})])
+    builder.compile().invoke({}, tracing)
+    assert "dropped-write" not in [finding.rule for finding in only_run(path).findings]
