@@ -43,9 +43,10 @@ class Counter:
 
     def count(self, lines: list[bytes], lows: list[int], highs: list[int], file_run: str) -> int:
         """Take in `lines`, each between its low and high address. Returns the records in them."""
+        given = lows
         heads, lows, highs = self._heads(lines, lows, highs)
         keys = [head.trace or self.lineage.add(head, file_run) for head in heads]
-        whole = not lows or sum(highs) - sum(lows) == highs[-1] - lows[0]
+        whole = lows is given and lows[1:] == highs[:-1]
         places_of: dict[str, list[int]] = {}
         for key, group in groupby(range(len(keys)), keys.__getitem__):
             places = list(group)
