@@ -13,7 +13,7 @@ MAX_DEPTH = 128
 MAX_ITEMS = 24_000_000
 MAX_REVISITS = 5_000
 CONTAINER = 10  # what a list or an object counts towards MAX_ITEMS, besides its items
-SHORT_TEXT = 128  # cheaper to write again than to refer to
+SHORT_TEXT = 256  # cheaper to write again than to refer to
 
 _DEEP = 8
 _MAX_BITS = 4000  # Python refuses to print or parse integers that are much longer
