@@ -39,7 +39,9 @@ class Rows:
         opened = self._opened
         row = opened.lines.row(line)
         span, finding = opened.outline.spans[row], self._marks.get(line)
-        fold = "  " if not opened.has_children(row) else "▸ " if span.id in opened.folds else "▾ "
+        fold = "  "
+        if opened.outline.has_children(row):
+            fold = "▸ " if opened.lines.is_folded(row) else "▾ "
         left = [(self.indent(line, width) + fold, "faint"), *_glyph(span, finding)]
         name_roles = _NAME_ROLES.get(span.kind, span.kind)
         label: Line = [

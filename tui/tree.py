@@ -175,11 +175,11 @@ class SpanTree(LinePane):
 
     def action_open(self) -> None:
         if (opened := self._taken_over()) and not opened.fold(False):
-            self.action_move(int(opened.has_children(opened.row)))
+            self.action_move(int(opened.outline.has_children(opened.row)))
 
     def action_level(self, unfold: bool) -> None:
         if opened := self._taken_over():
-            (opened.unfold_level if unfold else opened.fold_level)()
+            opened.fold_level(unfold=unfold)
 
     def action_helpers(self) -> None:
         self._session.helpers ^= True

@@ -1,7 +1,6 @@
 """A run as rows: which spans show, how deep, and what each one says of itself."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 
@@ -101,6 +100,15 @@ class Outline:
         for row in unclosed:
             ends[row] = len(spans)
 
+    def has_children(self, row: int) -> bool:
+        return self.ends[row] > row + 1
+
+    def children(self, row: int) -> Iterator[int]:
+        child, end = row + 1, self.ends[row]
+        while child < end:
+            yield child
+            child = self.ends[child]
+
     def nearest_row(self, span: Span) -> int:
         """The span's row, or else that of its closest ancestor that has one."""
         if span.id in self.rows:
@@ -154,35 +162,3 @@ def _listed(names: list[str]) -> str:
     if len(names) == 1:
         return names[0]
     return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in Counter(names).items())
-
-
-class Folded:
-    """The lines that remain of an outline when the spans in `folds` hide their descendants."""
-
-    def __init__(self, outline: Outline, folds: Collection[str]) -> None:
-        # Stretches of rows that all show: the line and the row at which each begins.
-        self._lines, self._rows = [0], [0]
-        for row in sorted([outline.rows[key] for key in folds if key in outline.rows]):
-            if row >= self._rows[-1] and outline.ends[row] > row + 1:
-                self._lines.append(self._lines[-1] + row + 1 - self._rows[-1])
-                self._rows.append(outline.ends[row])
-        self._count = self._lines[-1] + len(outline) - self._rows[-1]
-
-    def __len__(self) -> int:
-        return self._count
-
-    def row(self, line: int) -> int:
-        stretch = bisect_right(self._lines, line) - 1
-        return self._rows[stretch] + line - self._lines[stretch]
-
-    def line(self, row: int) -> int:
-        """For a row that is folded away, the line of the span that hides it."""
-        stretch = bisect_right(self._rows, row) - 1
-        line = self._lines[stretch] + row - self._rows[stretch]
-        return min(line, self._lines[stretch + 1] - 1) if stretch + 1 < len(self._lines) else line
-
-    def rows(self) -> Iterator[int]:
-        """The row of each line."""
-        ends = [*self._lines[1:], self._count]
-        for row, line, end in zip(self._rows, self._lines, ends, strict=True):
-            yield from range(row, row + end - line)

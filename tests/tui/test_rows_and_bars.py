@@ -6,6 +6,7 @@ from support.logs import span, write
 
 from tracetui.spans import load
 from tracetui.spans.views.bars import Window, axis, bar
+from tracetui.spans.views.folds import Folded
 from tracetui.spans.views.outline import outline
 
 times = st.integers(0, 10**13)
@@ -64,3 +65,33 @@ def test_neither_a_retry_nor_a_router_is_a_visit(path):
     rows = outline(load(path)[0], helpers=True)
     labels = ["".join(text for text, _ in rows.label(span)) for span in rows.spans[1:]]
     assert labels == ["agent", "agent attempt 2", "agent", "agent ×2 → END"]
+
+
+@given(
+    parents=st.lists(st.integers(0, 30), max_size=20),
+    keys=st.lists(st.sampled_from("[]") | st.integers(0, 20), max_size=12),
+)
+def test_the_lines_are_the_rows_that_no_fold_hides(tmp_path_factory, parents, keys):
+    spans = [span(f"s{n}", f"s{above % n}") for n, above in enumerate(parents, 1)]
+    (run,) = load(write(tmp_path_factory.mktemp("folds") / "run.jsonl", span("s0"), *spans))
+    rows = outline(run)
+    lines = Folded(rows)
+    for key in keys:
+        before = len(lines)
+        if key == "[":
+            lines = lines.level_folded()
+            assert len(lines) < before or before == 1
+        elif key == "]":
+            lines = lines.level_unfolded()
+            assert len(lines) >= before
+        else:
+            row = lines.row(key % before)
+            lines = lines.with_spans([rows.spans[row].id], folded=not lines.is_folded(row))
+        assert [rows.spans[lines.row(line)] for line in range(len(lines))] == [
+            each
+            for each in rows.spans
+            if not any(lines.is_folded(rows.rows[above.id]) for above in run.ancestors(each))
+        ]
+    for _ in rows.spans:
+        lines = lines.level_unfolded()
+    assert len(lines) == len(rows)

@@ -8,7 +8,8 @@ from tracetui.spans.log.reader import RunReader
 from tracetui.spans.rollup import usage_by_span
 from tracetui.spans.span import Span, Usage
 from tracetui.spans.views.bars import Window
-from tracetui.spans.views.outline import Folded, Outline
+from tracetui.spans.views.folds import Folded
+from tracetui.spans.views.outline import Outline
 from tracetui.spans.views.replay import Replay
 
 _SMALL = 1000
@@ -23,8 +24,7 @@ class OpenRun:
         self.source = source
         self.run = source.run
         self.outline = Outline(self.run)
-        self.folds: set[str] = set()
-        self.lines = Folded(self.outline, self.folds)
+        self.lines = Folded(self.outline)
         self.selected: str | None = None
         """A span's id, or None for the first row."""
         self.problem: str | None = None
@@ -85,11 +85,8 @@ class OpenRun:
             elif self.settled or began < self._rested_at:
                 return False
             outline = Outline(self.run, helpers=self.helpers, also=self._revealed, only=self.only)
-            self._building, self._built, self._spent = (
-                (outline, outline.build()),
-                self.run.version,
-                0,
-            )
+            self._building = outline, outline.build()
+            self._built, self._spent = self.run.version, 0.0
             began = time.monotonic()
         outline, steps = self._building
         for _ in steps:
@@ -97,7 +94,7 @@ class OpenRun:
                 self._spent += time.monotonic() - began
                 return True
         self._building, self._rested_at = None, time.monotonic() + 2 * self._spent
-        self.outline, self.lines = outline, Folded(outline, self.folds)
+        self.outline, self.lines = outline, self.lines.over(outline)
         self.usages = usage_by_span(self.run) if len(self.run.by_id) <= _SMALL else None
         return self._reading
 
@@ -112,8 +109,8 @@ class OpenRun:
     def reveal(self, span: Span) -> None:
         """Select `span`, though it be folded away or a helper."""
         self.selected = span.id
-        if self.folds:
-            self._set_folds(self.folds - {above.id for above in self.run.ancestors(span)})
+        above = [each.id for each in self.run.ancestors(span)]
+        self.lines = self.lines.with_spans(above, folded=False)
         if span.id not in self.outline.rows:
             self._revealed.add(span.id)
             self._rebuild()
@@ -126,39 +123,25 @@ class OpenRun:
             running = self.outline.running[::-1]
             self.selected = max(running, key=lambda span: span.start).id if running else None
 
-    def has_children(self, row: int) -> bool:
-        return self.outline.ends[row] > row + 1
-
     def fold(self, folded: bool | None = None) -> bool:
         """Fold, unfold or toggle the selected span. Returns whether that changed anything."""
-        span = self.span
-        if span is None or not self.has_children(self.row) or folded == (span.id in self.folds):
+        span, row = self.span, self.row
+        if (
+            span is None
+            or not self.outline.has_children(row)
+            or folded == self.lines.is_folded(row)
+        ):
             return False
         self.selected = span.id
-        self._set_folds(self.folds ^ {span.id})
+        self.lines = self.lines.with_spans([span.id], folded=not self.lines.is_folded(row))
         return True
 
-    def select_parent(self) -> bool:
-        span = self.span
-        if span is None or not self.outline.depths[self.row]:
-            return False
-        self.selected = span.parent
-        return True
+    def fold_level(self, *, unfold: bool) -> None:
+        self.lines = self.lines.level_unfolded() if unfold else self.lines.level_folded()
 
-    def fold_level(self) -> None:
-        """Fold the deepest level that is open."""
-        spans, depths = self.outline.spans, self.outline.depths
-        rows = list(self.lines.rows())
-        if deepest := max(map(depths.__getitem__, rows), default=0):
-            above = [row for row in rows if depths[row] == deepest - 1 and self.has_children(row)]
-            self._set_folds(self.folds | {spans[row].id for row in above})
-
-    def unfold_level(self) -> None:
-        """Unfold the shallowest level that has a fold."""
-        rows, depths = self.outline.rows, self.outline.depths
-        levels = {key: depths[rows[key]] for key in self.folds if key in rows}
-        shallowest = min(levels.values(), default=0)
-        self._set_folds({key for key, depth in levels.items() if depth > shallowest})
+    def select_parent(self) -> None:
+        if (span := self.span) is not None and self.outline.depths[self.row]:
+            self.selected = span.parent
 
     def zoom_by(self, factor: float) -> None:
         """Around the selected span if that is in view, else around the middle."""
@@ -180,10 +163,6 @@ class OpenRun:
 
     def _set_zoom(self, window: Window) -> None:
         self.zoom = window.within(self.whole) if window.length < self.whole.length else None
-
-    def _set_folds(self, folds: set[str]) -> None:
-        if folds != self.folds:
-            self.folds, self.lines = folds, Folded(self.outline, folds)
 
     def _rebuild(self) -> None:
         self._building, self._built, self._rested_at = None, -1, 0.0
