@@ -10,7 +10,7 @@ from tracetui.spans import units
 from tracetui.spans.diff import Change, Diff, How, Side, StepDiff
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.text import fit
-from tracetui.spans.views.report import Line, Style, signed_time
+from tracetui.spans.views.report import Line, Style, step_title
 
 _CHANGES_SHOWN = 6
 _CONTEXT = 24
@@ -54,17 +54,16 @@ def _run(side: Side) -> str:
 
 
 def _movement(before: Side, after: Side) -> str:
-    said = signed_time(after.duration - before.duration)
+    longer = after.duration - before.duration
+    said = "+" * (longer >= 0) + units.duration(longer)
     if before.usage and after.usage and (more := after.usage.total - before.usage.total):
         said += f", {more:+,} token{'s' * (abs(more) > 1)}"
     return said
 
 
 def _title(step: StepDiff) -> str:
-    title = f"{step.kind} {fit(step.model or step.name, 40)}"
-    nodes = [step.within, None if step.kind == "node" else step.node]
-    if place := " › ".join(fit(node, 32) for node in nodes if node):
-        title += f" in {place}"
+    node = None if step.kind == "node" else step.node
+    title = step_title(step.kind, step.name, step.model, step.within, node)
     return title + (f" (visit {step.visit})" if step.visit > 1 else "")
 
 

@@ -42,6 +42,7 @@ class Difference(Struct):
     kind: Kind | None
     name: str | None
     model: str | None
+    within: str | None
     before: float
     after: float
     p: float | None
@@ -88,11 +89,11 @@ def _difference(
         before, after = _median(old), _median(new)
     else:
         before, after = sum(old) / sizes[0], sum(new) / sizes[1]
-    kind, name, model = step or (None, None, None)
+    key = step or (None, None, None, None)
     if min(sizes) < FEWEST_RUNS:
-        return Difference(metric, kind, name, model, before, after, None, "too few runs")
+        return Difference(metric, *key, before, after, None, "too few runs")
     p = chance(Counter(old) + Counter({0: absent[0]}), Counter(new) + Counter({0: absent[1]}))
-    return Difference(metric, kind, name, model, before, after, p, "noise")
+    return Difference(metric, *key, before, after, p, "noise")
 
 
 def _median(values: Sequence[float]) -> float:

@@ -9,9 +9,13 @@ from tracetui.spans.timing.critical import critical_path
 from tracetui.spans.timing.intervals import Interval, covered, most_at_once, own_intervals, run_time
 from tracetui.spans.views.report import label
 
-StepKey = tuple[Kind, str, str | None]
-"""Kind, name and model: one class, such as `ChatOpenAI`, stands for many models."""
+StepKey = tuple[Kind, str, str | None, str | None]
+"""Kind, name, model and subgraph: one class, such as `ChatOpenAI`, stands for many models, and
+every prebuilt agent has a node called `tools`."""
+_Subgraphs = dict[str | None, str | None]
+"""By span id, what each subgraph is called."""
 
+_UNNAMED = "LangGraph"
 _MODEL, _TOOL, _CODE = range(3)
 _WORK = {"model": _MODEL, "tool": _TOOL, "retriever": _TOOL, "graph": _CODE, "node": _CODE}
 
@@ -80,14 +84,15 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
     steps: dict[StepKey, Visits] = {}
     work: tuple[list[Interval], ...] = [], [], []
     sorts: dict[str | None, int] = {}
+    subgraphs: _Subgraphs = {}
     root = slowest = run.root
     most = -1
     for span in run.spans:
         kind, start = span.kind, span.start
         end = run.end_of(span) if span.end is None else span.end
-        visits = steps.get((kind, span.name, span.model))
+        visits = steps.get(key := _key(span, subgraphs))
         if visits is None:
-            visits = steps[kind, span.name, span.model] = Visits(trace=run.trace)
+            visits = steps[key] = Visits(trace=run.trace)
         own = took = end - start
         visits.durations.append(took)
         if took > visits.longest:
@@ -102,6 +107,8 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
             own = sum([high - low for low, high in intervals])
             if kind == "graph":
                 visits.own += own
+                if span.depth:
+                    subgraphs[span.id] = _subgraph_name(run, span)
                 continue
             work[sort].extend(intervals)
         elif took:
@@ -112,9 +119,9 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
 
     duration = run_time(run)
     clock = _clock(work, duration)
-    _add_critical(run, steps, in_turn=clock.most_at_once <= 1)
+    _add_critical(run, steps, subgraphs, in_turn=clock.most_at_once <= 1)
     calls = run.calls
-    total_cost = _add_usage(run, steps, cost) if calls.models else None
+    total_cost = _add_usage(run, steps, subgraphs, cost) if calls.models else None
     return Measured(
         run.trace,
         root.id,
@@ -129,6 +136,17 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
     )
 
 
+def _key(span: Span, subgraphs: _Subgraphs) -> StepKey:
+    return span.kind, span.name, span.model, subgraphs.get(span.parent)
+
+
+def _subgraph_name(run: Run, graph: Span) -> str | None:
+    """One that was given no name goes by that of the node or tool that ran it."""
+    if graph.name != _UNNAMED:
+        return graph.name
+    return next((each.name for each in run.ancestors(graph) if each.kind in ("node", "tool")), None)
+
+
 def _clock(work: tuple[list[Interval], ...], duration: int) -> Clock:
     sums = [sum([end - start for start, end in intervals]) for intervals in work]
     everything = work[_MODEL] + work[_TOOL] + work[_CODE]
@@ -140,7 +158,9 @@ def _clock(work: tuple[list[Interval], ...], duration: int) -> Clock:
     return Clock(model, calls - model, busy - calls, gaps, total, most_at_once(everything))
 
 
-def _add_critical(run: Run, steps: dict[StepKey, Visits], *, in_turn: bool) -> None:
+def _add_critical(
+    run: Run, steps: dict[StepKey, Visits], subgraphs: _Subgraphs, *, in_turn: bool
+) -> None:
     if in_turn:  # nothing overlapped, so the run waited for everything
         for visits in steps.values():
             visits.critical = visits.own
@@ -151,10 +171,12 @@ def _add_critical(run: Run, steps: dict[StepKey, Visits], *, in_turn: bool) -> N
         if span.parent is not None and span.parent in left:
             left[span.parent] -= run.end_of(span) - span.start
     for span in path:
-        steps[span.kind, span.name, span.model].critical += max(0, left[span.id])
+        steps[_key(span, subgraphs)].critical += max(0, left[span.id])
 
 
-def _add_usage(run: Run, steps: dict[StepKey, Visits], priced: bool) -> Cost | None:
+def _add_usage(
+    run: Run, steps: dict[StepKey, Visits], subgraphs: _Subgraphs, priced: bool
+) -> Cost | None:
     """A step has the tokens of all below it, once however deep it nests within itself."""
     usages = usage_by_span(run)
     costs = cost_by_span(run) if priced else {}
@@ -165,7 +187,7 @@ def _add_usage(run: Run, steps: dict[StepKey, Visits], priced: bool) -> Cost | N
         if usage is None and cost is None:
             continue
         path[span.depth :] = [span]
-        outer = counted.get(key := (span.kind, span.name, span.model))
+        outer = counted.get(key := _key(span, subgraphs))
         if outer is not None and outer.depth < span.depth and path[outer.depth] is outer:
             continue
         counted[key] = span

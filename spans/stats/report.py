@@ -9,7 +9,7 @@ from tracetui.spans.rollup import Cost
 from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
 from tracetui.spans.stats.totals import Stats, Step, busiest, percentile
 from tracetui.spans.text import fit, table
-from tracetui.spans.views.report import Line, Style, bar
+from tracetui.spans.views.report import Line, Style, bar, step_title
 
 _BINS = 10
 _CRITICAL_STEPS = 5
@@ -165,8 +165,9 @@ def comparison_lines(comparison: Comparison) -> list[Line]:
 
 
 def _comparison_row(each: Difference) -> tuple[str, ...]:
-    step = fit(f"{each.kind} {each.model or each.name}", 28)
-    name = f"{step} {each.metric}" if each.kind else each.metric
+    name: str = each.metric
+    if each.kind and each.name is not None:
+        name = f"{fit(step_title(each.kind, each.name, each.model, each.within), 32)} {name}"
     change = f"{each.after / each.before - 1:+.0%}" if each.before else "new"
     verdict: str = each.verdict
     if each.p is not None and verdict != "noise":

@@ -9,14 +9,17 @@ from tracetui.spans.calls import total_usage
 from tracetui.spans.rollup import Cost
 from tracetui.spans.span import Kind, Usage
 from tracetui.spans.stats.measured import Clock, Measured, Slowest, StepKey, Visits
+from tracetui.spans.views.report import step_title
 
 
 class Step(Struct, frozen=True):
-    """All the spans of one kind, name and model. Times are microseconds."""
+    """All the spans of one kind, name, model and subgraph. Times are microseconds."""
 
     kind: Kind
     name: str
     model: str | None
+    within: str | None
+    """The subgraph that it is a node of."""
     count: int
     errors: int
     total: int
@@ -36,8 +39,7 @@ class Step(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        """A model goes by the model's name, as in the tree."""
-        return f"{self.kind} {self.model or self.name}"
+        return step_title(self.kind, self.name, self.model, self.within)
 
 
 class RunFigures(Struct, frozen=True, gc=False):
@@ -89,13 +91,11 @@ class Stats:
     def steps(self) -> list[Step]:
         """Those with the most own time first."""
         steps = []
-        for (kind, name, model), each in self._steps.items():
+        for key, each in self._steps.items():
             times = each.durations
             times.sort()
             step = Step(
-                kind,
-                name,
-                model,
+                *key,
                 count=len(times),
                 errors=each.errors,
                 total=sum(times),

@@ -4,7 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tracetui.spans import units
 from tracetui.spans.span import Span
 from tracetui.spans.text import fit
 
@@ -26,11 +25,13 @@ def label(span: Span) -> str:
     return fit(span.model or span.name if span.kind == "model" else span.name, 48)
 
 
+def step_title(kind: str, name: str, model: str | None, *places: str | None) -> str:
+    """`node tools in payer`. `places` are what it ran in, the outermost first."""
+    place = " › ".join([fit(each, 32) for each in places if each])
+    return f"{kind} {fit(model or name, 48)}" + (f" in {place}" if place else "")
+
+
 def bar(share: float, cells: int) -> str:
     """A share between 0 and 1, padded to `cells`. Nothing above 0 vanishes."""
     whole, rest = divmod(max(round(share * cells * 8), share > 0), 8)
     return ("█" * whole + _EIGHTHS[rest].strip()).ljust(cells)
-
-
-def signed_time(micros: float) -> str:
-    return ("+" if micros >= 0 else "") + units.duration(micros)

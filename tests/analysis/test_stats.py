@@ -140,3 +140,21 @@ def test_models_of_one_class_are_steps_of_their_own(path):
     models = {step["model"]: step for step in steps if step["name"] == "ChatOpenAI"}
     assert {name: step["count"] for name, step in models.items()} == {"gpt-4o": 1, "gpt-4o-mini": 2}
     assert models["gpt-4o"]["cost"]["dollars"] > models["gpt-4o-mini"]["cost"]["dollars"]
+
+
+def test_each_agent_keeps_its_own_nodes(path):
+    def agent(node, graph, at, took):
+        yield span(node, "desk", kind="node", at=at, took=took)
+        yield span(f"{node}.g", node, name=graph, kind="graph", at=at, took=took)
+        yield span(f"{node}.t", f"{node}.g", name="tools", kind="node", at=at, took=took)
+
+    desk = span("desk", kind="graph", took=1000)
+    write(path, desk, *agent("check", "auditor", 0, 100), *agent("pay", "LangGraph", 50, 900))
+    nodes = [row for row in rows("stats", path) if row["kind"] == "node"]
+    assert {(row["name"], row["within"]): row["total"] for row in nodes} == {
+        ("check", None): 100_000,
+        ("pay", None): 900_000,
+        ("tools", "auditor"): 100_000,
+        ("tools", "pay"): 900_000,
+    }
+    assert "Most time     node tools in pay, 900ms" in tracetui("stats", path).stdout
