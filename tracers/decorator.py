@@ -5,7 +5,6 @@ import inspect
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeVar, get_args, overload
 
-from langchain_core.messages import BaseMessageChunk
 from langchain_core.runnables.config import CONFIG_KEYS
 
 from tracetui.spans.span import Kind
@@ -14,11 +13,10 @@ from tracetui.tracers.events import Options
 from tracetui.tracers.failures import fail
 from tracetui.tracers.handler import Handler
 from tracetui.tracers.internals import code_of, source_of
-from tracetui.tracers.messages import text_of
 from tracetui.tracers.tree import OpenSpan, Scope, Tree, key_of, scope, surrounding_callbacks
+from tracetui.tracers.yields import Yields
 
 F = TypeVar("F", bound=Callable[..., Any])
-_YIELDS_KEPT = 10_000
 
 
 @overload
@@ -55,7 +53,7 @@ class _Target:
     """A decorated function."""
 
     def __init__(self, function: Any, name: str | None, kind: str) -> None:
-        self.own_name = getattr(function, "__name__", type(function).__name__)
+        self.own_name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self.name, self.kind, self.code = name or self.own_name, kind, code_of(function)
         try:
             self.signature = inspect.signature(function)
@@ -118,8 +116,6 @@ class _Call:
 
     def __init__(self, inner: Scope) -> None:
         self._inner = inner
-        self._yielded: dict[Tree, list[Any]] = {tree: [] for tree in inner.spans}
-        self._texts: list[str] = []
 
     def __enter__(self) -> None:
         self._outer = scope.get()
@@ -134,38 +130,26 @@ class _Call:
                     fail(tree, span, error)
 
     def returned(self, result: Any) -> Any:
-        for tree, span in self._inner.spans.items():
-            with tree.guard():
-                tree.end(span, {}, {"output": result})
+        self._end(lambda _: result)
         return result
 
     def yielded(self, item: Any) -> None:
-        """Note an item as it is now: the consumer may change it."""
-        for tree, span in self._inner.spans.items():
-            items = self._yielded[tree]
-            if span.run.options.content and len(items) <= _YIELDS_KEPT:
-                is_last = len(items) == _YIELDS_KEPT
-                items.append("[cut: more items followed]" if is_last else span.run.plain(item))
-        if self._inner.spans and len(self._texts) < _YIELDS_KEPT:
-            self._texts.append(_text_in(item))
+        for tree, yields in self._yields.items():
+            with tree.guard():
+                yields.add(item)
 
     def exhausted(self) -> None:
+        self._end(lambda tree: self._yields[tree].output())
+
+    @functools.cached_property
+    def _yields(self) -> dict[Tree, Yields]:
+        return {tree: Yields(span.run) for tree, span in self._inner.spans.items()}
+
+    def _end(self, output: Callable[[Tree], Any]) -> None:
         for tree, span in self._inner.spans.items():
             with tree.guard():
-                masker, whole = span.run.options.masker, "".join(self._texts)
-                is_split = masker.may_change(whole) and (
-                    masker.text(whole) != "".join(map(masker.text, self._texts))
-                )
-                tree.end(span, {}, {"output": [whole] if is_split else self._yielded[tree]})
-
-
-def _text_in(item: Any) -> str:
-    """An item's share of a streamed text, across whose pieces a secret may lie."""
-    if type(item) is bytes:
-        return item.decode(errors="replace")
-    if issubclass(type(item), BaseMessageChunk):
-        return text_of(item.content)
-    return item if type(item) is str else ""
+                fields = {"status": "interrupted"} if span.is_paused else {}
+                tree.end(span, fields, {"output": output(tree)})
 
 
 def _function(function: Any, target: _Target) -> Any:

@@ -8,10 +8,10 @@ from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 
-from tracetui.tracers import internals, models, nodes
+from tracetui.tracers import internals, models, nodes, tools
 from tracetui.tracers.events import Fields, Options
 from tracetui.tracers.failures import fail
 from tracetui.tracers.labels import added_labels
@@ -96,6 +96,10 @@ class Handler(BaseCallbackHandler):
                 is_paused = span.frame and internals.is_paused(span.frame)
                 if span.is_paused if is_paused is None else is_paused:
                     fields["status"] = "interrupted"
+                if span.root and span.root.kind != "graph" and is_paused is not None:
+                    span.root.is_paused = is_paused
+            elif span.is_paused:
+                fields["status"] = "interrupted"
             payloads = {"output": outputs}
             if (inputs := event.get("inputs")) is not None:
                 payloads["input"] = inputs
@@ -182,10 +186,10 @@ class Handler(BaseCallbackHandler):
             if call_id := event.get("tool_call_id"):
                 fields["call_id"] = str(call_id)
             arguments = event.get("inputs")
-            code, ignored = internals.tool_call(internals.sender(), arguments)
+            code, schema = internals.tool_of(internals.sender())
             if code:
                 fields["source"] = internals.source_of(code)
-            if ignored:
+            if ignored := tools.misnamed(arguments, schema):
                 fields["dropped"] = [self.options.masker.text(key) for key in ignored]
             if arguments is None:
                 arguments = input_str
@@ -197,17 +201,9 @@ class Handler(BaseCallbackHandler):
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **event: Any) -> None:
         try:
-            if not (span := self._ending(run_id)):
-                return
-            fields: Fields = {}
-            if isinstance(output, ToolMessage):
-                if output.status == "error":
-                    options = span.run.options
-                    said = text_of(output.content) if options.content else ""
-                    fields = {"status": "error", "error": options.masker.text(said) or "ToolError"}
-                content, artifact = output.content, output.artifact
-                output = content if artifact is None else {"content": content, "artifact": artifact}
-            self.tree.end(span, fields, {"output": output})
+            if span := self._ending(run_id):
+                fields, output = tools.result(output, span.run.options)
+                self.tree.end(span, fields, {"output": output})
         except Exception as fault:
             self.tree.report(fault)
 

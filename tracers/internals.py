@@ -69,29 +69,22 @@ def state_keys(graph: FrameType | None) -> Collection[str] | None:
     return graph and getattr(graph.f_locals.get("self"), "channels", None)
 
 
-def tool_call(frame: FrameType | None, arguments: Any) -> tuple[CodeType | None, Iterable[str]]:
-    """The code of the tool that is starting, and the arguments that it will ignore."""
-    tool = frame.f_locals.get("self") if frame else None
-    code = code_of(getattr(tool, "func", None) or getattr(tool, "coroutine", None))
-    schema = getattr(tool, "args_schema", None)
-    fields = getattr(schema, "__pydantic_fields__", None)
-    if not fields or type(arguments) is not dict or arguments.keys() <= fields.keys():
-        return code, ()
-    return code, _misnamed(arguments, schema)
+def tool_of(frame: FrameType | None) -> tuple[CodeType | None, Any]:
+    """The code of the tool that is starting, and the schema of its arguments."""
+    if frame is None:
+        return None, None
+    tool = frame.f_locals.get("self")
+    function = _async_action(tool) if frame.f_code.co_name == "arun" else None
+    code = code_of(function or getattr(tool, "func", None) or getattr(tool, "_run", None))
+    return code, getattr(tool, "args_schema", None)
 
 
-def _misnamed(arguments: dict[Any, Any], schema: Any) -> list[str]:
-    """The arguments that pydantic discards, if a default then stands in for one."""
-    fields = schema.model_fields
-    may_take_any = (
-        schema.model_config.get("extra", "ignore") != "ignore"
-        or schema.__pydantic_decorators__.model_validators
-        or any(field.validation_alias for field in fields.values())
-        or "kwargs" in fields
-    )
-    if may_take_any or all(key in arguments or fields[key].is_required() for key in fields):
-        return []
-    return [str(key) for key in arguments if key not in fields]
+def _async_action(tool: Any) -> Any:
+    """None if the tool's plain function is run on a thread instead."""
+    if hasattr(tool, "coroutine"):
+        return tool.coroutine
+    method = getattr(tool, "_arun", None)
+    return None if getattr(method, "__qualname__", "") == "BaseTool._arun" else method
 
 
 def model_id(frame: FrameType | None) -> str | None:

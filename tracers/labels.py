@@ -3,7 +3,7 @@
 from tracetui.tracers.events import Fields
 from tracetui.tracers.snapshots import matches
 
-_FRAMEWORK_KEYS = ("langgraph_", "ls_", "lc_", "checkpoint_", "_")
+_FRAMEWORK_KEYS = ("langgraph_", "ls_", "lc_", "checkpoint_id", "checkpoint_map", "_")
 _COMMON_KEYS = frozenset(
     """langgraph_step langgraph_node langgraph_triggers langgraph_path langgraph_checkpoint_ns
     checkpoint_ns ls_integration ls_provider ls_model_name ls_model_type ls_temperature

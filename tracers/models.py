@@ -95,15 +95,24 @@ def _usage(counts: Fields, details: Fields) -> Fields | None:
         usage = {
             "input": counts["input_tokens"],
             "output": counts.get("output_tokens"),
-            "cached": (counts.get("input_token_details") or {}).get("cache_read"),
-            "reasoning": (counts.get("output_token_details") or {}).get("reasoning"),
+            "cached": _detail(counts.get("input_token_details"), "cache_read"),
+            "reasoning": _detail(counts.get("output_token_details"), "reasoning"),
         }
     elif isinstance(older := details.get("token_usage") or details.get("usage"), dict):
         usage = {
             "input": older.get("prompt_tokens", older.get("input_tokens")),
             "output": older.get("completion_tokens", older.get("output_tokens")),
+            "cached": _detail(older.get("prompt_tokens_details"), "cached_tokens"),
+            "reasoning": _detail(older.get("completion_tokens_details"), "reasoning_tokens"),
         }
     else:
         return None
     usage = {name: count for name, count in usage.items() if type(count) is int}
     return {"input": 0, "output": 0} | usage if usage.get("input") or usage.get("output") else None
+
+
+def _detail(details: Any, name: str) -> Any:
+    """OpenAI's client puts the service tier before the name, as in `priority_cache_read`."""
+    if not details or not isinstance(details, dict):
+        return None
+    return details.get(name, details.get(f"priority_{name}", details.get(f"flex_{name}")))

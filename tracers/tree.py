@@ -54,6 +54,7 @@ class OpenSpan(Struct, eq=False):
     attempts: dict[str, int] | None = None
     child_errors: tuple[int, ...] = ()
     is_paused: bool = False
+    """On a root: whether a step in it has paused, and no graph has run to its end since."""
     model: str | None = None
     stream: TokenStream | None = None
     watch: Any = None

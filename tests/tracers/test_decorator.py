@@ -4,9 +4,11 @@ import asyncio
 import inspect
 
 import pytest
-from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import tool
+from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.tools import BaseTool, StructuredTool, tool
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
+from langgraph.types import Command, interrupt
 from support.tracing import State, graph_of, named, only_run, outline
 
 from tracetui.spans import load
@@ -150,3 +152,40 @@ def test_an_argument_that_only_resembles_a_config_is_recorded(path):
     with Tracer(path):
         traced(lambda order: None)(order)
     assert only_run(path).root.input == {"order": order}
+
+
+async def test_a_tool_of_any_make_gets_one_span(path, tracing):
+    class Clock(BaseTool):
+        name: str = "clock"
+        description: str = "Tell the time."
+
+        @traced
+        def _run(self, number):
+            return "noon"
+
+    @traced
+    async def double_later(number):
+        return number * 2
+
+    both = StructuredTool.from_function(double, double_later, name="both")
+    for each in (Clock(), both):
+        each.invoke({"number": 1}, tracing)
+        await each.ainvoke({"number": 1}, tracing)
+    assert [outline(run) for run in load(path)] == [["tool clock"]] * 2 + [["tool both"]] * 2
+
+
+@pytest.mark.parametrize("wrap", [traced, lambda function: RunnableLambda(function).invoke])
+def test_a_run_around_a_graph_is_paused_until_it_resumes_the_graph(path, wrap):
+    graph = graph_of(
+        ask=lambda state: {"value": interrupt("Go?")}, options={"checkpointer": InMemorySaver()}
+    )
+
+    @wrap
+    def handle(inputs):
+        for given in inputs:
+            graph.invoke(given, {"configurable": {"thread_id": len(inputs)}})
+
+    with Tracer(path):
+        handle([{"value": 1}])
+        handle([{"value": 1}, Command(resume="yes")])
+    assert [run.status for run in load(path)] == ["interrupted", "ok"]

@@ -196,3 +196,23 @@ ADD = {"name": "add", "description": "Adds."}
 def test_each_providers_tools_take_one_form(path, tracing, offered):
     ScriptedModel(replies=["2"]).invoke("1+1?", tracing, tools=[offered])
     assert only_run(path).root.tools == [ADD | {"parameters": SCHEMA}]
+
+
+COUNTS = {"input_tokens": 7, "output_tokens": 9, "total_tokens": 16}
+BY_TIER = {
+    "input_token_details": {"flex_cache_read": 3},
+    "output_token_details": {"flex_reasoning": 2},
+}
+RAW = {
+    "prompt_tokens_details": {"cached_tokens": 3},
+    "completion_tokens_details": {"reasoning_tokens": 2},
+}
+
+
+@pytest.mark.parametrize(
+    "report", [{"usage_metadata": COUNTS | BY_TIER}, {"response_metadata": {"usage": COUNTS | RAW}}]
+)
+def test_cached_and_reasoning_tokens_under_other_names(path, tracing, report):
+    GenericFakeChatModel(messages=iter([AIMessage("Hi", **report)])).invoke("Hi", tracing)
+    usage = only_run(path).root.usage
+    assert (usage.input, usage.output, usage.cached, usage.reasoning) == (7, 9, 3, 2)

@@ -5,6 +5,7 @@ import contextlib
 import gc
 
 import pytest
+from langchain_core.messages import ToolMessage
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -155,3 +156,15 @@ async def test_a_node_that_times_out_shows_where_it_hung(path, tracing):
     assert outline(run) == ["graph LangGraph error", "  node slow cancelled"]
     assert "NodeTimeoutError" in run.root.error
     assert "asyncio.Event().wait()" in named(run, "slow").traceback
+
+
+def test_a_tool_whose_command_holds_an_error_has_failed(path, tracing):
+    @tool
+    def pay():
+        """Pay."""
+        refusal = ToolMessage("No funds", tool_call_id="1", status="error")
+        return Command(update={"messages": [refusal]})
+
+    pay.invoke({}, tracing)
+    root = only_run(path).root
+    assert (root.status, root.error, list(root.output)) == ("error", "No funds", ["update"])

@@ -294,3 +294,8 @@ def test_what_a_send_gave_and_the_node_hands_back_is_no_finding(path, tracing):
     builder.add_conditional_edges(START, lambda state: [Send("grade", {"page": 1})])
     builder.compile().invoke({}, tracing)
     assert "dropped-write" not in [finding.rule for finding in only_run(path).findings]
+
+
+def test_metadata_that_only_resembles_the_frameworks_is_kept(path, tracing):
+    graph_of(work=noting("work")).invoke({}, tracing | {"metadata": {"checkpoint_name": "v2"}})
+    assert only_run(path).root.meta["checkpoint_name"] == "v2"
