@@ -89,11 +89,12 @@ def _difference(
         before, after = _median(old), _median(new)
     else:
         before, after = sum(old) / sizes[0], sum(new) / sizes[1]
-    key = step or (None, None, None, None)
-    if min(sizes) < FEWEST_RUNS:
-        return Difference(metric, *key, before, after, None, "too few runs")
-    p = chance(Counter(old) + Counter({0: absent[0]}), Counter(new) + Counter({0: absent[1]}))
-    return Difference(metric, *key, before, after, p, "noise")
+    p, enough = None, min(sizes) >= FEWEST_RUNS
+    if enough:
+        p = chance(Counter(old) + Counter({0: absent[0]}), Counter(new) + Counter({0: absent[1]}))
+    kind, name, model, within = step or (None, None, None, None)
+    verdict: Verdict = "noise" if enough else "too few runs"
+    return Difference(metric, kind, name, model, within, before, after, p, verdict)
 
 
 def _median(values: Sequence[float]) -> float:
