@@ -164,8 +164,8 @@ async def test_a_tool_of_any_make_gets_one_span(path, tracing):
             return "noon"
 
     @traced
-    async def double_later(number):
-        return number * 2
+    async def double_later(number, times):
+        return number * times
 
     both = StructuredTool.from_function(double, double_later, name="both")
     for each in (Clock(), both):
