@@ -34,7 +34,9 @@ def id_keys(value: dict[str, Any]) -> frozenset[str]:
 def extends(longer: list[Any], earlier: list[Any]) -> bool:
     """Whether `longer` begins with `earlier`. Items that a run shares compare by identity."""
     size = len(earlier)
-    return 0 < size <= len(longer) and longer[size - 1] == earlier[-1] and longer[:size] == earlier
+    if not 0 < size <= len(longer) or longer[size - 1] != earlier[-1]:
+        return False
+    return longer is earlier or (longer if size == len(longer) else longer[:size]) == earlier
 
 
 class Likeness:

@@ -16,7 +16,7 @@ _MADE_UP = re.compile(
     r"|(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)",
     re.IGNORECASE,
 )
-_PIECES = re.compile(r"\n| (?!\d\d:\d\d)")
+_WORD = re.compile(r"\S+(?: \d\d:\d\d\S*)*\s*|\s+")  # a date and its time are one
 _MARGIN = 120
 """Seconds. A time this near to the run is taken for a reading of the clock."""
 _ZONE_STEP, _FURTHEST_ZONE = 15 * 60, 14 * 3600
@@ -55,7 +55,8 @@ def only_noise(old: Any, new: Any, old_noise: Noise, new_noise: Noise) -> bool:
     if type(old) is not str:
         return bool(old_noise.blank(old) == new_noise.blank(new))
     # Word by word, because most texts that differ show it within a few.
-    pairs = zip_longest(_PIECES.split(old), _PIECES.split(new), fillvalue="")
+    olds, news = (map(re.Match.group, _WORD.finditer(text)) for text in (old, new))
+    pairs = zip_longest(olds, news, fillvalue="")
     return all(a == b or old_noise.blank(a) == new_noise.blank(b) for a, b in pairs)
 
 

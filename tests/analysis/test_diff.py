@@ -168,3 +168,11 @@ def test_a_step_is_placed_in_its_agent_and_a_status_shows_where_it_arose(path):
     ]
     said = "The runs part ways at tool book in payer › tools, in its status."
     assert said in [line.text for line in diff_lines(compared)]
+
+
+def test_a_change_of_white_space_alone_is_a_difference(path):
+    texts = ["Sum up: the news", "Sum up:\nthe news", "Sum up:\nthe news\n"]
+    write(path, *[span("prompt", trace=str(n), at=n, output=text) for n, text in enumerate(texts)])
+    spaced, broken, ended = load(path)
+    for runs in ((spaced, broken), (broken, ended)):
+        assert [change.path for step in diff(*runs).steps for change in step.changes] == ["output"]
