@@ -9,7 +9,8 @@ from tracetui.spans.rollup import Cost
 from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
 from tracetui.spans.stats.totals import Stats, Step, busiest, percentile
 from tracetui.spans.text import fit, table
-from tracetui.spans.views.report import Line, Style, bar, step_title
+from tracetui.spans.views.bars import share_bar
+from tracetui.spans.views.report import Line, Style, step_title
 
 _BINS = 10
 _CRITICAL_STEPS = 5
@@ -78,7 +79,8 @@ def _critical(stats: Stats, steps: list[Step], width: int) -> Iterator[Line]:
 
 def _share(part: int, whole: int, room: int) -> str:
     share = part / whole if whole else 0
-    return f"{units.duration(part):>6}  {share:4.0%}  {bar(share, max(8, min(room, 40)))}".rstrip()
+    plot = share_bar(share, max(8, min(room, 40)))
+    return f"{units.duration(part):>6}  {share:4.0%}  {plot}".rstrip()
 
 
 def _distribution(stats: Stats, width: int) -> Iterator[Line]:
@@ -99,7 +101,7 @@ def _distribution(stats: Stats, width: int) -> Iterator[Line]:
     cuts = [0, *(bisect_left(times, edge) for edge in edges[1:-1]), len(times)]
     tallest = max(last - first for first, last in pairwise(cuts))
     for (first, last), (below, above) in zip(pairwise(cuts), pairwise(edges), strict=True):
-        plot = bar((last - first) / tallest, max(8, min(width - 30, 40)))
+        plot = share_bar((last - first) / tallest, max(8, min(width - 30, 40)))
         text = (
             f"  {units.duration(below):>6} – {units.duration(above):<6}  {plot}  {last - first:,}"
         )

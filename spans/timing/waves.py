@@ -28,8 +28,6 @@ def waves(run: Run, siblings: Iterable[Span]) -> list[list[Span]]:
         else:
             grouped.append([span])
         # Coarse clocks make steps that follow each other overlap, but only at their very ends.
-        step, nearly_over = (
-            own,
-            max(nearly_over, span.start + (run.end_of(span) - span.start) * 9 // 10),
-        )
+        nearly_over = max(nearly_over, span.start + (run.end_of(span) - span.start) * 9 // 10)
+        step = own
     return grouped

@@ -1,4 +1,4 @@
-"""The waterfall as text: a stretch of time, the bars in it, and its axis."""
+"""Bars as text: those of the waterfall, with its stretch of time and its axis, and of plots."""
 
 import math
 
@@ -60,8 +60,17 @@ def bar(start: int, end: int, window: Window, width: int) -> tuple[int, str]:
         return cell, _sliver(inset, high - low)
     # Unicode has eighths that hang on a cell's left side, but only two for its right.
     head = "█" if inset < 3 else "▐" if inset < 6 else "▕"
-    whole, rest = divmod(high - 8 * (cell + 1), 8)
-    return cell, head + "█" * whole + _LEFT_PART[rest].strip()
+    return cell, head + _blocks(high - 8 * (cell + 1))
+
+
+def share_bar(share: float, cells: int) -> str:
+    """A share between 0 and 1, padded to `cells`. Nothing above 0 vanishes."""
+    return _blocks(max(round(share * cells * 8), share > 0)).ljust(cells)
+
+
+def _blocks(eighths: int) -> str:
+    whole, rest = divmod(eighths, 8)
+    return "█" * whole + _LEFT_PART[rest].strip()
 
 
 def _sliver(inset: int, eighths: int) -> str:

@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from tracetui.spans import units
@@ -15,7 +16,7 @@ from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.text import fit, printable, printable_lines
 from tracetui.spans.timing.intervals import own_time, run_time
-from tracetui.spans.views.report import label
+from tracetui.spans.views.report import label, route
 
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""
@@ -85,10 +86,10 @@ def _heading(run: Run) -> list[str]:
 def _findings(run: Run, findings: list[Finding], room: int) -> list[str]:
     lines = ["", "## Findings", ""]
     room -= _size(lines) + 60
-    of_rule: dict[str, int] = {}
+    of_rule: Counter[str] = Counter()
     shown = 0
     for finding in findings:
-        of_rule[finding.rule] = of_rule.get(finding.rule, 0) + 1
+        of_rule[finding.rule] += 1
         if of_rule[finding.rule] <= _FINDINGS_OF_A_RULE:
             line = _finding(run, finding)
             room -= len(line) + 1
@@ -102,9 +103,12 @@ def _findings(run: Run, findings: list[Finding], room: int) -> list[str]:
 
 
 def _finding(run: Run, finding: Finding) -> str:
-    span = run.by_id[finding.span]
-    place = f"{span.kind} {_code(label(span))} {_code(units.short_id(span.id))}"
+    place = _place(run.by_id[finding.span])
     return f"- **{finding.level}** {finding.rule}, at {place}: {_plain(finding.message)}"
+
+
+def _place(span: Span) -> str:
+    return f"{span.kind} {_code(label(span))} {_code(units.short_id(span.id))}"
 
 
 def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:
@@ -132,7 +136,7 @@ def _by_importance(run: Run, findings: list[Finding], most: int) -> list[Span]:
     for span in chain([run.root], marked[:8], related, slowest, marked, ends):
         if len(wanted) >= most:
             break
-        above = [each for each, _ in zip(run.ancestors(span), range(3), strict=False)]
+        above = list(islice(run.ancestors(span), 3))
         wanted |= dict.fromkeys([each for each in above[::-1] if each.kind != "chain"] + [span])
     return list(wanted)
 
@@ -166,12 +170,12 @@ def _render(rows: list[tuple[str, list[tuple[str, str]]]], cells: int) -> list[s
 
 def _row(run: Run, span: Span) -> str:
     facts = [
-        f"{span.kind} {_code(label(span))} {_code(units.short_id(span.id))}",
+        _place(span),
         units.duration(run.end_of(span) - span.start),
         "" if span.status == "ok" else f"**{span.status}**",
         f"attempt {span.attempt}" if span.attempt else "",
         f"{span.usage.input}+{span.usage.output} tokens" if span.usage else "",
-        f"→ {_code(fit(', '.join(span.next).replace('__end__', 'END'), 60))}" if span.next else "",
+        f"→ {_code(fit(route(span.next), 60))}" if span.next else "",
     ]
     return " ".join(filter(None, facts))
 

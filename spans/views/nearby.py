@@ -38,8 +38,7 @@ def tools_for(run: Run, model: Span, calls: Sequence[Call]) -> list[Span | None]
 
 def asker(span: Span) -> Span | None:
     """The span, at or under a paused one, that holds the question."""
-    below = islice(_downwards([span], range(1), -1), _REACH)
-    return next((each for each in below if each.raw_interrupt), None)
+    return next((each for each in _latest_under(span) if each.raw_interrupt), None)
 
 
 def error_origin(span: Span) -> Span:
@@ -54,7 +53,7 @@ def error_origin(span: Span) -> Span:
 
 def last_heard(span: Span) -> int:
     """The time of the latest line from an open span, or from the latest spans under it."""
-    below = islice(_downwards([span], range(1), -1), _REACH)
+    below = _latest_under(span)
     return max(each.end or (each.tokens[-1][0] if each.tokens else each.start) for each in below)
 
 
@@ -62,6 +61,10 @@ def place_among(siblings: Sequence[Span], span: Span) -> int:
     """The index of `span` in a list that is ordered by start."""
     first = bisect_left(siblings, span.start, key=lambda each: each.start)
     return next((i for i in range(first, len(siblings)) if siblings[i] is span), first)
+
+
+def _latest_under(span: Span) -> Iterator[Span]:
+    return islice(_downwards([span], range(1), -1), _REACH)
 
 
 def _outwards(run: Run, span: Span, step: int) -> Iterator[Span]:

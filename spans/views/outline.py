@@ -1,12 +1,12 @@
 """A run as rows: which spans show, how deep, and what each one says of itself."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Generator, Iterator
 
 from tracetui.spans.run import Run
 from tracetui.spans.span import Span
 from tracetui.spans.views.bars import Window
+from tracetui.spans.views.report import called, listed, route
 
 _FRAMEWORK_NAME = re.compile(r"Runnable|Channel|__start__$|_write$|.*(Template|OutputParser)$")
 _SLOW_HELPER = 50_000
@@ -117,15 +117,15 @@ class Outline:
 
     def label(self, span: Span) -> list[tuple[str, str]]:
         """What a row says, in pieces: `name`, then any of `visit`, `route` and `wrote`."""
-        pieces = [(span.model or span.name if span.kind == "model" else span.name, "name")]
+        pieces = [(called(span), "name")]
         if visit := self.visits.get(span.id):
             pieces.append((f" ×{visit}", "visit"))
         if span.attempt and span.attempt > 1:
             pieces.append((f" attempt {span.attempt}", "visit"))
         if span.next:
-            pieces.append((f" → {_listed(span.next)}".replace("__end__", "END"), "route"))
+            pieces.append((f" → {route(span.next)}", "route"))
         if span.wrote:
-            pieces.append((f"  wrote {_listed(span.wrote)}", "wrote"))
+            pieces.append((f"  wrote {listed(span.wrote)}", "wrote"))
         return pieces
 
     def _hides(self, span: Span, in_node: bool) -> bool:
@@ -155,10 +155,3 @@ def outline(run: Run, *, helpers: bool = False) -> Outline:
     for _ in built.build():
         pass
     return built
-
-
-def _listed(names: list[str]) -> str:
-    """`a, b`, or `a ×3` for a fan-out."""
-    if len(names) == 1:
-        return names[0]
-    return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in Counter(names).items())

@@ -1,5 +1,7 @@
-"""A report as lines of text, which a command prints and the explorer scrolls."""
+"""A report as lines of text, for a command or the explorer, and what every view calls a step."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -8,7 +10,6 @@ from tracetui.spans.span import Span
 from tracetui.spans.text import fit
 
 Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 class Line(Struct, frozen=True, gc=False):
@@ -20,18 +21,29 @@ class Line(Struct, frozen=True, gc=False):
     span: str | None = None
 
 
-def label(span: Span) -> str:
-    """What a span is called in a sentence: a model goes by the model's name, not its class."""
-    return fit(span.model or span.name if span.kind == "model" else span.name, 48)
+def called(span: Span) -> str:
+    """A model goes by the model's name, not its class."""
+    return span.model or span.name if span.kind == "model" else span.name
+
+
+def label(span: Span, cells: int = 48) -> str:
+    """What a span is called, printable and short enough for a sentence."""
+    return fit(called(span), cells)
+
+
+def listed(names: Sequence[str]) -> str:
+    """`a, b`, or `a ×3` for a fan-out."""
+    if len(names) == 1:
+        return names[0]
+    return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in Counter(names).items())
+
+
+def route(targets: Sequence[str]) -> str:
+    """Where a node sent the run."""
+    return listed(targets).replace("__end__", "END")
 
 
 def step_title(kind: str, name: str, model: str | None, *places: str | None) -> str:
     """`node tools in payer`. `places` are what it ran in, the outermost first."""
     place = " › ".join([fit(each, 32) for each in places if each])
     return f"{kind} {fit(model or name, 48)}" + (f" in {place}" if place else "")
-
-
-def bar(share: float, cells: int) -> str:
-    """A share between 0 and 1, padded to `cells`. Nothing above 0 vanishes."""
-    whole, rest = divmod(max(round(share * cells * 8), share > 0), 8)
-    return ("█" * whole + _EIGHTHS[rest].strip()).ljust(cells)

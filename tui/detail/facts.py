@@ -8,6 +8,7 @@ from tracetui.spans.run import Run
 from tracetui.spans.span import Span, Usage
 from tracetui.spans.text import fit
 from tracetui.spans.views.nearby import last_heard
+from tracetui.spans.views.report import label, route
 from tracetui.tui.line import Line
 
 _NOTED_SILENCE = 1_000_000
@@ -16,7 +17,7 @@ _NOTED_SILENCE = 1_000_000
 def heading(run: Run, span: Span) -> Line:
     dot = (" · ", "faint")
     return [
-        *[(fit(span.model or span.name, 60), ""), dot, (span.kind, span.kind), dot],
+        *[(label(span, 60), ""), dot, (span.kind, span.kind), dot],
         *[(span.status, span.status), dot],
         (units.duration(run.end_of(span) - span.start), "text"),
     ]
@@ -44,8 +45,7 @@ def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[
     if span.finish:
         said.append(_plain(f"finish: {fit(span.finish, 40)}"))
     if span.next:
-        names = ("END" if name == "__end__" else name for name in span.next[:8])
-        said.append([("→ ", "muted"), (fit(", ".join(names), 60), "")])
+        said.append([("→ ", "muted"), (fit(route(span.next), 60), "")])
     if span.source:
         said.append(_plain(fit(os.path.basename(span.source), 40)))
     return said

@@ -12,7 +12,7 @@ from tracetui.spans.span import Span
 from tracetui.spans.text import fit, width
 from tracetui.spans.views.nearby import error_origin
 from tracetui.tui.detail.outline import Item, Many
-from tracetui.tui.detail.prose import Spot, prose
+from tracetui.tui.detail.prose import Spot, link, prose
 from tracetui.tui.detail.wrapping import wrapped
 from tracetui.tui.line import Line
 
@@ -34,8 +34,7 @@ def failure(spot: Spot, span: Span) -> Item:
             return replace(items[0], below=below, folded=items[0].line, value=span.traceback)
         items += below
     elif (origin := error_origin(span)) is not span:
-        line = [("began in ", "muted"), (fit(origin.name, 80), "accent"), (" ↵", "faint")]
-        items.append(Item(line, indent=inner.indent, jump=origin.id))
+        items.append(link(inner.indent, "began in ", origin))
     return Item(below=items)
 
 

@@ -6,10 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, Finding
-from tracetui.spans.text import fit
 from tracetui.tui.detail.inline import inline
 from tracetui.tui.detail.outline import Item
-from tracetui.tui.detail.prose import Spot
+from tracetui.tui.detail.prose import Spot, link
 from tracetui.tui.detail.reading import Reading
 from tracetui.tui.detail.values import fields, key_label, value_item
 from tracetui.tui.detail.wrapping import wrapped
@@ -40,10 +39,8 @@ def finding_item(reading: Reading, finding: Finding) -> Item:
     else:
         below += [_folded(inner, label, value) for label, value in evidence.items()]
     related = filter(None, map(reading.run.by_id.get, finding.related[:2]))
-    for other in (other for other in related if other.parent):  # not just the run
-        name = fit(other.model or other.name, 60)
-        line = [(f"see the {other.kind} ", "muted"), (name, "accent"), (" ↵", "faint")]
-        below.append(Item(line, indent=inner.indent, jump=other.id))
+    steps = [other for other in related if other.parent]  # not just the run
+    below += [link(inner.indent, f"see the {step.kind} ", step) for step in steps]
     glyph = (LEVEL_GLYPHS[finding.level] + " ", f"{finding.level} bold")
     foldable = any(item.line or item.children for item in below)
     value = {"message": finding.message, **finding.evidence}

@@ -22,7 +22,7 @@ from tracetui.spans.views.nearby import asker, earlier_calls, tools_for
 from tracetui.tui.detail.changes import changes
 from tracetui.tui.detail.failure import failure
 from tracetui.tui.detail.outline import Item, Many
-from tracetui.tui.detail.prose import Spot, prose
+from tracetui.tui.detail.prose import Spot, link, prose
 from tracetui.tui.detail.reading import Reading
 from tracetui.tui.detail.values import (
     all_but_recent,
@@ -104,8 +104,7 @@ def _question(reading: Reading) -> Item:
         return spot.leaf([("none: it paused at a breakpoint, or was drained", "muted")], None)
     items = [value_item(spot, reading.payload(who.raw_interrupt, who), bare=True)]
     if who is not span:
-        line = [("asked by ", "muted"), (fit(who.name, 80), "accent"), (" ↵", "faint")]
-        items.append(Item(line, indent=2, jump=who.id))
+        items.append(link(2, "asked by ", who))
     return Item(below=items)
 
 

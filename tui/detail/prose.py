@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.search.words import places
+from tracetui.spans.span import Span
 from tracetui.spans.text import printable_lines
+from tracetui.spans.views.report import label
 from tracetui.tui.detail.outline import Children, Item, Many
 from tracetui.tui.detail.reading import Reading
 from tracetui.tui.detail.wrapping import wrapped
@@ -75,6 +77,12 @@ def prose(spot: Spot, text: str, roles: str = "") -> Item:
 def more(indent: int, what: str, below: Children) -> Item:
     """A line that gives way to what it stands for."""
     return Item(None, below, indent, [(f"… {what}", "muted")], open=False)
+
+
+def link(indent: int, said: str, span: Span) -> Item:
+    """A line that leads to another span."""
+    line = [(said, "muted"), (label(span, 60), "accent"), (" ↵", "faint")]
+    return Item(line, indent=indent, jump=span.id)
 
 
 def _styled(paragraph: str, roles: str, reading: Reading) -> Line:
