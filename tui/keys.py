@@ -8,8 +8,6 @@ from textual.dom import DOMNode
 from textual.keys import format_key
 from textual.screen import Screen
 
-_WORDS = {"enter": "enter"}
-
 
 class Action(NamedTuple):
     owner: DOMNode
@@ -19,9 +17,7 @@ class Action(NamedTuple):
 
 
 def key_name(key: str) -> str:
-    return (
-        key if key.startswith(("ctrl+", "shift+", "page")) else _WORDS.get(key) or format_key(key)
-    )
+    return key if key.startswith(("ctrl+", "shift+", "page", "enter")) else format_key(key)
 
 
 def shown_keys(screen: Screen[Any]) -> list[tuple[str, str]]:

@@ -55,6 +55,11 @@ def highlighted(line: Line, words: Sequence[str]) -> Line:
     return pieces
 
 
+def remarks(*texts: str) -> Line:
+    """Those that are not empty, with dots between them."""
+    return [(" · ".join(filter(None, texts)), "muted")] if any(texts) else ()
+
+
 def on(ground: str, line: Iterable[Piece]) -> list[Piece]:
     """`line` on another background."""
     return [(text, f"{ground} {roles}") for text, roles in line]

@@ -9,9 +9,8 @@ from textual.binding import Binding, BindingType
 from tracetui.tui.canvas import Canvas
 from tracetui.tui.line import Line, Piece, fitted, on, spread
 
-__all__ = ["WHEEL_LINES", "Canvas", "LinePane", "Pane", "View", "scroll_thumb"]
-
-WHEEL_LINES = 3
+PAN_CELLS = 16
+_WHEEL_LINES = 3
 
 
 class View(NamedTuple):
@@ -42,7 +41,7 @@ def _framed(line: tuple[Piece, ...], room: int, edge: bool, thumb: bool, ground:
 
 
 class Pane(Canvas, can_focus=True):
-    """A subclass gives `body`, `heading` and the actions below, and calls `redraw` on a change.
+    """A subclass gives what raises below and the keys' actions, and calls `redraw` on a change.
 
     The pane draws its own frame, so give it no CSS border or padding.
     """
@@ -65,6 +64,20 @@ class Pane(Canvas, can_focus=True):
     def body(self, width: int, height: int) -> View:
         raise NotImplementedError
 
+    def scroll_by(self, lines: int) -> None:
+        """Move the view, and not the cursor."""
+        raise NotImplementedError
+
+    def drag(self, y: int) -> None:
+        """The mouse holds the scroll bar at line `y` of the pane."""
+        raise NotImplementedError
+
+    def action_move(self, lines: int) -> None:
+        raise NotImplementedError
+
+    def moved(self) -> None:
+        """Called when the user has moved."""
+
     def heading(self) -> Line:
         """The title, on the left of the top rule."""
         return ()
@@ -77,6 +90,11 @@ class Pane(Canvas, can_focus=True):
     def room(self) -> int:
         """The width of a line."""
         return max(1, self.outer_size.width - len(self.corner) - 2)
+
+    @property
+    def page(self) -> int:
+        """How many lines are visible."""
+        return max(1, self.outer_size.height - 1)
 
     def rule(self, width: int) -> Line:
         """The top of the frame."""
@@ -100,129 +118,24 @@ class Pane(Canvas, can_focus=True):
     def watch_has_focus(self, _has_focus: bool) -> None:
         self.redraw()  # in place of Textual's pass over the style sheet
 
-
-class LinePane(Pane):
-    """A pane of numbered lines. A subclass gives `line_count` and `line`."""
-
-    PINNED: ClassVar[int] = 0
-    """How many lines `pinned` gives."""
-
-    cursor = 0
-    top = 0
-    """The first visible line."""
-    _dragging = False
-
-    def line_count(self) -> int:
-        raise NotImplementedError
-
-    def line(self, index: int, width: int) -> Line:
-        raise NotImplementedError
-
-    def entry(self, index: int, width: int) -> list[Line]:
-        """For a pane that takes `tall` lines of the screen for each of its own."""
-        return [self.line(index, width)]
-
-    @property
-    def tall(self) -> int:
-        return 1
-
-    def pinned(self, width: int) -> list[Line]:
-        """Lines under the rule that do not scroll."""
-        return []
-
-    def empty(self, width: int) -> list[Line]:
-        """What to show when there are no lines."""
-        return []
-
-    def moved(self) -> None:
-        """Called when the user has moved the cursor."""
-
-    def clicked(self, x: int, *, twice: bool) -> None:
-        """Called on a click in the cursor's line; `x` counts from the start of `line`."""
-
-    @property
-    def page(self) -> int:
-        """How many lines are visible."""
-        return max(1, (self.outer_size.height - 1 - self.PINNED) // self.tall)
-
-    def go_to(self, index: int, *, centre: bool = False) -> None:
-        """Put the cursor on a line and bring it into view, without calling `moved`."""
-        self.cursor = cursor = max(0, min(index, self.line_count() - 1))
-        page = self.page
-        margin = min(2, (page - 1) // 2)
-        if centre and not self.top <= cursor < self.top + page:
-            self.top = cursor - page // 3
-        self.scroll_lines(max(min(self.top, cursor - margin), cursor + margin + 1 - page))
-
-    def scroll_lines(self, top: int) -> None:
-        """Make `top` the first visible line, as far as that is possible."""
-        self.top = max(0, min(top, self.line_count() - self.page))
-        self.redraw()
-
-    def action_move(self, lines: int) -> None:
-        before = self.cursor
-        self.go_to(before + lines)
-        if self.cursor != before:
-            self.moved()
-
-    def action_first(self) -> None:
-        self.action_move(-self.cursor)
-
-    def action_last(self) -> None:
-        self.action_move(self.line_count())
-
     def action_page(self, pages: float) -> None:
         lines = int(pages * self.page) or (1 if pages > 0 else -1)
-        self.scroll_lines(self.top + lines)
+        self.scroll_by(lines)
         self.action_move(lines)
 
-    def body(self, width: int, height: int) -> View:
-        count, tall = self.line_count(), self.tall
-        page = max(1, (height - self.PINNED) // tall)
-        self.cursor = max(0, min(self.cursor, count - 1))
-        self.top = top = max(0, min(self.top, count - page))
-        shown = range(top, min(count, top + page))
-        lines = [line for index in shown for line in self.entry(index, width)]
-        return View(
-            [*self.pinned(width), *(lines or self.empty(width))],
-            self.PINNED + (self.cursor - top) * tall if self.cursor in shown else None,
-            scroll_thumb(top * tall, page * tall, count * tall, self.PINNED),
-            tall,
-        )
-
-    def on_resize(self) -> None:
-        self.go_to(self.cursor)
-
     def on_mouse_scroll_down(self) -> None:
-        self.scroll_lines(self.top + WHEEL_LINES)
+        self.scroll_by(_WHEEL_LINES)
 
     def on_mouse_scroll_up(self) -> None:
-        self.scroll_lines(self.top - WHEEL_LINES)
+        self.scroll_by(-_WHEEL_LINES)
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        y = (event.y - 1 - self.PINNED) // self.tall
-        if y >= 0 and event.x == self.outer_size.width - 1 and self.line_count() > self.page:
-            self._dragging = True
-            self.capture_mouse()
-            self._drag(event)
-        elif y >= 0 and self.top + y < self.line_count() and self.top + y != self.cursor:
-            self.cursor = self.top + y
-            self.redraw()
-            self.moved()
+    def begin_drag(self, y: int) -> None:
+        self.capture_mouse()
+        self.drag(y)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._dragging:
-            self._drag(event)
+        if self.app.mouse_captured is self:
+            self.drag(event.y)
 
     def on_mouse_up(self) -> None:
-        if self._dragging:
-            self._dragging = False
-            self.release_mouse()
-
-    def on_click(self, event: events.Click) -> None:
-        if self.line_count() and self.top + (event.y - 1 - self.PINNED) // self.tall == self.cursor:
-            self.clicked(event.x - len(self.corner) - 1, twice=event.chain == 2)
-
-    def _drag(self, event: events.MouseEvent) -> None:
-        share = (event.y - 1 - self.PINNED) / max(1, self.page * self.tall - 1)
-        self.scroll_lines(round(share * (self.line_count() - self.page)))
+        self.release_mouse()

@@ -8,9 +8,9 @@ from tracetui.spans import units
 from tracetui.spans.findings import LEVEL_GLYPHS
 from tracetui.spans.run import Summary
 from tracetui.spans.text import fit
-from tracetui.tui.line import Line, Piece, spread
+from tracetui.tui.line import Line, Piece, remarks, spread
+from tracetui.tui.line_pane import LinePane
 from tracetui.tui.messages import Changed, DrillDown
-from tracetui.tui.pane import LinePane
 from tracetui.tui.state.listing import SORTS
 from tracetui.tui.state.reviews import Review
 from tracetui.tui.state.session import Session
@@ -36,9 +36,7 @@ class RunList(LinePane):
         """When runs arrive above it, the selected one keeps its place on the screen."""
         session, listing = self._session, self._session.listing
         if listing.selected == self._selected and not session.following:
-            self.top += listing.line - self.cursor
-            self.cursor = listing.line
-            self.scroll_lines(self.top)
+            self.stay_on(listing.line)
         else:
             self.go_to(listing.line, centre=True)
         self._selected = listing.selected
@@ -59,12 +57,11 @@ class RunList(LinePane):
 
     def remark(self) -> Line:
         listing = self._session.listing
-        remarks = [
+        return remarks(
             f"↑{self.top:,}" * bool(self.top),
             f"by {listing.sort}" * (listing.sort != "time"),
             "threads" * listing.grouped,
-        ]
-        return [(" · ".join(filter(None, remarks)), "muted")] if any(remarks) else ()
+        )
 
     def empty(self, width: int) -> list[Line]:
         listing = self._session.listing

@@ -11,24 +11,14 @@ from textual.screen import ModalScreen
 from tracetui.spans.log import Log
 from tracetui.tui.keys import Action
 from tracetui.tui.line import Line, fitted
-from tracetui.tui.pane import LinePane, View
+from tracetui.tui.line_pane import FixedLines
+from tracetui.tui.pane import View
 
 _COLUMN = 72
 
 
-class _Page(LinePane):
-    def __init__(self, title: str, lines: list[Line]) -> None:
-        super().__init__()
-        self._title, self._lines = title, lines
-
-    def line_count(self) -> int:
-        return len(self._lines)
-
-    def line(self, index: int, width: int) -> Line:
-        return self._lines[index]
-
-    def heading(self) -> Line:
-        return [(self._title, "")]
+class _Page(FixedLines):
+    """It has no cursor, so the keys scroll."""
 
     def remark(self) -> Line:
         return [("j k scroll · " * (len(self._lines) > self.page) + "esc closes", "muted")]
@@ -37,7 +27,7 @@ class _Page(LinePane):
         return super().body(width, height)._replace(cursor=None)
 
     def action_move(self, lines: int) -> None:
-        self.scroll_lines(self.top + lines)
+        self.scroll_by(lines)
 
     def action_page(self, pages: float) -> None:
         self.action_move(int(pages * self.page))

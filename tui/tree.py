@@ -8,8 +8,9 @@ from tracetui.spans import units
 from tracetui.spans.findings import Finding
 from tracetui.spans.views.bars import axis
 from tracetui.tui.line import Line, fitted, spread
+from tracetui.tui.line_pane import LinePane
 from tracetui.tui.messages import Changed, DrillDown
-from tracetui.tui.pane import LinePane, View
+from tracetui.tui.pane import View
 from tracetui.tui.rows import CRITICAL, Rows
 from tracetui.tui.state.opened import OpenRun
 from tracetui.tui.state.session import Session
@@ -58,9 +59,7 @@ class SpanTree(LinePane):
         before, self._shown = self._shown, (opened, opened.selected if opened else None)
         line = opened.line if opened else 0
         if before == self._shown:
-            self.top += line - self.cursor
-            self.cursor = line
-            self.scroll_lines(self.top)
+            self.stay_on(line)
         else:
             self.top *= before[0] is opened
             self.go_to(line, centre=not self._session.following)

@@ -170,7 +170,7 @@ async def test_text_streams_in_and_the_view_follows_until_the_reader_moves(path)
             write(path, *lines)
             log.read_all()
             source.read()
-            reader.detail.refresh_span()
+            reader.detail.show(source.run, source.run.by_id["m"])
             await reader.settle()
 
         async with reading(source.run, "m", size=(80, 10)) as reader:

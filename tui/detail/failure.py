@@ -13,8 +13,8 @@ from tracetui.spans.text import fit, width
 from tracetui.spans.views.nearby import error_origin
 from tracetui.tui.detail.outline import Item, Many
 from tracetui.tui.detail.prose import Spot, link, prose
-from tracetui.tui.detail.wrapping import wrapped
 from tracetui.tui.line import Line
+from tracetui.tui.wrapping import wrapped
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+)(?:, in (.+))?((?:\n    .*)*)\n?', re.MULTILINE)
 _LIBRARY = re.compile(

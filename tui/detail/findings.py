@@ -11,8 +11,8 @@ from tracetui.tui.detail.outline import Item
 from tracetui.tui.detail.prose import Spot, link
 from tracetui.tui.detail.reading import Reading
 from tracetui.tui.detail.values import fields, key_label, value_item
-from tracetui.tui.detail.wrapping import wrapped
 from tracetui.tui.line import Line, Piece, cells, fitted
+from tracetui.tui.wrapping import wrapped
 
 _LINES = 4
 _NARROWEST = 16

@@ -9,8 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import ModalScreen
 
-from tracetui.tui.line import Line
-from tracetui.tui.pane import LinePane
+from tracetui.tui.line_pane import FixedLines
 
 Choices = Mapping[str, tuple[str, Callable[[], None]]]
 
@@ -28,7 +27,9 @@ class Menu(ModalScreen[None]):
     def __init__(self, title: str, choices: Choices) -> None:
         super().__init__()
         self._choices = choices
-        self._list = _List(title, choices)
+        lines = [[(f" {key}  ", "key bold"), (said, "")] for key, (said, _) in choices.items()]
+        self._list = FixedLines(title, lines)
+        self._list.styles.height = len(lines) + 1
 
     def compose(self) -> ComposeResult:
         yield Container(self._list)
@@ -47,22 +48,3 @@ class Menu(ModalScreen[None]):
     def action_choose(self, key: str | None = None) -> None:
         self.dismiss()
         self._choices[key or list(self._choices)[self._list.cursor]][1]()
-
-
-class _List(LinePane):
-    def __init__(self, title: str, choices: Choices) -> None:
-        super().__init__()
-        self._title = title
-        self._lines = [
-            [(f" {key}  ", "key bold"), (said, "")] for key, (said, _) in choices.items()
-        ]
-        self.styles.height = len(choices) + 1
-
-    def heading(self) -> Line:
-        return [(self._title, "")]
-
-    def line_count(self) -> int:
-        return len(self._lines)
-
-    def line(self, index: int, width: int) -> Line:
-        return self._lines[index]

@@ -8,12 +8,11 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from tracetui.tui.detail.outline import Item, Outline, Path, Row
-from tracetui.tui.detail.wrapping import panned
-from tracetui.tui.pane import WHEEL_LINES, Pane, View, scroll_thumb
+from tracetui.tui.pane import PAN_CELLS, Pane, View, scroll_thumb
+from tracetui.tui.wrapping import panned
 
 _COUNTED = 300
 """Up to this many rows the scroll bar is exact."""
-_PAN = 16
 
 
 class OutlinePane(Pane):
@@ -29,8 +28,8 @@ class OutlinePane(Pane):
         Binding("d", "pan(1)", "right", show=False, tooltip="Pan unwrapped text to the right"),
     ]
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.pan = 0
         self.has_more = False
         """Whether rows follow those that were last drawn."""
@@ -39,13 +38,9 @@ class OutlinePane(Pane):
         self._top: Path = ()
         self._cursor: Path = ()
         self._paths: list[Path] | None = None  # of the first rows, for the scroll bar
-        self._dragging = False
 
     def document(self, width: int) -> Item:
         raise NotImplementedError
-
-    def moved(self) -> None:
-        """Called when the user has moved, scrolled or folded."""
 
     def rebuild(self) -> None:
         """Make the document anew before the next frame, keeping the place and the folds."""
@@ -66,10 +61,6 @@ class OutlinePane(Pane):
     @property
     def cursor(self) -> Path:
         return self._step(self._cursor, 0)
-
-    @property
-    def page(self) -> int:
-        return max(1, self.outer_size.height - 1)
 
     def go_to(self, path: Path, *, margin: int = 2) -> None:
         """Put the cursor on a row, and scroll until `margin` rows show on either side."""
@@ -108,11 +99,6 @@ class OutlinePane(Pane):
     def action_move(self, lines: int) -> None:
         self.go_to(self._step(self.cursor, lines))
         self.moved()
-
-    def action_page(self, pages: float) -> None:
-        lines = int(pages * self.page) or (1 if pages > 0 else -1)
-        self._move_view(self._step(self._top, lines))
-        self.action_move(lines)
 
     def action_first(self) -> None:
         self.go_to(())
@@ -155,44 +141,31 @@ class OutlinePane(Pane):
     def action_pan(self, way: int) -> None:
         rows = islice(self.outline.rows_from(self._top), self.page)
         longest = max((sum(len(text) for text, _ in row.line) for row in rows), default=0)
-        self.pan = max(0, min(self.pan + way * _PAN, longest - self.room + 1))
+        self.pan = max(0, min(self.pan + way * PAN_CELLS, longest - self.room + 1))
         self.redraw()
 
     def action_enter(self) -> None:
         self.action_fold()
 
-    def on_mouse_scroll_down(self) -> None:
-        self._move_view(self._step(self._top, WHEEL_LINES))
-
-    def on_mouse_scroll_up(self) -> None:
-        self._move_view(self._step(self._top, -WHEEL_LINES))
+    def scroll_by(self, lines: int) -> None:
+        self._move_view(self._step(self._top, lines))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if event.y and event.x == self.outer_size.width - 1:
-            self._dragging = True
-            self.capture_mouse()
-            self.on_mouse_move(event)
+            self.begin_drag(event.y)
         elif row := self._row_at(event.y):
             self._cursor = row.path
             self.redraw()
             self.moved()
 
-    def on_mouse_move(self, event: events.MouseEvent) -> None:
-        if self._dragging:
-            share = max(0, min(1, (event.y - 1) / max(1, self.page - 1)))
-            paths = self._first_paths()
-            if len(paths) < _COUNTED:
-                self._move_view(
-                    paths[round(share * max(0, len(paths) - self.page))] if paths else ()
-                )
-            else:
-                path, count = self.outline.longest(max(self._top, paths[-1]))
-                self._move_view((*path[:-1], round(share * (count - 1))) if share else ())
-
-    def on_mouse_up(self) -> None:
-        if self._dragging:
-            self._dragging = False
-            self.release_mouse()
+    def drag(self, y: int) -> None:
+        share = max(0, min(1, (y - 1) / max(1, self.page - 1)))
+        paths = self._first_paths()
+        if len(paths) < _COUNTED:
+            self._move_view(paths[round(share * max(0, len(paths) - self.page))] if paths else ())
+        else:
+            path, count = self.outline.longest(max(self._top, paths[-1]))
+            self._move_view((*path[:-1], round(share * (count - 1))) if share else ())
 
     def on_click(self, event: events.Click) -> None:
         if (row := self._row_at(event.y)) and row.path == self._cursor:

@@ -31,8 +31,8 @@ from tracetui.tui.detail.values import (
     message_item,
     value_item,
 )
-from tracetui.tui.detail.wrapping import flowed
 from tracetui.tui.line import Line
+from tracetui.tui.wrapping import flowed
 
 if TYPE_CHECKING:
     from tracetui.spans.findings.finding import Finding

@@ -19,8 +19,9 @@ from tracetui.tui.detail.outline import NO_VALUE, Item, Path, Row
 from tracetui.tui.detail.outline_pane import OutlinePane
 from tracetui.tui.detail.page import OUTPUT, raw_page, span_page
 from tracetui.tui.detail.reading import Kept, Reading
-from tracetui.tui.line import Line, highlighted
+from tracetui.tui.line import Line, highlighted, remarks
 from tracetui.tui.pane import View
+from tracetui.tui.state.jobs import SLICE
 
 if TYPE_CHECKING:
     from tracetui.spans.findings.finding import Finding
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 Shown = Literal["span", "state", "raw"]
 
 _REST = 0.04  # on one span, in seconds, before slow work begins: longer than a key takes to repeat
-_SLICE, _PAUSE = 0.004, 0.001
+_PAUSE = 0.001
 _HITS_UNFOLDED = 20
 _DONE = object()
 
@@ -61,8 +62,8 @@ class Detail(OutlinePane):
             super().__init__()
             self.span_id = span_id
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.reading: Reading | None = None
         self._view: Shown = "span"
         self._wrap = True
@@ -87,10 +88,6 @@ class Detail(OutlinePane):
             self.rebuild()
         else:
             self._begin()
-
-    def refresh_span(self) -> None:
-        """The span has changed, or time has passed while it runs."""
-        self.rebuild()
 
     def highlight(self, words: Sequence[str]) -> None:
         """Unfold to the folded `words` and mark them, in this span and the next ones shown."""
@@ -140,12 +137,11 @@ class Detail(OutlinePane):
         return heading(self.reading.run, self.reading.span) if self.reading else [("Detail", "")]
 
     def remark(self) -> Line:
-        remarks = [
+        return remarks(
             {"span": "", "state": "state", "raw": "raw JSON"}[self._view],
             "" if self._wrap else "unwrapped",
             "↓ more" if self.has_more and not self.has_focus else "",
-        ]
-        return [(" · ".join(filter(None, remarks)), "muted")] if any(remarks) else ()
+        )
 
     def body(self, width: int, height: int) -> View:
         if (reading := self.reading) is None:
@@ -221,7 +217,7 @@ class Detail(OutlinePane):
     def _go_on(self) -> None:
         self._timer = None
         if (reading := self.reading) is not None and self._unread:
-            deadline = time.monotonic() + _SLICE
+            deadline = time.monotonic() + SLICE
             while reading.kept.unscanned and not reading.waiting:
                 if time.monotonic() > deadline:
                     self._go_on_in(_PAUSE)
@@ -234,7 +230,7 @@ class Detail(OutlinePane):
         self.redraw()
 
     def _search_on(self) -> None:
-        deadline = time.monotonic() + _SLICE
+        deadline = time.monotonic() + SLICE
         while self._search is not None and not self._unread and time.monotonic() < deadline:
             if next(self._search, _DONE) is _DONE:
                 self._search = None

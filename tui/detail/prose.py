@@ -13,8 +13,8 @@ from tracetui.spans.text import printable_lines
 from tracetui.spans.views.report import label
 from tracetui.tui.detail.outline import Children, Item, Many
 from tracetui.tui.detail.reading import Reading
-from tracetui.tui.detail.wrapping import wrapped
 from tracetui.tui.line import Line, cells, highlighted
+from tracetui.tui.wrapping import wrapped
 
 _BLOCK = 2048
 _LONGEST_HIT = 200

@@ -14,10 +14,12 @@ from textual.worker import get_current_worker
 
 from tracetui.spans.run import Run
 from tracetui.spans.views import report
-from tracetui.tui.detail.wrapping import panned
+from tracetui.tui.canvas import Canvas
 from tracetui.tui.keys import key_name
 from tracetui.tui.line import Line, Piece, on, spread
-from tracetui.tui.pane import Canvas, LinePane
+from tracetui.tui.line_pane import LinePane
+from tracetui.tui.pane import PAN_CELLS
+from tracetui.tui.wrapping import panned
 
 Place = tuple[str, str]
 """The ids of a run and of a span in it."""
@@ -28,7 +30,6 @@ Draw = Callable[[int], Sequence[report.Line]]
 
 _ROLES = {"heading": "bold", "dim": "muted"}
 _DRAWING = re.compile("([█-▏]+|[─-╿▲▼◀▶]+)")
-_PAN = 16
 
 
 @dataclass(eq=False)
@@ -83,7 +84,7 @@ class ReportScreen(Screen[Place | None]):
     def action_pan(self, way: int) -> None:
         pane = self.pane
         longest = max((len(line.text) for line in pane.lines), default=0)
-        pane.pan = max(0, min(pane.pan + way * _PAN, longest - pane.room))
+        pane.pan = max(0, min(pane.pan + way * PAN_CELLS, longest - pane.room))
         pane.redraw()
 
     def action_copy(self) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
+from tracetui.spans import units
 from tracetui.spans.log import Log
 from tracetui.spans.rollup import run_cost
 from tracetui.tui.state.jobs import Job
@@ -195,7 +196,7 @@ def _key_and_thread(log: Log, trace: str, sort: Sort) -> tuple[float, str | None
     if sort == "duration":
         key = -1 if summary.duration is None else summary.duration
         if summary.status == "running":
-            key = time.time() * 1e6 - summary.start
+            key = units.now() - summary.start
     elif sort == "tokens":
         key = summary.usage.total if summary.usage else -1
     elif sort == "cost":
