@@ -6,7 +6,6 @@ from functools import lru_cache
 from rich.segment import Segment
 from textual.strip import Strip
 
-from tracetui.spans.search.words import places
 from tracetui.spans.text import fit, printable, width
 from tracetui.tui.theme import style
 
@@ -44,6 +43,8 @@ def highlighted(line: Line, words: Sequence[str]) -> Line:
     """`line` with the folded `words` marked as hits."""
     if not words:
         return line
+    from tracetui.spans.search.words import places  # searching is slow to import
+
     pieces = []
     for text, roles in line:
         at = 0

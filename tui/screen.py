@@ -99,7 +99,7 @@ class ExplorerScreen(Panes):
         elif self._focus == DETAIL:
             self._go(TREE)
         elif session.search is not None:
-            jumps.end_search(session)
+            session.end_search()
         elif session.span_filter is not None:
             jumps.set_filter(session, "", runs=False)
         elif self._focus == TREE:

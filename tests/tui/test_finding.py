@@ -1,9 +1,15 @@
 """Search, filters, order, and going from problem to problem."""
 
 import re
+import time
 
 from support.explorer import explorer
 from support.logs import span, write
+
+from tracetui.spans.log import Log
+from tracetui.spans.search.query import parse
+from tracetui.tui.state.search import Search
+from tracetui.tui.state.session import Session
 
 
 def model(name, parent, tokens, **fields):
@@ -144,3 +150,15 @@ async def test_n_in_a_detail_pane_that_a_filter_has_emptied(path):
         await view.ask("f", "nowhere")
         await view.press("n")
         assert "no match" in view.pane("footer")
+
+
+def test_a_replay_stops_the_search_that_it_ends(path):
+    with Log([write(path, span("step"))], follow=True) as log:
+        session = Session(log)  # which has not read the log, so a search waits
+        session.search = search = Search(session.opener, "step", parse("step"), ["t"])
+        session.set_replaying(True)
+        deadline = time.monotonic() + 10
+        while not search.job.done:
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+        assert not search.hits

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tracetui.spans.search.words import Needle
 from tracetui.tui.detail.outline import NO_VALUE, Item, Many, Path
 from tracetui.tui.line import highlighted
 
@@ -17,6 +16,8 @@ def hits(
     root: Item, words: Sequence[str], start: Path = (), step: int = 1
 ) -> Iterator[Path | None]:
     """The rows that hold a word, going from `start`, with None wherever a caller may pause."""
+    from tracetui.spans.search.words import Needle  # searching is slow to import
+
     needles = [Needle.of([word]) for word in words]
 
     def may_hold(value: Any) -> bool:

@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracetui.spans import units
-from tracetui.spans.search.words import places
 from tracetui.spans.span import Span
 from tracetui.spans.text import printable_lines
 from tracetui.spans.views.report import label
@@ -133,6 +132,8 @@ class _Blocks:
             return cut
         cut = text.find(" ", at, at + 80) + 1 or at
         if self._reading.words:  # a hit is not cut in two
+            from tracetui.spans.search.words import places
+
             start = cut - _LONGEST_HIT
             for low, high in places(text[start : cut + _LONGEST_HIT], self._reading.words):
                 cut = start + high if start + low < cut < start + high else cut

@@ -39,7 +39,7 @@ def start_search(session: Session, text: str, *, whole_log: bool) -> None:
     from tracetui.spans.search.query import parse
 
     query = parse(text)
-    end_search(session)
+    session.end_search()
     if not text.strip():
         return
     session.take_over()
@@ -53,12 +53,6 @@ def start_search(session: Session, text: str, *, whole_log: bool) -> None:
         return True
 
     session.wish = begun
-
-
-def end_search(session: Session) -> None:
-    if session.search is not None:
-        session.search.job.cancel()
-        session.search = None
 
 
 def go_to_hit(session: Session, step: int) -> None:

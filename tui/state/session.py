@@ -196,7 +196,12 @@ class Session:
 
     def set_replaying(self, replaying: bool) -> None:
         self.replaying = self.following = replaying
-        self.search = None
+        self.end_search()
+
+    def end_search(self) -> None:
+        if self.search is not None:
+            self.search.job.cancel()
+            self.search = None
 
     def close(self) -> None:
         for job in self.jobs.values():
