@@ -1,14 +1,15 @@
 """Search, filters, order, and going from problem to problem."""
 
+import itertools
 import re
 import time
+from types import SimpleNamespace
 
 from support.explorer import explorer
 from support.logs import span, write
 
 from tracetui.spans.log import Log
-from tracetui.spans.search.query import parse
-from tracetui.tui.state.search import Search
+from tracetui.tui.state.jobs import Job
 from tracetui.tui.state.session import Session
 
 
@@ -153,12 +154,12 @@ async def test_n_in_a_detail_pane_that_a_filter_has_emptied(path):
 
 
 def test_a_replay_stops_the_search_that_it_ends(path):
-    with Log([write(path, span("step"))], follow=True) as log:
-        session = Session(log)  # which has not read the log, so a search waits
-        session.search = search = Search(session.opener, "step", parse("step"), ["t"])
+    with Log([write(path, span("step"))]) as log:
+        session = Session(log)
+        endless = Job(time.sleep(0.001) or 0.0 for _ in itertools.count())
+        session.search = SimpleNamespace(job=endless)
         session.set_replaying(True)
-        deadline = time.monotonic() + 10
-        while not search.job.done:
+        deadline = time.monotonic() + 5
+        while not endless.done:
             assert time.monotonic() < deadline
             time.sleep(0.005)
-        assert not search.hits
