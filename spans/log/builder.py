@@ -3,6 +3,7 @@
 from bisect import insort
 from itertools import compress
 from operator import attrgetter, is_not
+from typing import Any
 from zlib import crc32
 
 from msgspec.structs import astuple
@@ -18,6 +19,7 @@ _by_start = attrgetter("start")
 _COUNT = len(SPAN_FIELDS)
 _MERGED = [name for name in SPAN_FIELDS if name not in ("trace", "id", "parent", "start")]
 _merged_values = attrgetter(*_MERGED)
+_OF_THE_RUN = ("project", "git_commit", "versions")
 _UNSET = _merged_values(Record())
 
 
@@ -32,6 +34,7 @@ class Builder:
         self._open: dict[str, Span] = {}
         self._open_status: Status = "running"
         self._twins: dict[str, int] = {}
+        self._from_root: dict[str, Any] = {}
         self._changed = self._reshaped = False
         self._has_foreign_graph = False
         self._marked = 0  # the version of the run whose graphs were last worked out
@@ -105,6 +108,7 @@ class Builder:
         if record.event:
             span.values, span.status = self._values, "running"
             self._open[span_id] = span
+            self._inherit_meta(span)
         else:
             span.status = record.status or default_status(record.error, record.end)
             if span.end is not None and span.end < span.start:
@@ -115,6 +119,15 @@ class Builder:
         if self._early:
             for early in self._early.pop(span_id, ()):
                 self._apply(span, early)
+
+    def _inherit_meta(self, span: Span) -> None:
+        """A start event has only the metadata that it adds to its parent's."""
+        parent = self.run.parent(span)
+        if not span.parent:
+            own = span.meta or {}
+            self._from_root = {key: own[key] for key in own if key not in _OF_THE_RUN}
+        elif parent and (inherited := parent.meta if parent.parent else self._from_root):
+            span.meta = inherited | span.meta if span.meta else inherited
 
     def _twin(self, span_id: str, first: int = 1) -> str:
         number = self._twins[span_id] = self._twins.get(span_id, first - 1) + 1

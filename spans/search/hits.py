@@ -31,6 +31,7 @@ def find_words(run: Run, spans: Sequence[Span], words: Sequence[str]) -> list[Hi
     named = {name for name in named if any(_matches([name], words))}
     seen_refs: set[str] = set()
     seen_lines: set[str] = set()
+    seen_metas: set[int] = set()
     found: dict[str, dict[str, Hit]] = {}
 
     def look(span: Span, field: str, texts: Iterable[str], *, own: bool) -> None:
@@ -41,7 +42,7 @@ def find_words(run: Run, spans: Sequence[Span], words: Sequence[str]) -> list[Hi
 
     for _, _, _, span, is_end in _moments(run, spans):
         seen_now: set[str] = set()
-        for field, payload, own in _payloads(span, is_end):
+        for field, payload, own in _payloads(span, is_end, seen_metas):
             for piece in span.values.pieces(payload, set() if own else seen_refs):
                 if may_hold(piece):
                     look(span, field, _texts(piece, shares=span.values is not Values.NONE), own=own)
@@ -70,7 +71,7 @@ def _moments(run: Run, spans: Sequence[Span]) -> list[tuple[int, int, int, Span,
     return sorted(moments)  # no two agree in their first three parts
 
 
-def _payloads(span: Span, is_end: bool) -> Iterator[tuple[str, Raw, bool]]:
+def _payloads(span: Span, is_end: bool, seen_metas: set[int]) -> Iterator[tuple[str, Raw, bool]]:
     """Each with whether it is the span's own work, which is a hit even if it repeats itself."""
     works = span.kind in ("tool", "retriever")
     if is_end:
@@ -78,7 +79,8 @@ def _payloads(span: Span, is_end: bool) -> Iterator[tuple[str, Raw, bool]]:
         yield "interrupt", span.raw_interrupt, False
     else:
         yield "input", span.raw_input, works
-        if span.meta:
+        if span.meta and id(span.meta) not in seen_metas:  # most spans share their parent's
+            seen_metas.add(id(span.meta))
             yield "meta", raw(span.meta), False
 
 

@@ -108,3 +108,9 @@ def test_a_missing_value_is_never_null_or_a_shorter_list(path, lines):
 def test_a_one_line_span_has_no_references(path):
     write(path, {"name": "a", "start": T0, "input": {"@": "1"}})
     assert load(path)[0].root.input == {"@": "1"}
+
+
+def test_each_span_has_the_metadata_of_its_ancestors(path):
+    write(path, start("root", meta={"thread_id": "7", "project": "shop"}))
+    write(path, start("node", "root", meta={"user": 1}), start("model", "node"))
+    assert load(path)[0].by_id["model"].meta == {"thread_id": "7", "user": 1}

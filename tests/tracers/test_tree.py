@@ -158,7 +158,8 @@ def test_a_run_can_be_found_by_its_metadata(path):
     assert {"python", "langgraph", "langchain-core"} <= meta.pop("versions").keys()
     meta.pop("git_commit", None)
     assert meta == {"project": "shop", "user": 42, "thread_id": "t", "tags": ["nightly"]}
-    assert named(run, "answer").meta is None
+    assert named(run, "answer").meta == {"user": 42, "thread_id": "t", "tags": ["nightly"]}
+    assert path.read_text().count("nightly") == 1
     assert named(run, "part").meta == {"prompt": "v2", "tags": ["nightly", "inner"]}
     assert (run.summary.asked, run.summary.thread) == ("Why?", "t")
 
