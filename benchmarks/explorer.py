@@ -2,7 +2,7 @@
 
 python benchmarks/explorer.py FOLDER [SHAPE...]
 
-It needs Linux and `../shared/bench`. toolong (`tl`), lnav and otel-tui are timed if on the path.
+It needs Linux and `../shared/bench`. toolong (`tl`) and otel-tui are timed if on the path.
 """
 
 import json
@@ -22,6 +22,10 @@ from shapes import BENCH, RARE_WORD, available, log_of
 sys.path.insert(0, str(BENCH / "viewer"))
 TRACETUI = str(Path(sys.executable).with_name("tracetui"))
 FLOOR = (sys.executable, BENCH / "viewer/floor.py")
+OTEL_TUI = (
+    *("otel-tui", "--host", "127.0.0.1", "--http", "0", "--grpc", "0"),
+    *("--disable-internal-metrics", "--from-json-file"),
+)
 PRESSES = 30
 RUN_IS_SHOWN = "Waterfall"  # the title comes with the first rows
 
@@ -190,11 +194,10 @@ def opening(folder: Path) -> Iterator[tuple[str, str]]:
                 times.append(term.started + term.wait_for("10,000 spans") - began)
     yield "opening a run of 10,000 spans, tracetui", f"{min(times) * 1e3:.0f}"
     if shutil.which("otel-tui"):
-        quiet = ["--host", "127.0.0.1", "--http", "0", "--grpc", "0", "--disable-internal-metrics"]
         otlp = folder / "run_10k.otlp"
         sizes = ["--runs", "1", "--spans-per-run", "10000", "--format", "otlp"]
         subprocess.run([sys.executable, BENCH / "viewer/make_log.py", otlp, *sizes], check=True)
-        with terminal("otel-tui", *quiet, "--from-json-file", otlp) as term:
+        with terminal(*OTEL_TUI, otlp) as term:
             term.wait_for(" agent")
             wait_until_idle(term)
             began = time.monotonic()

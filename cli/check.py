@@ -17,6 +17,7 @@ from tracetui.spans.findings.finding import suggestion
 from tracetui.spans.run import Run
 from tracetui.spans.search.query import parse_amount
 from tracetui.spans.text import fit
+from tracetui.spans.views.report import label
 
 
 def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:
@@ -120,7 +121,7 @@ def _describe(run: Run, findings: list[Finding]) -> Iterator[str]:
     yield f"{units.short_id(run.trace)}  {started}  {fit(summary.asked or summary.name, 48)}"
     for finding in findings:
         span = run.by_id[finding.span]
-        place = f"{span.kind} {fit(span.model or span.name, 40)} ({units.short_id(span.id)})"
+        place = f"{span.kind} {label(span, 40)} ({units.short_id(span.id)})"
         source = f"  {os.path.basename(span.source)}" if span.source else ""
         yield f"  {LEVEL_GLYPHS[finding.level]} {finding.level} [{finding.rule}]  {place}{source}"
         yield f"    {finding.message}"

@@ -1,15 +1,17 @@
 """A span as one line of JSON: what `show --json` prints, and every command reads."""
 
+from operator import attrgetter
 from typing import Any
 
 from tracetui.spans.jsontext import raw
-from tracetui.spans.span import Span
+from tracetui.spans.span import PAYLOADS, Span
 from tracetui.spans.values import Values
 
 _PLAIN = (
     *("error", "traceback", "model", "usage", "finish", "first_token", "cached", "call_id"),
     *("wrote", "dropped", "next", "step", "attempt", "source", "meta"),
 )
+_raw_payloads = attrgetter(*[f"raw_{name}" for name in PAYLOADS])
 
 
 def as_line(span: Span) -> dict[str, Any]:
@@ -24,13 +26,7 @@ def as_line(span: Span) -> dict[str, Any]:
         "end": span.end,
         "status": span.status,
     }
-    for name, payload in (
-        ("input", span.raw_input),
-        ("output", span.raw_output),
-        ("interrupt", span.raw_interrupt),
-        ("params", span.raw_params),
-        ("tools", span.raw_tools),
-    ):
+    for name, payload in zip(PAYLOADS, _raw_payloads(span), strict=True):
         if payload:
             line[name] = payload if span.values is Values.NONE else raw(span.values.decode(payload))
     if span.tokens and not span.raw_output:  # all that is known of a reply that has not ended

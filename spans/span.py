@@ -95,6 +95,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
 
 
 SPAN_FIELDS = _Fields.__struct_fields__
+PAYLOADS = ("input", "output", "interrupt", "params", "tools")
 
 
 class Record(_Fields, forbid_unknown_fields=True, gc=False):

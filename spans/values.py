@@ -15,7 +15,7 @@ TOO_DEEP = "[nested too deeply to read]"
 _JOINS_KEPT = 32
 # Far above what the tracer writes; only a join that doubles at each link gets there.
 _LONGEST: dict[type, int] = {list: 1 << 25, str: 1 << 29}
-_REFERENCE = re.compile(rb'"@": ?"([^"]*)"')
+REFERENCE = re.compile(rb'"@": ?"([^"]*)"')
 
 
 class _Absent(Exception):
@@ -64,7 +64,7 @@ class Values:
         """
         pieces = [bytes(raw)] if raw else []
         for piece in pieces if self._raw else ():
-            for found in _REFERENCE.findall(piece):
+            for found in REFERENCE.findall(piece):
                 ref = found.decode(errors="replace")
                 if ref not in seen and ref in self._raw:
                     seen.add(ref)

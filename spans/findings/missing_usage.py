@@ -6,6 +6,7 @@ from tracetui.spans import units
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.span import Span
+from tracetui.spans.views.report import called
 
 _ADVICE = "; with OpenAI's API, stream_usage=True on the model brings them back."
 # An unknown provider gets the advice: most are built on OpenAI's client.
@@ -27,7 +28,7 @@ def find(survey: Survey) -> Iterator[Finding]:
         if span.usage is None and span.status == "ok" and _was_streamed(span):
             wrapper = survey.enclosing(span, "model")
             if wrapper is None or wrapper.usage is None:
-                uncounted.setdefault(span.model or span.name, []).append(span)
+                uncounted.setdefault(called(span), []).append(span)
     for model, spans in uncounted.items():
         params = spans[0].params
         provider = str(params.get("provider")) if isinstance(params, dict) else ""

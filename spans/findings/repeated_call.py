@@ -9,6 +9,7 @@ from tracetui.spans.findings.polling import is_waiting
 from tracetui.spans.findings.requests import Request
 from tracetui.spans.findings.survey import Survey
 from tracetui.spans.span import Span
+from tracetui.spans.views.report import called
 
 
 def find(survey: Survey) -> Iterator[Finding]:
@@ -91,7 +92,7 @@ def _models(survey: Survey, reported: set[Span]) -> Iterator[Finding]:
             cost = spent(sum(map(survey.took, again)), sum(map(survey.tokens, again)))
             times = "again" if len(again) == 1 else f"{len(again):,} more times"
             message = (
-                f"{first.model or first.name} got the same prompt and gave the same reply {times}, "
+                f"{called(first)} got the same prompt and gave the same reply {times}, "
                 f"which wasted {cost}."
             )
             yield found(again[0], "repeated-call", "note", message, first, *again)

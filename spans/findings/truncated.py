@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tracetui.spans import units
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.findings.survey import Survey
+from tracetui.spans.views.report import called
 
 _CUT = {"length", "max_tokens", "max_output_tokens", "model_length", "token_limit"}
 _CUT |= {"model_context_window_exceeded"}
@@ -27,6 +28,6 @@ def find(survey: Survey) -> Iterator[Finding]:
             span,
             "truncated",
             "note" if limit and limit <= ON_PURPOSE else "warning",
-            f"The reply of {span.model or span.name} was cut at its token limit{after}.",
+            f"The reply of {called(span)} was cut at its token limit{after}.",
             finish=span.finish,
         )

@@ -13,7 +13,7 @@ from tracetui.spans.findings import Finding, check
 from tracetui.spans.jsontext import dumps
 from tracetui.spans.oneline import as_line
 from tracetui.spans.run import Run
-from tracetui.spans.span import Span
+from tracetui.spans.span import PAYLOADS, Span
 from tracetui.spans.text import fit, printable, printable_lines
 from tracetui.spans.timing.intervals import own_time, run_time
 from tracetui.spans.views.report import label, route
@@ -25,7 +25,6 @@ _ROW = 80
 """Less than a span takes with its values at their shortest."""
 _DEEPEST_INDENT = 8
 _FINDINGS_OF_A_RULE = 5
-_PAYLOADS = ("input", "output", "interrupt", "params", "tools")
 _HINT = (
     "Values are cut, and show only the newest message. `tracetui show --span ID` prints one whole."
 )
@@ -53,14 +52,14 @@ def span_markdown(run: Run, span: Span) -> str:
     fields = as_line(span) | {"meta": run.meta_of(span) or None}
     if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
-    shown_apart = {"name", "kind", "traceback", *_PAYLOADS}
+    shown_apart = {"name", "kind", "traceback", *PAYLOADS}
     lines += ["## Fields", ""]
     for name, value in fields.items():
         if name not in shown_apart and value is not None:
             lines.append(f"- {name}: {_code(value if type(value) is str else _json(value))}")
     if span.traceback:
         lines += ["", "## Traceback", "", *_block(span.traceback, "text")]
-    for name in _PAYLOADS:
+    for name in PAYLOADS:
         if name in fields:
             value = json.loads(dumps(fields[name]))
             text = json.dumps(value, ensure_ascii=False, indent=1)

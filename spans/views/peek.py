@@ -1,7 +1,6 @@
 """Looking into a payload of any size: what is slow to decode says so, and long ones stay lazy."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, ClassVar
@@ -10,7 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from tracetui.spans.jsontext import dumps, loads
-from tracetui.spans.values import Values
+from tracetui.spans.values import REFERENCE, Values
 from tracetui.spans.views.conversation import role_of
 from tracetui.spans.views.members import Members
 
@@ -22,7 +21,6 @@ _BULKY = 5 * LIGHT
 _FEW, _MANY = 50, 10_000
 _STATE_KEYS, _RECORD_KEYS = 300, 16  # with more, an object is a table, and nobody needs it whole
 _DEPTH = 6
-_REFS = re.compile(rb'"@": ?"([^"]*)"')
 _members = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
 
@@ -101,7 +99,7 @@ def _texts(values: Values, raw: Raw, known: set[str], refs: set[str]) -> Iterato
     pending = [raw]
     while pending:
         yield (text := pending.pop())
-        for match in () if values is Values.NONE else _REFS.findall(text):
+        for match in () if values is Values.NONE else REFERENCE.findall(text):
             ref = match.decode(errors="replace")
             if ref not in known and ref not in refs and (stored := values.stored(ref)):
                 refs.add(ref)

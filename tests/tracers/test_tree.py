@@ -159,8 +159,9 @@ def test_a_run_can_be_found_by_its_metadata(path):
     meta.pop("git_commit", None)
     assert meta == {"project": "shop", "user": 42, "thread_id": "t", "tags": ["nightly"]}
     assert named(run, "answer").meta == {"user": 42, "thread_id": "t", "tags": ["nightly"]}
-    assert path.read_text().count("nightly") == 1
-    assert named(run, "part").meta == {"prompt": "v2", "tags": ["nightly", "inner"]}
+    assert path.read_text().count("thread_id") == 1
+    added = {"prompt": "v2", "tags": ["nightly", "inner"]}
+    assert named(run, "part").meta == named(run, "answer").meta | added
     assert (run.summary.asked, run.summary.thread) == ("Why?", "t")
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tracetui.spans import units
 from tracetui.spans.oneline import as_line
-from tracetui.spans.span import ABSENT
+from tracetui.spans.span import ABSENT, PAYLOADS
 from tracetui.spans.text import fit
 from tracetui.spans.views.conversation import (
     Message,
@@ -42,7 +42,6 @@ INPUT, OUTPUT = 4, 5
 
 _LABEL_CELLS = 12
 _PAIRED = 20
-_PAYLOADS = ("input", "output", "interrupt", "params", "tools")
 _ROUTINE = ("project", "git_commit")
 _NOTHING = Item()
 
@@ -60,8 +59,8 @@ def span_page(reading: Reading, findings: "Sequence[Finding]", facts: Sequence[L
 def raw_page(reading: Reading) -> Item:
     """The span as `show --json` prints it, with nothing read into its values."""
     span = reading.span
-    raws = {name: getattr(span, f"raw_{name}") for name in _PAYLOADS}
-    bare = replace(span, **{f"raw_{name}": ABSENT for name in _PAYLOADS}, tokens=())
+    raws = {name: getattr(span, f"raw_{name}") for name in PAYLOADS}
+    bare = replace(span, **{f"raw_{name}": ABSENT for name in PAYLOADS}, tokens=())
     line = to_builtins(as_line(bare))
     line |= {name: reading.payload(raw) for name, raw in raws.items() if raw}
     return Item(below=fields(Spot(reading, indent=-2), line))
