@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
+from langchain_core.messages import AIMessage
 
 from tracetui.spans import jsontext
 from tracetui.spans.asked import what_was_asked
@@ -122,7 +123,12 @@ class RunWriter:
                 lines += list(self._open.values())
             if self.options.content:
                 for name, value in payloads.items():
-                    event[name] = (values.tools if name == "tools" else values.payload)(value)
+                    if name == "tools":
+                        event[name] = values.tools(value)
+                    elif type(value) is AIMessage:
+                        event[name] = values.reply(value)
+                    else:
+                        event[name] = values.payload(value)
             line = _line(event)
             if lines:  # they wait until they are written, should Ctrl-C come between
                 file.append(b"".join([*lines, line]))

@@ -53,13 +53,9 @@ class LogFile:
         now = monotonic()
         if now < self._rest_until:
             return None
+        if in_passing and now < self._trusted_until:
+            return self.generation
         try:
-            if (
-                in_passing
-                and now < self._trusted_until
-                and os.lseek(self._fd, 0, os.SEEK_END) == self._size
-            ):
-                return self.generation
             found = os.stat(self._name)
             if found.st_ino == self._inode and found.st_size >= self._size:
                 if found.st_size > self._size:  # another process wrote, and may have been killed

@@ -9,6 +9,7 @@ from itertools import count, repeat
 from typing import Any
 
 import orjson
+from langchain_core.messages import AIMessage
 from langgraph.types import Send
 
 from tracetui.tracers.bulk import encode_whole
@@ -30,6 +31,7 @@ _LONG = 4
 _BULK = 64
 _HEAVY_LIST = CONTAINER + 6
 _HEAVY = 7 * CONTAINER
+_NO_REPLY: tuple[Any, Any] = (NEVER, None)
 
 
 @dataclass(slots=True)
@@ -51,6 +53,7 @@ class Sharing(Plain):
         self._list_by_name: dict[str, _Written] = {}
         self._whole_by_name: dict[str, _Written] = {}
         self._text_by_opening: dict[str, _Written] = {}
+        self._reply = _NO_REPLY
         self._shared = 0  # the part of `_spent` that went into shared values
         self._in_item = False  # an item is shared with its list, not by itself
 
@@ -61,8 +64,16 @@ class Sharing(Plain):
         self._forget_depths()
         return plain
 
+    def reply(self, message: AIMessage) -> Any:
+        """A model's output. It is about to come twice more: from its node, and in the history."""
+        flaws = self._flaws
+        plain = self.payload(message)
+        self._reply = (item_snapshot(message), plain) if self._flaws == flaws else _NO_REPLY
+        return plain
+
     def forget(self) -> None:
         super().forget()
+        self._reply = _NO_REPLY
         self._place_by_id.clear()
         self._list_by_name.clear()
         self._whole_by_name.clear()
@@ -104,6 +115,12 @@ class Sharing(Plain):
 
     def _list(self, items: list[Any], name: str) -> Any:
         # A single item is shared with the history that it joins. Each Send may carry a history.
+        if (
+            len(items) == 1
+            and type(items[0]) is AIMessage
+            and matches(self._reply[0], items[0].__dict__)
+        ):
+            return [self._reply[1]]
         if self._in_item or len(items) < 2 or type(items[0]) is Send:
             return Plain._list(self, items, name)
         if len(items) < _LONG or are_numbers(items):
@@ -150,6 +167,8 @@ class Sharing(Plain):
         """A list as stretches of earlier lists, and the items between them."""
         spent, live = self._spent, comparable(items)
         namesake = self._list_by_name.get(name)
+        if namesake and len(namesake.seen) == len(live) and matches(namesake.seen, live):
+            return {"@": namesake.ref}
         is_unseen = not namesake and id(items[0]) not in self._place_by_id
         if is_unseen and len(items) >= _BULK and (written := self._bulk(items)):
             self._register(items, name, written, None)
@@ -165,6 +184,10 @@ class Sharing(Plain):
                 flaws = self._flaws
                 if not parts or type(parts[-1]) is not list:
                     parts.append([])
+                if type(items[at]) is AIMessage and matches(self._reply[0], live[at]):
+                    parts[-1].append(self._reply[1])
+                    seen.append(self._reply[0])
+                    continue
                 parts[-1].append(self._value(items[at], name))
                 if self._flaws == flaws:
                     fresh.append(at)

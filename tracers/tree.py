@@ -161,9 +161,10 @@ class Tree:
         """Make `span` the one that LangChain's events for `run_id` mean."""
         span.key = key = key_of(run_id)
         span.sent = sent
-        with self.file.lock:
-            span.twin = self.open.get(key)
-            self.open[key] = span
+        if self.open.setdefault(key, span) is not span:
+            with self.file.lock:
+                span.twin = self.open.get(key)
+                self.open[key] = span
         if span.root is None and span.kind != "graph" and type(run_id) is UUID:
             # A cancelled model, tool or retriever may send no end, but it lets go of its id.
             span.watch = weakref.ref(run_id, lambda _: self._abandon(span))
