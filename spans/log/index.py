@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tracetui.spans.log.counter import Counter
-from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
 from tracetui.spans.log.source import CHUNK, Source
 
 # An address is a source's number and an offset into it, in one integer.
@@ -64,9 +64,9 @@ class Index:
     def finish(self, *, fork: bool) -> None:
         """Read all that is left; if `fork`, on every core."""
         if fork and self.unread_bytes > WORTH_FORKING:
-            shares = []
+            shares, size = [], min(WORTH_FORKING, self.unread_bytes // (8 * cores()))
             while self._unread:
-                shares.append(self._take(WORTH_FORKING))
+                shares.append(self._take(size))
             for counter, yields, newlines in fork_map(self._count_share, shares):
                 self.counter.merge(counter)
                 self._newlines |= newlines
@@ -156,5 +156,5 @@ class Index:
         part = Index(self.sources, self._sieve)
         part._unread = [share]
         while part._unread:
-            part._count(*part._take(CHUNK))
+            part._count(*part._take(8 * CHUNK))  # no key waits here
         return part.counter, part.yields, part._newlines

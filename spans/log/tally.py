@@ -48,6 +48,8 @@ class Tally(Struct, array_like=True, gc=False):
     tool_calls: int = 0
     usage: Usage | None = None
     odd: bool = False
+    simple: bool = False
+    """All its spans came together, each on one line, and none repeats or wraps another."""
     # Packed 64-bit numbers; msgspec gives each tally arrays of its own.
     extents: bytearray = bytearray()
     # Hashes of ids: enough to notice a repeat, an end with no start, or a wrapping model.
@@ -122,6 +124,11 @@ class Tally(Struct, array_like=True, gc=False):
             last = head
             if head.error or head.status == "error" or head.meta or head.cached:
                 self._add_unusual(head)
+        self.simple = (
+            not (self.spans or self.starts or ended or self.ended)
+            and len(set(ids)) == len(ids)
+            and parents.isdisjoint(models)
+        )
         if ids:
             self.spans += len(ids)
             self.ids += _hashes(ids)
@@ -167,6 +174,7 @@ class Tally(Struct, array_like=True, gc=False):
         self.thread = thread
 
     def merge(self, other: "Tally") -> None:
+        self.simple = False
         self.odd |= other.odd or (self.status is not None and other.status is not None)
         if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):
             self.name, self.start, self.root_line = other.name, other.start, other.root_line
@@ -198,7 +206,7 @@ class Tally(Struct, array_like=True, gc=False):
         """Whether `summary` equals that of the built run, which the odd cases need."""
         if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
             return False
-        if self.spans == 1 and not self.starts and not self.ended:
+        if self.simple:
             return True
         ids, ended = set(_numbers(self.ids)), _numbers(self.ended) if self.ended else ()
         return (
