@@ -23,14 +23,7 @@ from tracetui.spans.run import Run
     help="A run's id or a unique end of it, or 'last'. Give it twice: before, then after.",
 )
 @options.where_option
-@click.option(
-    "--steps",
-    "most",
-    metavar="N",
-    type=click.IntRange(1),
-    default=40,
-    help="Steps to print as text (40).",
-)
+@options.steps_option("Steps to print as text")
 @options.json_option
 def command(
     files: Sequence[str], choices: Sequence[str], where: str | None, most: int, as_json: bool

@@ -41,6 +41,12 @@ def run_option(default: str) -> Callable[[Callable[..., Any]], Callable[..., Any
     )
 
 
+def steps_option(what: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option(
+        "--steps", "most", metavar="N", type=click.IntRange(1), default=40, help=f"{what} (40)."
+    )
+
+
 def _complete_run(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     # While completing, the files are still among the words that click has not placed.
     files = [file for file in context.params.get("files") or context.args if os.path.isfile(file)]
@@ -61,12 +67,17 @@ def open_log(files: Sequence[str], *, follow: bool = False) -> Log:
 
 @contextlib.contextmanager
 def read_log(files: Sequence[str]) -> Iterator[Log]:
-    """A log that is indexed whole. What had to be skipped is said on standard error."""
+    """A log that has been through `read_whole`."""
     with open_log(files) as log:
-        log.read_all(fork=True)
-        for note in log.notes():
-            warn(note)
+        read_whole(log)
         yield log
+
+
+def read_whole(log: Log) -> None:
+    """Index all of `log`, and say on standard error what had to be skipped."""
+    log.read_all(fork=True)
+    for note in log.notes():
+        warn(note)
 
 
 def choose_runs(log: Log, choice: str = "all", where: str | None = None) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from tracetui.cli import options
-from tracetui.cli.output import columns, json_lines, text_lines, warn, write
+from tracetui.cli.output import columns, json_lines, text_lines, write
 from tracetui.spans import units
 from tracetui.spans.log import Log
 from tracetui.spans.log.parallel import WORTH_FORKING
@@ -68,9 +68,7 @@ def _runs_to_search(log: Log, query: Query, choice: str, where: str | None) -> l
         if where is None and _is_large_trace(log) and (index := index_for(log, query, sifted)):
             log.use(index)
             return log.traces()
-    log.read_all(fork=True)
-    for note in log.notes():
-        warn(note)
+    options.read_whole(log)
     traces = options.choose_runs(log, choice, where)
     return traces if sifted is None else candidates(log, sifted, traces)
 

@@ -28,14 +28,7 @@ from tracetui.spans.stats.totals import busiest, percentile
     help="Compare with the runs in this log, which are 'before'.",
 )
 @click.option("--baseline-where", metavar="QUERY", help="Compare with the runs that match this.")
-@click.option(
-    "--steps",
-    "most",
-    metavar="N",
-    type=click.IntRange(1),
-    default=40,
-    help="Rows in the table (40).",
-)
+@options.steps_option("Rows in the table")
 @click.option("--no-cost", is_flag=True, help="Skip the price list, which takes a moment to load.")
 @click.option("--overall", is_flag=True, help="As --json, but one object for all the runs.")
 @options.json_option

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from tracetui.spans.span import Span, Usage
+from tracetui.spans.span import Span, Usage, sum_known
 
 
 class Calls(Struct, frozen=True):
@@ -38,11 +38,7 @@ def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
     if len(known) < 2:
         return known[0] if known else None
     read, written, cached, reasoning = zip(*map(astuple, known), strict=True)
-    return Usage(sum(read), sum(written), _sum_known(cached), _sum_known(reasoning))
-
-
-def _sum_known(counts: tuple[int | None, ...]) -> int | None:
-    return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
+    return Usage(sum(read), sum(written), sum_known(cached), sum_known(reasoning))
 
 
 def _wrapped(model: Span) -> list[Span]:

@@ -40,13 +40,14 @@ class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
         return Usage(
             self.input + other.input,
             self.output + other.output,
-            _add_known(self.cached, other.cached),
-            _add_known(self.reasoning, other.reasoning),
+            sum_known((self.cached, other.cached)),
+            sum_known((self.reasoning, other.reasoning)),
         )
 
 
-def _add_known(one: int | None, other: int | None) -> int | None:
-    return other if one is None else one + (other or 0)
+def sum_known(counts: tuple[int | None, ...]) -> int | None:
+    """The sum of those that are known; None if none is."""
+    return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
 
 
 class Writer(Struct, frozen=True, gc=False):

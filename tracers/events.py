@@ -63,7 +63,7 @@ class RunWriter:
             "parent": parent,
             "name": name,
             "kind": kind,
-            "start": (time.monotonic_ns() + self._clock) // 1000,
+            "start": self.now(),
             **fields,
         }
         if parent is None:

@@ -228,9 +228,8 @@ class Handler(BaseCallbackHandler):
 
     def _ending(self, run_id: UUID) -> OpenSpan | None:
         """The span that is to end now. One that started several times ends with the last."""
-        key = getattr(run_id, "int", run_id)
-        span = self.tree.open.get(key)
-        if (span is None or span.twin) and not (span := self.tree.find(key)):
+        span = self.tree.find(key_of(run_id))
+        if span is None:
             return None
         span.copies -= 1
         return span if span.copies == 0 else None

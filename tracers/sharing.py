@@ -114,13 +114,13 @@ class Sharing(Plain):
         return self._whole(Plain._dict, mapping, name)
 
     def _list(self, items: list[Any], name: str) -> Any:
-        # A single item is shared with the history that it joins. Each Send may carry a history.
         if (
             len(items) == 1
             and type(items[0]) is AIMessage
             and matches(self._reply[0], items[0].__dict__)
         ):
             return [self._reply[1]]
+        # A single item is shared with the history that it joins. Each Send may carry a history.
         if self._in_item or len(items) < 2 or type(items[0]) is Send:
             return Plain._list(self, items, name)
         if len(items) < _LONG or are_numbers(items):

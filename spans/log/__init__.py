@@ -128,7 +128,7 @@ class Log:
         return self._order.traces
 
     def find(self, choice: str) -> list[str]:
-        """The runs that `--run` means: `all`, `last`, an id, or a unique end of one."""
+        """The runs that `--run` means: `all`, `last`, or an id as `ids_meant` takes it."""
         if choice == "all":
             return self.traces()
         if choice == "last":
