@@ -157,7 +157,7 @@ class Run:
         """What `tracetui check` reports."""
         from tracetui.spans.findings import check  # which reads runs
 
-        return check(self)
+        return check(self)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         return f"<Run {self.trace!r}, {len(self.by_id)} spans>"

@@ -72,12 +72,12 @@ class Survey:
     @cached_property
     def requests(self) -> list[Request]:
         """The tool calls that were asked for, in order, each with the spans that ran it."""
-        return pair(self)
+        return pair(self)  # type: ignore[arg-type]
 
     @cached_property
     def attempts(self) -> list[list[Span]]:
         """For each step that was retried, its attempts in order."""
-        return attempts(self) if self.statuses != {"ok"} else []
+        return attempts(self) if self.statuses != {"ok"} else []  # type: ignore[arg-type]
 
     def offered(self, model: Span) -> dict[str, Any] | None:
         """By name, the schemas of the tools that a model was given; None if they are not known."""

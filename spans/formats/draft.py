@@ -102,7 +102,7 @@ class Draft(Struct):
 
     def _tidy(self) -> None:
         if self.kind == "model":
-            models.tidy(self)
+            models.tidy(self)  # type: ignore[arg-type]
             return
         given, returned = unwrap(self.input), unwrap(self.output)
         self.input, self.output = langchain.plain(given), langchain.plain(returned)

@@ -57,7 +57,7 @@ def heads_with_care(line: bytes) -> Sequence[Head]:
         from tracetui.spans.formats.otlp_heads import read_heads  # a clean log never needs it
 
         with contextlib.suppress(ValueError, RecursionError):
-            return read_heads(line)
+            return read_heads(line)  # type: ignore[return-value]
     return list(map(head_of, read_line(line)))
 
 

@@ -1,0 +1,5 @@
+"""`python -m tracetui`."""
+
+from tracetui.cli.main import main
+
+main()
