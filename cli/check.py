@@ -10,14 +10,14 @@ import click
 
 from tracetui.cli import options
 from tracetui.cli.output import ReaderLeft, json_lines, print_lines, text_lines, write
-from tracetui.spans import units
+from tracetui.spans.display import units
+from tracetui.spans.display.labels import label
+from tracetui.spans.display.text import fit
 from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
 from tracetui.spans.findings.budgets import Budgets, over_budget
 from tracetui.spans.findings.finding import suggestion
-from tracetui.spans.run import Run
+from tracetui.spans.model.run import Run
 from tracetui.spans.search.query import parse_amount
-from tracetui.spans.text import fit
-from tracetui.spans.views.report import label
 
 
 def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:

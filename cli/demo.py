@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 import click
 
-from tracetui.spans.errors import InputError
+from tracetui.spans.model.errors import InputError
 
 
 @click.command()

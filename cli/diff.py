@@ -8,9 +8,9 @@ from tracetui.cli import options
 from tracetui.cli.output import columns, print_json, print_lines
 from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
-from tracetui.spans.errors import InputError
 from tracetui.spans.log import Log
-from tracetui.spans.run import Run
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.run import Run
 
 
 @click.command()

@@ -12,12 +12,12 @@ import click
 from msgspec import Raw
 
 from tracetui.cli import options
+from tracetui.cli.mask_options import PERSONAL, chosen_mask, mask_options
 from tracetui.cli.otlp import needing_extra
-from tracetui.cli.otlp.masks import PERSONAL, chosen_mask, mask_options
 from tracetui.cli.output import json_lines, write
-from tracetui.spans.errors import InputError
-from tracetui.spans.export.lines import Mask
+from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.log import Log
+from tracetui.spans.model.errors import InputError
 
 
 @click.command()
@@ -86,8 +86,8 @@ def command(
 
 
 def _pieces(log: Log, traces: list[str], form: str | None, mask: Mask) -> Iterator[bytes]:
-    from tracetui.spans.export import chrome, otlp
-    from tracetui.spans.export.log import as_log
+    from tracetui.spans.exporters import chrome, otlp
+    from tracetui.spans.exporters.jsonl import as_log
 
     # Piece by piece: with its history spelled out in every span, a run can be gigabytes.
     runs = map(log.run, traces)
@@ -110,22 +110,22 @@ def _send(
     from tracetui.spans.search.query import parse
 
     with needing_extra("sending"):
-        from tracetui.cli.otlp import sending
+        from tracetui.cli.otlp import send_loop
         from tracetui.cli.otlp.sender import Sender
 
     sender = Sender(endpoint)
     if not follow:
         with options.read_log(files) as log:
-            sending.send_once(log, options.require_runs(log, choice, where), sender, mask)
-        return sending.report(sender)
+            send_loop.send_once(log, options.require_runs(log, choice, where), sender, mask)
+        return send_loop.report(sender)
     if choice != "all":
         raise click.UsageError("--follow takes every run, or those that --where chooses")
     query = None if where is None else parse(where)
     with options.open_log(files, follow=True) as log:
-        sending.send_following(
+        send_loop.send_following(
             log, lambda trace: query is None or run_matches(log, query, trace), sender, mask
         )
-    return sending.report(sender)
+    return send_loop.report(sender)
 
 
 def _refuse_input(log: Log, output: str | None) -> None:

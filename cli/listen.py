@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import click
 
+from tracetui.cli.mask_options import chosen_mask, mask_options
 from tracetui.cli.otlp import needing_extra
-from tracetui.cli.otlp.masks import chosen_mask, mask_options
 from tracetui.cli.output import warn
-from tracetui.spans.units import plural
+from tracetui.spans.display.units import plural
 
 
 @click.command()

@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from tracetui.cli.output import ReaderLeft, flush, warn
-from tracetui.spans.errors import InputError
+from tracetui.spans.model.errors import InputError
 
 # Each is a module of this package with a click command named `command`.
 COMMANDS = (

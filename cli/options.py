@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from tracetui.cli.output import warn
-from tracetui.spans.errors import InputError
+from tracetui.spans.display.text import printable
+from tracetui.spans.display.units import short_id
 from tracetui.spans.log import Log
-from tracetui.spans.text import printable
-from tracetui.spans.units import short_id
+from tracetui.spans.model.errors import InputError
 
 files_argument = click.argument(
     "files",

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from tracetui.spans.errors import InputError
-from tracetui.spans.jsontext import dumps
-from tracetui.spans.text import printable
+from tracetui.spans.display.text import printable
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.json_codec import dumps
 
 # JSON escapes the C0 controls. These are the C1 controls, line separators and bidi overrides.
 _UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]|\xd8\x9c")

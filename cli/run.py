@@ -7,8 +7,8 @@ from itertools import takewhile
 
 import click
 
-from tracetui.spans.errors import InputError
-from tracetui.tracers.launch import Launch, with_hook
+from tracetui.spans.model.errors import InputError
+from tracetui.tracers.autoinstrument import Launch, with_hook
 
 _DETAILS = click.Choice(["emails", "phones", "cards"])
 

@@ -8,9 +8,9 @@ import click
 
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, print_lines, write
-from tracetui.spans import units
-from tracetui.spans.run import Summary
-from tracetui.spans.text import fit, table
+from tracetui.spans.display import units
+from tracetui.spans.display.text import fit, table
+from tracetui.spans.model.run import Summary
 
 
 @click.command()

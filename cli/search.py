@@ -6,17 +6,17 @@ import click
 
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, text_lines, write
-from tracetui.spans import units
+from tracetui.spans.display import units
+from tracetui.spans.display.labels import label
+from tracetui.spans.display.text import fit, width
 from tracetui.spans.log import Log
 from tracetui.spans.log.parallel import WORTH_FORKING
-from tracetui.spans.oneline import as_line
-from tracetui.spans.run import Run
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.serialize import as_line
 from tracetui.spans.search import candidates, index_for, search_run, sift
 from tracetui.spans.search.hits import Hit
+from tracetui.spans.search.prefilter import places
 from tracetui.spans.search.query import Query, parse
-from tracetui.spans.search.words import places
-from tracetui.spans.text import fit, width
-from tracetui.spans.views.report import label
 
 _QUERY_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 

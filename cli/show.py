@@ -7,12 +7,12 @@ import click
 
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, text_lines, write
-from tracetui.spans.errors import InputError
+from tracetui.spans.display.units import ids_meant
 from tracetui.spans.log import Log
-from tracetui.spans.oneline import as_line
-from tracetui.spans.run import Run
-from tracetui.spans.span import Span
-from tracetui.spans.units import ids_meant
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.serialize import as_line
+from tracetui.spans.model.span import Span
 
 
 @click.command()
@@ -60,7 +60,7 @@ def command(
             from tracetui.spans.views.markdown import BUDGET, run_markdown
 
             return run_markdown(run, budget or BUDGET).encode()
-        from tracetui.cli.tree import tree_lines
+        from tracetui.cli.show_tree import tree_lines
 
         return text_lines(tree_lines(run, room, helpers=helpers))
 

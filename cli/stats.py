@@ -11,9 +11,9 @@ from tracetui.cli import options
 from tracetui.cli.output import columns, print_json, print_lines
 from tracetui.spans.log import Log
 from tracetui.spans.stats import Stats, measure
+from tracetui.spans.stats.aggregate import busiest, percentile
 from tracetui.spans.stats.compare import compare
 from tracetui.spans.stats.report import comparison_lines, stats_lines
-from tracetui.spans.stats.totals import busiest, percentile
 
 
 @click.command()

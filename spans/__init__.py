@@ -5,21 +5,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tracetui.spans.errors import InputError
     from tracetui.spans.findings import Finding
-    from tracetui.spans.run import Run, Summary
-    from tracetui.spans.span import Span, Usage
+    from tracetui.spans.model.errors import InputError
+    from tracetui.spans.model.run import Run, Summary
+    from tracetui.spans.model.span import Span, Usage
 
 __all__ = ["Finding", "InputError", "Run", "Span", "Summary", "Usage", "load"]
 
 # Imported on first use: the tracer and each command need only a little of this package.
 _HOMES = {
     "Finding": "findings",
-    "InputError": "errors",
-    "Run": "run",
-    "Summary": "run",
-    "Span": "span",
-    "Usage": "span",
+    "InputError": "model.errors",
+    "Run": "model.run",
+    "Summary": "model.run",
+    "Span": "model.span",
+    "Usage": "model.span",
 }
 
 

@@ -7,14 +7,21 @@ from typing import Any, TypeVar, get_args, overload
 
 from langchain_core.runnables.config import CONFIG_KEYS
 
-from tracetui.spans.span import Kind
-from tracetui.tracers.active import active_handlers
-from tracetui.tracers.events import Options
-from tracetui.tracers.failures import fail
-from tracetui.tracers.handler import Handler
-from tracetui.tracers.internals import code_of, source_of
-from tracetui.tracers.tree import OpenSpan, Scope, Tree, key_of, scope, surrounding_callbacks
-from tracetui.tracers.yields import Yields
+from tracetui.spans.model.span import Kind
+from tracetui.tracers.langchain.configure_hooks import active_handlers
+from tracetui.tracers.langchain.exceptions import fail
+from tracetui.tracers.langchain.handler import Handler
+from tracetui.tracers.langchain.private_api import code_of, source_of
+from tracetui.tracers.recorder.generator_output import Yields
+from tracetui.tracers.recorder.open_spans import (
+    OpenSpan,
+    Scope,
+    Tree,
+    key_of,
+    scope,
+    surrounding_callbacks,
+)
+from tracetui.tracers.recorder.run_writer import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -4,13 +4,13 @@ import os
 from functools import partial
 from typing import Any, Self
 
-from tracetui.tracers import active
-from tracetui.tracers.events import Options
-from tracetui.tracers.handler import Handler
-from tracetui.tracers.logfile import absolute
+from tracetui.tracers.langchain import configure_hooks
+from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.masking import Mask, Masker
-from tracetui.tracers.origin import origin, writer
-from tracetui.tracers.tree import tree_at
+from tracetui.tracers.recorder.logfile import absolute
+from tracetui.tracers.recorder.open_spans import tree_at
+from tracetui.tracers.recorder.resource import origin, writer
+from tracetui.tracers.recorder.run_writer import Options
 
 
 class Tracer(Handler):
@@ -43,22 +43,22 @@ class Tracer(Handler):
 
     def install(self) -> Self:
         """Trace every call in the process, in place of any tracer that was installed before."""
-        active.installed.handler = self
+        configure_hooks.installed.handler = self
         return self
 
     def uninstall(self) -> None:
-        if active.installed.handler is self:
-            active.installed.handler = None
+        if configure_hooks.installed.handler is self:
+            configure_hooks.installed.handler = None
 
     def __enter__(self) -> Self:
-        active.blocks.set((*active.blocks.get(), self))
+        configure_hooks.blocks.set((*configure_hooks.blocks.get(), self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        entered = list(active.blocks.get())
+        entered = list(configure_hooks.blocks.get())
         if self in entered:  # a fixture or a generator may leave in another context
             del entered[~entered[::-1].index(self)]
-            active.blocks.set(tuple(entered))
+            configure_hooks.blocks.set(tuple(entered))
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # programs copy the configs and models that hold their callbacks

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from tracetui.spans.errors import InputError
+from tracetui.spans.model.errors import InputError
 
 if TYPE_CHECKING:
     from tracetui.spans.log import Log

@@ -11,12 +11,12 @@ from textual.screen import Screen
 from textual.worker import Worker
 
 from tracetui.spans.log import Log
-from tracetui.tui.keys import Action, actions
-from tracetui.tui.pump import Pump
-from tracetui.tui.screen import ExplorerScreen
-from tracetui.tui.state import jobs
+from tracetui.tui.base.bindings import Action, actions
+from tracetui.tui.base.theme import DARK, LIGHT, PLAIN, first_theme, themes
+from tracetui.tui.refresh_loop import Pump
+from tracetui.tui.screens.explorer import ExplorerScreen
+from tracetui.tui.state import workers
 from tracetui.tui.state.session import Session
-from tracetui.tui.theme import DARK, LIGHT, PLAIN, first_theme, themes
 
 _FIRST_LOOK = 0.003
 
@@ -69,7 +69,7 @@ class Explorer(App[None], inherit_bindings=False):
             return
         # Textual queues a key at whichever widget has the focus, so a key that is typed ahead can
         # reach the pane that an earlier one is about to leave. Here each is finished in its turn.
-        jobs.make_way()
+        workers.make_way()
         explorer = self.explorer
         if self.screen is not explorer:
             await super().on_event(event)
@@ -116,12 +116,12 @@ class Explorer(App[None], inherit_bindings=False):
         self._show_outcome()
 
     def action_keys(self) -> None:
-        from tracetui.tui.sheets import key_sheet
+        from tracetui.tui.screens.help import key_sheet
 
         self.push_screen(key_sheet(self.sections(), self.size.width))
 
     def action_skipped(self) -> None:
-        from tracetui.tui.sheets import skipped_sheet
+        from tracetui.tui.screens.help import skipped_sheet
 
         self.push_screen(skipped_sheet(self.session.log))
 

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from tracetui.spans.errors import InputError
+from tracetui.spans.model.errors import InputError
 
 
 @contextlib.contextmanager

@@ -8,9 +8,9 @@ from google.protobuf.json_format import MessageToDict, MessageToJson
 from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tracetui.spans.export.lines import Mask, masked
-from tracetui.spans.formats import otlp
-from tracetui.spans.jsontext import dumps, loads
+from tracetui.spans.exporters.masked_span import Mask, masked
+from tracetui.spans.importers import otlp
+from tracetui.spans.model.json_codec import dumps, loads
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
 

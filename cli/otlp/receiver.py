@@ -17,9 +17,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tracetui.cli.otlp import bodies
 from tracetui.cli.otlp.bodies import JSON, PROTOBUF, Refusal
-from tracetui.spans.errors import InputError
-from tracetui.spans.export.lines import Mask
-from tracetui.tracers.logfile import LogFile
+from tracetui.spans.exporters.masked_span import Mask
+from tracetui.spans.model.errors import InputError
+from tracetui.tracers.recorder.logfile import LogFile
 
 PATH = "/v1/traces"
 _PACKINGS = ("gzip", "x-gzip", "deflate")

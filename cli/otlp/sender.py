@@ -19,8 +19,8 @@ from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
-from tracetui.spans.errors import InputError
-from tracetui.spans.export.otlp import SCOPE, OtelSpan, resource_of
+from tracetui.spans.exporters.otlp import SCOPE, OtelSpan, resource_of
+from tracetui.spans.model.errors import InputError
 
 _PATH = "/v1/traces"
 _TOO_LARGE = 413

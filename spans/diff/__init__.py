@@ -7,13 +7,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tracetui.spans.analysis.cost import usage_by_span
+from tracetui.spans.analysis.intervals import own_time, run_time
 from tracetui.spans.diff.align import Pair, align
 from tracetui.spans.diff.changes import Change, Changes
-from tracetui.spans.rollup import usage_by_span
-from tracetui.spans.run import Run
-from tracetui.spans.span import Kind, Span, Usage
-from tracetui.spans.timing.intervals import own_time, run_time
-from tracetui.spans.views.outline import outline
+from tracetui.spans.display.tree_rows import outline
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Kind, Span, Usage
 
 __all__ = ["Change", "Diff", "Side", "StepDiff", "diff"]
 

@@ -7,8 +7,8 @@ long one. Here steps are paired by what they were given, then by what they retur
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 
-from tracetui.spans.diff.payloads import Payloads
-from tracetui.spans.span import Span
+from tracetui.spans.diff.digests import Payloads
+from tracetui.spans.model.span import Span
 
 Pair = tuple[Span | None, Span | None]
 

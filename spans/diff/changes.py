@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
-from tracetui.spans.diff.noise import Noise, is_stamp, only_noise
-from tracetui.spans.diff.payloads import Payloads
-from tracetui.spans.likeness import extends, id_keys
-from tracetui.spans.run import Run
+from tracetui.spans.analysis.fingerprint import extends, id_keys
+from tracetui.spans.diff.digests import Payloads
+from tracetui.spans.diff.volatile_values import Noise, is_stamp, only_noise
+from tracetui.spans.model.run import Run
 
 _DEEPEST = 40
 _LONG = 16

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import UNSET
 
-from tracetui.spans import units
 from tracetui.spans.diff import Change, Diff, How, Side, StepDiff
-from tracetui.spans.jsontext import dumps
-from tracetui.spans.text import fit
-from tracetui.spans.views.report import Line, Style, step_title
+from tracetui.spans.display import units
+from tracetui.spans.display.labels import Line, Style, step_title
+from tracetui.spans.display.text import fit
+from tracetui.spans.model.json_codec import dumps
 
 _CHANGES_SHOWN = 6
 _CONTEXT = 24

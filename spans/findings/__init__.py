@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from importlib import import_module
 
+from tracetui.spans.analysis.context import Survey
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, LEVELS, Finding, Level
-from tracetui.spans.findings.survey import Survey
-from tracetui.spans.run import Run
+from tracetui.spans.model.run import Run
 
 __all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
 
@@ -43,6 +43,6 @@ def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
 
 @cache
 def _finder(rule: str) -> Callable[[Survey], Iterator[Finding]]:
-    module = import_module(f"{__name__}.{rule.replace('-', '_')}")
+    module = import_module(f"{__name__}.rules.{rule.replace('-', '_')}")
     find: Callable[[Survey], Iterator[Finding]] = module.find
     return find

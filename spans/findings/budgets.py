@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from tracetui.spans import units
+from tracetui.spans.analysis.cost import run_cost
+from tracetui.spans.analysis.intervals import run_time
+from tracetui.spans.display import units
 from tracetui.spans.findings.finding import Finding, found
-from tracetui.spans.rollup import run_cost
-from tracetui.spans.run import Run
-from tracetui.spans.timing.intervals import run_time
+from tracetui.spans.model.run import Run
 
 
 class Budgets(Struct, frozen=True):

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from tracetui.spans import units
-from tracetui.spans.jsontext import dumps
-from tracetui.spans.span import Span
-from tracetui.spans.text import fit
+from tracetui.spans.display import units
+from tracetui.spans.display.text import fit
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.span import Span
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")

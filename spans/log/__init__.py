@@ -6,21 +6,27 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
-from tracetui.spans.asked import what_was_asked
-from tracetui.spans.errors import InputError
-from tracetui.spans.log.counter import BAD_LINES_KEPT
+from tracetui.spans.display.units import ids_meant
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.lines import read_line
-from tracetui.spans.log.order import Order
+from tracetui.spans.log.index.otlp_summary import recount
+from tracetui.spans.log.index.run_entry import NO_SPAN
+from tracetui.spans.log.index.run_order import Order
+from tracetui.spans.log.index.shard import BAD_LINES_KEPT
 from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
-from tracetui.spans.log.problems import BadLine, Problem, bad_line_count, bad_lines, file_problems
-from tracetui.spans.log.reader import RunReader, read_run
-from tracetui.spans.log.recount import recount
+from tracetui.spans.log.parse import read_line
+from tracetui.spans.log.read_errors import (
+    BadLine,
+    Problem,
+    bad_line_count,
+    bad_lines,
+    file_problems,
+)
+from tracetui.spans.log.run_reader import RunReader, read_run
 from tracetui.spans.log.source import Rewritten, Source
-from tracetui.spans.log.tally import NO_SPAN
-from tracetui.spans.run import Run, Summary
-from tracetui.spans.units import ids_meant
-from tracetui.spans.values import Values
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.input_preview import what_was_asked
+from tracetui.spans.model.run import Run, Summary
+from tracetui.spans.model.shared_values import Values
 
 Result = TypeVar("Result")
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from io import FileIO
 from zlib import crc32
 
-from tracetui.spans.errors import InputError
-from tracetui.spans.jsontext import loads
-from tracetui.spans.log.lines import PADDING
-from tracetui.spans.log.unpack import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
+from tracetui.spans.log.containers import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
+from tracetui.spans.log.parse import PADDING
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.json_codec import loads
 
 CHUNK = 1 << 17
 """Bytes read at a time. Larger buffers come from the system each time, which is slower."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from tracetui.spans.run import Run
-from tracetui.spans.span import Span
-from tracetui.spans.timing.waves import waves
+from tracetui.spans.analysis.supersteps import waves
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Span
 
 START, END = "__start__", "__end__"
 _CALLS = ("model", "tool", "retriever")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from tracetui.spans import units
+from tracetui.spans.display import units
+from tracetui.spans.display.labels import Line
+from tracetui.spans.display.text import fit, width
 from tracetui.spans.path import END, START, Edge, Graph, Node
-from tracetui.spans.text import fit, width
-from tracetui.spans.views.report import Line
 
 _MOST_LANES = 8
 """With more, lines no longer help; the list beside each node has its edges all the same."""

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from tracetui.spans.analysis.cost import run_cost
 from tracetui.spans.log import Log
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.reader import read_run
-from tracetui.spans.rollup import run_cost
-from tracetui.spans.run import Run
+from tracetui.spans.log.run_reader import read_run
+from tracetui.spans.model.run import Run
+from tracetui.spans.search.fields import SpanField, meta_at, passes, run_field
 from tracetui.spans.search.hits import Hit, find_words
+from tracetui.spans.search.prefilter import Needle, lines_with
 from tracetui.spans.search.query import Query, Term
-from tracetui.spans.search.terms import SpanField, meta_at, passes, run_field
-from tracetui.spans.search.words import Needle, lines_with
 
 # With one of these, a query is about steps; without, its terms describe the run as a whole.
 _STEP_FIELDS = ("kind", "name", "model", "wrote", "next", "id")

@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from msgspec import Raw, Struct
 
-from tracetui.spans.jsontext import loads, raw
-from tracetui.spans.run import Run
-from tracetui.spans.search.words import Needle, fold
-from tracetui.spans.span import Span
-from tracetui.spans.values import Values
+from tracetui.spans.model.json_codec import loads, raw
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.shared_values import Values
+from tracetui.spans.model.span import Span
+from tracetui.spans.search.prefilter import Needle, fold
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 

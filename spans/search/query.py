@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracetui.spans.errors import InputError
-from tracetui.spans.search.words import fold
-from tracetui.spans.span import KINDS, STATUSES
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.span import KINDS, STATUSES
+from tracetui.spans.search.prefilter import fold
 
 _TEXT_FIELDS = ("kind", "status", "name", "model", "thread", "wrote", "next", "run", "id")
 _COUNTS = {"": 1, "k": 1e3, "m": 1e6}

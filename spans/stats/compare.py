@@ -7,9 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tracetui.spans.span import Kind
-from tracetui.spans.stats.measured import StepKey
-from tracetui.spans.stats.totals import RunFigures, Stats
+from tracetui.spans.model.span import Kind
+from tracetui.spans.stats.aggregate import RunFigures, Stats
+from tracetui.spans.stats.per_run import StepKey
 
 Metric = Literal[
     "duration", "failed", "model calls", "tool calls", "input tokens", "output tokens", "cost",

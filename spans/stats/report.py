@@ -4,13 +4,13 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 
-from tracetui.spans import units
-from tracetui.spans.rollup import Cost
+from tracetui.spans.analysis.cost import Cost
+from tracetui.spans.display import units
+from tracetui.spans.display.labels import Line, Style, step_title
+from tracetui.spans.display.text import fit, table
+from tracetui.spans.display.waterfall import share_bar
+from tracetui.spans.stats.aggregate import Stats, Step, busiest, percentile
 from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
-from tracetui.spans.stats.totals import Stats, Step, busiest, percentile
-from tracetui.spans.text import fit, table
-from tracetui.spans.views.bars import share_bar
-from tracetui.spans.views.report import Line, Style, step_title
 
 _BINS = 10
 _CRITICAL_STEPS = 5

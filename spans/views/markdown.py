@@ -8,15 +8,15 @@ from heapq import nlargest
 from itertools import chain, islice
 from typing import Any
 
-from tracetui.spans import units
+from tracetui.spans.analysis.intervals import own_time, run_time
+from tracetui.spans.display import units
+from tracetui.spans.display.labels import label, route
+from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.findings import Finding, check
-from tracetui.spans.jsontext import dumps
-from tracetui.spans.oneline import as_line
-from tracetui.spans.run import Run
-from tracetui.spans.span import PAYLOADS, Span
-from tracetui.spans.text import fit, printable, printable_lines
-from tracetui.spans.timing.intervals import own_time, run_time
-from tracetui.spans.views.report import label, route
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.serialize import as_line
+from tracetui.spans.model.span import PAYLOADS, Span
 
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""

@@ -9,13 +9,13 @@ from support.logs import T0
 from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
 from tracetui.spans.findings import check
-from tracetui.spans.jsontext import dumps
-from tracetui.spans.log.builder import Builder
-from tracetui.spans.log.lines import read_line
+from tracetui.spans.log.parse import read_line
+from tracetui.spans.log.run_builder import Builder
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.span import KINDS, STATUSES
 from tracetui.spans.path import path_taken
 from tracetui.spans.path.diagram import diagram_lines
 from tracetui.spans.path.mermaid import mermaid
-from tracetui.spans.span import KINDS, STATUSES
 from tracetui.spans.stats import Stats, measure
 from tracetui.spans.stats.compare import compare
 from tracetui.spans.stats.report import comparison_lines, stats_lines

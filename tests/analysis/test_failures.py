@@ -14,7 +14,7 @@ from support.agents import chain, found, model, trace
 from support.logs import T0, span, write
 
 from tracetui.spans import load
-from tracetui.spans.origins import error_origins
+from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.tracers import Tracer, traced
 
 

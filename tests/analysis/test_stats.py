@@ -7,10 +7,10 @@ import pytest
 from support.logs import rows, span, tracetui, write
 
 from tracetui.spans import load
+from tracetui.spans.analysis.critical_path import critical_path
 from tracetui.spans.stats import Stats, measure
 from tracetui.spans.stats.compare import chance, compare
 from tracetui.spans.stats.report import stats_lines
-from tracetui.spans.timing.critical import critical_path
 
 USAGE = {"input": 100, "output": 10}
 

@@ -17,7 +17,7 @@ from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel
 from support.agents import ask, asks, chain, findings, found, model, react, trace
 
-from tracetui.spans.findings.arguments import lost
+from tracetui.spans.analysis.tool_calls.arguments import lost
 from tracetui.tracers import Tracer, traced
 
 LOST = ["warning lost-arguments book"]

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from support.foreign import RECORDED, TRACE, otlp, otlp_span
 from support.logs import write
 
-from tracetui.spans.formats import convert, otlp_heads
-from tracetui.spans.jsontext import dumps
+from tracetui.spans.importers import convert
 from tracetui.spans.log import Log
-from tracetui.spans.log.heads import head_of
-from tracetui.spans.log.lines import read_line
-from tracetui.spans.log.recount import recount
-from tracetui.spans.times import to_micros
+from tracetui.spans.log.index import otlp_headers
+from tracetui.spans.log.index.headers import head_of
+from tracetui.spans.log.index.otlp_summary import recount
+from tracetui.spans.log.parse import read_line
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.timestamps import to_micros
 
 TIME = "2027-01-02T10:00:00Z"
 ODD = [None, True, 0, -1, 2**70, 1e308, "", "x", "\ud800", "[", '{"a": 1}', "[[]]", "{'", "²"]
@@ -97,7 +98,7 @@ def counted(head):
 
 
 def assert_same_heads(line):
-    quick, full = otlp_heads.read_heads(line), list(map(head_of, read_line(line)))
+    quick, full = otlp_headers.read_heads(line), list(map(head_of, read_line(line)))
     assert list(map(counted, quick)) == list(map(counted, full))
 
 

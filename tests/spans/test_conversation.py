@@ -1,6 +1,6 @@
 import pytest
 
-from tracetui.spans.views.conversation import paired, read_message, shared_history
+from tracetui.spans.genai.conversation import paired, read_message, shared_history
 
 
 def said(*texts):

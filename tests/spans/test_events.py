@@ -9,8 +9,8 @@ import pytest
 from support.logs import T0, end, start, value, write
 
 from tracetui.spans import load
-from tracetui.spans.values import MISSING
-from tracetui.spans.writers import this_writer
+from tracetui.spans.model.shared_values import MISSING
+from tracetui.spans.model.writer_process import this_writer
 
 
 def statuses(path):
@@ -47,7 +47,7 @@ def test_a_writer_that_cannot_be_checked_is_taken_to_live(path):
 
 
 def test_a_zombie_or_a_reused_pid_is_dead(path, tmp_path):
-    code = "from tracetui.spans import writers, jsontext as j\n"
+    code = "from tracetui.spans.model import writer_process as writers, json_codec as j\n"
     code += "print(j.dumps(writers.this_writer()).decode())"
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as child:
         write(path, start("a", writer=msgspec.json.decode(child.stdout.read())))

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from support.logs import T0, as_bytes, end, span, start, value
 
 from tracetui.spans import InputError
-from tracetui.spans.jsontext import dumps
 from tracetui.spans.log import Log, index
-from tracetui.spans.oneline import as_line
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.serialize import as_line
+from tracetui.spans.model.span import KINDS, STATUSES, Record
 from tracetui.spans.search import index_for, run_matches, search_run, sift
 from tracetui.spans.search.query import parse
-from tracetui.spans.span import KINDS, STATUSES, Record
 
 anything = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8),

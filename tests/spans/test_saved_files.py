@@ -8,7 +8,7 @@ from support.logs import as_bytes, end, span, start, write
 
 from tracetui.spans import InputError, load
 from tracetui.spans.log import Log
-from tracetui.spans.oneline import as_line
+from tracetui.spans.model.serialize import as_line
 
 LINES = [
     span("tool", "root", at=1, kind="tool", input={"city": "Zürich"}),

@@ -7,8 +7,8 @@ from support.logs import T0, as_bytes, end, span, start, value, write
 from tracetui.spans import InputError, load
 from tracetui.spans.log import Log
 from tracetui.spans.search import matching_runs, search_log, search_run
+from tracetui.spans.search.prefilter import fold, places
 from tracetui.spans.search.query import parse
-from tracetui.spans.search.words import fold, places
 
 QUESTION = {"role": "user", "content": "Weather in Oslo?"}
 RESULT = {"role": "tool", "content": "Heavy rain"}

@@ -8,7 +8,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Send
 
 from tracetui.spans import load
-from tracetui.spans.views.state import Steps, state_after, step_of
+from tracetui.spans.analysis.state_history import Steps, state_after, step_of
 from tracetui.tracers import Tracer
 
 

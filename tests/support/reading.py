@@ -6,8 +6,8 @@ from support.logs import write
 from textual.app import App
 
 from tracetui.spans import load
+from tracetui.tui.base.theme import DARK, themes
 from tracetui.tui.detail import Detail
-from tracetui.tui.theme import DARK, themes
 
 
 class Host(App):

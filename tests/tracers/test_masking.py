@@ -15,8 +15,9 @@ from pydantic import SecretStr
 from support.tracing import graph_of, named, only_run
 
 from tracetui.fixtures.scripted import ScriptedModel
-from tracetui.tracers import Tracer, tokens, traced
+from tracetui.tracers import Tracer, traced
 from tracetui.tracers.masking import Masker
+from tracetui.tracers.recorder import token_stream
 
 LABEL = r"\[secret:[0-9a-f]{4}\]"
 # All made up, and split so that secret scanners leave this file alone.
@@ -115,7 +116,7 @@ def test_only_a_tail_that_could_begin_a_secret_is_held_back():
 
 @pytest.mark.parametrize("mask", [True, re.compile("NOTHING")])
 def test_a_key_that_is_streamed_letter_by_letter(path, monkeypatch, mask):
-    monkeypatch.setattr(tokens, "_INTERVAL", 0)
+    monkeypatch.setattr(token_stream, "_INTERVAL", 0)
     with Tracer(path, mask=mask):
         list(FakeListChatModel(responses=["word " * 60 + f"{KEY} then {KEY}"]).stream("Key?"))
     span = only_run(path).root

@@ -9,7 +9,7 @@ from support.logs import rows, tracetui
 from support.tracing import named, of_kind
 
 from tracetui.spans import load
-from tracetui.spans.span import Event, Kind, Record
+from tracetui.spans.model.span import Event, Kind, Record
 
 LOGS = files("tracetui.fixtures") / "logs"
 VERSION_1 = LOGS / "format-1.jsonl"

@@ -20,7 +20,8 @@ from support.tracing import State, graph_of, named, noting, of_kind, only_run, o
 
 from tracetui.fixtures.scripted import ScriptedModel
 from tracetui.spans import load
-from tracetui.tracers import Tracer, internals
+from tracetui.tracers import Tracer
+from tracetui.tracers.langchain import private_api
 
 
 def looping():
@@ -243,7 +244,7 @@ def test_a_change_in_langgraphs_private_parts_costs_only_labels(path, tracing, m
     class Count(TypedDict):
         n: int
 
-    monkeypatch.setattr(internals, "sender", lambda: None)
+    monkeypatch.setattr(private_api, "sender", lambda: None)
     builder = StateGraph(Count).add_node("add", lambda state: {"n": 1}).add_edge(START, "add")
     builder.add_conditional_edges("add", RunnableLambda(lambda state: END, name="stop"))
     assert builder.compile().invoke({"n": 0}, tracing) == {"n": 1}

@@ -23,7 +23,9 @@ from pydantic import BaseModel, Field
 from support.tracing import graph_of, only_run
 
 from tracetui.spans import load
-from tracetui.tracers import Tracer, plain, traced, tree
+from tracetui.tracers import Tracer, traced
+from tracetui.tracers.recorder import open_spans
+from tracetui.tracers.serialize import to_json
 
 
 @traced
@@ -224,8 +226,8 @@ def test_twenty_megabytes_are_kept_whole_and_written_once(path):
 
 
 def test_past_a_limit_a_value_is_marked_as_cut(path, monkeypatch):
-    monkeypatch.setattr(plain, "MAX_TEXT", 10)
-    monkeypatch.setattr(plain, "MAX_ITEMS", 10_000)
+    monkeypatch.setattr(to_json, "MAX_TEXT", 10)
+    monkeypatch.setattr(to_json, "MAX_ITEMS", 10_000)
     deep = doubling = []
     for _ in range(3000):
         deep = [deep]
@@ -273,7 +275,7 @@ def test_memory_stays_flat_over_many_runs(monkeypatch):
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
-    monkeypatch.setattr(tree, "_ENDED_KEPT", 10)
+    monkeypatch.setattr(open_spans, "_ENDED_KEPT", 10)
     look = RunnableLambda(see, name="look")
     tracemalloc.start()
     try:

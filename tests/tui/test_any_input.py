@@ -8,8 +8,8 @@ import pytest
 from support.explorer import SMALL, explorer
 from support.logs import end, span, start, write
 
-from tracetui.spans.span import KINDS, STATUSES
-from tracetui.tui.tree import SpanTree
+from tracetui.spans.model.span import KINDS, STATUSES
+from tracetui.tui.widgets.span_tree import SpanTree
 
 HOSTILE = "[/INST][bold red]\x1b]0;owned\x07\x1b[2J\x9b1m\u202e\t宽\r\n[@click=app.quit]x"
 KEYS = [

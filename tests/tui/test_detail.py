@@ -8,10 +8,10 @@ from support.reading import named, reading, run_of
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import load
+from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
 from tracetui.spans.log import Log
-from tracetui.spans.rollup import cost_by_span, usage_by_span
+from tracetui.tui.base.styled_line import cells
 from tracetui.tui.detail import Detail
-from tracetui.tui.line import cells
 
 
 @pytest.fixture(scope="module")

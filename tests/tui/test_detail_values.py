@@ -14,19 +14,18 @@ from support.explorer import explorer
 from support.logs import end, span, start, value, write
 from support.reading import reading, run_of
 
-from tracetui.spans.jsontext import raw
-from tracetui.spans.run import Run
-from tracetui.spans.span import KINDS, Span
-from tracetui.spans.text import width
-from tracetui.spans.views import peek
-from tracetui.spans.views.members import Members
-from tracetui.tui.detail import pane
+from tracetui.spans.display.text import width
+from tracetui.spans.model.json_codec import raw
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import KINDS, Span
+from tracetui.tui.detail import lazy_json, pane
+from tracetui.tui.detail.document import Item, Many, Outline
 from tracetui.tui.detail.hits import hits
-from tracetui.tui.detail.outline import Item, Many, Outline
-from tracetui.tui.detail.page import raw_page, span_page
-from tracetui.tui.detail.prose import Spot, prose
-from tracetui.tui.detail.reading import Kept, Reading
-from tracetui.tui.detail.state import state_page
+from tracetui.tui.detail.json_scanner import Members
+from tracetui.tui.detail.render_context import Kept, Reading
+from tracetui.tui.detail.sections.text import Spot, prose
+from tracetui.tui.detail.span_page import raw_page, span_page
+from tracetui.tui.detail.state_page import state_page
 
 
 async def test_json_folds_and_opens_inside_strings(path):
@@ -231,9 +230,9 @@ def test_a_long_list_is_lazy_and_equal_to_the_whole(path):
         value("1", value=rows),
         value("shared", value=7),
     )
-    lazy = peek.peek(run.root.values, run.root.raw_input)["rows"]
-    assert isinstance(lazy, peek.LazyList) and lazy[12_345] == {"n": 12_345, "@": 7}
-    assert json.loads(peek.as_text({"rows": lazy})) == run.root.input
+    lazy = lazy_json.peek(run.root.values, run.root.raw_input)["rows"]
+    assert isinstance(lazy, lazy_json.LazyList) and lazy[12_345] == {"n": 12_345, "@": 7}
+    assert json.loads(lazy_json.as_text({"rows": lazy})) == run.root.input
 
 
 async def test_n_goes_through_a_spans_hits_and_then_on_to_the_next_span(path):
@@ -274,7 +273,7 @@ def test_a_huge_object_shows_and_copies_before_it_is_counted(as_text):
     assert ("reading…" in top()) == as_text
     assert "counting keys…" in top() and "key 1: 1" in top()
     assert len(page.kept.unscanned[0]) < 5_000
-    assert json.loads(peek.as_text(page.payload(page.span.raw_output))) == table
+    assert json.loads(lazy_json.as_text(page.payload(page.span.raw_output))) == table
     while page.kept.unscanned:
         page.scan()
     assert "100,000 keys" in top()

@@ -7,8 +7,8 @@ from support.explorer import SMALL, explorer
 from support.logs import T0, end, start, write
 
 from tracetui.spans import load
-from tracetui.spans.oneline import as_line
-from tracetui.spans.views.replay import Replay, run_after
+from tracetui.spans.analysis.replay import Replay, run_after
+from tracetui.spans.model.serialize import as_line
 
 
 def token(at, text):

@@ -6,7 +6,7 @@ from support.reading import Host, lines_of
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans.log import Log
-from tracetui.tui.reports import CompareScreen, PathScreen, StatsScreen
+from tracetui.tui.screens.reports import CompareScreen, PathScreen, StatsScreen
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from support.logs import span, write
 
 from tracetui.spans import load
-from tracetui.spans.views.bars import Window, axis, bar
-from tracetui.spans.views.folds import Folded
-from tracetui.spans.views.outline import outline
+from tracetui.spans.display.tree_rows import outline
+from tracetui.spans.display.waterfall import Window, axis, bar
+from tracetui.tui.state.folds import Folded
 
 times = st.integers(0, 10**13)
 

@@ -26,7 +26,7 @@ class _AfterImport:
 
             def execute_and_register(module: Any) -> None:
                 execute(module)
-                from tracetui.tracers.launch import launched
+                from tracetui.tracers.autoinstrument import launched
 
                 module.register_configure_hook(launched, inheritable=True)
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tracetui.tui.detail.outline import NO_VALUE, Item, Many, Path
-from tracetui.tui.line import highlighted
+from tracetui.tui.base.styled_line import highlighted
+from tracetui.tui.detail.document import NO_VALUE, Item, Many, Path
 
 _STRIDE = 128
 _FEW = 32
@@ -16,7 +16,7 @@ def hits(
     root: Item, words: Sequence[str], start: Path = (), step: int = 1
 ) -> Iterator[Path | None]:
     """The rows that hold a word, going from `start`, with None wherever a caller may pause."""
-    from tracetui.spans.search.words import Needle  # searching is slow to import
+    from tracetui.spans.search.prefilter import Needle  # searching is slow to import
 
     needles = [Needle.of([word]) for word in words]
 

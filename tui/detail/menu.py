@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import ModalScreen
 
-from tracetui.tui.line_pane import FixedLines
+from tracetui.tui.base.list_pane import FixedLines
 
 Choices = Mapping[str, tuple[str, Callable[[], None]]]
 

@@ -9,19 +9,19 @@ from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from tracetui.spans.rollup import Cost
-from tracetui.spans.run import Run
-from tracetui.spans.span import Span, Usage
-from tracetui.tui.detail.facts import facts, heading
-from tracetui.tui.detail.glance import glance
+from tracetui.spans.analysis.cost import Cost
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Span, Usage
+from tracetui.tui.base.pane import View
+from tracetui.tui.base.styled_line import Line, highlighted, remarks
+from tracetui.tui.detail.document import NO_VALUE, Item, Path, Row
+from tracetui.tui.detail.document_pane import OutlinePane
 from tracetui.tui.detail.hits import hits
-from tracetui.tui.detail.outline import NO_VALUE, Item, Path, Row
-from tracetui.tui.detail.outline_pane import OutlinePane
-from tracetui.tui.detail.page import OUTPUT, raw_page, span_page
-from tracetui.tui.detail.reading import Kept, Reading
-from tracetui.tui.line import Line, highlighted, remarks
-from tracetui.tui.pane import View
-from tracetui.tui.state.jobs import SLICE
+from tracetui.tui.detail.preview import glance
+from tracetui.tui.detail.render_context import Kept, Reading
+from tracetui.tui.detail.sections.header import facts, heading
+from tracetui.tui.detail.span_page import OUTPUT, raw_page, span_page
+from tracetui.tui.state.workers import SLICE
 
 if TYPE_CHECKING:
     from tracetui.spans.findings.finding import Finding
@@ -127,7 +127,7 @@ class Detail(OutlinePane):
         if self._view == "raw":
             return raw_page(reading)
         if self._view == "state":
-            from tracetui.tui.detail.state import state_page
+            from tracetui.tui.detail.state_page import state_page
 
             return state_page(reading)
         said = facts(run, span, self._usage.get(span.id), self._costs.get(span.id))
@@ -196,7 +196,7 @@ class Detail(OutlinePane):
 
     def action_outside(self, what: str) -> None:
         if self.reading is not None:
-            from tracetui.tui.detail.outside import Outside
+            from tracetui.tui.detail.external_actions import Outside
 
             trail = [item for _, item in self.outline.trail(self.cursor)] if self.has_focus else []
             value = next((item.value for item in trail if item.value is not NO_VALUE), NO_VALUE)

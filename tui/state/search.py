@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tracetui.tui.state.jobs import Job, indexed
-from tracetui.tui.state.opened import OpenRun
-from tracetui.tui.state.opener import Opener
+from tracetui.tui.state.open_run import OpenRun
+from tracetui.tui.state.run_cache import Opener
+from tracetui.tui.state.workers import Job, indexed
 
 if TYPE_CHECKING:
     from tracetui.spans.search.query import Query

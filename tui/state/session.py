@@ -5,20 +5,20 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from tracetui.spans import units
-from tracetui.spans.errors import InputError
+from tracetui.spans.analysis.related_spans import LONG_SILENCE
+from tracetui.spans.analysis.replay import Replay
+from tracetui.spans.display import units
 from tracetui.spans.log import Log
-from tracetui.spans.log.problems import Problem
-from tracetui.spans.run import Summary
-from tracetui.spans.span import Usage
-from tracetui.spans.views.nearby import LONG_SILENCE
-from tracetui.spans.views.replay import Replay
-from tracetui.tui.state.jobs import SLICE, Job
-from tracetui.tui.state.listing import Listing
-from tracetui.tui.state.opened import OpenRun
-from tracetui.tui.state.opener import Opener
-from tracetui.tui.state.reviews import Edition, Review, Reviews
+from tracetui.spans.log.read_errors import Problem
+from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.run import Summary
+from tracetui.spans.model.span import Usage
+from tracetui.tui.state.open_run import OpenRun
+from tracetui.tui.state.run_analysis import Edition, Review, Reviews
+from tracetui.tui.state.run_cache import Opener
+from tracetui.tui.state.run_list import Listing
 from tracetui.tui.state.search import Search, SpanFilter
+from tracetui.tui.state.workers import SLICE, Job
 
 _NOTICE_SECONDS = 4.0
 _LIST_SECONDS = 0.1  # between two updates of the run list, while a large log is being indexed

@@ -1,0 +1,156 @@
+"""A graph's state at one step: each key, as some span really saw it, and who last wrote it.
+
+Reducers are never replayed. Where nobody saw a key after its last write, its value is unknown.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
+from typing import Any, Literal
+
+from msgspec import Raw, Struct
+
+from tracetui.spans.analysis.related_spans import place_among
+from tracetui.spans.analysis.supersteps import waves
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Span
+
+Origin = Literal["written", "input", "merged", "empty", "outside"]
+Decode = Callable[[Raw, Span], Any]
+_Sight = tuple[Span, dict[str, Any]]
+
+_NEAR = 100
+_LOOKS = 12
+"""How many steps away to look for a key that a node was not given."""
+
+
+class Key(Struct):
+    name: str
+    origin: Origin
+    """`written` by a node; the graph's `input`; that input `merged` with an earlier state; `empty`
+    from the start; or made `outside` the run, as by a checkpoint or `update_state`."""
+    writers: list[Span] = []
+    """The nodes of the last step that wrote it; several if they ran side by side."""
+    seen_by: Span | None = None
+    """The span whose input or output holds `value`; None if none saw it after its last write."""
+    value: Any = None
+
+
+def step_of(run: Run, span: Span) -> tuple[Span, Span | None] | None:
+    """The innermost graph at or around `span`, and the node of it that `span` is in."""
+    if span.kind == "graph":
+        return span, None
+    for each, parent in pairwise((span, *run.ancestors(span))):
+        if parent.kind == "graph" or (each.kind == "node" and parent.kind != "node"):
+            return parent, each
+    return None
+
+
+def decode(raw: Raw, span: Span) -> Any:
+    return span.values.decode(raw)
+
+
+class Steps:
+    """A graph's nodes, grouped by superstep. All in a step read the state from before it."""
+
+    def __init__(self, run: Run, graph: Span, decode: Decode = decode) -> None:
+        self.graph = graph
+        self._steps = waves(run, [span for span in graph.children if span.kind == "node"])
+        self._wrote: dict[str, list[str]] = {}
+        self._writes: dict[str, list[int]] = {}
+        self._number: dict[str, int] = {}
+        for number, step in enumerate(self._steps):
+            for node in step:
+                self._number[node.id], self._wrote[node.id] = number, _written(node, decode)
+                for name in self._wrote[node.id]:
+                    self._writes.setdefault(name, []).append(number)
+
+    def keys(self, node: Span | None, decode: Decode = decode) -> list[Key]:
+        """The state that `node` began with; with None, that which the graph has got to."""
+        at = len(self._steps) if node is None else self._place(node)
+        sight = cache(lambda number: self._sight(number, node if number == at else None, decode))
+        given = _members(decode(self.graph.raw_input, self.graph))
+        seen = [name for number in (at, 0, max(0, at - 1)) for name in sight(number)[1]]
+        written = [name for name, numbers in self._writes.items() if numbers[0] < at]
+        keys = [
+            self._key(name, at, sight, given) for name in dict.fromkeys((*seen, *written, *given))
+        ]
+        return [key for key in keys if key.seen_by or key.writers]
+
+    def _place(self, span: Span) -> int:
+        """What is no node, such as the entry's router, goes with the step after it."""
+        following = bisect_left(self._steps, span.start, key=lambda step: step[0].start)
+        return self._number.get(span.id, following)
+
+    def _key(
+        self, name: str, at: int, sight: Callable[[int], _Sight], given: dict[str, Any]
+    ) -> Key:
+        writes = self._writes.get(name, [])
+        after = bisect_left(writes, at)
+        last = writes[after - 1] if after else -1
+        following = writes[after] if after < len(writes) else len(self._steps)
+        # Each step from the one after the last write up to the next writer's read the same value.
+        back, on = range(at, last, -1)[:_LOOKS], range(at + 1, following + 1)[:_LOOKS]
+        key = Key(name, "written")
+        if (seen := next((n for n in (*back, *on) if name in sight(n)[1]), None)) is not None:
+            key.seen_by, key.value = sight(seen)[0], sight(seen)[1][name]
+            earlier = [sight(n)[1] for n in back if n < seen]
+            if any(state.get(name, key.value) != key.value for state in earlier):
+                key.origin = "outside"
+                return key
+        if last >= 0:
+            key.writers = [node for node in self._steps[last] if name in self._wrote[node.id]]
+        elif name in given:
+            key.origin = "merged" if _count(key.value) > _count(given[name]) else "input"
+        else:
+            key.origin = "empty" if key.value in (None, "", 0, [], {}) else "outside"
+        return key
+
+    def _sight(self, number: int, node: Span | None, decode: Decode) -> _Sight:
+        """What a step read. The graph's output comes after the last."""
+        if number == len(self._steps):
+            return self.graph, _members(decode(self.graph.raw_output, self.graph))
+        node = node if node and node.kind == "node" else self._steps[number][0]
+        entry = [span for span in self.graph.children[:1] if span.kind != "node"]
+        senders = self._steps[number - 1] if number else entry
+        return node, _read_by(node, self._steps[number], senders, decode)
+
+
+def state_after(run: Run, node: Span, decode: Decode = decode) -> dict[str, Any]:
+    """What the step after a node's own read, or else the graph's output; empty if not known."""
+    if (graph := run.parent(node)) is None or graph.kind == "node":
+        return {}
+    at = place_among(graph.children, node)
+    near = waves(run, [span for span in graph.children[at : at + _NEAR] if span.kind == "node"])
+    if len(near) > 1:
+        return _read_by(near[1][0], near[1], near[0], decode)
+    return _members(decode(graph.raw_output, graph)) if at + _NEAR >= len(graph.children) else {}
+
+
+def _read_by(node: Span, step: list[Span], senders: list[Span], decode: Decode) -> dict[str, Any]:
+    """A node's input, unless `Send` gave it one of its own, which is not the state."""
+    if sum(twin.name == node.name and not twin.attempt for twin in step[:_NEAR]) > 1:
+        return {}
+    for sender in senders[:_LOOKS]:
+        for router in (span for span in sender.children[-3:] if span.kind == "router"):
+            chosen = decode(router.raw_output, router)
+            sends = chosen[:_NEAR] if isinstance(chosen, list) else [chosen]
+            if any(_members(each).get("send") == node.name for each in sends):
+                return {}
+    seen = _members(decode(node.raw_input, node))
+    return {} if "__type" in seen else seen  # a tool call, which `create_agent` sends unseen
+
+
+def _written(node: Span, decode: Decode) -> list[str]:
+    if node.wrote is not None or node.step is not None or node.dropped is not None:
+        return node.wrote or []
+    return list(_members(decode(node.raw_output, node)))  # a log that does not say what was written
+
+
+def _members(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _count(value: Any) -> int:
+    return len(value) if isinstance(value, list) else 1

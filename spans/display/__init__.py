@@ -1,0 +1,1 @@
+"""Text for the commands and the explorer."""

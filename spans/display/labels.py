@@ -1,0 +1,49 @@
+"""A report as lines of text, for a command or the explorer, and what every view calls a step."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from tracetui.spans.display.text import fit
+from tracetui.spans.model.span import Span
+
+Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
+
+
+class Line(Struct, frozen=True, gc=False):
+    """`text` is printable. `trace` and `span` say where the line leads, if anywhere."""
+
+    text: str = ""
+    style: Style = ""
+    trace: str | None = None
+    span: str | None = None
+
+
+def called(span: Span) -> str:
+    """A model goes by the model's name, not its class."""
+    return span.model or span.name if span.kind == "model" else span.name
+
+
+def label(span: Span, cells: int = 48) -> str:
+    """What a span is called, printable and short enough for a sentence."""
+    return fit(called(span), cells)
+
+
+def listed(names: Sequence[str]) -> str:
+    """`a, b`, or `a ×3` for a fan-out."""
+    if len(names) == 1:
+        return names[0]
+    return ", ".join(name if n == 1 else f"{name} ×{n}" for name, n in Counter(names).items())
+
+
+def route(targets: Sequence[str]) -> str:
+    """Where a node sent the run."""
+    return listed(targets).replace("__end__", "END")
+
+
+def step_title(kind: str, name: str, model: str | None, *places: str | None) -> str:
+    """`node tools in payer`. `places` are what it ran in, the outermost first."""
+    place = " › ".join([fit(each, 32) for each in places if each])
+    return f"{kind} {fit(model or name, 48)}" + (f" in {place}" if place else "")

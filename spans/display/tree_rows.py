@@ -1,0 +1,157 @@
+"""A run as rows: which spans show, how deep, and what each one says of itself."""
+
+import re
+from collections.abc import Collection, Generator, Iterator
+
+from tracetui.spans.display.labels import called, listed, route
+from tracetui.spans.display.waterfall import Window
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Span
+
+_FRAMEWORK_NAME = re.compile(r"Runnable|Channel|__start__$|_write$|.*(Template|OutputParser)$")
+_SLOW_HELPER = 50_000
+_SPANS_A_STEP = 500
+
+
+class Outline:
+    """The rows of a run with nothing folded, as lists of one length. `build` fills them.
+
+    Without `helpers`, routers and the framework's own runnables are left out and their children
+    move up, unless one is slow, fails by itself or is in `also`. With `only`, just those spans and
+    their ancestors show.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        *,
+        helpers: bool = False,
+        also: Collection[str] = (),
+        only: Collection[str] | None = None,
+    ) -> None:
+        self.run = run
+        self.spans: list[Span] = []
+        self.depths: list[int] = []
+        self.ends: list[int] = []
+        """For each row, the first row after all of its descendants."""
+        self.rows: dict[str, int] = {}
+        """By span id."""
+        self.visits: dict[str, int] = {}
+        """By span id, for a node's second and later visits within its graph."""
+        self.running: list[Span] = []
+        self.hidden = 0
+        self._first, self._last = 1 << 62, 0
+        self._helpers, self._also, self._only = helpers, also, only
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @property
+    def window(self) -> Window:
+        """All of the run's time, up to now while it runs."""
+        last = max(self._last, self.run.end_of(self.running[0]) if self.running else 0)
+        return Window(min(self._first, last), last)
+
+    def build(self) -> Iterator[None]:
+        """Pauses every so often, for a caller that also has keys to answer."""
+        spans, depths, ends, rows = self.spans, self.depths, self.ends, self.rows
+        only = self._only if self._only is None else (yield from self._with_ancestors(self._only))
+        counts: dict[tuple[str | None, str], tuple[int, int | None]] = {}
+        unclosed: list[int] = []
+        pending = [(span, 0, False) for span in reversed(self.run.roots)]
+        countdown = _SPANS_A_STEP
+        while pending:
+            span, depth, in_node = pending.pop()
+            kind, end = span.kind, span.end or self.run.last_event
+            if span.start < self._first:
+                self._first = span.start
+            if end > self._last:
+                self._last = end
+            if kind == "node":
+                key = span.parent, span.name
+                visit, step = counts.get(key, (0, None))
+                # A retry is no new visit, nor is a twin that a fan-out runs in the same step.
+                visit += (span.attempt or 1) == 1 and (step is None or step != span.step)
+                counts[key] = visit, span.step
+                if visit > 1:
+                    self.visits[span.id] = visit
+                in_node = True
+            if only is not None and span.id not in only:
+                continue
+            if depth and (kind == "chain" or kind == "router") and self._hides(span, in_node):
+                self.hidden += 1
+            else:
+                row = len(spans)
+                while len(unclosed) > depth:
+                    ends[unclosed.pop()] = row
+                unclosed.append(row)
+                rows[span.id] = row
+                spans.append(span)
+                depths.append(depth)
+                ends.append(row + 1)
+                if span.status == "running":
+                    self.running.append(span)
+                depth += 1
+            if span.children:
+                pending += [(child, depth, in_node) for child in reversed(span.children)]
+            if not (countdown := countdown - 1):
+                countdown = _SPANS_A_STEP
+                yield
+        for row in unclosed:
+            ends[row] = len(spans)
+
+    def has_children(self, row: int) -> bool:
+        return self.ends[row] > row + 1
+
+    def children(self, row: int) -> Iterator[int]:
+        child, end = row + 1, self.ends[row]
+        while child < end:
+            yield child
+            child = self.ends[child]
+
+    def nearest_row(self, span: Span) -> int:
+        """The span's row, or else that of its closest ancestor that has one."""
+        if span.id in self.rows:
+            return self.rows[span.id]
+        return next((self.rows[s.id] for s in self.run.ancestors(span) if s.id in self.rows), 0)
+
+    def label(self, span: Span) -> list[tuple[str, str]]:
+        """What a row says, in pieces: `name`, then any of `visit`, `route` and `wrote`."""
+        pieces = [(called(span), "name")]
+        if visit := self.visits.get(span.id):
+            pieces.append((f" ×{visit}", "visit"))
+        if span.attempt and span.attempt > 1:
+            pieces.append((f" attempt {span.attempt}", "visit"))
+        if span.next:
+            pieces.append((f" → {route(span.next)}", "route"))
+        if span.wrote:
+            pieces.append((f"  wrote {listed(span.wrote)}", "wrote"))
+        return pieces
+
+    def _hides(self, span: Span, in_node: bool) -> bool:
+        if self._helpers or span.id in self._also or span.id in (self._only or ()):
+            return False
+        if span.kind == "chain" and not in_node and not _FRAMEWORK_NAME.match(span.name):
+            return False  # outside LangGraph, chains are the program's own steps
+        if span.status != "ok":
+            return any(child.status == span.status for child in span.children)
+        return bool(span.children) or (span.duration or 0) < _SLOW_HELPER
+
+    def _with_ancestors(self, ids: Collection[str]) -> Generator[None, None, set[str]]:
+        kept: set[str] = set()
+        for number, span_id in enumerate(ids, 1):
+            span = self.run.by_id.get(span_id)
+            while span is not None and span.id not in kept:
+                kept.add(span.id)
+                span = self.run.parent(span)
+            if not number % _SPANS_A_STEP:
+                yield
+        return kept
+
+
+def outline(run: Run, *, helpers: bool = False) -> Outline:
+    """The run's outline, built at once."""
+    built = Outline(run, helpers=helpers)
+    for _ in built.build():
+        pass
+    return built

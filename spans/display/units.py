@@ -1,0 +1,74 @@
+"""How times, counts, sizes and statuses are written, the same in every view."""
+
+import time
+from collections.abc import Collection
+
+from tracetui.spans.model.span import Status
+
+STATUS_GLYPHS: dict[Status, str] = {
+    "running": "●",
+    "ok": "✓",
+    "error": "✗",
+    "interrupted": "‖",
+    "cancelled": "○",
+    "unfinished": "?",
+}
+
+
+def now() -> int:
+    """Microseconds since the Unix epoch."""
+    return time.time_ns() // 1000
+
+
+def duration(micros: float) -> str:
+    """At most six characters below 100 hours: `840µs`, `32ms`, `4.06s`, `2m05s`, `3h20m`."""
+    if micros < 0:
+        return "-" + duration(-micros)
+    if micros < 999.5:
+        return f"{micros:.0f}µs"
+    if micros < 9_950:
+        return f"{micros / 1e3:.1f}ms"
+    if micros < 999_500:
+        return f"{micros / 1e3:.0f}ms"
+    if micros < 59_950_000:
+        return f"{micros / 1e6:.{2 if micros < 9_995_000 else 1}f}s"
+    minutes, seconds = divmod(round(micros / 1e6), 60)
+    return f"{minutes}m{seconds:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def count(number: float) -> str:
+    """At most five characters: `412`, `12.3k`, `1.2M`."""
+    if number < 10_000:
+        return f"{number:.0f}"
+    value, unit = (number / 1e3, "k") if number < 999_500 else (number / 1e6, "M")
+    return f"{value:.{1 if value < 99.95 else 0}f}{unit}"
+
+
+def size(length: int) -> str:
+    """A number of bytes: `512 B`, `1.4 kB`, `20.0 MB`."""
+    if length < 1000:
+        return f"{length} B"
+    return f"{length / 1e3:.1f} kB" if length < 999_950 else f"{length / 1e6:.1f} MB"
+
+
+def clock(micros: int, *, date: bool = False) -> str:
+    """Local time: `14:52:40`, or `2027-01-02 14:52:40`."""
+    return time.strftime("%Y-%m-%d %H:%M:%S" if date else "%H:%M:%S", time.localtime(micros / 1e6))
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def short_id(identifier: str) -> str:
+    """The end of an id, as UUIDv7 ids share their beginnings."""
+    return identifier[-8:]
+
+
+def ids_meant(typed: str, ids: Collection[str]) -> list[str]:
+    """The id that was typed, or else those that end so, or else those shown as starting so."""
+    if typed in ids:
+        return [typed]
+    return [each for each in ids if each.endswith(typed)] or [
+        each for each in ids if short_id(each).startswith(typed)
+    ]

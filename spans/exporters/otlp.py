@@ -1,0 +1,133 @@
+"""Spans as OpenTelemetry has them, and as lines of OTLP JSON."""
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+from typing import Any
+
+from msgspec import Struct
+
+from tracetui.spans.exporters.masked_span import Mask, masked, masked_question, plain_line
+from tracetui.spans.exporters.otel_attributes import Attributes, attributes_of, encodable
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Span
+
+SCOPE = "tracetui"
+BATCH_SPANS = 512
+BATCH_SIZE = 1 << 20
+"""Characters of attributes. In UTF-8 that is within the 4 MiB which many backends allow."""
+
+_HEX = re.compile(r"[0-9a-f]*[1-9a-f][0-9a-f]*")
+_LAST_NANOS = 2**63 - 1  # one span past that would fail its whole request
+_STATUS_CODES = {"ok": 1, "error": 2}
+
+
+class OtelSpan(Struct):
+    """Ids are hex, and times nanoseconds."""
+
+    run: str
+    """The id of its run in the log."""
+    project: str | None
+    trace_id: str
+    span_id: str
+    parent_id: str | None
+    name: str
+    start: int
+    end: int
+    code: int
+    message: str
+    attributes: Attributes
+    exception: Attributes
+
+
+def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan]:
+    """One that is still open reaches as far as the run does."""
+    root, trace_id = run.root, _hex_id(run.trace, 32)
+    thread, project = mask(run.summary.thread), mask((root.meta or {}).get("project"))
+    for span in spans:
+        line = masked(plain_line(span), mask)
+        if span is root and run.asked:
+            line |= {"v": 1, "asked": masked_question(run, mask)}
+        error = encodable(line.get("error") or "") if span.status == "error" else ""
+        kind, _, message = error.partition(": ")
+        exception: Attributes = {"exception.type": kind, "exception.message": message}
+        if traceback := line.get("traceback"):
+            exception["exception.stacktrace"] = encodable(traceback)
+        yield OtelSpan(
+            run=run.trace,
+            project=encodable(project) if isinstance(project, str) else None,
+            trace_id=trace_id,
+            span_id=_hex_id(span.id, 16, run.trace),
+            parent_id=span.parent and _hex_id(span.parent, 16, run.trace),
+            name=encodable(line["name"]),
+            start=min(span.start * 1000, _LAST_NANOS),
+            end=min(run.end_of(span) * 1000, _LAST_NANOS),
+            code=_STATUS_CODES.get(span.status, 0),
+            message=error,
+            attributes=attributes_of(line, thread),
+            exception=exception if error and traceback else {},
+        )
+
+
+def _hex_id(text: str, digits: int, within: str = "") -> str:
+    """The same id where OpenTelemetry can hold it, so that it can be looked up; else a hash."""
+    plain = text.replace("-", "") if len(text) == 36 else text
+    if len(plain) in (16, digits) and _HEX.fullmatch(plain):
+        return plain.rjust(digits, "0")
+    # Some backends want a span's id to be unique among all traces.
+    return blake2b(ascii((within, text)).encode(), digest_size=digits // 2).hexdigest()
+
+
+def batches(spans: Iterable[OtelSpan]) -> Iterator[list[OtelSpan]]:
+    """Each fits one request, unless a span alone is larger, and is of one project."""
+    batch: list[OtelSpan] = []
+    size = 0
+    for span in spans:
+        own = sum([len(key) + len(str(value)) for key, value in span.attributes.items()])
+        is_full = size + own > BATCH_SIZE or len(batch) == BATCH_SPANS
+        if batch and (is_full or span.project != batch[0].project):
+            yield batch
+            batch, size = [], 0
+        batch.append(span)
+        size += own
+    if batch:
+        yield batch
+
+
+def resource_of(project: str | None) -> Attributes:
+    named: Attributes = {"openinference.project.name": project} if project else {}
+    return {"service.name": project or SCOPE, **named}
+
+
+def as_otlp(run: Run, mask: Mask) -> Iterator[bytes]:
+    """A request on each line, as the collector's file exporter writes and its receiver reads."""
+    for batch in batches(otel_spans(run, run.spans, mask)):
+        resource = {"attributes": _pairs(resource_of(batch[0].project))}
+        scope = {"scope": {"name": SCOPE}, "spans": [_as_json(span) for span in batch]}
+        yield dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [scope]}]}) + b"\n"
+
+
+def _as_json(span: OtelSpan) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "traceId": span.trace_id,
+        "spanId": span.span_id,
+        "parentSpanId": span.parent_id or "",
+        "name": span.name,
+        "kind": 1,
+        "startTimeUnixNano": str(span.start),
+        "endTimeUnixNano": str(span.end),
+        "attributes": _pairs(span.attributes),
+        "status": {"code": span.code} | ({"message": span.message} if span.message else {}),
+    }
+    if span.exception:
+        thrown = {"name": "exception", "timeUnixNano": str(span.end)}
+        fields["events"] = [{**thrown, "attributes": _pairs(span.exception)}]
+    return fields
+
+
+def _pairs(attributes: Attributes) -> list[dict[str, Any]]:
+    return [
+        {"key": key, "value": {"stringValue" if isinstance(item, str) else "intValue": str(item)}}
+        for key, item in attributes.items()
+    ]

@@ -1,0 +1,57 @@
+"""`gap`: much of a run spent outside every step."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.intervals import Interval, covered, own_intervals
+from tracetui.spans.display import units
+from tracetui.spans.findings.finding import Finding, found
+from tracetui.spans.model.span import Span
+
+SHORTEST = 5_000
+"""Microseconds. A shorter pause is the framework's ordinary work between steps."""
+LEAST_TOTAL = 300_000
+LEAST_SHARE = 0.25
+
+
+def find(survey: Survey) -> Iterator[Finding]:
+    run = survey.run
+    whole = survey.took(run.root)
+    enough = max(LEAST_TOTAL, LEAST_SHARE * whole)
+    for graph in survey.kinds["graph"]:
+        if not graph.children or survey.took(graph) < enough:
+            continue
+        # The wait before a retry is on purpose, and `retry` reports it.
+        retries = {child.start for child in graph.children if (child.attempt or 1) > 1}
+        gaps = [
+            (start, end)
+            for start, end in own_intervals(run, graph)
+            if end - start >= SHORTEST and end not in retries
+        ]
+        if (total := covered(gaps)) < enough:
+            continue
+        longest = max(gaps, key=lambda gap: gap[1] - gap[0])
+        where, around = _place(survey, graph, longest)
+        if len(gaps) > 1:
+            took = units.duration(longest[1] - longest[0])
+            where = f"in {len(gaps):,} pauses, the longest ({took}) {where}"
+        cause = "in code that is not traced"
+        if any(child.kind == "node" for child in graph.children):
+            cause = "as with a slow checkpointer or a slow reader of the stream"
+        message = (
+            f"{units.duration(total)} of {units.duration(max(whole, total))} passed outside every "
+            f"step, {where}, {cause}."
+        )
+        yield found(graph, "gap", "note", message, *around)
+
+
+def _place(survey: Survey, graph: Span, gap: Interval) -> tuple[str, list[Span]]:
+    steps = graph.children
+    split = bisect_left(steps, gap[1], key=lambda step: step.start)
+    before = max(steps[:split], key=survey.run.end_of, default=None)
+    if before is None:
+        return f"before {steps[0].name}", [steps[0]]
+    if split == len(steps):
+        return f"after {before.name}", [before]
+    return f"between {before.name} and {steps[split].name}", [before, steps[split]]

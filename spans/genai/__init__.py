@@ -1,0 +1,1 @@
+"""Providers' shapes of messages, tools and usage, read into one form."""

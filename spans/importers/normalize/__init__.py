@@ -1,0 +1,1 @@
+"""What every importer shares: turning another tool's span into ours."""

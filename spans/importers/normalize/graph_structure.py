@@ -1,0 +1,118 @@
+"""LangGraph's structure in other tools' traces, which see only chains with some metadata."""
+
+import contextlib
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from tracetui.spans.genai.coerce import as_count
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Record, Span
+
+_END = "__end__"
+_CALLS = ("model", "tool", "retriever")
+_ROUTER_CLASSES = ("Branch<", "RunnableCallable")
+_COMMAND = {"update", "goto", "graph", "resume"}
+_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def mark_node(record: Record) -> None:
+    """Make a node of a span that has `langgraph_node`, if it is the node and not a step in one."""
+    meta = record.meta or {}
+    if record.kind in _CALLS:
+        return
+    tags = meta.get("tags")
+    steps = [tag for tag in tags if ":step:" in str(tag)] if isinstance(tags, list) else []
+    is_node = record.name == meta["langgraph_node"] != "__start__" and (
+        not steps or any(str(tag).startswith("graph:") for tag in steps)
+    )
+    record.kind = "node" if is_node else "chain"
+    if is_node:
+        record.step = as_count(meta.get("langgraph_step"))
+
+
+def mark_graphs(run: Run) -> None:
+    """Work out what takes the whole run to see: graphs, routers, routes, retries and pauses.
+
+    It may be called again as the run grows.
+    """
+    nodes_by_graph: dict[str | None, list[Span]] = {}
+    for span in run.spans:
+        if span.kind == "node" and _task(span):
+            parent = run.parent(span)
+            if parent is not None and _task(parent) == _task(span):
+                span.kind, span.step = "chain", None  # a step that has its node's name
+                span.wrote = span.next = None
+                continue
+            nodes_by_graph.setdefault(span.parent, []).append(span)
+            if parent is not None and parent.kind in ("chain", "function"):
+                parent.kind = "graph"
+    for nodes in nodes_by_graph.values():
+        _mark_nodes(nodes)
+    for span in run.spans:
+        for above in run.ancestors(span) if span.status == "interrupted" and span.meta else ():
+            if above.status != "ok" or above.kind not in ("graph", "node", "chain"):
+                break
+            above.status = "interrupted"
+
+
+def _task(span: Span) -> str | None:
+    """What the spans of one visit to a node have in common."""
+    meta = span.meta or {}
+    if "langgraph_node" not in meta:
+        return None
+    return str([meta.get(f"langgraph_{key}") for key in ("checkpoint_ns", "node", "step", "path")])
+
+
+def _mark_nodes(nodes: list[Span]) -> None:
+    names = {node.name for node in nodes} | {_END}
+    by_step: dict[int | None, list[str]] = {}
+    for node in nodes:
+        by_step.setdefault(node.step, []).append(node.name)
+    failures: Counter[str | None] = Counter()
+    for node in nodes:
+        task = _task(node)
+        node.attempt = failures[task] + 1 if failures[task] else None
+        failures[task] += node.status == "error"
+        routes = _mark_writes(node) + _mark_router(node)
+        # A router may return labels, which its graph maps to nodes.
+        if not names.issuperset(routes) and node.step is not None and len(by_step[node.step]) == 1:
+            routes = by_step.get(node.step + 1, [_END] if "end" in str(routes).lower() else routes)
+        node.next = list(dict.fromkeys(routes)) or None
+
+
+def _mark_writes(node: Span) -> list[str]:
+    """Set `wrote`, and return where the node's `Command` sent the run."""
+    with contextlib.suppress(ValueError, RecursionError):
+        keys = _decode_keys(node.raw_output).keys()
+        if not (keys & {"goto", "update"} and keys <= _COMMAND):
+            node.wrote = [key for key in keys if key != "output" or len(keys) > 1] or None
+            return []
+        command = node.output
+        node.wrote = list(update) if isinstance(update := command.get("update"), dict) else None
+        return _routes(command.get("goto"))
+    return []
+
+
+def _mark_router(node: Span) -> list[str]:
+    """A router runs last in its node, is given the state, and returns names."""
+    # Some tools keep only milliseconds, so several steps may seem to start last.
+    for last in reversed(node.children):
+        if last.start < node.children[-1].start:
+            break
+        is_class = last.name[:1].isupper() and not last.name.startswith(_ROUTER_CLASSES)
+        is_likely = last.kind in ("chain", "router") and last.name != node.name and not is_class
+        if is_likely and (routes := _routes(last.output)):
+            last.kind = "router"
+            return routes
+    return []
+
+
+def _routes(value: Any) -> list[str]:
+    if isinstance(value, dict) and value.keys() == {"output"}:
+        value = value["output"]
+    items = value if isinstance(value, list) else [value]
+    names = [item.get("send") if isinstance(item, dict) else item for item in items]
+    is_route = all(isinstance(name, str) and 0 < len(name) <= 64 for name in names)
+    return [str(name) for name in names] if is_route else []

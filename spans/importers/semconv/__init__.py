@@ -1,0 +1,106 @@
+"""The conventions that give meaning to an OpenTelemetry span's attributes.
+
+Any of them may appear in any format, and several on one span. Each is a module with:
+
+- `KINDS`: by attribute, the kind that each of its values means
+- `TOKENS`: by attribute, which count it holds
+- `THREADS`: the attributes that name a conversation
+- `PREFIXES`: the first words of its attributes
+- `read(draft, attributes, events)`, which moves what it understands into the draft
+
+The index needs only the tables, and so can skip the other attributes.
+"""
+
+import re
+from functools import lru_cache
+
+from tracetui.spans.genai.coerce import Object, as_count, as_object, unwrap
+from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.semconv import (
+    gen_ai,
+    langfuse,
+    monocle,
+    openinference,
+    openllmetry,
+    roundtrip,
+    vercel,
+)
+from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.model.span import Kind, Usage
+
+# Where two disagree, the earlier one is believed.
+_VOCABULARIES = (openinference, langfuse, vercel, gen_ai, openllmetry, monocle)
+
+_KINDS: dict[str, dict[str, Kind]] = {k: v for each in _VOCABULARIES for k, v in each.KINDS.items()}
+_TOKENS: dict[str, str] = {k: v for each in _VOCABULARIES for k, v in each.TOKENS.items()}
+_THREADS = ("thread_id", *(key for each in _VOCABULARIES for key in each.THREADS))
+_RANK = {key: rank for rank, key in enumerate([*_KINDS, *_THREADS])}
+_KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
+_MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
+_NO_CALL = re.compile(r"agent|embed|rank|task|tool|flow|loop|cycle|memory|guard")
+
+GIST = frozenset([*_RANK, *_TOKENS, *_MODEL_KEYS, "metadata"])
+"""The attributes that `kind_of`, `usage_of` and `thread_of` look at."""
+VERDICTS = frozenset([roundtrip.SPAN, gen_ai.TOOL_STATUS, *langfuse.VERDICTS])
+"""The attributes that can change a span's status, kind or thread in other ways."""
+
+
+def read(draft: Draft, attributes: Object, events: list[Event]) -> bool:
+    """Move into `draft` what any vocabulary understands. True if that made the span whole."""
+    if roundtrip.SPAN in attributes and roundtrip.read(draft, attributes):
+        return True
+    draft.kind, thread = kind_of(attributes), thread_of(attributes)
+    if draft.kind == "model":
+        draft.usage = usage_of(attributes)
+    if thread is not None:
+        draft.meta["thread_id"] = thread
+    words = {key.partition(".")[0] for key in attributes}
+    for vocabulary in _VOCABULARIES:
+        if not words.isdisjoint(vocabulary.PREFIXES):
+            vocabulary.read(draft, attributes, events)
+    return False
+
+
+def kind_of(attributes: Object) -> Kind:
+    keys = sorted(_KIND_KEYS.intersection(attributes), key=_RANK.__getitem__)
+    said = {key: str(attributes[key]).strip().lower() for key in keys}
+    for key, word in said.items():
+        if kind := _KINDS[key].get(word):
+            return kind
+    # Some instrumentations mark a call only by naming its model, or by an operation of their own.
+    if _NO_CALL.search(said.pop(gen_ai.OPERATION, "")) or set(said.values()) - {"", "unknown"}:
+        return "function"
+    return "function" if _MODEL_KEYS.isdisjoint(attributes) else "model"
+
+
+def usage_of(attributes: Object) -> Usage | None:
+    counts: dict[str, int] = {}
+    for key, side in _token_keys(TOKEN_KEYS.intersection(attributes)):
+        if (count := as_count(attributes[key])) is not None:
+            counts[side] = count
+    if "input" not in counts and "output" not in counts:
+        return None
+    read, cached = counts.get("input", 0), counts.get("cached")
+    if (stored := (cached or 0) + counts.get("stored", 0)) > read:
+        read += stored  # they cannot be within it, so they were counted beside it
+    return Usage(read, counts.get("output", 0), cached, counts.get("reasoning"))
+
+
+@lru_cache(maxsize=256)
+def _token_keys(keys: frozenset[str]) -> list[tuple[str, str]]:
+    """Those that hold a count, and which; the one to believe comes last."""
+    return [(key, side) for key, side in reversed(_TOKENS.items()) if key in keys]
+
+
+def thread_of(attributes: Object) -> object:
+    metadata = attributes.get("metadata")
+    if (
+        metadata
+        and "thread_id" in str(metadata)
+        and (thread := as_object(metadata).get("thread_id"))
+    ):
+        return thread
+    for key in sorted(_THREAD_KEYS.intersection(attributes), key=_RANK.__getitem__):
+        if thread := unwrap(attributes[key]):
+            return thread
+    return None

@@ -1,0 +1,40 @@
+"""The attributes that Langfuse's SDKs send over OTLP."""
+
+from tracetui.spans.genai.coerce import Object, as_object, as_text, take, take_under, unwrap
+from tracetui.spans.genai.usage import langfuse_usage
+from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.model.span import Kind
+
+_OWN = "langfuse.observation."
+
+TYPES: dict[str, Kind] = {
+    "generation": "model",
+    "tool": "tool",
+    "retriever": "retriever",
+    "agent": "graph",
+    "chain": "chain",
+    "embedding": "function",
+}
+KINDS = {f"{_OWN}type": TYPES}
+TOKENS: dict[str, str] = {}
+THREADS = (f"{_OWN}metadata.thread_id", "langfuse.trace.metadata.thread_id", "langfuse.session.id")
+VERDICTS = (f"{_OWN}level", f"{_OWN}status_message", f"{_OWN}metadata")
+PREFIXES = ("langfuse",)
+
+
+def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+    metadata = take_under(attributes, f"{_OWN}metadata.")
+    draft.add_meta({key: unwrap(value) for key, value in metadata.items()})
+    if whole := as_object(attributes.get(f"{_OWN}metadata")):
+        del attributes[f"{_OWN}metadata"]
+        draft.add_meta(whole)
+    draft.failed |= attributes.get(f"{_OWN}level") == "ERROR"
+    draft.error = draft.error or as_text(take(attributes, f"{_OWN}status_message"))
+    draft.set_payloads(take(attributes, f"{_OWN}input"), take(attributes, f"{_OWN}output"))
+    if draft.kind == "model":
+        draft.model = draft.model or as_text(take(attributes, f"{_OWN}model.name"))
+        draft.params = as_object(take(attributes, f"{_OWN}model.parameters")) | draft.params
+        draft.usage = draft.usage or langfuse_usage(attributes.get(f"{_OWN}usage_details"))
+        began = unwrap(take(attributes, f"{_OWN}completion_start_time"))
+        draft.first_token = draft.first_token or draft.time("first_token", began)

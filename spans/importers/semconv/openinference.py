@@ -1,0 +1,111 @@
+"""OpenInference, the vocabulary of Arize's instrumentations and of Phoenix."""
+
+import re
+from typing import Any
+
+from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, take, take_list, unwrap
+from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.model.span import Kind
+
+KIND = "openinference.span.kind"
+KINDS: dict[str, dict[str, Kind]] = {
+    KIND: {
+        "llm": "model",
+        "tool": "tool",
+        "retriever": "retriever",
+        "agent": "graph",
+        "chain": "chain",
+        "prompt": "chain",
+        "embedding": "function",
+        "reranker": "function",
+    }
+}
+TOKENS = {
+    "llm.token_count.prompt": "input",
+    "llm.token_count.completion": "output",
+    "llm.token_count.prompt_details.cache_read": "cached",
+    "llm.token_count.prompt_details.cache_write": "stored",
+    "llm.token_count.completion_details.reasoning": "reasoning",
+}
+THREADS = ("session.id",)
+PREFIXES = ("openinference", "input", "output", "llm", "metadata")
+
+_HELPER = re.compile(r"Runnable.*|.*Parser")
+
+
+def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+    if metadata := as_object(attributes.get("metadata")):
+        del attributes["metadata"]
+        draft.add_meta(metadata)
+    draft.add_meta({"tags": unwrap(take(attributes, "tag.tags"))})
+    given, returned = _value(attributes, "input"), _value(attributes, "output")
+    if draft.kind == "model":
+        draft.input = _messages(attributes, "llm.input_messages", given)
+        draft.output = _messages(attributes, "llm.output_messages", returned)
+        _read_model(draft, attributes, events)
+    elif draft.kind == "tool":
+        draft.name = as_text(take(attributes, "tool.name")) or draft.name
+        draft.call_id = as_text(take(attributes, "tool.id", "tool_call.id"))
+        # The LangChain instrumentation leaves out arguments that are empty.
+        if (
+            given is None
+            and returned is not None
+            and metadata.keys() & {"langgraph_node", "ls_integration"}
+        ):
+            given = {}
+    elif documents := take_list(attributes, "retrieval.documents"):
+        draft.output = [_document(item.get("document", item)) for item in documents]
+    elif draft.kind == "graph" and _HELPER.fullmatch(draft.name):
+        draft.kind = "chain"  # whatever has "agent" in its name is called one
+    draft.set_payloads(given, returned)
+
+
+def _value(attributes: Object, side: str) -> Any:
+    if attributes.get(f"{side}.mime_type") in ("application/json", "text/plain"):
+        del attributes[f"{side}.mime_type"]
+    return attributes.pop(f"{side}.value", None)
+
+
+def _messages(attributes: Object, name: str, value: Any) -> Any:
+    """The flattened messages, unless `value` has LangChain's own, which say all that and more."""
+    flattened = take_list(attributes, name) or unwrap(take(attributes, name))
+    is_langchain = str(value).startswith(('{"messages": [[{"lc"', '{"generations"'))
+    if is_langchain and as_object(value):  # an SDK's limit on length may have cut it
+        return None
+    return [_message(item) for item in flattened or ()] or None
+
+
+def _message(item: Object) -> Object:
+    fields = dict(item.get("message") or {k.removeprefix("message."): v for k, v in item.items()})
+    if blocks := take(fields, "contents"):
+        text = [fields["content"]] if fields.get("content") else []
+        fields["content"] = text + [block.get("message_content", block) for block in blocks]
+    if name := take(fields, "function_call_name"):
+        fields["function_call"] = {
+            "name": name,
+            "args": take(fields, "function_call_arguments_json"),
+        }
+    return {"content": ""} | fields
+
+
+def _read_model(draft: Draft, attributes: Object, events: list[Event]) -> None:
+    draft.model = as_text(take(attributes, "llm.model_name"))
+    draft.finish = as_text(take(attributes, "llm.finish_reason"))
+    if params := as_object(attributes.get("llm.invocation_parameters")):
+        del attributes["llm.invocation_parameters"]
+    draft.params = params | filled({"provider": take(attributes, "llm.provider", "llm.system")})
+    draft.tools = [
+        tool.get("tool", tool).get("json_schema", tool)
+        for tool in take_list(attributes, "llm.tools")
+    ]
+    streamed = (
+        event.time for event in events if event.name in ("First Token Stream Event", "new_token")
+    )
+    draft.first_token = next(streamed, None)
+
+
+def _document(fields: Object) -> Object:
+    fields = dict(fields)
+    content, metadata = take(fields, "content"), unwrap(take(fields, "metadata"))
+    return {"page_content": content or "", "metadata": metadata or {}} | fields

@@ -1,0 +1,11 @@
+"""What happened at one moment of an OpenTelemetry span."""
+
+from msgspec import Struct
+
+from tracetui.spans.genai.coerce import Object
+
+
+class Event(Struct, eq=False):
+    name: str
+    time: int | None
+    attributes: Object

@@ -1,0 +1,47 @@
+"""The attributes of Vercel's AI SDK."""
+
+from tracetui.spans.genai.coerce import Object, as_text, filled, take, take_under, unwrap
+from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.model.span import Kind
+
+_CALLS = {"generatetext": "dogenerate", "generateobject": "dogenerate"}
+_CALLS |= {"streamtext": "dostream", "streamobject": "dostream"}
+
+_OPERATIONS: dict[str, Kind] = {"ai.toolcall": "tool"}
+_OPERATIONS |= {f"ai.{outer}": "graph" for outer in _CALLS}
+_OPERATIONS |= {f"ai.{outer}.{inner}": "model" for outer, inner in _CALLS.items()}
+
+KINDS = {"ai.operationId": _OPERATIONS}
+TOKENS = {
+    "ai.usage.inputTokens": "input",
+    "ai.usage.promptTokens": "input",
+    "ai.usage.outputTokens": "output",
+    "ai.usage.completionTokens": "output",
+    "ai.usage.cachedInputTokens": "cached",
+    "ai.usage.reasoningTokens": "reasoning",
+}
+THREADS = ("ai.telemetry.metadata.sessionId",)
+PREFIXES = ("ai",)
+
+
+def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+    draft.add_meta(take_under(attributes, "ai.telemetry.metadata."))
+    if draft.kind == "tool":
+        draft.name = as_text(take(attributes, "ai.toolCall.name")) or draft.name
+        draft.call_id = as_text(take(attributes, "ai.toolCall.id"))
+        draft.set_payloads(
+            take(attributes, "ai.toolCall.args"), take(attributes, "ai.toolCall.result")
+        )
+        return
+    output = take(attributes, "ai.response.text", "ai.response.object")
+    if draft.kind == "model":
+        calls = unwrap(take(attributes, "ai.response.toolCalls"))
+        reply = filled({"content": output, "tool_calls": calls})
+        output = {"role": "assistant", **reply} if reply else None
+        draft.model = draft.model or as_text(take(attributes, "ai.response.model", "ai.model.id"))
+        draft.finish = draft.finish or as_text(take(attributes, "ai.response.finishReason"))
+        draft.tools = draft.tools or take(attributes, "ai.prompt.tools")
+        chunks = (event.time for event in events if event.name == "ai.stream.firstChunk")
+        draft.first_token = next(chunks, None)
+    draft.set_payloads(take(attributes, "ai.prompt.messages", "ai.prompt"), output)

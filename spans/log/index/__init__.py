@@ -1,0 +1,160 @@
+"""The index of a log: a tally for each run, made from the end of each file towards its start."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from itertools import accumulate
+from typing import NamedTuple
+
+from tracetui.spans.log.index.shard import Counter
+from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
+from tracetui.spans.log.source import CHUNK, Source
+
+# An address is a source's number and an offset into it, in one integer.
+_OFFSET_BITS = 44
+_OFFSET = (1 << _OFFSET_BITS) - 1
+
+Sieve = Callable[[bytes], list[tuple[int, int]]]
+"""Gives the start and end of those lines in a chunk that are worth reading."""
+
+
+class Yield(NamedTuple):
+    """What a source has given."""
+
+    records: int
+    faults: int
+
+
+class Index:
+    """With a `sieve`, it knows only of the lines that pass."""
+
+    def __init__(self, sources: list[Source], sieve: Sieve | None = None) -> None:
+        self.sources = sources
+        self.counter = Counter()
+        self.yields: dict[int, Yield] = {}
+        """By the source's number."""
+        self._sieve = sieve
+        self._newlines: dict[int, int] = {}  # in each chunk, by its address
+        self._reached: list[int] = []
+        self._unread: list[tuple[int, int]] = []
+
+    @property
+    def complete(self) -> bool:
+        return not self._unread
+
+    @property
+    def unread_bytes(self) -> int:
+        return sum(high - low for low, high in self._unread)
+
+    def catch_up(self) -> None:
+        """Take on the lines that the sources have gained. They are read before older ones."""
+        self._reached += [0] * (len(self.sources) - len(self._reached))
+        for number, (source, reached) in enumerate(zip(self.sources, self._reached, strict=False)):
+            if source.end > reached:
+                base = number << _OFFSET_BITS
+                self._unread.append((base + reached, base + source.end))
+                self._reached[number] = source.end
+
+    def step(self) -> None:
+        """Read one chunk: about a millisecond's work."""
+        self._count(*self._take(CHUNK))
+        if not self._unread:
+            self.counter.find_traced_parents()
+
+    def finish(self, *, fork: bool) -> None:
+        """Read all that is left; if `fork`, on every core."""
+        if fork and self.unread_bytes > WORTH_FORKING:
+            shares, size = [], min(WORTH_FORKING, self.unread_bytes // (8 * cores()))
+            while self._unread:
+                shares.append(self._take(size))
+            for counter, yields, newlines in fork_map(self._count_share, shares):
+                self.counter.merge(counter)
+                self._newlines |= newlines
+                for number, more in yields.items():
+                    self._add_yield(number, *more)
+            self.counter.find_traced_parents()
+        while self._unread:
+            self.step()
+
+    def number_at(self, address: int) -> int:
+        return address >> _OFFSET_BITS
+
+    def source_at(self, address: int) -> Source:
+        return self.sources[address >> _OFFSET_BITS]
+
+    def read(self, low: int, high: int) -> bytes:
+        return self.source_at(low).read(low & _OFFSET, high & _OFFSET)
+
+    def chunks(self, low: int, high: int) -> Iterator[list[bytes]]:
+        """The lines from `low` to `high`, a chunk of them at a time."""
+        size = CHUNK
+        while low < high:
+            data = self.read(low, min(high, low + size))
+            lines = BytesIO(data).readlines()
+            if len(data) == size < high - low and not data.endswith(b"\n"):
+                lines.pop()
+            if not data:  # truncated since it was indexed
+                return
+            size = CHUNK if lines else 4 * size
+            low += sum(map(len, lines))
+            yield lines
+
+    def lines_of(self, trace: str) -> Iterator[bytes]:
+        """The lines that hold a run's records, in the order of their files."""
+        for extent in sorted(self.counter.tallies[trace].extents_from(0)):
+            for lines in self.chunks(*extent):
+                yield from lines
+
+    def line_numbers(self, addresses: list[int]) -> list[int | None]:
+        """Counted from 1 in the user's file; None while earlier lines are unread."""
+        if self._unread:
+            return [None] * len(addresses)
+        starts = sorted(self._newlines)
+        before = [0, *accumulate(self._newlines[start] for start in starts)]
+        numbers: list[int | None] = []
+        for address in addresses:
+            chunk = bisect_right(starts, address) - 1
+            first = bisect_right(starts, address & ~_OFFSET) - 1
+            line = before[chunk] - before[first] + self.read(starts[chunk], address).count(b"\n")
+            origins = self.source_at(address).line_numbers
+            numbers.append(origins[line] if line < len(origins) else line + 1)
+        return numbers
+
+    def _take(self, size: int) -> tuple[int, int]:
+        """Remove about `size` bytes of whole lines from the end of what is unread."""
+        low, high = self._unread.pop()
+        if high - low > size:
+            cut = self.source_at(low).line_start((high - size) & _OFFSET, low & _OFFSET)
+            if cut > low & _OFFSET:
+                self._unread.append((low, low := (low & ~_OFFSET) + cut))
+        return low, high
+
+    def _count(self, low: int, high: int) -> None:
+        data = self.read(low, high)
+        if self._sieve is None:
+            lines = BytesIO(data).readlines()
+            lows = list(accumulate(map(len, lines), initial=low))
+            lows, highs = lows[:-1], lows[1:]
+            self._newlines[low] = len(lines) - (data[-1:] not in b"\n")
+        else:
+            passed = self._sieve(data)
+            lines = [data[start:end] for start, end in passed]
+            lows, highs = [low + start for start, _ in passed], [low + end for _, end in passed]
+            # `listen` writes plain lines, but their graphs and routers take the whole run to see.
+            self.counter.has_foreign |= b'"langgraph_node"' in b"".join(lines)
+        faults = self.counter.fault_count
+        records = self.counter.count(lines, lows, highs, self.source_at(low).file_run)
+        self._add_yield(self.number_at(low), records, self.counter.fault_count - faults)
+
+    def _add_yield(self, number: int, records: int, faults: int) -> None:
+        before = self.yields.get(number, Yield(0, 0))
+        self.yields[number] = Yield(before.records + records, before.faults + faults)
+
+    def _count_share(
+        self, share: tuple[int, int]
+    ) -> tuple[Counter, dict[int, Yield], dict[int, int]]:
+        part = Index(self.sources, self._sieve)
+        part._unread = [share]
+        while part._unread:
+            part._count(*part._take(8 * CHUNK))  # no key waits here
+        return part.counter, part.yields, part._newlines

@@ -1,0 +1,153 @@
+"""What the index needs of a line of OTLP, without decoding the payloads.
+
+Only the plain cases are settled here. A root, a failure or anything unusual is converted in full,
+so the index counts just what an opened run shows.
+"""
+
+import contextlib
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from tracetui.spans.importers import otlp, semconv
+from tracetui.spans.importers.normalize.exceptions import is_failure
+from tracetui.spans.importers.normalize.otel import as_id
+from tracetui.spans.importers.semconv import roundtrip
+from tracetui.spans.log.index.headers import Head, Thread, decode_head, head_of
+from tracetui.spans.model.input_preview import what_was_asked
+from tracetui.spans.model.json_codec import dumps, loads
+from tracetui.spans.model.shared_values import Values
+from tracetui.spans.model.span import Kind
+from tracetui.spans.model.timestamps import LEAST_NANOS
+
+_Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]
+_NULL = Raw(b"null")
+_WANTED = semconv.GIST | semconv.VERDICTS
+_TOKEN_KEYS = semconv.TOKEN_KEYS
+_NO_FAILURE = frozenset([0, 1, "STATUS_CODE_UNSET", "STATUS_CODE_OK"])
+
+
+class _Pair(Struct, gc=False):
+    key: str
+    value: Raw = _NULL
+
+
+class _Status(Struct, frozen=True, gc=False):
+    code: int | str = 0
+    message: str = ""
+
+
+class _Span(Struct, rename="camel", gc=False):
+    trace_id: str
+    span_id: str
+    start_time_unix_nano: _Nanos
+    end_time_unix_nano: _Nanos
+    parent_span_id: str = ""
+    name: str = ""
+    attributes: list[_Pair] = []
+    events: Raw = _NULL
+    status: _Status = _Status()
+
+
+class _Scope(Struct, gc=False):
+    spans: list[_Span] = []
+
+
+class _Resource(Struct, rename="camel", gc=False):
+    scope_spans: Annotated[list[_Scope], msgspec.Meta(min_length=1)]
+
+
+class _Request(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
+    resource_spans: list[_Resource]
+
+
+class _Count(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
+    int_value: int
+
+
+_decode = msgspec.json.Decoder(_Request, strict=False).decode
+_decode_count = msgspec.json.Decoder(_Count, strict=False).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def read_heads(line: bytes) -> list[Head]:
+    """Raises `ValueError` if the line is not as the specification has it, and needs more care."""
+    resources = _decode(line).resource_spans
+    spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
+    _settle_ids(spans)
+    heads = []
+    has_results = b"tool_call_id" in line  # a tool's result, as a message, may say that it failed
+    for span in spans:
+        marks: tuple[str | bytes, ...] = ()
+        counts = {}
+        for pair in span.attributes:
+            if pair.key in _WANTED:
+                if pair.key in _TOKEN_KEYS:
+                    counts[pair.key] = _decode_count(pair.value).int_value
+                else:
+                    marks += pair.key, bytes(pair.value)
+        kind, thread = _gist(marks)
+        usage = semconv.usage_of(counts) if kind == "model" else None
+        status = span.status
+        is_plain = not status.message and status.code in _NO_FAILURE
+        is_settled = is_plain or (
+            status.code == 2 and status.message and is_failure(status.message)
+        )
+        if (
+            kind is None
+            or not span.parent_span_id
+            or not is_settled
+            or (kind == "model" and usage is None)
+            or (span.events is not _NULL and b"exception" in bytes(span.events))
+            or (
+                has_results
+                and kind == "tool"
+                and b"error" in _encode((span.attributes, span.events))
+            )
+        ):
+            heads.append(_in_full(span))
+            continue
+        heads.append(
+            Head(
+                None, None, span.trace_id, span.span_id, span.parent_span_id, span.name, kind,
+                span.start_time_unix_nano, span.end_time_unix_nano, None if is_plain else "error",
+                usage, None, None, thread,
+            )
+        )  # fmt: skip
+    return heads
+
+
+def _settle_ids(spans: list[_Span]) -> None:
+    ids = "".join([span.span_id + span.parent_span_id for span in spans])
+    ids += "".join({span.trace_id for span in spans})
+    if ids.encode().translate(None, b"0123456789abcdef") or "0" * 16 in ids:
+        for span in spans:
+            span.trace_id, span.span_id = as_id(span.trace_id) or "", as_id(span.span_id) or ""
+            span.parent_span_id = as_id(span.parent_span_id) or ""
+
+
+@lru_cache(maxsize=1024)
+def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, Thread | None]:
+    """Of keys and their values in turn. The kind is None if they do not settle the matter."""
+    attributes = {
+        key: otlp.value_of(loads(text)) for key, text in zip(marks[::2], marks[1::2], strict=True)
+    }
+    if not semconv.VERDICTS.isdisjoint(attributes):
+        return None, None
+    thread = semconv.thread_of(attributes)
+    return semconv.kind_of(attributes), None if thread is None else Thread(thread)
+
+
+def _in_full(span: _Span) -> Head:
+    for pair in span.attributes:
+        if pair.key == roundtrip.SPAN and span.parent_span_id:  # our own export has the head ready
+            with contextlib.suppress(ValueError):
+                head = decode_head(str(otlp.value_of(loads(pair.value))))
+                if head.parent and head.name is not None and head.start is not None:
+                    return head
+    record = otlp.read_span(loads(dumps(span)), {}).record()
+    if not record.parent and not record.asked:  # or the whole line would be converted for it
+        record.asked = what_was_asked(Values.NONE.decode(record.raw_input))
+    return head_of(record)

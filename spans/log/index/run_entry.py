@@ -1,0 +1,234 @@
+"""What the index keeps of one run: counts that merge in any order, and where its lines are."""
+
+from collections.abc import Collection, Sequence
+from struct import Struct as Layout
+from struct import pack
+
+from msgspec import Struct
+
+from tracetui.spans.log.index.headers import Head
+from tracetui.spans.model.model_calls import total_usage
+from tracetui.spans.model.run import Summary
+from tracetui.spans.model.span import Status, Usage, Writer, default_status
+from tracetui.spans.model.timestamps import to_micros
+from tracetui.spans.model.writer_process import open_status
+
+NO_SPAN = -1
+"""The start of a run of which only values or tokens have been seen. It is not listed."""
+
+_EXTENT = Layout("2q")
+
+
+def _hashes(ids: Collection[object]) -> bytes:
+    return pack(f"{len(ids)}q", *map(hash, ids))
+
+
+def _numbers(packed: bytearray) -> list[int]:
+    return memoryview(bytes(packed)).cast("q").tolist()
+
+
+class Tally(Struct, array_like=True, gc=False):
+    """Counting lines gives a run's summary unless the run is odd in some way: see `is_exact`."""
+
+    start: int = NO_SPAN
+    """The root's, or until that is seen, that of some other span."""
+    name: str = ""
+    size: int = 0
+    """Bytes in the run's lines."""
+    roots: int = 0
+    root_line: tuple[int, int] | None = None
+    end: int | None = None
+    status: Status | None = None
+    thread: str | None = None
+    asked: str | None = None
+    writer: Writer | None = None
+    spans: int = 0
+    starts: int = 0
+    errors: int = 0
+    tool_calls: int = 0
+    usage: Usage | None = None
+    odd: bool = False
+    simple: bool = False
+    """All its spans came together, each on one line, and none repeats or wraps another."""
+    # Packed 64-bit numbers; msgspec gives each tally arrays of its own.
+    extents: bytearray = bytearray()
+    # Hashes of ids: enough to notice a repeat, an end with no start, or a wrapping model.
+    ids: bytearray = bytearray()
+    parents: bytearray = bytearray()
+    models: bytearray = bytearray()
+    ended: bytearray = bytearray()
+
+    @property
+    def has_open_span(self) -> bool:
+        """Whether a start event still waits for its end."""
+        return self.starts > len(self.ended) // 8
+
+    @property
+    def has_whole_spans(self) -> bool:
+        """Whether any span came on one line, not as events."""
+        return self.spans > self.starts
+
+    def extents_from(self, number: int) -> list[tuple[int, int]]:
+        """Where each stretch of the run's lines begins and ends. The last may still grow."""
+        return list(_EXTENT.iter_unpack(self.extents[number * _EXTENT.size :]))
+
+    def cover(self, low: int, high: int) -> None:
+        """Note that the addresses from `low` to `high` hold lines of this run."""
+        if self.extents:
+            first, last = _EXTENT.unpack_from(self.extents, -_EXTENT.size)
+            if first <= low <= last:
+                if high > last:
+                    _EXTENT.pack_into(self.extents, -_EXTENT.size, first, high)
+                    self.size += high - last
+                return
+        self.extents += _EXTENT.pack(low, high)
+        self.size += high - low
+
+    def add(
+        self, heads: list[Head], lows: Sequence[int], highs: Sequence[int], places: list[int]
+    ) -> None:
+        """Count the heads at `places`, each of which lies between its low and its high address."""
+        ids: list[object] = []
+        models, ended, usages, parents = [], [], [], set()
+        for place in places:
+            head = heads[place]
+            event = head.event
+            if event is None or event == "start":
+                ids.append(head.id or place + lows[place])
+                if head.parent:
+                    parents.add(head.parent)
+                else:
+                    self._add_root(head, lows[place], highs[place])
+                kind = head.kind
+                if kind == "tool":
+                    self.tool_calls += 1
+                elif kind == "model":
+                    models.append(ids[-1])
+                    if head.usage:
+                        usages.append(head.usage)
+                if event:
+                    self.starts += 1
+            elif event == "value" or event == "token":
+                continue
+            else:
+                if head.v:
+                    self._add_root(head, lows[place], highs[place])
+                if head.kind == "model" or head.kind == "tool":
+                    self.odd = True
+                if event == "update":
+                    self.odd |= bool(head.usage or head.status or head.cached or head.meta)
+                    continue
+                ended.append(head.id)
+                if head.usage:
+                    usages.append(head.usage)
+            last = head
+            if head.error or head.status == "error" or head.meta or head.cached:
+                self._add_unusual(head)
+        self.simple = (
+            not (self.spans or self.starts or ended or self.ended)
+            and len(set(ids)) == len(ids)
+            and parents.isdisjoint(models)
+        )
+        if ids:
+            self.spans += len(ids)
+            self.ids += _hashes(ids)
+        if parents:
+            self.parents += _hashes(parents)
+        if models:
+            self.models += _hashes(models)
+        if ended:
+            self.ended += _hashes(ended)
+        if usages:
+            self.usage = total_usage([self.usage, *usages])
+        if self.start == NO_SPAN and (ids or ended):
+            self.start, self.name = to_micros(last.start or last.end or 0), last.name or ""
+
+    def _add_root(self, head: Head, low: int, high: int) -> None:
+        event = head.event
+        if event is None or event == "start":
+            start = to_micros(head.start)
+            if not self.roots or start < self.start:
+                self.name, self.start, self.root_line = head.name or "", start, (low, high)
+            self.roots += 1
+            self.writer, self.asked = head.writer, self.asked or head.asked
+        else:
+            self.name, self.asked = head.name or self.name, head.asked or self.asked
+            self.odd |= head.name is not None or (event == "end" and self.status is not None)
+        if event is None or event == "end":
+            self.end = None if head.end is None else to_micros(head.end)
+            self.status = head.status or default_status(head.error, head.end)
+
+    def _add_unusual(self, head: Head) -> None:
+        if head.status == "error" or (head.error and not head.status):
+            self.errors += 1
+            self.odd |= head.event == "start"  # only its end says how a span went
+        elif head.status == "interrupted" and head.parent and not head.event:
+            self.odd = True  # other tools do not mark the graph of a paused node
+        if head.cached:
+            self.odd = True
+        if head.meta and head.meta.thread_id is not None:
+            self._add_thread(str(head.meta.thread_id))
+
+    def _add_thread(self, thread: str) -> None:
+        self.odd |= self.thread not in (None, thread)
+        self.thread = thread
+
+    def merge(self, other: "Tally") -> None:
+        self.simple = False
+        self.odd |= other.odd or (self.status is not None and other.status is not None)
+        if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):
+            self.name, self.start, self.root_line = other.name, other.start, other.root_line
+            self.writer, self.asked = other.writer, self.asked or other.asked
+        else:
+            self.asked = other.asked or self.asked
+        if other.status:
+            self.end, self.status = other.end, other.status
+        if other.thread is not None:
+            self._add_thread(other.thread)
+        self.usage = total_usage([self.usage, other.usage])
+        self.size += other.size
+        self.roots += other.roots
+        self.spans += other.spans
+        self.starts += other.starts
+        self.errors += other.errors
+        self.tool_calls += other.tool_calls
+        self.extents += other.extents
+        self.ids += other.ids
+        self.parents += other.parents
+        self.models += other.models
+        self.ended += other.ended
+
+    def has_any(self, hashes: Collection[int]) -> list[int]:
+        """Those of `hashes` that belong to the id of one of its spans."""
+        return [number for number in _numbers(self.ids) if number in hashes]
+
+    def is_exact(self) -> bool:
+        """Whether `summary` equals that of the built run, which the odd cases need."""
+        if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
+            return False
+        if self.simple:
+            return True
+        ids, ended = set(_numbers(self.ids)), _numbers(self.ended) if self.ended else ()
+        return (
+            len(ids) == self.spans
+            and len(ids.intersection(ended)) == len(ended) <= self.starts
+            and (self.status is None) == (len(ended) < self.starts)
+            and (self.usage is None or bool(self.models))
+            and not (self.models and set(_numbers(self.models)) & set(_numbers(self.parents)))
+        )
+
+    def summary(self, trace: str) -> Summary:
+        return Summary(
+            trace,
+            self.name,
+            self.start,
+            None if self.end is None else max(self.end, self.start),
+            self.status or open_status(self.writer),
+            self.thread,
+            self.spans,
+            self.errors,
+            len(self.models) // 8,
+            self.tool_calls,
+            self.usage,
+            self.asked or "",
+        )

@@ -1,0 +1,81 @@
+"""One line of a log, as records: at full speed if it is clean, with care if it is not."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from tracetui.spans.log.repair import lacks, mend
+from tracetui.spans.model.json_codec import decode_at, loads
+from tracetui.spans.model.span import Record
+from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
+
+_decode = msgspec.json.Decoder(Record).decode
+
+# Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
+PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"
+
+
+def read_line(line: bytes) -> Sequence[Record]:
+    """The records on `line`: none if it is blank, many if it holds another tool's batch.
+
+    Raises `ValueError` with the reason if it is no part of a trace.
+    """
+    try:
+        record = _decode(line)
+    except (ValueError, RecursionError):
+        return _read_with_care(line)
+    start, end = record.start, record.end
+    if (
+        (start is None or LEAST_MICROS <= start < LEAST_NANOS)
+        and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
+        and not lacks(record)
+        and (record.event or not (record.text or record.value or record.time or record.ref))
+    ):
+        return (record,)
+    return _read_with_care(line)
+
+
+# A batch holds many runs, and each is opened in its turn.
+@lru_cache(maxsize=4)
+def _read_with_care(line: bytes) -> Sequence[Record]:
+    line = line.strip(PADDING)
+    if not line:
+        return ()
+    if b"{" not in line and not line.endswith(b"]"):  # at once, as a file may hold nothing else
+        raise ValueError("not JSON")
+    try:
+        return [record for document in _documents(line) for record in _records(document)]
+    except RecursionError:
+        raise ValueError("nested too deeply: the limit is about 900 levels") from None
+
+
+def _records(document: Any) -> Iterator[Record]:
+    from tracetui.spans import importers
+
+    for item in filter(None, document) if isinstance(document, list) else [document]:
+        if not isinstance(item, dict):
+            raise ValueError("not a JSON object")
+        foreign = importers.convert(item)
+        yield from [mend(item)] if foreign is None else foreign
+
+
+def _documents(line: bytes) -> list[Any]:
+    with contextlib.suppress(ValueError):
+        return [loads(line)]
+    # An object may stand amid a program's own output, or follow another or an event cut short.
+    text = line.decode(errors="replace")
+    last_event = max(text.rfind('{"v":'), text.rfind('{"event":'))
+    for at in sorted({text.find('{"'), last_event} - {-1}):
+        with contextlib.suppress(ValueError):
+            return list(_objects(text, at))
+    raise ValueError("cut short, or not valid JSON" if text.startswith('{"') else "not JSON")
+
+
+def _objects(text: str, at: int) -> Iterator[Any]:
+    while at >= 0:
+        document, at = decode_at(text, at)
+        yield document
+        at = text.find("{", at)

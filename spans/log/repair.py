@@ -1,0 +1,117 @@
+"""A record from a JSON object that is not quite one: what fits is converted, the rest kept."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+import msgspec
+
+from tracetui.spans.model.json_codec import dumps, raw
+from tracetui.spans.model.span import FORMAT_VERSION, KINDS, STATUSES, Event, Record, Usage
+from tracetui.spans.model.timestamps import to_micros
+
+_FIELDS = {field.encode_name: field for field in msgspec.structs.fields(Record)}
+_SPAN_KEYS = _FIELDS.keys() - {"time", "text", "ref", "value", "join"}
+_KINDS: dict[str, str] = dict(zip(KINDS, KINDS, strict=True)) | {"llm": "model", "agent": "graph"}
+_STATUSES: dict[str, str] = dict(zip(STATUSES, STATUSES, strict=True)) | {
+    "success": "ok",
+    "failed": "error",
+    "failure": "error",
+    "timeout": "error",
+    "canceled": "cancelled",
+    "pending": "running",
+}
+
+
+def lacks(record: Record) -> str | None:
+    """The first required field that `record` does not have."""
+    event = record.event
+    if event is None or event == "start":
+        if record.name is None or record.start is None:
+            return "name" if record.name is None else "start"
+        if event is None:
+            return None
+    if not record.trace:
+        return "trace"
+    if event == "value":
+        return "ref" if not record.ref else None if record.value or record.join else "value"
+    if not record.id:
+        return "id"
+    if event == "token" and (record.time is None or record.text is None):
+        return "time" if record.time is None else "text"
+    return "end" if event == "end" and record.end is None else None
+
+
+def mend(document: dict[str, Any]) -> Record:
+    """Raises `ValueError` if `document` cannot be read without guessing."""
+    version, event = document.get("v"), document.get("event")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise ValueError(f"written in log format {version}: upgrade tracetui to read it")
+    if event is not None and event not in get_args(Event) and "name" not in document:
+        raise ValueError(f"unknown event {str(event)[:40]!r}")
+    fields: dict[str, Any] = {}
+    spare = {}
+    known = _FIELDS if event in get_args(Event) else _SPAN_KEYS
+    for key, value in document.items():
+        if key not in known:
+            spare[key] = value
+        elif _FIELDS[key].type is msgspec.Raw:
+            fields[_FIELDS[key].name] = raw(value)
+        elif value is None or value == "":
+            fields[key] = value if key in ("name", "text") else None
+        elif key in ("start", "end"):
+            try:
+                fields[key] = to_micros(value)
+            except ValueError as error:
+                raise ValueError(f'"{key}": {error}') from None
+        else:
+            try:
+                fields[key] = _convert(key, value)
+            except (ValueError, TypeError, KeyError, AttributeError):
+                spare[key] = value
+    if fields.get("usage") and msgspec.to_builtins(fields["usage"]) != document["usage"]:
+        spare["usage"] = document["usage"]  # a provider's own, which may say more
+    record = Record(**fields)
+    if spare:
+        record.meta = spare | (record.meta or {})
+    if missing := lacks(record):
+        raise ValueError(f'not a span: it has no "{missing}"')
+    return record
+
+
+def _convert(key: str, value: Any) -> Any:
+    if key in _CONVERTERS:
+        return _CONVERTERS[key](value)
+    if _FIELDS[key].type == str | None:
+        return value if isinstance(value, str) else dumps(value).decode()
+    return msgspec.convert(value, _FIELDS[key].type, strict=False)
+
+
+def _usage(counts: object) -> Usage:
+    from tracetui.spans.genai.usage import usage_of  # the formats mend our own exports
+
+    if not isinstance(counts, dict) or (usage := usage_of(counts)) is None:
+        raise ValueError
+    return usage
+
+
+def _error(value: Any) -> str | None:
+    if not value:
+        return None
+    return value if isinstance(value, str) else dumps(value).decode()
+
+
+def _names(value: Any) -> list[str]:
+    return msgspec.convert([value] if isinstance(value, str) else value, list[str])
+
+
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "kind": lambda value: _KINDS[value.strip().lower()],
+    "status": lambda value: _STATUSES[value.strip().lower()],
+    "usage": _usage,
+    "error": _error,
+    "wrote": _names,
+    "dropped": _names,
+    "next": _names,
+    "first_token": to_micros,
+    "time": to_micros,
+}

@@ -1,0 +1,201 @@
+"""Records into a run. They may come in any order, twice, or without their parents."""
+
+from bisect import insort
+from itertools import compress
+from operator import attrgetter, is_not
+from typing import Any
+from zlib import crc32
+
+from msgspec.structs import astuple
+
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.shared_values import Values
+from tracetui.spans.model.span import SPAN_FIELDS, Record, Span, Status, default_status
+from tracetui.spans.model.writer_process import open_status
+
+NO_START = "(start not in this log)"
+
+_by_start = attrgetter("start")
+_COUNT = len(SPAN_FIELDS)
+_MERGED = [name for name in SPAN_FIELDS if name not in ("trace", "id", "parent", "start")]
+_merged_values = attrgetter(*_MERGED)
+_OF_THE_RUN = ("project", "git_commit", "versions")
+_UNSET = _merged_values(Record())
+
+
+class Builder:
+    """Call `add` for each record, then `settle` before the run is looked at; repeat while live."""
+
+    def __init__(self, trace: str) -> None:
+        self.run = Run(trace)
+        self._values = Values()
+        self._orphans: dict[str, list[Span]] = {}  # by the parent that they wait for
+        self._early: dict[str, list[Record]] = {}  # events that wait for their span's start
+        self._open: dict[str, Span] = {}
+        self._open_status: Status = "running"
+        self._twins: dict[str, int] = {}
+        self._from_root: dict[str, Any] = {}
+        self._changed = self._reshaped = False
+        self._has_foreign_graph = False
+        self._marked = 0  # the version of the run whose graphs were last worked out
+
+    def add(self, record: Record) -> None:
+        self._changed = True
+        event, run = record.event, self.run
+        latest = record.end or record.time or record.start or 0
+        if latest > run.last_event:
+            run.last_event = latest
+        if record.v or record.writer or (record.asked and not event and not record.parent):
+            run.writer = record.writer or run.writer
+            if record.asked and (event != "start" or not run.asked):
+                run.asked = record.asked
+        if event is None or event == "start":
+            self._begin(record)
+        elif event == "value":
+            self._values.add(record.ref or "", record.value, record.join)
+        elif (span := run.by_id.get(record.id or "")) is not None:
+            self._apply(span, record)
+        else:
+            self._early.setdefault(record.id or "", []).append(record)
+
+    def settle(self, *, whole: bool) -> None:
+        """Give open spans their status. `whole` says that no earlier line is still to come."""
+        if whole:
+            for span_id, records in list(self._early.items()):
+                times = [time for record in records if (time := record.end or record.time)]
+                start = min(times, default=self.run.last_event)
+                self._begin(Record(event="start", id=span_id, name=NO_START, start=start))
+        if self._open:
+            root = self.run.root
+            ended = root.end is not None and root.parent is None and root.name != NO_START
+            status = "cancelled" if ended else open_status(self.run.writer)
+            if status != self._open_status or (self._changed and status != "running"):
+                self._open_status, self._changed = status, True
+                for span in self._open.values():
+                    span.status = status
+        if self._changed:
+            self.run.touch(reshaped=self._reshaped)
+        if whole and self._has_foreign_graph and self._marked != self.run.version:
+            from tracetui.spans.importers.normalize.graph_structure import (
+                mark_graphs,  # our own logs never need it
+            )
+
+            mark_graphs(self.run)
+            self.run.touch(reshaped=False)
+            self._marked = self.run.version
+        self._changed = self._reshaped = False
+
+    def _begin(self, record: Record) -> None:
+        span_id = record.id or self._twin(
+            f"{crc32(ascii((record.name, record.start)).encode()):08x}"
+        )
+        known = self.run.by_id.get(span_id)
+        if known is not None:
+            if known.name == NO_START:
+                del self.run.tops[span_id]
+                known.name, known.start = record.name or "", record.start or 0
+                known.parent, known.kind = record.parent, record.kind or known.kind
+                self._merge(known, record, overwrite=False)
+                self._link(known)
+                return
+            if record.event:
+                return
+            if (known.name, known.start) == (record.name, record.start):
+                self._repeat(known, record)
+                return
+            span_id = self._twin(span_id, first=2)  # another span, with a borrowed id
+        span = Span(*astuple(record)[:_COUNT])
+        span.trace, span.id, span.kind = self.run.trace, span_id, record.kind or "function"
+        self.run.by_id[span_id] = span
+        if record.event:
+            span.values, span.status = self._values, "running"
+            self._open[span_id] = span
+            self._inherit_meta(span)
+        else:
+            span.status = record.status or default_status(record.error, record.end)
+            if span.end is not None and span.end < span.start:
+                _keep_in_order(span)
+            if record.meta and "langgraph_node" in record.meta:
+                self._has_foreign_graph = True
+        self._link(span)
+        if self._early:
+            for early in self._early.pop(span_id, ()):
+                self._apply(span, early)
+
+    def _inherit_meta(self, span: Span) -> None:
+        """A start event has only the metadata that it adds to its parent's."""
+        parent = self.run.parent(span)
+        if not span.parent:
+            own = span.meta or {}
+            self._from_root = {key: own[key] for key in own if key not in _OF_THE_RUN}
+        elif parent and (inherited := parent.meta if parent.parent else self._from_root):
+            span.meta = inherited | span.meta if span.meta else inherited
+
+    def _twin(self, span_id: str, first: int = 1) -> str:
+        number = self._twins[span_id] = self._twins.get(span_id, first - 1) + 1
+        return span_id if number == 1 else f"{span_id}~{number}"
+
+    def _repeat(self, span: Span, record: Record) -> None:
+        """The same span on a second line: the one that ends later knows more."""
+        later = (record.end or 0) >= (span.end or 0)
+        self._merge(span, record, overwrite=later)
+        if later:
+            span.status = record.status or default_status(span.error, span.end)
+            _keep_in_order(span)
+
+    def _apply(self, span: Span, record: Record) -> None:
+        if record.event == "token":
+            token = (record.time or 0, record.text or "")
+            if not isinstance(span.tokens, list):
+                span.tokens = []
+            if token not in span.tokens[-1:]:
+                insort(span.tokens, token, key=lambda token: token[0])
+            span.first_token = min(token[0], span.first_token or token[0])
+            return
+        later = record.end is None or record.end >= (span.end or 0)
+        self._merge(span, record, overwrite=later)
+        if record.end is not None and later:
+            span.status = record.status or default_status(record.error, record.end)
+            self._open.pop(span.id, None)
+            _keep_in_order(span)
+
+    def _merge(self, span: Span, record: Record, *, overwrite: bool) -> None:
+        values = _merged_values(record)
+        for name, value in compress(zip(_MERGED, values, strict=True), map(is_not, values, _UNSET)):
+            if name == "meta" and span.meta:
+                span.meta = span.meta | value if overwrite else value | span.meta
+            elif overwrite or not getattr(span, name):
+                setattr(span, name, value)
+
+    def _link(self, span: Span) -> None:
+        self._reshaped = True
+        run = self.run
+        span.parent = span.parent or None
+        waiting = self._orphans.pop(span.id, None) if self._orphans else None
+        parent = run.by_id.get(span.parent) if span.parent else None
+        if parent is not None and (waiting or span.children or parent is span):
+            above = parent
+            while above is not span and (higher := run.parent(above)) is not None:
+                above = higher
+            if above is span:  # a cycle of parents, broken where it closed
+                span.parent, parent = f"{span.parent} (in a cycle)", None
+        if waiting:
+            span.children = sorted(waiting, key=_by_start)
+            for child in waiting:
+                del run.tops[child.id]
+        if parent is None:
+            run.tops[span.id] = span
+            if span.parent:
+                self._orphans.setdefault(span.parent, []).append(span)
+        elif not isinstance(siblings := parent.children, list):
+            parent.children = [span]
+        elif siblings[-1].start <= span.start:
+            siblings.append(span)
+        else:
+            insort(siblings, span, key=_by_start)
+
+
+def _keep_in_order(span: Span) -> None:
+    if span.end is not None and span.end < span.start:
+        span.meta = (span.meta or {}) | {"end_before_start": span.end}
+        span.end = span.start

@@ -1,0 +1,1 @@
+"""The data of a log: spans, runs and their values."""

@@ -1,0 +1,169 @@
+"""Masking: replace secrets, and personal details on request, in text and in JSON values."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from hashlib import blake2b
+from typing import Any
+
+from tracetui.tracers.masking.pii import DETAILS, unfinished_detail
+from tracetui.tracers.masking.secret_patterns import (
+    find_secrets,
+    holds_secret,
+    may_hold_secret,
+    may_name_secret,
+    unfinished_secret,
+)
+
+Rule = str | re.Pattern[str] | Callable[[str], str]
+Mask = bool | Rule | Iterable[Rule]
+
+_HASH_KEY = os.urandom(32)
+_LABEL = re.compile(r"\[secret:[0-9a-f]{4}\]")
+_SECRETS_REMEMBERED = 32
+
+
+class Masker:
+    """Masks secrets, and whatever `mask` adds to them.
+
+    `mask` is a rule or a list of rules: `"emails"`, `"phones"`, `"cards"`, a compiled pattern, or a
+    function from text to text. `True` adds nothing, and `False` turns all masking off.
+    """
+
+    def __init__(self, mask: Mask = True) -> None:
+        self.enabled = mask is not False
+        self.ordinary_keys: dict[str, str] = {}
+        """Where callers note the keys that need no masking and name no secret."""
+        self._details: list[str] = []
+        self._patterns: list[re.Pattern[str]] = []
+        self._functions: list[Callable[[str], str]] = []
+        self._remembered: tuple[str, ...] = ()
+        if not isinstance(mask, bool):
+            is_one = isinstance(mask, str) or not isinstance(mask, Iterable)
+            for rule in [mask] if is_one else mask:  # type: ignore[union-attr]
+                self._add(rule)
+        self._has_more = bool(self._details or self._patterns or self._functions)
+
+    def _add(self, rule: object) -> None:
+        if isinstance(rule, re.Pattern):
+            self._patterns.append(rule)
+        elif callable(rule):
+            self._functions.append(rule)
+        elif isinstance(rule, str) and rule in DETAILS:
+            self._details.append(rule)
+        else:
+            names = ", ".join(map(repr, DETAILS))
+            raise ValueError(f"mask takes {names}, re.compile(...) or a function, not {rule!r}")
+
+    def text(self, text: str) -> str:
+        """`text`, masked."""
+        if not self.enabled or not (self._has_more or may_hold_secret(text)):
+            return text
+        if found := self._find(text):
+            text = _replace(text, found, 0, len(text))
+        for function in self._functions:
+            try:
+                text = str.__str__(function(text))
+            except Exception as error:
+                return f"[the mask function raised {type(error).__name__}]"
+        return text
+
+    def may_change(self, text: str) -> bool:
+        """False only if there is nothing to mask in `text`, nor in the value that it encodes."""
+        return self.enabled and (self._has_more or may_hold_secret(text))
+
+    def value(self, value: Any) -> Any:
+        """A masked copy of a JSON value."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self.value(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        masked: dict[str, Any] = {}
+        for key, item in value.items():
+            is_secret = self.enabled and may_name_secret(key) and holds_secret(key, item)
+            masked[unused_key(self.text(key), masked)] = (
+                self.secret(item) if is_secret else self.value(item)
+            )
+        return masked
+
+    def secret(self, value: Any) -> str:
+        """The label of a value that is known to be secret. Later text that quotes it is masked."""
+        text = value if isinstance(value, str) else repr(value)
+        if _LABEL.fullmatch(text):
+            return text
+        # A password such as "postgres" is an ordinary word anywhere else.
+        if 8 <= len(text) <= 512 and text not in self._remembered and _is_unusual(text):
+            self._remembered = (*self._remembered[1 - _SECRETS_REMEMBERED :], text)
+            self._has_more = True
+        return _label(text)
+
+    def settled(self, text: str, start: int) -> tuple[str, int]:
+        """Mask a stream from `start`, up to a tail that could begin something to mask.
+
+        Returns the masked part and where it ends. `text[:start]` was settled before.
+        """
+        if not self.enabled:
+            return text[start:], len(text)
+        if self._patterns or self._functions:  # nothing tells where their matches could begin
+            return "", start
+        end = unfinished_secret(text)
+        if self._details:
+            end = min(end, unfinished_detail(text))
+        for secret in self._remembered:
+            tails = range(max(start, len(text) - len(secret)), end)
+            end = next((at for at in tails if secret.startswith(text[at:])), end)
+        found = self._find(text)
+        for low, high, _ in reversed(found):
+            if low < end <= high:
+                end = low
+        end = max(start, end)
+        return _replace(text, found, start, end), end
+
+    def rest(self, text: str, start: int) -> str:
+        """Mask what `settled` held back of a stream that has ended."""
+        if not start:
+            return self.text(text)
+        return _replace(text, self._find(text) if self.enabled else [], start, len(text))
+
+    def _find(self, text: str) -> list[tuple[int, int, str]]:
+        """What to mask, in order: each stretch and its label, which is empty for a secret."""
+        secrets = find_secrets(text) if may_hold_secret(text) else []
+        for secret in self._remembered:
+            if secret in text:
+                secrets += [match.span() for match in re.finditer(re.escape(secret), text)]
+        for pattern in self._patterns:
+            secrets += [match.span() for match in pattern.finditer(text) if match[0]]
+        if not (secrets or self._details):
+            return []
+        found = [(low, high, "") for low, high in secrets]
+        for name in self._details:
+            label, find = DETAILS[name]
+            found += [(low, high, label) for low, high in find(text)]
+        return sorted(found, key=lambda stretch: (stretch[0], -stretch[1]))
+
+
+def unused_key(key: str, taken: dict[str, Any]) -> str:
+    """`key`, numbered if masking has made it the same as another."""
+    return f"{key} ({len(taken) + 1})" if key in taken else key
+
+
+def _replace(text: str, found: list[tuple[int, int, str]], start: int, end: int) -> str:
+    pieces = []
+    for low, high, label in found:
+        if high > start and low < end:
+            pieces += [text[start:low], label or _label(text[low:high])]
+            start = high
+    return "".join([*pieces, text[start:end]])
+
+
+def _label(secret: str) -> str:
+    digest = blake2b(secret.encode(errors="replace"), key=_HASH_KEY, digest_size=2)
+    return f"[secret:{digest.hexdigest()}]"
+
+
+def _is_unusual(text: str) -> bool:
+    return (
+        " " not in text and not text.isdigit() and (len(text) > 15 or any(map(str.isdigit, text)))
+    )

@@ -1,0 +1,1 @@
+"""Spans in, lines of a log out. Nothing here knows a framework."""

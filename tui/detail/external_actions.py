@@ -1,0 +1,157 @@
+"""Taking what is being read out of the explorer: to the clipboard, a file, an editor or a pager."""
+
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Literal
+
+from textual.app import App, SuspendNotSupported
+
+from tracetui.spans.display import units
+from tracetui.spans.display.text import printable, printable_lines
+from tracetui.spans.genai.media import Binary
+from tracetui.tui.detail.document import NO_VALUE
+from tracetui.tui.detail.menu import Menu
+from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.save import save_new, span_lines, span_text, value_file
+
+Scope = Literal["value", "span", "run"]
+
+_SCOPES: tuple[Scope, ...] = ("value", "span", "run")
+_CLIPBOARD_BYTES = 1_000_000
+# Editors that take `path:line`. The others take `+line path`.
+_COLON_EDITORS = {"code": ["--goto"], "codium": ["--goto"], "cursor": ["--goto"]}
+_COLON_EDITORS |= {"subl": [], "zed": [], "hx": []}
+
+
+class Outside:
+    """`value` and `source` are those under the cursor, if any."""
+
+    def __init__(self, app: App[Any], reading: Reading, value: Any, source: str | None) -> None:
+        self._app, self._run, self._span = app, reading.run, reading.span
+        self._spans = reading.run.spans  # as of now: a live run changes while a thread writes
+        self._value, self._source = value, source
+        self._scope: Scope = "span" if value is NO_VALUE else "value"
+
+    def choose(self) -> None:
+        choices: dict[str, tuple[str, Callable[[], None]]] = {}
+        for verb, act in (("Copy", self.copy), ("Save", self.save)):
+            for scope in _SCOPES[_SCOPES.index(self._scope) :]:
+                key = scope[0] if verb == "Copy" else scope[0].upper()
+                choices[key] = f"{verb} the {scope}", partial(act, scope)
+        self._app.push_screen(Menu("Copy or save", choices))
+
+    def copy(self, scope: Scope | None = None) -> None:
+        self._app.run_worker(partial(self._copy, scope or self._scope), thread=True)
+
+    def save(self, scope: Scope) -> None:
+        self._app.run_worker(partial(self._save, scope), thread=True)
+
+    def edit(self) -> None:
+        self._open_in(_editor(), safe=False)
+
+    def page(self) -> None:
+        self._open_in(os.environ.get("PAGER") or "less", safe=True)
+
+    def source(self) -> None:
+        spans = (self._span, *self._run.ancestors(self._span))
+        source = self._source or next((span.source for span in spans if span.source), None)
+        name, _, line = (source or "").rpartition(":")
+        if not (name and line.isdecimal()):
+            self._say("The log names no source line for this span.", ok=False)
+        elif not os.path.isfile(name):
+            self._say(f"{name} is not on this machine.", ok=False)
+        else:
+            path, editor = os.path.abspath(name), _editor()
+            options = _COLON_EDITORS.get(os.path.basename(editor.partition(" ")[0]))
+            place = [f"+{line}", path] if options is None else [*options, f"{path}:{line}"]
+            self._start(editor, place)
+
+    def _copy(self, scope: Scope) -> None:
+        binary = scope == "value" and isinstance(self._value, Binary)
+        content = bytearray()
+        for part in (
+            [self._value.text.encode(errors="replace")] if binary else self._content(scope)[0]
+        ):
+            content += part
+            if len(content) > _CLIPBOARD_BYTES:
+                self._say(f"The {scope} is too large for the clipboard; x saves it.", ok=False)
+                return
+        self._app.call_from_thread(self._app.copy_to_clipboard, content.decode(errors="replace"))
+        size = units.size(len(content))
+        self._say(f"Copied the {scope}, {size}. If your terminal did not take it, x saves it.")
+
+    def _save(self, scope: Scope) -> None:
+        content, suffix = self._content(scope)
+        try:
+            path = save_new(Path(), self._name(scope), suffix, content)
+        except OSError as error:
+            self._say(f"Cannot save the {scope} in this folder: {error.strerror}", ok=False)
+        else:
+            self._say(f"Saved the {scope} as {path}")
+
+    def _name(self, scope: Scope) -> str:
+        if scope == "run":
+            return f"run {units.short_id(self._run.trace)}"
+        return f"{self._span.name[:40]} {units.short_id(self._span.id)}"
+
+    def _content(self, scope: Scope) -> tuple[Iterable[bytes], str]:
+        if scope == "run":
+            return span_lines(self._spans), ".jsonl"
+        if scope == "span":
+            return [span_text(self._span).encode(errors="replace")], ".json"
+        content, suffix = value_file(self._value)
+        return [content], suffix
+
+    def _open_in(self, program: str, *, safe: bool) -> None:
+        """`safe` spells out escapes, for a program that would pass them to the terminal."""
+        content, suffix = self._content(self._scope)
+        if safe:
+            text = b"".join(content).decode(errors="replace")
+            content = ["\n".join(printable_lines(text)).encode()]
+        try:
+            path = save_new(Path(_scratch().name), self._name(self._scope), suffix, content)
+        except OSError as error:
+            self._say(f"Cannot write a file for {program}: {error.strerror}", ok=False)
+        else:
+            self._start(program, [str(path)])
+
+    def _start(self, program: str, arguments: list[str]) -> None:
+        try:
+            with self._app.suspend():
+                problem = _run_program(program, arguments)
+        except SuspendNotSupported:
+            problem = "this terminal cannot be handed over"
+        if problem:
+            self._say(f"Cannot start {program}: {problem}", ok=False)
+
+    def _say(self, text: str, *, ok: bool = True) -> None:
+        severity: Literal["information", "warning"] = "information" if ok else "warning"
+        self._app.notify(printable(text), severity=severity, markup=False)
+
+
+def _run_program(program: str, arguments: list[str]) -> str | None:
+    """Returns why it did not start. Ctrl-C is meant for the program, and does not end ours."""
+    handler = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        subprocess.run([*shlex.split(program), *arguments], check=False)
+    except (OSError, ValueError) as error:
+        return getattr(error, "strerror", None) or str(error)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return None
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    """Removed at exit, not before: an editor with a window returns before it has read the file."""
+    return tempfile.TemporaryDirectory(prefix="tracetui-")
+
+
+def _editor() -> str:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"

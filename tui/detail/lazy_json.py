@@ -1,0 +1,182 @@
+"""Looking into a payload of any size: what is slow to decode says so, and long ones stay lazy."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec import Raw
+
+from tracetui.spans.genai.conversation import role_of
+from tracetui.spans.model.json_codec import dumps, loads
+from tracetui.spans.model.shared_values import REFERENCE, Values
+from tracetui.tui.detail.json_scanner import Members
+
+LIGHT = 200_000
+"""Bytes of JSON that decode in about a millisecond."""
+
+_REF_COST = 2_000  # following a reference takes as long as decoding this many bytes
+_BULKY = 5 * LIGHT
+_FEW, _MANY = 50, 10_000
+_STATE_KEYS, _RECORD_KEYS = 300, 16  # with more, an object is a table, and nobody needs it whole
+_DEPTH = 6
+_members = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
+
+
+class Lazy:
+    """A long list or object whose members are decoded one by one, as they are looked at."""
+
+    _BRACKETS: ClassVar[bytes]
+
+    def __init__(self, values: Values, raw: Raw, members: Members | list[Raw]) -> None:
+        self._values, self._raw, self._members = values, raw, members
+        self._member = lru_cache(maxsize=256)(self._peek)
+
+    @property
+    def counted(self) -> bool:
+        """Until it is, it has only its first members."""
+        return not isinstance(self._members, Members) or self._members.whole
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __getitem__(self, index: int) -> Any:
+        return self._member(index)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lazy) and self._raw == other._raw
+
+    def part(self, start: int, end: int) -> Any:
+        """Some members, as a plain list or object."""
+        text = b",".join([self._members[index] for index in range(start, end)])
+        return self._values.decode(Raw(self._BRACKETS % text))
+
+    def whole(self) -> Any:
+        return self._values.decode(self._raw)
+
+    def _peek(self, index: int) -> Any:
+        return peek(self._values, self._members[index])
+
+
+class LazyList(Lazy):
+    _BRACKETS = b"[%s]"
+
+
+class LazyObject(Lazy):
+    """Each member is an object of one key."""
+
+    _BRACKETS = b"{%s}"
+
+    def _peek(self, index: int) -> Any:
+        return peek(self._values, Raw(self._BRACKETS % self._members[index]))
+
+
+def is_light(values: Values, raw: Raw, known: set[str]) -> bool:
+    """Whether a payload decodes at once. `known` are shared values that were decoded before.
+
+    If it does, the shared values that it holds join `known`.
+    """
+    refs: set[str] = set()
+    weight = 0
+    for text in _texts(values, raw, known, refs):
+        weight += len(text) + _REF_COST
+        if weight > LIGHT:
+            return False
+    known |= refs
+    return True
+
+
+def learn(values: Values, raw: Raw, known: set[str]) -> None:
+    """After `peek`, add to `known` the shared values of a payload that stay decoded."""
+    refs: set[str] = set()
+    if all(len(text) <= LIGHT for text in _texts(values, raw, known, refs)):
+        known |= refs
+
+
+def _texts(values: Values, raw: Raw, known: set[str], refs: set[str]) -> Iterator[Raw]:
+    """The payload and the unknown shared values under it, whose refs are put in `refs`."""
+    pending = [raw]
+    while pending:
+        yield (text := pending.pop())
+        for match in () if values is Values.NONE else REFERENCE.findall(text):
+            ref = match.decode(errors="replace")
+            if ref not in known and ref not in refs and (stored := values.stored(ref)):
+                refs.add(ref)
+                pending.append(stored[0])
+
+
+def peek(
+    values: Values, raw: Raw, unscanned: list[Members] | None = None, depth: int = _DEPTH
+) -> Any:
+    """What `values.decode` gives, but with a `Lazy` for each very long thing near the top.
+
+    With `unscanned`, the longest are not counted yet, and their `Members` join it.
+    """
+    if not depth or is_light(values, raw, set()):
+        return values.decode(raw)
+    if _opening(raw) == b'"':  # it holds no references, and looking for them would take as long
+        return loads(raw)
+    most_keys = _STATE_KEYS if depth == _DEPTH else _RECORD_KEYS
+    if unscanned is not None and (lazy := _begun(values, raw, unscanned, most_keys)):
+        return lazy
+    try:
+        members = _members(raw)
+    except (ValueError, RecursionError):  # JSON that only the lenient codec reads
+        return values.decode(raw)
+    if isinstance(members, list):
+        if len(members) <= _FEW:
+            return [peek(values, item, unscanned, depth - 1) for item in members]
+        lazy = LazyList(values, raw, members)
+        # A conversation has to be whole to be compared with the one before.
+        bulky = len(raw) > _BULKY and not role_of(lazy[0])
+        return lazy if bulky or len(members) > _MANY else values.decode(raw)
+    if values is not Values.NONE and "@" in members:
+        stored = values.stored(str(Values.NONE.decode(members["@"])))
+        if stored and not stored[1]:
+            return peek(values, stored[0], unscanned, depth)
+        return values.decode(raw)
+    if len(members) > most_keys:
+        pairs = [Raw(b"%s:%s" % (dumps(key), item)) for key, item in members.items()]
+        return LazyObject(values, raw, pairs)
+    if values is not Values.NONE and not all(key.strip("@") for key in members):
+        return values.decode(raw)
+    return {key: peek(values, item, unscanned, depth - 1) for key, item in members.items()}
+
+
+def _opening(raw: Raw) -> bytes:
+    return bytes(memoryview(raw)[:1])
+
+
+def _begun(values: Values, raw: Raw, unscanned: list[Members], most_keys: int) -> Lazy | None:
+    """One of so many members that even to count them would take too long."""
+    opening = _opening(raw)
+    if len(raw) <= _BULKY or opening not in b"[{":
+        return None
+    members = Members(raw)
+    members.scan()
+    lazy = (LazyList if opening == b"[" else LazyObject)(values, raw, members)
+    if len(members) <= (_FEW if opening == b"[" else most_keys) or role_of(lazy[0]):
+        return None
+    unscanned.append(members)
+    return lazy
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, and anything else as indented JSON."""
+    if isinstance(value, str):
+        return value
+    return indented(compact(value))
+
+
+def compact(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, default=Lazy.whole).encode(
+        errors="backslashreplace"
+    )
+
+
+def indented(text: bytes) -> str:
+    try:
+        return msgspec.json.format(text).decode(errors="replace")
+    except (ValueError, RecursionError):  # half a surrogate pair, or nesting without end
+        return text.decode(errors="replace")

@@ -1,0 +1,105 @@
+"""An error, with a traceback in which the user's own frames stand out."""
+
+import re
+from bisect import bisect_left
+from functools import partial
+from itertools import accumulate, groupby, pairwise
+
+from msgspec.structs import replace
+
+from tracetui.spans.analysis.related_spans import error_origin
+from tracetui.spans.display import units
+from tracetui.spans.display.text import fit, width
+from tracetui.spans.model.span import Span
+from tracetui.tui.base.styled_line import Line
+from tracetui.tui.base.wrapping import wrapped
+from tracetui.tui.detail.document import Item, Many
+from tracetui.tui.detail.sections.text import Spot, link, prose
+
+_FRAME = re.compile(r'^  File "(.+)", line (\d+)(?:, in (.+))?((?:\n    .*)*)\n?', re.MULTILINE)
+_LIBRARY = re.compile(
+    r"[/\\](?:(?:site|dist)-packages|python3\.\d+(?![\d/\\]*(?:site|dist)-))[/\\](\w+)"
+)
+_HEADER = "Traceback (most recent call last):\n"
+_LONGEST = 100_000
+
+
+def failure(spot: Spot, span: Span) -> Item:
+    """A span stopped by Ctrl-C has a traceback and no error."""
+    items = [prose(spot, span.error or "where it was stopped", "error" if span.error else "muted")]
+    inner = spot.inside(clip=0)
+    if span.traceback:
+        below = [Item(below=lambda: _traceback(inner, span), value=span.traceback)]
+        if items[0].folded is None:
+            return replace(items[0], below=below, folded=items[0].line, value=span.traceback)
+        items += below
+    elif (origin := error_origin(span)) is not span:
+        items.append(link(inner.indent, "began in ", origin))
+    return Item(below=items)
+
+
+def _traceback(spot: Spot, span: Span) -> list[Item]:
+    text = (span.traceback or "").removeprefix(_HEADER)
+    if len(text) > _LONGEST:
+        return [prose(spot, text, "muted")]
+    text = text.rstrip("\n").removesuffix(span.error or "")
+    parts: list[str | re.Match[str]] = []
+    at = 0
+    for match in _FRAME.finditer(text):
+        parts += [text[at : match.start()], match]
+        at = match.end()
+    parts = [part for part in (*parts, text[at:]) if not isinstance(part, str) or part.strip()]
+    items = []
+    for foreign, group in groupby(parts, lambda part: bool(_library(part))):
+        stretch = list(group)
+        if foreign:
+            names = ", ".join(dict.fromkeys(map(_library, stretch)))
+            said = [(f"{units.plural(len(stretch), 'frame')} in {names}", "faint")]
+            frames = partial(_frames, spot.inside(), stretch)
+            items.append(Item(said, frames, spot.indent, said, open=False))
+        else:
+            items.append(Item(below=_frames(spot, stretch)))
+    return items
+
+
+def _frames(spot: Spot, parts: list[str | re.Match[str]]) -> Many:
+    return Many(len(parts), lambda index: _frame(spot, parts[index]))
+
+
+def _library(part: str | re.Match[str]) -> str:
+    found = None if isinstance(part, str) else _LIBRARY.search(part[1])
+    return found[1] if found else ""
+
+
+def _frame(spot: Spot, part: str | re.Match[str]) -> Item:
+    if isinstance(part, str):
+        return prose(spot, part.strip("\n"), "muted")
+    name = fit(part[3] or "", 60)
+    where = f"{part[1]}:{part[2]}"
+    room = max(20, spot.room - len(name) - 1)
+    line = [
+        (name + " ", "bold"),
+        (where if len(where) <= room else "…" + where[1 - room :], "muted"),
+    ]
+    inner = spot.inside(clip=0)
+    code = [row[4:] for row in part[4].split("\n")[1:]]
+    below = [
+        Item(each, indent=inner.indent)
+        for row, under in pairwise([*code, ""])
+        if not _is_pointer(row)
+        for each in wrapped(_pointed(row, under), inner.room)
+    ]
+    return Item(line, below, spot.indent, source=where)
+
+
+def _is_pointer(row: str) -> bool:
+    return not row.strip(" ~^")
+
+
+def _pointed(row: str, under: str) -> Line:
+    """Python's carets would part from their code once that wraps, so they become a style."""
+    start, end = (len(under) - len(under.lstrip()), len(under)) if _is_pointer(under) else (0, 0)
+    if not row.isascii():  # carets count cells
+        reach = list(accumulate(map(width, row), initial=0))
+        start, end = bisect_left(reach, start), bisect_left(reach, end)
+    return [(row[:start], ""), (row[start:end], "error bold"), (row[end:], "")]

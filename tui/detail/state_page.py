@@ -1,0 +1,78 @@
+"""The state view: each key at the span's step, and the node that last wrote it."""
+
+from tracetui.spans.analysis.state_history import Key, Origin, Steps, step_of
+from tracetui.spans.display.text import fit
+from tracetui.spans.model.span import Span
+from tracetui.tui.base.styled_line import Line, Piece
+from tracetui.tui.detail.document import Item, Many
+from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.sections.json_tree import value_item
+from tracetui.tui.detail.sections.text import Spot
+
+_FEW_NODES = 500
+_WRITERS = 8
+_ORIGINS: dict[Origin, Piece] = {
+    "input": ("from the graph's input", "muted"),
+    "merged": ("from the graph's input, added to what was made outside the run", "muted"),
+    "empty": ("not written yet", "muted"),
+    "outside": ("made outside the run", "warning"),
+}
+
+
+def state_page(reading: Reading) -> Item:
+    if (place := step_of(reading.run, reading.span)) is None:
+        return _only([("This span is in no graph, so there is no state.", "muted")])
+    graph, node = place
+    steps = _steps(reading, graph)
+    keys = steps.keys(node, reading.payload) if steps else []
+    if reading.waiting:
+        return _only([("reading…", "faint")])
+    if not keys:
+        return _only([("No span saw this graph's state.", "muted")])
+    when = f"as {_named(node)} began" if node else "at its end" if graph.end else "so far"
+    title = [(f"The state of {fit(graph.name, 60)} {when}", "muted")]
+    known = {key.name: key.value for key in keys if key.seen_by}
+    items = Many(len(keys), lambda index: _key(reading, graph, keys[index]))
+    return Item(below=[Item(title, value=known), Item(below=items)])
+
+
+def _only(line: Line) -> Item:
+    return Item(below=[Item(line)])
+
+
+def _steps(reading: Reading, graph: Span) -> Steps | None:
+    """Those of a large graph are slow to find, so they are kept for the next span shown."""
+    version, steps = reading.kept.steps
+    if steps is None or steps.graph is not graph or version != reading.run.version:
+        if len(graph.children) > _FEW_NODES and not reading.can_wait():
+            return None
+        steps = Steps(reading.run, graph, reading.payload)
+        if not reading.waiting:
+            reading.kept.steps = reading.run.version, steps
+    return steps
+
+
+def _named(node: Span) -> str:
+    return fit(node.name, 40) + ("" if node.step is None else f" (step {node.step})")
+
+
+def _key(reading: Reading, graph: Span, key: Key) -> Item:
+    jump: str | None
+    if key.writers:
+        jump, origin = key.writers[-1].id, _link("written by ", key.writers[-1])
+    else:
+        jump, origin = graph.id if key.origin == "input" else None, [_ORIGINS[key.origin]]
+    line = [(fit(key.name, 200), "key bold"), ("  ", ""), *origin]
+    others = key.writers[-2 : -2 - _WRITERS : -1]
+    below = [Item(_link("and by ", node), indent=2, jump=node.id) for node in others]
+    if (more := len(key.writers) - 1 - _WRITERS) > 0:
+        below.append(Item([(f"and by {more:,} more", "muted")], indent=2))
+    if key.seen_by is None:
+        below.append(Item([("no span saw its value after that", "faint italic")], indent=2))
+        return Item(line, below, 0, line, jump=jump)
+    below.append(value_item(Spot(reading).inside(clip=4), key.value))
+    return Item(line, below, 0, line, value=key.value, jump=jump)
+
+
+def _link(said: str, node: Span) -> list[Piece]:
+    return [(said, "muted"), (_named(node), "node"), (" ↵", "faint")]

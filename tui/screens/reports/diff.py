@@ -1,0 +1,23 @@
+"""Two runs, step by step."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tracetui.spans.diff import diff
+from tracetui.spans.diff.report import diff_lines
+from tracetui.spans.display import units
+from tracetui.tui.screens.reports.base import Draw, Read, Report, ReportScreen
+
+
+class CompareScreen(ReportScreen):
+    def __init__(self, read: Read, before: str, after: str) -> None:
+        title = f"{units.short_id(before)} → {units.short_id(after)}"
+        super().__init__("Compare", [Report(title, partial(_compare, read, before, after))])
+
+
+def _compare(read: Read, before: str, after: str) -> Iterator[float | Draw]:
+    old = read(before)
+    yield 0.25
+    new = read(after)
+    yield 0.5
+    yield partial(diff_lines, diff(old, new))

@@ -1,0 +1,97 @@
+"""Opening runs: as they are or for a replay, for the screen or for a job."""
+
+import time
+from collections.abc import Generator, Iterator
+
+from tracetui.spans.analysis.replay import Replay, run_after
+from tracetui.spans.display import units
+from tracetui.spans.log import Log
+from tracetui.spans.model.run import Run
+from tracetui.tui.state.open_run import OpenRun
+from tracetui.tui.state.workers import SLICE, Gone, Job, indexed
+
+_KEPT_RUNS, _KEPT_BYTES = 16, 8 << 20
+_AT_REST = 60 * 10**6
+
+
+class Opener:
+    """Keeps the last few runs, so that going back finds them folded as they were left."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.opened: OpenRun | None = None
+        """None until a replay has been loaded."""
+        self.job: Job | None = None
+        self._wanted: tuple[str | None, bool] = (None, False)
+        self._kept: dict[str, OpenRun] = {}
+
+    @property
+    def replay(self) -> Replay | None:
+        source = self.opened and self.opened.source
+        return source if isinstance(source, Replay) else None
+
+    @property
+    def moment(self) -> int | None:
+        """How many of its events a replay has reached."""
+        return None if (replay := self.replay) is None else replay.position
+
+    def open(self, trace: str | None, *, replaying: bool) -> None:
+        trace = trace if trace is not None and trace in self.log else None
+        if self._wanted == (trace, replaying):
+            return
+        before, self._wanted, self.opened = self.replay, (trace, replaying), None
+        if self.job is not None:
+            self.job.cancel()
+        if trace is not None and replaying:
+            self.job = Job(self._load_replay(trace, before))
+        elif trace is not None:
+            self.opened = self._kept.pop(trace, None) or OpenRun(self.log.reader(trace))
+            self._make_room()
+            self._kept[trace] = self.opened
+
+    def for_job(self, trace: str, moment: int | None = None) -> Generator[float, None, Run]:
+        """A run that a thread may read; with `moment`, as it was after so many events.
+
+        The open run is lent once it has come to rest, which saves reading and holding it twice.
+        """
+        opened = self.opened
+        while opened is not None and opened is self.opened and opened.run.trace == trace:
+            if self.replay or opened.run.last_event > units.now() - _AT_REST:
+                break
+            if opened.settled and opened.source.progress == 1 and self.log.complete:
+                return opened.run
+            time.sleep(SLICE)
+            yield opened.source.progress
+        if trace not in self.log:
+            raise Gone(trace)
+        reader = self.log.reader(trace)
+        while reader.read(SLICE):
+            yield reader.progress
+        return _at(reader.run, moment)
+
+    def read(self, trace: str) -> Run:
+        """A run of the caller's own, at once; the one that is replayed, as far as it has played."""
+        run, replay = self.log.run(trace), self.replay
+        return _at(run, replay.position if replay and replay.run.trace == trace else None)
+
+    def _make_room(self) -> None:
+        size = 0
+        for number, trace in enumerate(reversed(list(self._kept))):
+            size += self.log.revision(trace) if trace in self.log else _KEPT_BYTES
+            if number >= _KEPT_RUNS or size >= _KEPT_BYTES:
+                del self._kept[trace]
+
+    def _load_replay(self, trace: str, before: Replay | None) -> Iterator[float]:
+        yield from indexed(self.log)
+        replay = Replay((yield from self.for_job(trace)))
+        if before is not None:
+            replay.speed, replay.skips_idle = before.speed, before.skips_idle
+        yield 1.0
+        if self._wanted == (trace, True):
+            self.opened = OpenRun(replay)
+
+
+def _at(run: Run, moment: int | None) -> Run:
+    if not run.by_id:
+        raise Gone(run.trace)
+    return run if moment is None else run_after(run, moment)

@@ -1,0 +1,106 @@
+"""One row of the span tree, and its bar in the waterfall."""
+
+from collections.abc import Mapping
+
+from tracetui.spans.display import units
+from tracetui.spans.display.waterfall import bar
+from tracetui.spans.findings import LEVEL_GLYPHS, Finding
+from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.span import Span
+from tracetui.tui.base.styled_line import Line, Piece, highlighted, spread
+from tracetui.tui.state.open_run import OpenRun
+from tracetui.tui.state.session import Session
+
+CRITICAL = "◆"
+
+_SHORT_INPUT = 400
+_LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
+_NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
+
+
+class Rows:
+    """Draws the lines of one frame. `marks` holds the worst finding of each line."""
+
+    def __init__(self, session: Session, opened: OpenRun, marks: Mapping[int, Finding]) -> None:
+        review, search = session.review, session.search
+        self._opened, self._marks, self._usages = opened, marks, session.usages
+        self._costs = review.costs if review and review.cost.priced else {}
+        self._hits = search.by_run.get(opened.run.trace, ()) if search else ()
+        self._words = search.query.words if search else ()
+        self.critical = review.critical if review and not opened.outline.running else frozenset()
+        self.window = opened.window
+
+    def indent(self, line: int, width: int) -> str:
+        """Past half of the width, a number stands for the rest of the depth."""
+        depth = self._opened.outline.depths[self._opened.lines.row(line)]
+        return "  " * depth if 2 * depth <= width // 2 - 8 else f"{depth} ".rjust(width // 2 - 6)
+
+    def tree(self, line: int, width: int) -> Line:
+        opened = self._opened
+        row = opened.lines.row(line)
+        span, finding = opened.outline.spans[row], self._marks.get(line)
+        fold = "  "
+        if opened.outline.has_children(row):
+            fold = "▸ " if opened.lines.is_folded(row) else "▾ "
+        left = [(self.indent(line, width) + fold, "faint"), *_glyph(span, finding)]
+        name_roles = _NAME_ROLES.get(span.kind, span.kind)
+        label: Line = [
+            (text[:width], _LABEL_ROLES.get(part, name_roles))
+            for text, part in opened.outline.label(span)
+            if part != "wrote" or finding is None or not finding.serious
+        ]
+        if span.id in self._hits:
+            marked = highlighted(label, self._words)
+            label = marked if len(marked) > len(label) else [(label[0][0], "hit"), *label[1:]]
+        left += label
+        if finding is not None and finding.span == span.id:
+            said = finding.rule == "error" and (span.error or "")[:width].partition("\n")[0]
+            left.append((f"  {said or finding.rule}", finding.level))
+        else:
+            left.append((_aside(span), "faint"))
+        return spread(left, self._figures(span, width), width)
+
+    def waterfall(self, line: int, width: int) -> Line:
+        """The first cell is for the mark of the critical path."""
+        opened = self._opened
+        span = opened.outline.spans[opened.lines.row(line)]
+        cell, glyphs = bar(span.start, opened.run.end_of(span), self.window, width - 1)
+        tone = span.kind if span.status in ("ok", "running") else span.status
+        mark = CRITICAL if span.id in self.critical else " "
+        return [(mark + " " * cell, "faint"), (glyphs, tone)]
+
+    def _figures(self, span: Span, width: int) -> Line:
+        usage = self._usages.get(span.id) or span.usage
+        spent = ""
+        if width >= 44 and (usage or (span.kind == "model" and span.status == "ok")):
+            spent = f"{units.count(usage.total) if usage else '?'} tok"
+        if width >= 70 and span.id in self._costs:
+            spent = f"{self._costs[span.id]} {spent:>8}"
+        took = units.duration(self._opened.run.end_of(span) - span.start)
+        if span.end is None and span.status != "running":
+            took = "≥" + took
+        tone = "running" if span.status == "running" else "muted"
+        return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
+
+
+def _aside(span: Span) -> str:
+    """What tells a row from others of its name: that it is a subgraph, or a call's arguments."""
+    if span.kind == "graph" and span.parent:
+        return "  subgraph"
+    if span.kind not in ("tool", "retriever") or not 2 < len(span.raw_input) < _SHORT_INPUT:
+        return ""
+    if b'{"@"' in bytes(span.raw_input):  # a shared value, which may be of any size
+        return ""
+    given = span.input
+    values = given.values() if isinstance(given, dict) else [given]
+    return "  " + ", ".join(
+        [v if isinstance(v, str) else dumps(v).decode(errors="replace") for v in values]
+    )
+
+
+def _glyph(span: Span, finding: Finding | None) -> list[Piece]:
+    if span.status != "ok":
+        return [(units.STATUS_GLYPHS[span.status] + " ", span.status)]
+    if finding is None:
+        return []
+    return [(LEVEL_GLYPHS["warning" if finding.serious else "note"] + " ", f"{finding.level} bold")]
