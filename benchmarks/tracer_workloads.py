@@ -101,7 +101,7 @@ class Library(BaseRetriever):
         return [Document(page, metadata={"source": f"{n}.md"}) for n, page in enumerate(pages)]
 
 
-class Reading(TypedDict, total=False):
+class RenderContext(TypedDict, total=False):
     question: str
     docs: list[Document]
     answer: str
@@ -119,7 +119,7 @@ def _reader():
         ("grade", lambda state: {"docs": state["docs"][::2]}),
         ("answer", answer),
     ]
-    return StateGraph(Reading).add_sequence(steps).add_edge(START, "retrieve").compile()
+    return StateGraph(RenderContext).add_sequence(steps).add_edge(START, "retrieve").compile()
 
 
 def documents(callbacks):

@@ -16,6 +16,7 @@ from tracetui.spans.display.text import fit
 from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
 from tracetui.spans.findings.budgets import Budgets, over_budget
 from tracetui.spans.findings.finding import suggestion
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.search.query import parse_amount
 
@@ -118,10 +119,10 @@ def command(
 def _describe(run: Run, findings: list[Finding]) -> Iterator[str]:
     summary = run.summary
     started = units.clock(summary.start, date=True)
-    yield f"{units.short_id(run.trace)}  {started}  {fit(summary.asked or summary.name, 48)}"
+    yield f"{short_id(run.trace)}  {started}  {fit(summary.asked or summary.name, 48)}"
     for finding in findings:
         span = run.by_id[finding.span]
-        place = f"{span.kind} {label(span, 40)} ({units.short_id(span.id)})"
+        place = f"{span.kind} {label(span, 40)} ({short_id(span.id)})"
         source = f"  {os.path.basename(span.source)}" if span.source else ""
         yield f"  {LEVEL_GLYPHS[finding.level]} {finding.level} [{finding.rule}]  {place}{source}"
         yield f"    {finding.message}"

@@ -10,9 +10,9 @@ import click
 
 from tracetui.cli.output import warn
 from tracetui.spans.display.text import printable
-from tracetui.spans.display.units import short_id
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.ids import short_id
 
 files_argument = click.argument(
     "files",

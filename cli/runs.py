@@ -10,6 +10,8 @@ from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, print_lines, write
 from tracetui.spans.display import units
 from tracetui.spans.display.text import fit, table
+from tracetui.spans.model import timestamps
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Summary
 
 
@@ -44,9 +46,9 @@ def command(files: Sequence[str], choice: str, where: str | None, as_json: bool)
 
 
 def _row(run: Summary, room: int) -> tuple[str, ...]:
-    took = units.now() - run.start if run.status == "running" else run.duration
+    took = timestamps.now() - run.start if run.status == "running" else run.duration
     return (
-        units.short_id(run.trace),
+        short_id(run.trace),
         units.clock(run.start, date=True),
         run.status,
         "-" if took is None else units.duration(took),

@@ -11,6 +11,7 @@ from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.log import Log
 from tracetui.spans.log.parallel import WORTH_FORKING
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.search import candidates, index_for, search_run, sift
@@ -84,7 +85,7 @@ def _is_large_trace(log: Log) -> bool:
 def _describe(hit: Hit, query: Query, room: int) -> str:
     span = hit.span
     took = "-" if span.duration is None else units.duration(span.duration)
-    ids = f"{units.short_id(span.trace)} {units.short_id(span.id)}"
+    ids = f"{short_id(span.trace)} {short_id(span.id)}"
     lead = f"{ids}  {units.STATUS_GLYPHS[span.status]} {took:>6}  {span.kind} {label(span)}"
     if hit.field in ("", "name"):
         return f"{lead}  {fit(span.error or '', max(24, room - width(lead) - 2))}"

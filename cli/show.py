@@ -7,9 +7,9 @@ import click
 
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, text_lines, write
-from tracetui.spans.display.units import ids_meant
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.ids import ids_meant
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import Span

@@ -10,6 +10,7 @@ from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.display.tree_rows import outline
 from tracetui.spans.display.waterfall import axis, bar
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
@@ -19,7 +20,7 @@ _FIGURES = len(" 12.3k tok  4.06s ")
 
 def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
     summary, rows, tokens = run.summary, outline(run, helpers=helpers), usage_by_span(run)
-    heading = f"run {units.short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
+    heading = f"run {short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
     yield fit(f"{heading}{summary.status}  {summary.asked}", columns)
 
     labels = [

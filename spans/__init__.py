@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from tracetui.spans.findings import Finding
     from tracetui.spans.model.errors import InputError
     from tracetui.spans.model.run import Run, Summary
-    from tracetui.spans.model.span import Span, Usage
+    from tracetui.spans.model.span import Span
+    from tracetui.spans.model.usage import Usage
 
 __all__ = ["Finding", "InputError", "Run", "Span", "Summary", "Usage", "load"]
 
@@ -19,7 +20,7 @@ _HOMES = {
     "Run": "model.run",
     "Summary": "model.run",
     "Span": "model.span",
-    "Usage": "model.span",
+    "Usage": "model.usage",
 }
 
 

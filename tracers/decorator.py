@@ -16,7 +16,7 @@ from tracetui.tracers.recorder.generator_output import Yields
 from tracetui.tracers.recorder.open_spans import (
     OpenSpan,
     Scope,
-    Tree,
+    SpanRecorder,
     key_of,
     scope,
     surrounding_callbacks,
@@ -71,21 +71,21 @@ class _Target:
         """Start a span in each log that is being written."""
         callbacks = surrounding_callbacks()
         given = getattr(callbacks, "handlers", callbacks) or ()
-        logs: dict[Tree, Options] = {}
+        logs: dict[SpanRecorder, Options] = {}
         for handler in (*given, *active_handlers()):
             if isinstance(handler, Handler):
-                logs.setdefault(handler.tree, handler.options)
+                logs.setdefault(handler.recorder, handler.options)
         if not logs:
             return None
         within = key_of(getattr(callbacks, "parent_run_id", None))
         spans = {}
-        for tree, options in logs.items():
-            with tree.guard():
-                parent = tree.parent_for(within)
+        for recorder, options in logs.items():
+            with recorder.guard():
+                parent = recorder.parent_for(within)
                 if not (parent and self._claim(parent)):
                     fields = {"source": source_of(self.code)} if self.code else {}
                     payloads = {"input": self._arguments(args, kwargs)}
-                    spans[tree] = tree.start(
+                    spans[recorder] = recorder.start(
                         parent, options, self.name, self.kind, {}, fields, payloads
                     )
         return _Call(Scope(spans, within)) if spans else None
@@ -132,31 +132,31 @@ class _Call:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         scope.set(self._outer)
         if error is not None:
-            for tree, span in self._inner.spans.items():
-                with tree.guard():
-                    fail(tree, span, error)
+            for recorder, span in self._inner.spans.items():
+                with recorder.guard():
+                    fail(recorder, span, error)
 
     def returned(self, result: Any) -> Any:
         self._end(lambda _: result)
         return result
 
     def yielded(self, item: Any) -> None:
-        for tree, yields in self._yields.items():
-            with tree.guard():
+        for recorder, yields in self._yields.items():
+            with recorder.guard():
                 yields.add(item)
 
     def exhausted(self) -> None:
-        self._end(lambda tree: self._yields[tree].output())
+        self._end(lambda recorder: self._yields[recorder].output())
 
     @functools.cached_property
-    def _yields(self) -> dict[Tree, Yields]:
-        return {tree: Yields(span.run) for tree, span in self._inner.spans.items()}
+    def _yields(self) -> dict[SpanRecorder, Yields]:
+        return {recorder: Yields(span.run) for recorder, span in self._inner.spans.items()}
 
-    def _end(self, output: Callable[[Tree], Any]) -> None:
-        for tree, span in self._inner.spans.items():
-            with tree.guard():
+    def _end(self, output: Callable[[SpanRecorder], Any]) -> None:
+        for recorder, span in self._inner.spans.items():
+            with recorder.guard():
                 fields = {"status": "interrupted"} if span.is_paused else {}
-                tree.end(span, fields, {"output": output(tree)})
+                recorder.end(span, fields, {"output": output(recorder)})
 
 
 def _function(function: Any, target: _Target) -> Any:

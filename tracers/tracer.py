@@ -8,7 +8,7 @@ from tracetui.tracers.langchain import configure_hooks
 from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.masking import Mask, Masker
 from tracetui.tracers.recorder.logfile import absolute
-from tracetui.tracers.recorder.open_spans import tree_at
+from tracetui.tracers.recorder.open_spans import recorder_at
 from tracetui.tracers.recorder.resource import origin, writer
 from tracetui.tracers.recorder.run_writer import Options
 
@@ -39,7 +39,7 @@ class Tracer(Handler):
         self._given: dict[str, Any] = {"mask": mask, "content": content, "project": project}
         meta = origin() | ({"project": project} if project else {})
         writer()  # slow the first time, which should not be in a run
-        super().__init__(tree_at(self.path), Options(Masker(mask), content, meta))
+        super().__init__(recorder_at(self.path), Options(Masker(mask), content, meta))
 
     def install(self) -> Self:
         """Trace every call in the process, in place of any tracer that was installed before."""

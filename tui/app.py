@@ -13,7 +13,7 @@ from textual.worker import Worker
 from tracetui.spans.log import Log
 from tracetui.tui.base.bindings import Action, actions
 from tracetui.tui.base.theme import DARK, LIGHT, PLAIN, first_theme, themes
-from tracetui.tui.refresh_loop import Pump
+from tracetui.tui.refresh_loop import RefreshLoop
 from tracetui.tui.screens.explorer import ExplorerScreen
 from tracetui.tui.state import workers
 from tracetui.tui.state.session import Session
@@ -54,11 +54,11 @@ class Explorer(App[None], inherit_bindings=False):
 
     def get_default_screen(self) -> Screen[None]:
         self.explorer = ExplorerScreen(self.session)
-        self._pump = Pump(self.explorer)
+        self._refresh_loop = RefreshLoop(self.explorer)
         return self.explorer
 
     def on_ready(self) -> None:
-        self._pumping: Worker[None] = self.run_worker(self._pump.run)
+        self._pumping: Worker[None] = self.run_worker(self._refresh_loop.run)
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -83,10 +83,10 @@ class Explorer(App[None], inherit_bindings=False):
     def _show_outcome(self) -> None:
         self.session.settle()
         self.explorer.sync()
-        self._pump.wake()
+        self._refresh_loop.wake()
 
     def on_changed(self) -> None:
-        self._pump.wake()
+        self._refresh_loop.wake()
 
     def sections(self) -> dict[str, list[Action]]:
         """Every action, under the name of the place where its keys work."""

@@ -5,7 +5,7 @@ import contextlib
 import time
 
 from tracetui.tui.screens.explorer_base import Panes
-from tracetui.tui.state.file_watcher import Watch
+from tracetui.tui.state.file_watcher import FileWatcher
 from tracetui.tui.state.workers import time_to_wait
 
 _BREATH = 0.001  # between two slices of work
@@ -16,7 +16,7 @@ _NAP = 1.0
 _QUIET = 15.0  # of silence, after which a duration grows by whole seconds
 
 
-class Pump:
+class RefreshLoop:
     def __init__(self, panes: Panes) -> None:
         self._panes, self._session = panes, panes.session
         self._news = asyncio.Event()
@@ -26,7 +26,7 @@ class Pump:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        watch = Watch(self._session.log, lambda: loop.call_soon_threadsafe(self.wake))
+        watch = FileWatcher(self._session.log, lambda: loop.call_soon_threadsafe(self.wake))
         try:
             await self._work()
         finally:

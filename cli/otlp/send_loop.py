@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 
 from tracetui.cli.otlp.sender import Sender
 from tracetui.cli.output import warn
-from tracetui.spans.display.units import plural, short_id
+from tracetui.spans.display.units import plural
 from tracetui.spans.exporters.follow import Follower
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.exporters.otlp import OtelSpan, batches, otel_spans
 from tracetui.spans.log import Log
+from tracetui.spans.model.ids import short_id
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 2.0

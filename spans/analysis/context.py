@@ -4,16 +4,17 @@ from functools import cached_property
 from typing import Any
 
 from tracetui.spans.analysis.cost import usage_by_span
-from tracetui.spans.analysis.fingerprint import Likeness
+from tracetui.spans.analysis.fingerprint import Fingerprinter
 from tracetui.spans.analysis.retries import attempts
 from tracetui.spans.analysis.supersteps import superstep
 from tracetui.spans.analysis.tool_calls.match import pair
-from tracetui.spans.analysis.tool_calls.parse import Request, objects
+from tracetui.spans.analysis.tool_calls.parse import ToolCall, objects
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span, Usage
+from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Usage
 
 
-class Survey:
+class RunContext:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.kinds: dict[str, list[Span]] = {}
@@ -51,12 +52,12 @@ class Survey:
         return step is not None and (first.parent, step) == (second.parent, second.step)
 
     @cached_property
-    def likeness(self) -> Likeness:
-        return Likeness()
+    def fingerprinter(self) -> Fingerprinter:
+        return Fingerprinter()
 
     @cached_property
-    def exactly(self) -> Likeness:
-        return Likeness(exact=True)
+    def exactly(self) -> Fingerprinter:
+        return Fingerprinter(exact=True)
 
     @cached_property
     def replies(self) -> list[tuple[Span, Any]]:
@@ -70,7 +71,7 @@ class Survey:
         return [(model, model.output) for model in models if model not in wrappers]
 
     @cached_property
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[ToolCall]:
         """The tool calls that were asked for, in order, each with the spans that ran it."""
         return pair(self)  # type: ignore[arg-type]
 

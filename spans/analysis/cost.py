@@ -6,7 +6,8 @@ from typing import TypeVar
 from msgspec import Struct
 
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span, Usage
+from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Usage
 
 
 class Cost(Struct, frozen=True, gc=False):

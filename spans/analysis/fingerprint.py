@@ -39,7 +39,7 @@ def extends(longer: list[Any], earlier: list[Any]) -> bool:
     return longer is earlier or (longer if size == len(longer) else longer[:size]) == earlier
 
 
-class Likeness:
+class Fingerprinter:
     """Gives payloads equal digests if they differ only in the ids of messages and calls."""
 
     def __init__(self, *, exact: bool = False) -> None:

@@ -21,12 +21,12 @@ _KNOWN_AT_START = (
 _KNOWN_AT_END = [name for name in SPAN_FIELDS if name not in _KNOWN_AT_START]
 _JUST_STARTED = Span(status="running")
 
-Event = tuple[int, Literal["start", "token", "end"], Span]
+Moment = tuple[int, Literal["start", "token", "end"], Span]
 
 
-def events_of(run: Run) -> list[Event]:
+def events_of(run: Run) -> list[Moment]:
     """In order of time. Whatever the clocks say, no span starts before its parent."""
-    events: list[Event] = []
+    events: list[Moment] = []
     pending = [(span, span.start, False) for span in reversed(run.roots)]
     while pending:
         span, start, leaving = pending.pop()
@@ -60,7 +60,7 @@ class Replay:
         self.read()
 
     @property
-    def latest(self) -> Event:
+    def latest(self) -> Moment:
         return self.events[self.position - 1]
 
     @property
@@ -116,7 +116,7 @@ class Replay:
             self.run.touch(reshaped=True)
         return self.position != self.goal
 
-    def _do(self, event: Event) -> None:
+    def _do(self, event: Moment) -> None:
         _, what, whole = event
         run = self.run
         if what == "start":
@@ -136,7 +136,7 @@ class Replay:
         else:
             _copy(_KNOWN_AT_END, whole, run.by_id[whole.id])
 
-    def _undo(self, event: Event) -> None:
+    def _undo(self, event: Moment) -> None:
         _, what, whole = event
         span = self.run.by_id[whole.id]
         assert isinstance(span.tokens, list)

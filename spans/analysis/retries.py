@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from tracetui.spans.model.span import Span
 
 if TYPE_CHECKING:
-    from tracetui.spans.analysis.context import Survey
+    from tracetui.spans.analysis.context import RunContext
 
 
-def attempts(survey: "Survey") -> list[list[Span]]:
+def attempts(context: "RunContext") -> list[list[Span]]:
     """For each step that was retried, its attempts in order."""
-    run = survey.run
+    run = context.run
     stopped = [span for span in run.spans if span.status in ("error", "cancelled")]
     names = {(span.parent, span.name) for span in stopped}
     chains: list[list[Span]] = []
@@ -22,10 +22,10 @@ def attempts(survey: "Survey") -> list[list[Span]]:
             # A node may have changed its input before it failed, and numbers its attempts itself.
             numbered = span.kind == "node" and (span.step is not None or span.attempt is not None)
             step = (span.kind, span.name, span.model, span.step)
-            keys = [(*step, survey.likeness.digest(span.input)), *[step] * numbered]
+            keys = [(*step, context.fingerprinter.digest(span.input)), *[step] * numbered]
             chain = None
             if (span.attempt or 1) > 1 or not numbered:
-                chain = next(filter(None, (_take(survey, waiting, k, span) for k in keys)), None)
+                chain = next(filter(None, (_take(context, waiting, k, span) for k in keys)), None)
             if chain is None:
                 chain = []
             chain.append(span)
@@ -38,7 +38,7 @@ def attempts(survey: "Survey") -> list[list[Span]]:
 
 
 def _take(
-    survey: "Survey", waiting: dict[object, list[list[Span]]], key: object, span: Span
+    context: "RunContext", waiting: dict[object, list[list[Span]]], key: object, span: Span
 ) -> list[Span] | None:
     """The earliest attempts that `span` can be the next of. Only the first few are looked at."""
     chains = waiting.get(key, [])
@@ -46,7 +46,7 @@ def _take(
         last = chain[-1]
         if last.status not in ("error", "cancelled"):
             chains.remove(chain)
-        elif survey.run.end_of(last) <= span.start and span.attempt in (None, len(chain) + 1):
+        elif context.run.end_of(last) <= span.start and span.attempt in (None, len(chain) + 1):
             chains.remove(chain)
             return chain
     return None

@@ -13,7 +13,8 @@ from tracetui.spans.diff.align import Pair, align
 from tracetui.spans.diff.changes import Change, Changes
 from tracetui.spans.display.tree_rows import outline
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Kind, Span, Usage
+from tracetui.spans.model.span import Kind, Span
+from tracetui.spans.model.usage import Usage
 
 __all__ = ["Change", "Diff", "Side", "StepDiff", "diff"]
 

@@ -1,6 +1,6 @@
 """The digests of one run's inputs and outputs, each worked out once."""
 
-from tracetui.spans.analysis.fingerprint import Likeness
+from tracetui.spans.analysis.fingerprint import Fingerprinter
 from tracetui.spans.model.span import Span
 
 
@@ -8,7 +8,7 @@ class Payloads:
     """Each run needs its own: a history is quick to compare only with those of the same run."""
 
     def __init__(self) -> None:
-        self.digest = Likeness().digest
+        self.digest = Fingerprinter().digest
         self._inputs: dict[Span, int] = {}
         self._outputs: dict[Span, int] = {}
 

@@ -8,8 +8,9 @@ from msgspec import UNSET
 
 from tracetui.spans.diff import Change, Diff, How, Side, StepDiff
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import Line, Style, step_title
+from tracetui.spans.display.labels import ReportLine, Style, step_title
 from tracetui.spans.display.text import fit
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 
 _CHANGES_SHOWN = 6
@@ -23,34 +24,36 @@ _MARKS: dict[How, tuple[str, Style]] = {
 }
 
 
-def diff_lines(diff: Diff, width: int = 100, *, most_steps: int | None = None) -> list[Line]:
+def diff_lines(diff: Diff, width: int = 100, *, most_steps: int | None = None) -> list[ReportLine]:
     before, after = diff.before, diff.after
     lines = [
-        Line(f"- {_run(before)}", "removed", before.trace, before.span),
-        Line(f"+ {_run(after)}  ({_movement(before, after)})", "added", after.trace, after.span),
-        Line(),
+        ReportLine(f"- {_run(before)}", "removed", before.trace, before.span),
+        ReportLine(
+            f"+ {_run(after)}  ({_movement(before, after)})", "added", after.trace, after.span
+        ),
+        ReportLine(),
     ]
     first = diff.steps[0] if diff.steps else None
     if first is None or first.change in ("slower", "faster"):
         spans = units.plural(diff.aligned, "span")
-        lines.append(Line(f"The runs did the same in all {spans}, ids and timestamps aside."))
+        lines.append(ReportLine(f"The runs did the same in all {spans}, ids and timestamps aside."))
     else:
         side = first.after or first.before
         assert side is not None
         said = f"The runs part ways at {_title(first)}{_parting(first)}."
-        lines.append(Line(fit(said, 300), "warning", side.trace, side.span))
+        lines.append(ReportLine(fit(said, 300), "warning", side.trace, side.span))
     for step in diff.steps[:most_steps]:
         if step.changes or lines[-1].text[:1] not in "+-↑↓":
-            lines.append(Line())
+            lines.append(ReportLine())
         lines += _step_lines(step, width)
     if more := len(diff.steps) - len(diff.steps[:most_steps]):
-        lines += [Line(), Line(f"… and {units.plural(more, 'more step')}", "dim")]
+        lines += [ReportLine(), ReportLine(f"… and {units.plural(more, 'more step')}", "dim")]
     return lines
 
 
 def _run(side: Side) -> str:
     tokens = f"  {units.plural(side.usage.total, 'token')}" if side.usage else ""
-    return f"run {fit(units.short_id(side.trace), 8)}  {units.duration(side.duration)}{tokens}"
+    return f"run {fit(short_id(side.trace), 8)}  {units.duration(side.duration)}{tokens}"
 
 
 def _movement(before: Side, after: Side) -> str:
@@ -74,7 +77,7 @@ def _parting(step: StepDiff) -> str:
     return f", in its {'route' if field == 'next' else field}"
 
 
-def _step_lines(step: StepDiff, width: int) -> Iterator[Line]:
+def _step_lines(step: StepDiff, width: int) -> Iterator[ReportLine]:
     old, new = step.before, step.after
     side = new or old
     assert side is not None
@@ -87,15 +90,15 @@ def _step_lines(step: StepDiff, width: int) -> Iterator[Line]:
             f"{units.duration(side.duration)}{tokens}, only in the {'second' if new else 'first'}"
         )
     mark, style = _MARKS[step.change]
-    yield Line(f"{mark} {_title(step)}  {cost}", style, side.trace, side.span)
+    yield ReportLine(f"{mark} {_title(step)}  {cost}", style, side.trace, side.span)
     for change in step.changes[:_CHANGES_SHOWN]:
-        yield Line(f"    {fit(change.path, width - 4)}", "dim", side.trace, side.span)
+        yield ReportLine(f"    {fit(change.path, width - 4)}", "dim", side.trace, side.span)
         was, now = _contrast(change, max(20, width - 8))
         if old and new:
-            yield Line(f"      - {was}", "removed", old.trace, old.span)
-            yield Line(f"      + {now}", "added", new.trace, new.span)
+            yield ReportLine(f"      - {was}", "removed", old.trace, old.span)
+            yield ReportLine(f"      + {now}", "added", new.trace, new.span)
     if more := len(step.changes[_CHANGES_SHOWN:]):
-        yield Line(f"    … and {units.plural(more, 'more difference')}", "dim")
+        yield ReportLine(f"    … and {units.plural(more, 'more difference')}", "dim")
 
 
 def _contrast(change: Change, cells: int) -> tuple[str, str]:

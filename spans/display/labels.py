@@ -12,7 +12,7 @@ from tracetui.spans.model.span import Span
 Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
 
 
-class Line(Struct, frozen=True, gc=False):
+class ReportLine(Struct, frozen=True, gc=False):
     """`text` is printable. `trace` and `span` say where the line leads, if anywhere."""
 
     text: str = ""

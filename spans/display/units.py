@@ -1,7 +1,6 @@
 """How times, counts, sizes and statuses are written, the same in every view."""
 
 import time
-from collections.abc import Collection
 
 from tracetui.spans.model.span import Status
 
@@ -13,11 +12,6 @@ STATUS_GLYPHS: dict[Status, str] = {
     "cancelled": "○",
     "unfinished": "?",
 }
-
-
-def now() -> int:
-    """Microseconds since the Unix epoch."""
-    return time.time_ns() // 1000
 
 
 def duration(micros: float) -> str:
@@ -58,17 +52,3 @@ def clock(micros: int, *, date: bool = False) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
-def short_id(identifier: str) -> str:
-    """The end of an id, as UUIDv7 ids share their beginnings."""
-    return identifier[-8:]
-
-
-def ids_meant(typed: str, ids: Collection[str]) -> list[str]:
-    """The id that was typed, or else those that end so, or else those shown as starting so."""
-    if typed in ids:
-        return [typed]
-    return [each for each in ids if each.endswith(typed)] or [
-        each for each in ids if short_id(each).startswith(typed)
-    ]

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any
 
-from tracetui.spans.display.units import short_id
 from tracetui.spans.exporters.masked_span import Mask, masked, masked_question, plain_line
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span

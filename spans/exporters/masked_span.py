@@ -12,7 +12,7 @@ from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import ABSENT, Span
 from tracetui.spans.model.timestamps import unmistakable
 
-Line = dict[str, Any]
+SpanFields = dict[str, Any]
 """A one-line span."""
 Mask = Callable[[Any], Any]
 """Gives a masked copy of a JSON value."""
@@ -22,7 +22,7 @@ _KEPT = frozenset(["trace", "id", "parent", "kind", "status", "usage"])
 _TIMES = ("start", "end", "first_token")
 
 
-def plain_line(span: Span) -> Line:
+def plain_line(span: Span) -> SpanFields:
     """The span's input still shares its items with other spans', so a mask can remember them."""
     line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
     line = {key: loads(item) if type(item) is msgspec.Raw else item for key, item in line.items()}
@@ -30,7 +30,7 @@ def plain_line(span: Span) -> Line:
     return line | {"input": span.input} if span.raw_input else line
 
 
-def masked(line: Line, mask: Mask) -> Line:
+def masked(line: SpanFields, mask: Mask) -> SpanFields:
     return {key: item if key in _KEPT else mask(item) for key, item in line.items()}
 
 

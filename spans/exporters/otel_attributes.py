@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracetui.spans.exporters.masked_span import Line
+from tracetui.spans.exporters.masked_span import SpanFields
 from tracetui.spans.genai.coerce import Object, as_text, objects
 from tracetui.spans.importers.semconv import gen_ai, openinference, roundtrip
 from tracetui.spans.model.json_codec import dumps
@@ -14,7 +14,7 @@ _KINDS = {"graph": "AGENT", "model": "LLM", "tool": "TOOL", "retriever": "RETRIE
 _OPERATIONS = {"graph": "invoke_agent", "model": "chat", "tool": "execute_tool"}
 
 
-def attributes_of(line: Line, thread: str | None) -> Attributes:
+def attributes_of(line: SpanFields, thread: str | None) -> Attributes:
     found: Object = {
         openinference.KIND: _KINDS.get(line["kind"], "CHAIN"),
         gen_ai.OPERATION: _OPERATIONS.get(line["kind"]),
@@ -55,7 +55,7 @@ def _scalar(value: Any) -> str | int:
     return encodable(value) if isinstance(value, str) else dumps(value).decode()
 
 
-def _model(line: Line) -> Object:
+def _model(line: SpanFields) -> Object:
     params = line.get("params")
     found = {
         "llm.model_name": line.get("model"),

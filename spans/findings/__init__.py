@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from importlib import import_module
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, LEVELS, Finding, Level
 from tracetui.spans.model.run import Run
 
@@ -29,20 +29,20 @@ RULES = {
 
 def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
     """The run's findings: errors, then warnings, then notes, each in order of time."""
-    survey = Survey(run)
-    present = survey.statuses.union(survey.kinds)
+    context = RunContext(run)
+    present = context.statuses.union(context.kinds)
     findings = [
         finding
         for rule in rules
         if not present.isdisjoint(RULES[rule])
-        for finding in _finder(rule)(survey)
+        for finding in _finder(rule)(context)
     ]
     findings.sort(key=lambda found: (LEVELS.index(found.level), run.by_id[found.span].start))
     return findings
 
 
 @cache
-def _finder(rule: str) -> Callable[[Survey], Iterator[Finding]]:
+def _finder(rule: str) -> Callable[[RunContext], Iterator[Finding]]:
     module = import_module(f"{__name__}.rules.{rule.replace('-', '_')}")
-    find: Callable[[Survey], Iterator[Finding]] = module.find
+    find: Callable[[RunContext], Iterator[Finding]] = module.find
     return find

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_count, as_object
-from tracetui.spans.model.span import Usage
+from tracetui.spans.model.usage import Usage
 
 # Without case or underscores, as each has several spellings.
 _INPUT = ("inputtokens", "prompttokens", "prompttokencount", "input")

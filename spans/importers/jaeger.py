@@ -5,7 +5,7 @@ from typing import Any
 from tracetui.spans.genai.coerce import Object, as_count, as_object, as_text, filled, objects, take
 from tracetui.spans.importers.normalize import otel
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 
 
 def read(document: Object) -> list[Draft] | None:
@@ -47,7 +47,7 @@ def _read_span(span: Object, trace: Object) -> Draft:
     events = []
     for log in objects(pop("logs", None)):
         fields, time = _tags(log.get("fields")), draft.time("event", log.get("timestamp"), 1)
-        events.append(Event(str(take(fields, "event") or "log"), time, fields))
+        events.append(SpanEvent(str(take(fields, "event") or "log"), time, fields))
     named = as_object(trace.get("processes")).get(str(pop("processID", "")))
     process = as_object(pop("process", named))
     pop("flags", None)

@@ -3,7 +3,7 @@
 from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, objects, take
 from tracetui.spans.importers.normalize import otel
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 
 _NOT_OURS = {"span_kind", "parent"}  # Phoenix has the one, and a span that an SDK saved the other
 
@@ -31,7 +31,7 @@ def read_span(span: Object, attributes: Object) -> Draft:
     draft.failed = otel.is_error(pop("status_code", status.get("status_code")))
     draft.error = as_text(pop("status_message", status.get("description")))
     events = [
-        Event(
+        SpanEvent(
             str(event.get("name", "")),
             draft.time("event", event.get("timestamp")),
             as_object(event.get("attributes")),

@@ -6,7 +6,7 @@ from typing import Any
 from tracetui.spans.genai.coerce import Object, as_object, as_text, camel, filled, first, objects
 from tracetui.spans.importers.normalize import otel
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 
 _RESOURCES = ("resourceSpans", "batches", "resource_spans")
 _OTHER_SIGNALS = {"resourceLogs": "logs", "resourceMetrics": "metrics"}
@@ -72,7 +72,7 @@ def read_span(span: Object, origin: Object) -> Draft:
     status = as_object(pop("status", None))
     draft.failed, draft.error = otel.is_error(status.get("code")), as_text(status.get("message"))
     events = [
-        Event(
+        SpanEvent(
             str(event.get("name", "")),
             draft.time("event", first(event, "timeUnixNano", "time_unix_nano"), 1000),
             attributes_of(event.get("attributes")),

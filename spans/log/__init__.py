@@ -6,11 +6,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
-from tracetui.spans.display.units import ids_meant
 from tracetui.spans.log.index import Index
 from tracetui.spans.log.index.otlp_summary import recount
 from tracetui.spans.log.index.run_entry import NO_SPAN
-from tracetui.spans.log.index.run_order import Order
+from tracetui.spans.log.index.run_order import RunOrder
 from tracetui.spans.log.index.shard import BAD_LINES_KEPT
 from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
 from tracetui.spans.log.parse import read_line
@@ -24,6 +23,7 @@ from tracetui.spans.log.read_errors import (
 from tracetui.spans.log.run_reader import RunReader, read_run
 from tracetui.spans.log.source import Rewritten, Source
 from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.ids import ids_meant
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.run import Run, Summary
 from tracetui.spans.model.shared_values import Values
@@ -60,8 +60,8 @@ class Log:
         return len(self.traces())
 
     def __contains__(self, trace: str) -> bool:
-        tally = self.index.counter.tallies.get(trace)
-        return tally is not None and tally.start != NO_SPAN
+        entry = self.index.shard.entries.get(trace)
+        return entry is not None and entry.start != NO_SPAN
 
     def read(self, seconds: float) -> bool:
         """Look for changes, and index for about `seconds`. Returns whether more is waiting."""
@@ -79,16 +79,16 @@ class Log:
         self.poll_all()
         self.index.finish(fork=fork)
         self.version += 1
-        for trace, tally in self.index.counter.tallies.items():
-            if not tally.roots and trace in self:  # only the whole run tells when it started
-                tally.start = self.summary(trace).start
+        for trace, entry in self.index.shard.entries.items():
+            if not entry.roots and trace in self:  # only the whole run tells when it started
+                entry.start = self.summary(trace).start
         for problem in self.problems():
             if problem.fatal or not self.traces():
                 raise InputError(problem.text)
 
     def use(self, index: Index) -> None:
         """From now on, know only what `index` does: a part of the log, picked out by a search."""
-        self.index, self._order = index, Order()
+        self.index, self._order = index, RunOrder()
 
     def poll(self) -> None:
         """Find new files and lines, without indexing them."""
@@ -126,10 +126,10 @@ class Log:
 
     def traces(self) -> list[str]:
         """The ids of the runs, by start. The same list is returned until the order changes."""
-        counter = self.index.counter
-        if counter.moved:
-            moved, counter.moved = counter.moved, set()
-            starts = {key: counter.tallies[key].start for key in moved if key in self}
+        shard = self.index.shard
+        if shard.moved:
+            moved, shard.moved = shard.moved, set()
+            starts = {key: shard.entries[key].start for key in moved if key in self}
             self._order.move(moved, starts)
         return self._order.traces
 
@@ -148,7 +148,7 @@ class Log:
 
     def revision(self, trace: str) -> int:
         """The run's size in bytes, which grows whenever it gains a line."""
-        return self.index.counter.tallies[trace].size
+        return self.index.shard.entries[trace].size
 
     def run(self, trace: str) -> Run:
         """The run as it is now, read anew. Nothing is cached."""
@@ -179,12 +179,12 @@ class Log:
 
     def summary(self, trace: str, *, exact: bool = True) -> Summary:
         """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""
-        tally = self.index.counter.tallies[trace]
-        if exact and not tally.is_exact():
+        entry = self.index.shard.entries[trace]
+        if exact and not entry.is_exact():
             return recount(self.index, trace) or self.run(trace).summary
-        if tally.asked is None and tally.root_line:
-            tally.asked = self._asked(trace, self.index.read(*tally.root_line))
-        return tally.summary(trace)
+        if entry.asked is None and entry.root_line:
+            entry.asked = self._asked(trace, self.index.read(*entry.root_line))
+        return entry.summary(trace)
 
     def _asked(self, trace: str, line: bytes) -> str:
         with contextlib.suppress(ValueError):
@@ -219,7 +219,7 @@ class Log:
                 self._sources.pop(path).close()
         self.index = Index(list(self._sources.values()))
         self.version += 1
-        self._order = Order()
+        self._order = RunOrder()
         for path in self.paths:
             self._add_source(path, named=True)
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.index.shard import Fault
+from tracetui.spans.log.index.shard import UnreadLine
 
 
 class BadLine(Struct, frozen=True):
@@ -27,7 +27,7 @@ def bad_line_count(index: Index) -> int:
 
 
 def bad_lines(index: Index, most: int) -> list[BadLine]:
-    faults = sorted(index.counter.faults)
+    faults = sorted(index.shard.faults)
     faults = [fault for fault in faults if _counts(index, index.number_at(fault.address))][:most]
     numbers = index.line_numbers([fault.address for fault in faults])
     return [
@@ -42,8 +42,8 @@ def _counts(index: Index, number: int) -> bool:
 
 
 def file_problems(index: Index) -> list[Problem]:
-    first_faults: dict[int, Fault] = {}
-    for fault in sorted(index.counter.faults):
+    first_faults: dict[int, UnreadLine] = {}
+    for fault in sorted(index.shard.faults):
         first_faults.setdefault(index.number_at(fault.address), fault)
     found = []
     for number, source in enumerate(index.sources):

@@ -6,8 +6,9 @@ from typing import Any, get_args
 import msgspec
 
 from tracetui.spans.model.json_codec import dumps, raw
-from tracetui.spans.model.span import FORMAT_VERSION, KINDS, STATUSES, Event, Record, Usage
+from tracetui.spans.model.span import FORMAT_VERSION, KINDS, STATUSES, EventKind, Record
 from tracetui.spans.model.timestamps import to_micros
+from tracetui.spans.model.usage import Usage
 
 _FIELDS = {field.encode_name: field for field in msgspec.structs.fields(Record)}
 _SPAN_KEYS = _FIELDS.keys() - {"time", "text", "ref", "value", "join"}
@@ -46,11 +47,11 @@ def mend(document: dict[str, Any]) -> Record:
     version, event = document.get("v"), document.get("event")
     if type(version) is int and version > FORMAT_VERSION:
         raise ValueError(f"written in log format {version}: upgrade tracetui to read it")
-    if event is not None and event not in get_args(Event) and "name" not in document:
+    if event is not None and event not in get_args(EventKind) and "name" not in document:
         raise ValueError(f"unknown event {str(event)[:40]!r}")
     fields: dict[str, Any] = {}
     spare = {}
-    known = _FIELDS if event in get_args(Event) else _SPAN_KEYS
+    known = _FIELDS if event in get_args(EventKind) else _SPAN_KEYS
     for key, value in document.items():
         if key not in known:
             spare[key] = value

@@ -23,7 +23,7 @@ _OF_THE_RUN = ("project", "git_commit", "versions")
 _UNSET = _merged_values(Record())
 
 
-class Builder:
+class RunBuilder:
     """Call `add` for each record, then `settle` before the run is looked at; repeat while live."""
 
     def __init__(self, trace: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tracetui.spans.log.index import Index
 from tracetui.spans.log.parse import read_line
-from tracetui.spans.log.run_builder import Builder
+from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.run import Run
 
 
@@ -15,8 +15,8 @@ class RunReader:
 
     def __init__(self, index: Index, trace: str) -> None:
         self._index = index
-        self._tally = index.counter.tallies[trace]
-        self._builder = Builder(trace)
+        self._entry = index.shard.entries[trace]
+        self._builder = RunBuilder(trace)
         self._extent = self._reached = 0  # the last extent seen, which may still grow, and its end
         self._unread: list[tuple[int, int]] = []
         self._done = 0
@@ -27,7 +27,7 @@ class RunReader:
 
     @property
     def progress(self) -> float:
-        return min(1.0, self._done / (self._tally.size or 1))
+        return min(1.0, self._done / (self._entry.size or 1))
 
     def read(self, seconds: float = math.inf) -> bool:
         """Work for about `seconds`. Returns whether more is waiting."""
@@ -49,7 +49,7 @@ class RunReader:
         return lines
 
     def _find_unread(self) -> bool:
-        extents = self._tally.extents_from(self._extent)
+        extents = self._entry.extents_from(self._extent)
         if extents:
             (low, high), self._extent = extents[0], self._extent + len(extents) - 1
             extents[0], self._reached = (self._reached or low, high), extents[-1][1]
@@ -58,7 +58,7 @@ class RunReader:
         return bool(self._unread)
 
     def _add(self, lines: list[bytes]) -> None:
-        add, trace, run_of = self._builder.add, self.run.trace, self._index.counter.lineage.run_of
+        add, trace, run_of = self._builder.add, self.run.trace, self._index.shard.resolver.run_of
         self._done += sum(map(len, lines))
         for line in lines:
             try:

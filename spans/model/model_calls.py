@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from tracetui.spans.model.span import Span, Usage, sum_known
+from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Usage, sum_known
 
 
 class Calls(Struct, frozen=True):

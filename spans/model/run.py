@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from tracetui.spans.display.units import now
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.model_calls import Calls, count_calls
-from tracetui.spans.model.span import Span, Status, Usage, Writer
+from tracetui.spans.model.span import Span, Status, Writer
+from tracetui.spans.model.timestamps import now
+from tracetui.spans.model.usage import Usage
 
 if TYPE_CHECKING:
     from tracetui.spans.findings import Finding
@@ -36,7 +37,7 @@ class Summary(Struct, frozen=True, gc=False):
 
 
 class Run:
-    """The spans of one run. `Builder` fills it, and goes on doing so while the run is live."""
+    """The spans of one run. `RunBuilder` fills it, and goes on doing so while the run is live."""
 
     def __init__(self, trace: str) -> None:
         self.trace = trace

@@ -6,12 +6,13 @@ from typing import Any, Literal, get_args
 from msgspec import Raw, Struct, field
 
 from tracetui.spans.model.shared_values import Values
+from tracetui.spans.model.usage import Usage
 
 FORMAT_VERSION = 1
 
 Kind = Literal["graph", "node", "router", "model", "tool", "retriever", "function", "chain"]
 Status = Literal["running", "ok", "error", "interrupted", "cancelled", "unfinished"]
-Event = Literal["start", "update", "token", "end", "value"]
+EventKind = Literal["start", "update", "token", "end", "value"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -22,32 +23,6 @@ ABSENT = Raw()
 def default_status(error: str | None, end: object) -> Status:
     """The status of a span whose line names none."""
     return "error" if error else "unfinished" if end is None else "ok"
-
-
-class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    """Token counts. `input` includes `cached`, and `output` includes `reasoning`."""
-
-    input: int
-    output: int
-    cached: int | None = None
-    reasoning: int | None = None
-
-    @property
-    def total(self) -> int:
-        return self.input + self.output
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input,
-            self.output + other.output,
-            sum_known((self.cached, other.cached)),
-            sum_known((self.reasoning, other.reasoning)),
-        )
-
-
-def sum_known(counts: tuple[int | None, ...]) -> int | None:
-    """The sum of those that are known; None if none is."""
-    return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
 
 
 class Writer(Struct, frozen=True, gc=False):
@@ -102,7 +77,7 @@ PAYLOADS = ("input", "output", "interrupt", "params", "tools")
 class Record(_Fields, forbid_unknown_fields=True, gc=False):
     """One line of a log. With no `event`, it is a whole span. Times are microseconds."""
 
-    event: Event | None = None
+    event: EventKind | None = None
     v: Literal[1] | None = None
     asked: str | None = None
     writer: Writer | None = None

@@ -2,6 +2,7 @@
 
 import contextlib
 import reprlib
+import time
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -12,6 +13,11 @@ _MICROSECOND = timedelta(microseconds=1)
 # Each unit's numbers reach from 1973 to the year 5138 without meeting another unit's.
 LEAST_MICROS = 10**14
 LEAST_NANOS = 10**17
+
+
+def now() -> int:
+    """Microseconds since the Unix epoch."""
+    return time.time_ns() // 1000
 
 
 def to_micros(value: object) -> int:

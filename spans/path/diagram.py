@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import Line
+from tracetui.spans.display.labels import ReportLine
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.path import END, START, Edge, Graph, Node
 
@@ -17,13 +17,16 @@ Bundle = list[int]
 """The rows that one lane joins, in order."""
 
 
-def diagram_lines(graphs: list[Graph]) -> list[Line]:
+def diagram_lines(graphs: list[Graph]) -> list[ReportLine]:
     lines = []
     for graph in graphs:
         within = f", in {fit(graph.within, 40)}" if graph.within not in (None, graph.name) else ""
-        lines += [Line(), Line(fit(graph.name, 40) + within, "heading"), *_draw(graph)]
+        lines += [ReportLine(), ReportLine(fit(graph.name, 40) + within, "heading"), *_draw(graph)]
     if any(not edge.sure for graph in graphs for edge in graph.edges.values()):
-        lines += [Line(), Line("? ran next, but the log does not say after which branch", "dim")]
+        lines += [
+            ReportLine(),
+            ReportLine("? ran next, but the log does not say after which branch", "dim"),
+        ]
     return lines[1:]
 
 
@@ -39,7 +42,7 @@ def figures(node: Node) -> str:
     return f"{visits}{units.duration(node.time)}{errors}{stopped}"
 
 
-def _draw(graph: Graph) -> Iterator[Line]:
+def _draw(graph: Graph) -> Iterator[ReportLine]:
     ended = any(target == END for _, target in graph.edges)
     names = list(dict.fromkeys([START, *graph.nodes, *[END] * ended]))
     row = {name: 2 * number for number, name in enumerate(names)}
@@ -71,14 +74,14 @@ def _draw(graph: Graph) -> Iterator[Line]:
         targets = _targets(onward.get(name, []))
         text = f"  {lead}{label}{filler}{trail}  {stats[number]:>{stats_room}}  {targets}".rstrip()
         if node := graph.nodes.get(name):
-            yield Line(text, "error" if node.errors else "", node.trace, node.span)
+            yield ReportLine(text, "error" if node.errors else "", node.trace, node.span)
         else:
-            yield Line(text, "dim")
+            yield ReportLine(text, "dim")
         if number + 1 < len(names):
             step = graph.edges.get((name, names[number + 1]))
             link = " " if step is None else "▼" if step.sure else "?"
             gutter = left[at + 1] and left[at + 1] + "  "
-            yield Line(f"  {gutter}{link:<{room + 2}}{right[at + 1]}".rstrip(), "dim")
+            yield ReportLine(f"  {gutter}{link:<{room + 2}}{right[at + 1]}".rstrip(), "dim")
 
 
 def _targets(edges: list[Edge]) -> str:

@@ -79,22 +79,22 @@ def sift(log: Log, query: Query) -> Index | None:
 
 def candidates(log: Log, sifted: Index, traces: list[str]) -> list[str]:
     """Those of `traces` that may hold the text, going by `sifted`, which has been read."""
-    if sifted.counter.lineage.is_needed:
+    if sifted.shard.resolver.is_needed:
         return traces  # spans that name no run cannot be placed without their ancestors
-    found, tallies = sifted.counter.tallies, log.index.counter.tallies
+    found, entries = sifted.shard.entries, log.index.shard.entries
     # A reply that has not ended is there only as tokens, which may split a word.
-    return [trace for trace in traces if trace in found or tallies[trace].has_open_span]
+    return [trace for trace in traces if trace in found or entries[trace].has_open_span]
 
 
 def index_for(log: Log, query: Query, sifted: Index) -> Index | None:
     """An index of all that a search needs, if that is quicker to make than the whole log's."""
-    counter = sifted.counter
-    if (counter.is_plain and not counter.tallies) or _stands_alone(query, sifted):
+    shard = sifted.shard
+    if (shard.is_plain and not shard.entries) or _stands_alone(query, sifted):
         return sifted
-    if not counter.is_plain or any(tally.has_whole_spans for tally in counter.tallies.values()):
+    if not shard.is_plain or any(entry.has_whole_spans for entry in shard.entries.values()):
         return None  # only events are sure to name their run, and to spell its id in one way
     # Each id takes a pass over the bytes, and has to stand in them as it is.
-    ids = [trace.encode(errors="replace") for trace in counter.tallies]
+    ids = [trace.encode(errors="replace") for trace in shard.entries]
     if len(ids) > _MOST_PASSES or not all(each.replace(b"-", b"").isalnum() for each in ids):
         return None
     index = Index(list(log.index.sources), partial(lines_with, ids))
@@ -105,13 +105,13 @@ def index_for(log: Log, query: Query, sifted: Index) -> Index | None:
 
 def _stands_alone(query: Query, sifted: Index) -> bool:
     """Whether the lines in `sifted` are all that `query` needs, so the rest can stay unread."""
-    counter = sifted.counter
+    shard = sifted.shard
     return (
-        counter.is_plain
+        shard.is_plain
         and len(query.words) <= 1  # a second word may first appear on a line without the first
         and not query.without
         and all(term.field in _LINE_FIELDS for term in query.terms)
-        and all(t.ids and not t.starts and not t.ended for t in counter.tallies.values())
+        and all(t.ids and not t.starts and not t.ended for t in shard.entries.values())
     )
 
 
@@ -130,6 +130,6 @@ def search_log(log: Log, query: Query, traces: list[str]) -> Iterator[tuple[floa
         traces, share = candidates(log, sifted, traces), 0.5
     enough = sifted if sifted is not None and _stands_alone(query, sifted) else log.index
     for number, trace in enumerate(traces, 1):
-        index = enough if trace in enough.counter.tallies else log.index
+        index = enough if trace in enough.shard.entries else log.index
         hits = search_run(read_run(index, trace), query)
         yield share + (1 - share) * number / len(traces), trace, [hit.span.id for hit in hits]

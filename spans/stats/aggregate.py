@@ -8,7 +8,8 @@ from msgspec import Struct
 from tracetui.spans.analysis.cost import Cost
 from tracetui.spans.display.labels import step_title
 from tracetui.spans.model.model_calls import total_usage
-from tracetui.spans.model.span import Kind, Usage
+from tracetui.spans.model.span import Kind
+from tracetui.spans.model.usage import Usage
 from tracetui.spans.stats.per_run import Clock, Measured, Slowest, StepKey, Visits
 
 

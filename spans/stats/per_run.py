@@ -13,7 +13,8 @@ from tracetui.spans.analysis.intervals import (
 )
 from tracetui.spans.display.labels import label
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Kind, Span, Usage
+from tracetui.spans.model.span import Kind, Span
+from tracetui.spans.model.usage import Usage
 
 StepKey = tuple[Kind, str, str | None, str | None]
 """Kind, name, model and subgraph: one class, such as `ChatOpenAI`, stands for many models, and

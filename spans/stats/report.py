@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from tracetui.spans.analysis.cost import Cost
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import Line, Style, step_title
+from tracetui.spans.display.labels import ReportLine, Style, step_title
 from tracetui.spans.display.text import fit, table
 from tracetui.spans.display.waterfall import share_bar
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.stats.aggregate import Stats, Step, busiest, percentile
 from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
 
@@ -16,9 +17,11 @@ _BINS = 10
 _CRITICAL_STEPS = 5
 
 
-def stats_lines(stats: Stats, width: int = 100, *, most_steps: int | None = None) -> list[Line]:
+def stats_lines(
+    stats: Stats, width: int = 100, *, most_steps: int | None = None
+) -> list[ReportLine]:
     if not stats.runs:
-        return [Line("No runs.", "dim")]
+        return [ReportLine("No runs.", "dim")]
     steps = stats.steps()
     sections = [
         _overview(stats, steps),
@@ -27,10 +30,12 @@ def stats_lines(stats: Stats, width: int = 100, *, most_steps: int | None = None
         _distribution(stats, width),
         _steps(steps, width, most_steps),
     ]
-    return [line for section in map(list, sections) if section for line in [Line(), *section]][1:]
+    return [
+        line for section in map(list, sections) if section for line in [ReportLine(), *section]
+    ][1:]
 
 
-def _overview(stats: Stats, steps: list[Step]) -> Iterator[Line]:
+def _overview(stats: Stats, steps: list[Step]) -> Iterator[ReportLine]:
     runs, usage = stats.runs, stats.usage
     failed = sum([run.failed for run in runs])
     facts = [
@@ -40,41 +45,41 @@ def _overview(stats: Stats, steps: list[Step]) -> Iterator[Line]:
         f"{units.count(usage.total)} tokens" if usage else "",
         str(stats.cost),
     ]
-    yield Line(" · ".join(filter(None, facts)), "heading")
+    yield ReportLine(" · ".join(filter(None, facts)), "heading")
     if span := stats.slowest:
-        where = f", in run {fit(units.short_id(span.trace), 8)}" if len(runs) > 1 else ""
+        where = f", in run {fit(short_id(span.trace), 8)}" if len(runs) > 1 else ""
         said = f"{span.kind} {span.name}, {units.duration(span.own)} of its own{where}"
-        yield Line(f"Slowest span  {said}", "", span.trace, span.span)
+        yield ReportLine(f"Slowest span  {said}", "", span.trace, span.span)
     if step := busiest(steps):
         own = f"{units.duration(step.self)} of its own in {units.plural(step.count, 'span')}"
-        yield Line(f"Most time     {fit(step.title, 56)}, {own}", "", step.trace, step.span)
+        yield ReportLine(f"Most time     {fit(step.title, 56)}, {own}", "", step.trace, step.span)
 
 
-def _wall_clock(stats: Stats, width: int) -> Iterator[Line]:
+def _wall_clock(stats: Stats, width: int) -> Iterator[ReportLine]:
     clock = stats.clock
-    yield Line("Wall clock", "heading")
+    yield ReportLine("Wall clock", "heading")
     parts = {"model": clock.model, "tool": clock.tool, "own code": clock.code, "gaps": clock.gaps}
     for name, micros in parts.items():
-        yield Line(f"  {name:<8}  {_share(micros, clock.busy + clock.gaps, width - 28)}")
+        yield ReportLine(f"  {name:<8}  {_share(micros, clock.busy + clock.gaps, width - 28)}")
     if clock.most_at_once > 1:
         said = (
             f"{clock.parallelism:.2f}× on average, and at most {clock.most_at_once:,} spans at once"
         )
-        yield Line(f"  Parallel: {said}.", "dim")
+        yield ReportLine(f"  Parallel: {said}.", "dim")
     else:
-        yield Line("  Nothing ran in parallel, so every span is on the critical path.", "dim")
+        yield ReportLine("  Nothing ran in parallel, so every span is on the critical path.", "dim")
 
 
-def _critical(stats: Stats, steps: list[Step], width: int) -> Iterator[Line]:
+def _critical(stats: Stats, steps: list[Step], width: int) -> Iterator[ReportLine]:
     if stats.clock.most_at_once <= 1:
         return
     whole = sum([step.critical for step in steps])
     ranked = sorted(steps, key=lambda step: -step.critical)[:_CRITICAL_STEPS]
     shown = [step for step in ranked if step.critical > whole / 100]
     rows = [(fit(step.title, 28), _share(step.critical, whole, width - 48)) for step in shown]
-    yield Line("Critical path", "heading")
+    yield ReportLine("Critical path", "heading")
     for step, text in zip(shown, table(("", ""), rows, "<<")[1:], strict=True):
-        yield Line(f"  {text}", "", step.trace, step.span)
+        yield ReportLine(f"  {text}", "", step.trace, step.span)
 
 
 def _share(part: int, whole: int, room: int) -> str:
@@ -83,14 +88,14 @@ def _share(part: int, whole: int, room: int) -> str:
     return f"{units.duration(part):>6}  {share:4.0%}  {plot}".rstrip()
 
 
-def _distribution(stats: Stats, width: int) -> Iterator[Line]:
+def _distribution(stats: Stats, width: int) -> Iterator[ReportLine]:
     if len(stats.runs) < 2:
         return
     runs = sorted(stats.runs, key=lambda run: run.duration)
     times = [run.duration for run in runs]
     marks = {"min": 0, "p50": 50, "p95": 95, "max": 100}
     said = "  ".join(f"{name} {units.duration(percentile(times, p))}" for name, p in marks.items())
-    yield Line(f"Run durations  {said}", "heading")
+    yield ReportLine(f"Run durations  {said}", "heading")
     low, high, bins = times[0], times[-1], min(_BINS, len(runs))
     if low == high:
         return
@@ -106,10 +111,10 @@ def _distribution(stats: Stats, width: int) -> Iterator[Line]:
             f"  {units.duration(below):>6} – {units.duration(above):<6}  {plot}  {last - first:,}"
         )
         run = runs[last - 1]
-        yield Line(text, "", run.trace, run.root) if last > first else Line(text, "dim")
+        yield ReportLine(text, "", run.trace, run.root) if last > first else ReportLine(text, "dim")
 
 
-def _steps(steps: list[Step], width: int, most: int | None) -> Iterator[Line]:
+def _steps(steps: list[Step], width: int, most: int | None) -> Iterator[ReportLine]:
     shown = steps[:most]
     columns = {
         "COUNT": [units.count(step.count) for step in shown],
@@ -132,14 +137,14 @@ def _steps(steps: list[Step], width: int, most: int | None) -> Iterator[Line]:
     cells = max(16, room())
     rows = zip([fit(step.title, cells) for step in shown], *columns.values(), strict=True)
     heading, *texts = table(("STEP", *columns), rows, "<" + ">" * len(columns))
-    yield Line(heading, "heading")
+    yield ReportLine(heading, "heading")
     for step, text in zip(shown, texts, strict=True):
-        yield Line(text, "error" if step.errors else "", step.trace, step.span)
+        yield ReportLine(text, "error" if step.errors else "", step.trace, step.span)
     if len(steps) > len(shown):
-        yield Line(f"… and {units.plural(len(steps) - len(shown), 'more step')}", "dim")
+        yield ReportLine(f"… and {units.plural(len(steps) - len(shown), 'more step')}", "dim")
 
 
-def comparison_lines(comparison: Comparison) -> list[Line]:
+def comparison_lines(comparison: Comparison) -> list[ReportLine]:
     """Every measure of whole runs, and those of steps that exceed the noise."""
     changed = [each for each in comparison.steps if each.verdict in ("higher", "lower")]
     changed.sort(key=lambda each: (each.metric != "time", -abs(each.after - each.before)))
@@ -157,12 +162,15 @@ def comparison_lines(comparison: Comparison) -> list[Line]:
             f"No {others}step changed by more than the noise. Times are medians, the rest means."
         )
     return [
-        Line(f"{units.plural(before, 'run')} before, {after:,} after", "heading"),
-        Line(),
-        Line(heading, "heading"),
-        *(Line(t, styles.get(each.verdict, "")) for each, t in zip(shown, texts, strict=True)),
-        Line(),
-        Line(closing, "dim"),
+        ReportLine(f"{units.plural(before, 'run')} before, {after:,} after", "heading"),
+        ReportLine(),
+        ReportLine(heading, "heading"),
+        *(
+            ReportLine(t, styles.get(each.verdict, ""))
+            for each, t in zip(shown, texts, strict=True)
+        ),
+        ReportLine(),
+        ReportLine(closing, "dim"),
     ]
 
 

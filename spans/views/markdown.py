@@ -13,6 +13,7 @@ from tracetui.spans.display import units
 from tracetui.spans.display.labels import label, route
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.findings import Finding, check
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
@@ -78,7 +79,7 @@ def _heading(run: Run) -> list[str]:
         units.plural(summary.tool_calls, "tool call"),
         *([units.plural(summary.usage.total, "token")] if summary.usage else []),
     ]
-    title = f"# Run {_code(units.short_id(run.trace))}: {_code(fit(summary.name, 48))}"
+    title = f"# Run {_code(short_id(run.trace))}: {_code(fit(summary.name, 48))}"
     return [title, "", ", ".join(facts)]
 
 
@@ -107,7 +108,7 @@ def _finding(run: Run, finding: Finding) -> str:
 
 
 def _place(span: Span) -> str:
-    return f"{span.kind} {_code(label(span))} {_code(units.short_id(span.id))}"
+    return f"{span.kind} {_code(label(span))} {_code(short_id(span.id))}"
 
 
 def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:

@@ -10,7 +10,7 @@ from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
 from tracetui.spans.findings import check
 from tracetui.spans.log.parse import read_line
-from tracetui.spans.log.run_builder import Builder
+from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.span import KINDS, STATUSES
 from tracetui.spans.path import path_taken
@@ -58,7 +58,7 @@ required = {
 
 @st.composite
 def runs(draw):
-    builder = Builder("t")
+    builder = RunBuilder("t")
     lines = draw(st.lists(st.fixed_dictionaries(required, optional=fields), min_size=1, max_size=8))
     for number, line in enumerate(lines):
         for record in read_line(json.dumps(line | {"id": str(number)}).encode()):

@@ -12,7 +12,7 @@ from support.logs import write
 from tracetui.spans.importers import convert
 from tracetui.spans.log import Log
 from tracetui.spans.log.index import otlp_headers
-from tracetui.spans.log.index.headers import head_of
+from tracetui.spans.log.index.headers import header_of
 from tracetui.spans.log.index.otlp_summary import recount
 from tracetui.spans.log.parse import read_line
 from tracetui.spans.model.json_codec import dumps
@@ -98,7 +98,7 @@ def counted(head):
 
 
 def assert_same_heads(line):
-    quick, full = otlp_headers.read_heads(line), list(map(head_of, read_line(line)))
+    quick, full = otlp_headers.read_headers(line), list(map(header_of, read_line(line)))
     assert list(map(counted, quick)) == list(map(counted, full))
 
 

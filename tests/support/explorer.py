@@ -77,7 +77,7 @@ class Viewer:
         if self.app.explorer.outdated:
             self.app.explorer.sync()
         playing = session.replay is not None and session.replay.playing
-        return not (more or session.wish or (session.waiting and not playing))
+        return not (more or session.pending_action or (session.waiting and not playing))
 
 
 @contextlib.asynccontextmanager

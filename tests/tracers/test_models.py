@@ -18,7 +18,7 @@ from support.tracing import graph_of, named, of_kind, only_run, outline
 
 from tracetui.fixtures.scripted import ScriptedModel
 from tracetui.spans import load
-from tracetui.spans.model.span import Usage
+from tracetui.spans.model.usage import Usage
 from tracetui.tracers import Tracer
 
 

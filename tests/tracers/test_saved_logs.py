@@ -9,7 +9,7 @@ from support.logs import rows, tracetui
 from support.tracing import named, of_kind
 
 from tracetui.spans import load
-from tracetui.spans.model.span import Event, Kind, Record
+from tracetui.spans.model.span import EventKind, Kind, Record
 
 LOGS = files("tracetui.fixtures") / "logs"
 VERSION_1 = LOGS / "format-1.jsonl"
@@ -17,7 +17,7 @@ VERSION_1 = LOGS / "format-1.jsonl"
 
 def test_the_log_of_version_1_has_every_event_kind_and_field():
     lines = [json.loads(line) for line in VERSION_1.read_text("utf-8").splitlines()]
-    assert {line.get("event") for line in lines} == {None, *get_args(Event)}
+    assert {line.get("event") for line in lines} == {None, *get_args(EventKind)}
     assert {line.get("kind") for line in lines} == {None, *get_args(Kind)}
     assert {key for line in lines for key in line} == {f.encode_name for f in fields(Record)}
 

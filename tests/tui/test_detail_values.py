@@ -22,7 +22,7 @@ from tracetui.tui.detail import lazy_json, pane
 from tracetui.tui.detail.document import Item, Many, Outline
 from tracetui.tui.detail.hits import hits
 from tracetui.tui.detail.json_scanner import Members
-from tracetui.tui.detail.render_context import Kept, Reading
+from tracetui.tui.detail.render_context import RenderCache, RenderContext
 from tracetui.tui.detail.sections.text import Spot, prose
 from tracetui.tui.detail.span_page import raw_page, span_page
 from tracetui.tui.detail.state_page import state_page
@@ -149,7 +149,7 @@ def page_of(span, room):
     run = Run("t")
     graph = Span(id="g", kind="graph", children=[span])
     run.by_id = {"g": graph, "s": span}
-    page = Reading(run, span, Kept())
+    page = RenderContext(run, span, RenderCache())
     page.width, page.patient = room, True
     return page
 

@@ -8,8 +8,8 @@ import tracemalloc
 from support.explorer import explorer
 from support.logs import T0, as_bytes, end, span, start, write
 
-from tracetui.spans.display.units import now
 from tracetui.spans.log import Log
+from tracetui.spans.model.timestamps import now
 from tracetui.tui.state.session import Session
 
 

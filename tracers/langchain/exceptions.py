@@ -8,14 +8,14 @@ from langgraph.errors import GraphBubbleUp, GraphInterrupt, ParentCommand
 from langgraph.types import Command
 
 from tracetui.tracers.langchain import nodes, private_api
-from tracetui.tracers.recorder.open_spans import OpenSpan, Tree
+from tracetui.tracers.recorder.open_spans import OpenSpan, SpanRecorder
 from tracetui.tracers.recorder.run_writer import Fields, Options
 
 _ERRORS_KEPT = 1000
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
-def fail(tree: Tree, span: OpenSpan, error: BaseException, inputs: Any = None) -> None:
+def fail(recorder: SpanRecorder, span: OpenSpan, error: BaseException, inputs: Any = None) -> None:
     """End a span that `error` left. `inputs` are those of a streamed chain."""
     payloads = {} if inputs is None else {"input": inputs}
     if isinstance(error, ParentCommand):
@@ -26,7 +26,7 @@ def fail(tree: Tree, span: OpenSpan, error: BaseException, inputs: Any = None) -
         payloads |= _question_of(error)
     else:
         fields = _failure(span, error)
-    tree.end(span, fields, payloads)
+    recorder.end(span, fields, payloads)
 
 
 def _handoff(span: OpenSpan, command: Command[Any]) -> tuple[Fields, Any]:

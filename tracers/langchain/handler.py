@@ -14,7 +14,7 @@ from langchain_core.outputs import LLMResult
 from tracetui.tracers.langchain import models, nodes, private_api, tools
 from tracetui.tracers.langchain.exceptions import fail
 from tracetui.tracers.langchain.metadata import added_labels
-from tracetui.tracers.recorder.open_spans import OpenSpan, Tree, key_of
+from tracetui.tracers.recorder.open_spans import OpenSpan, SpanRecorder, key_of
 from tracetui.tracers.recorder.run_writer import Fields, Options
 from tracetui.tracers.recorder.token_stream import TokenStream
 from tracetui.tracers.serialize.messages import text_of
@@ -27,8 +27,8 @@ class Handler(BaseCallbackHandler):
     ignore_chain = ignore_llm = ignore_chat_model = ignore_agent = ignore_retriever = False
     ignore_retry = ignore_custom_event = True
 
-    def __init__(self, tree: Tree, options: Options) -> None:
-        self.tree = tree
+    def __init__(self, recorder: SpanRecorder, options: Options) -> None:
+        self.recorder = recorder
         self.options = options
 
     def on_chain_start(self, serialized: Fields | None, inputs: Any, **event: Any) -> None:
@@ -36,13 +36,13 @@ class Handler(BaseCallbackHandler):
             if not self._is_repeat(event):
                 self._start_chain(serialized, inputs, event, private_api.sender())
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def _start_chain(
         self, serialized: Fields | None, inputs: Any, event: Fields, frame: Any
     ) -> None:
         name = event.get("name")
-        parent = self.tree.parent_for(key_of(event.get("parent_run_id")))
+        parent = self.recorder.parent_for(key_of(event.get("parent_run_id")))
         metadata = event.get("metadata") or {}
         namespace = metadata.get("langgraph_checkpoint_ns")
         if private_api.is_graph(frame):
@@ -105,16 +105,16 @@ class Handler(BaseCallbackHandler):
                 payloads["input"] = inputs
                 if span.root is None:
                     fields |= span.run.asked(inputs)
-            self.tree.end(span, fields, payloads)
+            self.recorder.end(span, fields, payloads)
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
         try:
             if span := self._ending(run_id):
-                fail(self.tree, span, error, event.get("inputs"))
+                fail(self.recorder, span, error, event.get("inputs"))
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     on_llm_error = on_tool_error = on_retriever_error = on_chain_error
 
@@ -138,7 +138,7 @@ class Handler(BaseCallbackHandler):
             fields = {"model": model} if model else {}
             self._start_call(serialized, "model", event, fields, payloads).model = model
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_llm_new_token(
         self,
@@ -151,8 +151,8 @@ class Handler(BaseCallbackHandler):
         **event: Any,
     ) -> None:
         try:
-            span = self.tree.open.get(getattr(run_id, "int", None))  # `find`, without its calls
-            if (span is None or span.twin) and not (span := self.tree.find(key_of(run_id))):
+            span = self.recorder.open.get(getattr(run_id, "int", None))  # `find`, without its calls
+            if (span is None or span.twin) and not (span := self.recorder.find(key_of(run_id))):
                 return
             if span.copies > 1:
                 span.tokens_seen += 1
@@ -162,7 +162,7 @@ class Handler(BaseCallbackHandler):
                 span.stream = TokenStream(span.run, span.id)
             span.stream.add(token if type(token) is str else text_of(token))
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_stream_event(self, event: Any, *, run_id: UUID, **more: Any) -> None:
         """What a model sends in place of tokens when its caller asked for protocol events."""
@@ -174,9 +174,9 @@ class Handler(BaseCallbackHandler):
         try:
             if span := self._ending(run_id):
                 fields, output = models.reply(response, span.model)
-                self.tree.end(span, fields, {"output": output})
+                self.recorder.end(span, fields, {"output": output})
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_tool_start(self, serialized: Fields | None, input_str: str, **event: Any) -> None:
         try:
@@ -197,29 +197,29 @@ class Handler(BaseCallbackHandler):
                 event["name"] = serialized["name"]
             self._start_call(serialized, "tool", event, fields, {"input": arguments}).code = code
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **event: Any) -> None:
         try:
             if span := self._ending(run_id):
                 fields, output = tools.result(output, span.run.options)
-                self.tree.end(span, fields, {"output": output})
+                self.recorder.end(span, fields, {"output": output})
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_retriever_start(self, serialized: Fields | None, query: str, **event: Any) -> None:
         try:
             if not self._is_repeat(event):
                 self._start_call(serialized, "retriever", event, {}, {"input": query})
         except Exception as fault:
-            self.tree.report(fault)
+            self.recorder.report(fault)
 
     def on_retriever_end(self, documents: Sequence[Any], *, run_id: UUID, **event: Any) -> None:
         self.on_chain_end(documents, run_id=run_id)
 
     def _is_repeat(self, event: Fields) -> bool:
         """Whether this start has come before, through another tracer of the same log."""
-        span = self.tree.open.get(key_of(event["run_id"]))
+        span = self.recorder.open.get(key_of(event["run_id"]))
         while span and span.sent is not event.get("metadata"):
             span = span.twin
         if span:
@@ -228,7 +228,7 @@ class Handler(BaseCallbackHandler):
 
     def _ending(self, run_id: UUID) -> OpenSpan | None:
         """The span that is to end now. One that started several times ends with the last."""
-        span = self.tree.find(key_of(run_id))
+        span = self.recorder.find(key_of(run_id))
         if span is None:
             return None
         span.copies -= 1
@@ -237,7 +237,7 @@ class Handler(BaseCallbackHandler):
     def _start_call(
         self, serialized: Fields | None, kind: str, event: Fields, fields: Fields, payloads: Fields
     ) -> OpenSpan:
-        parent = self.tree.parent_for(key_of(event.get("parent_run_id")))
+        parent = self.recorder.parent_for(key_of(event.get("parent_run_id")))
         name = self._name(serialized, event.get("name"))
         return self._start(parent, name, kind, event, fields, payloads)
 
@@ -261,8 +261,8 @@ class Handler(BaseCallbackHandler):
         labels = added_labels(
             metadata or {}, event.get("tags") or [], parent.labels if parent else {}
         )
-        span = self.tree.start(parent, self.options, name, kind, labels, fields, payloads)
-        self.tree.register(span, event["run_id"], metadata)
+        span = self.recorder.start(parent, self.options, name, kind, labels, fields, payloads)
+        self.recorder.register(span, event["run_id"], metadata)
         return span
 
 

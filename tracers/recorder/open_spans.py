@@ -63,7 +63,7 @@ class OpenSpan(Struct, eq=False):
 class Scope(NamedTuple):
     """The `@traced` call that is running: its span in each log, and the LangChain run around it."""
 
-    spans: "dict[Tree, OpenSpan]"
+    spans: "dict[SpanRecorder, OpenSpan]"
     within: Any
 
 
@@ -83,7 +83,7 @@ def surrounding_callbacks() -> Any:
     return config.get("callbacks") if config else None
 
 
-class Tree:
+class SpanRecorder:
     def __init__(self, path: str) -> None:
         self.file = LogFile(path)
         self.open: dict[Any, OpenSpan] = {}
@@ -217,9 +217,9 @@ class Tree:
             self._ended[span.key] = span
 
 
-_trees: weakref.WeakValueDictionary[str, Tree] = weakref.WeakValueDictionary()
+_recorders: weakref.WeakValueDictionary[str, SpanRecorder] = weakref.WeakValueDictionary()
 
 
-def tree_at(path: str) -> Tree:
+def recorder_at(path: str) -> SpanRecorder:
     """The one tree that all of this process's tracers of a log share."""
-    return _trees.get(path) or _trees.setdefault(path, Tree(path))
+    return _recorders.get(path) or _recorders.setdefault(path, SpanRecorder(path))

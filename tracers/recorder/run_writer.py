@@ -14,8 +14,8 @@ from tracetui.tracers.ids import new_id, new_trace_id
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder.logfile import LogFile
 from tracetui.tracers.recorder.resource import writer
-from tracetui.tracers.serialize.dedup import Sharing
-from tracetui.tracers.serialize.to_json import Plain
+from tracetui.tracers.serialize.dedup import DedupSerializer
+from tracetui.tracers.serialize.to_json import Serializer
 
 Fields = dict[str, Any]
 _VERSION: Fields = {"v": FORMAT_VERSION}
@@ -46,7 +46,7 @@ class RunWriter:
         def emit(ref: str, field: str, content: Any) -> None:
             lines.append(_line({"event": "value", "trace": trace, "ref": ref, field: content}))
 
-        self._values = Sharing(options.masker, emit)
+        self._values = DedupSerializer(options.masker, emit)
 
     def now(self) -> int:
         return (time.monotonic_ns() + self._clock) // 1000
@@ -94,7 +94,7 @@ class RunWriter:
 
     def plain(self, value: Any) -> Any:
         """`value` for a field that cannot hold shared values."""
-        return Plain(self.options.masker).payload(value)
+        return Serializer(self.options.masker).payload(value)
 
     def asked(self, value: Any) -> Fields:
         """The field that says what a run with this input was asked."""
@@ -138,7 +138,7 @@ class RunWriter:
         return line
 
 
-class _Glance(Plain):
+class _Glance(Serializer):
     """Only where a question could be: the ends of long lists, and the start of long texts."""
 
     def _new_text(self, text: str) -> Any:

@@ -24,7 +24,7 @@ from tracetui.tracers.serialize.snapshots import (
     matches,
     snapshot,
 )
-from tracetui.tracers.serialize.to_json import CONTAINER, SHORT_TEXT, Plain, are_numbers
+from tracetui.tracers.serialize.to_json import CONTAINER, SHORT_TEXT, Serializer, are_numbers
 
 _GROWING_TEXT = 1024
 _LONG = 4
@@ -42,7 +42,7 @@ class _Written:
     cost: int = 0
 
 
-class Sharing(Plain):
+class DedupSerializer(Serializer):
     """The values of one run. `emit` is given the fields of each `value` event."""
 
     def __init__(self, masker: Masker, emit: Callable[[str, str, Any], None]) -> None:
@@ -60,7 +60,7 @@ class Sharing(Plain):
     def tools(self, tools: list[Any]) -> Any:
         """A payload that is the same from call to call, and so is shared however short it is."""
         self._spent = 0
-        plain = self._whole(Plain._list, tools, "@tools")
+        plain = self._whole(Serializer._list, tools, "@tools")
         self._forget_depths()
         return plain
 
@@ -90,7 +90,7 @@ class Sharing(Plain):
     def _new_text(self, text: str) -> Any:
         if self._in_item and SHORT_TEXT <= len(text) < _GROWING_TEXT:  # shared with its list
             return self._masker.text(text)
-        return Plain._new_text(self, text)
+        return Serializer._new_text(self, text)
 
     def _text(self, masked: str) -> Any:
         if len(masked) < SHORT_TEXT:
@@ -110,8 +110,8 @@ class Sharing(Plain):
 
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
         if self._in_item or len(mapping) < (_LONG if name else _BULK):
-            return Plain._dict(self, mapping, name)
-        return self._whole(Plain._dict, mapping, name)
+            return Serializer._dict(self, mapping, name)
+        return self._whole(Serializer._dict, mapping, name)
 
     def _list(self, items: list[Any], name: str) -> Any:
         if (
@@ -122,9 +122,9 @@ class Sharing(Plain):
             return [self._reply[1]]
         # A single item is shared with the history that it joins. Each Send may carry a history.
         if self._in_item or len(items) < 2 or type(items[0]) is Send:
-            return Plain._list(self, items, name)
+            return Serializer._list(self, items, name)
         if len(items) < _LONG or are_numbers(items):
-            return self._whole(Plain._list, items, name)
+            return self._whole(Serializer._list, items, name)
         try:
             self._in_item = True
             return self._long_list(items.copy(), name)

@@ -24,7 +24,7 @@ _NUMBERS = {int, float}
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
-class Plain:
+class Serializer:
     """Turns values into plain ones. It remembers texts, so that each is masked once."""
 
     def __init__(self, masker: Masker) -> None:
@@ -41,7 +41,7 @@ class Plain:
         """`value` as plain JSON."""
         self._spent = 0
         if type(value) is dict and len(value) < 16:  # a state, an update, arguments
-            plain = Plain._dict(self, value, "")
+            plain = Serializer._dict(self, value, "")
         else:
             plain = self._value(value, "")
         if self._deep:
@@ -123,7 +123,7 @@ class Plain:
         if self._masker.enabled and may_name_secret(text):
             if holds_secret(text, value):
                 is_text = isinstance(value, str)
-                value = Secret(str.__str__(value) if is_text else Plain(_BARE).payload(value))
+                value = Secret(str.__str__(value) if is_text else Serializer(_BARE).payload(value))
         elif written == text and text is key and len(key) < 100 and "@" not in key:
             if len(self._keys) >= _KEYS_KEPT:
                 self._keys.clear()
@@ -131,7 +131,7 @@ class Plain:
         plain[unused_key(written, plain)] = self._value(value, written)
 
     def _key_text(self, key: Any) -> str:
-        return str(key) if type(key) is int else str(Plain(self._masker).payload(key))
+        return str(key) if type(key) is int else str(Serializer(self._masker).payload(key))
 
     def _key(self, key: str) -> str:
         return key

@@ -15,9 +15,10 @@ from textual.app import App, SuspendNotSupported
 from tracetui.spans.display import units
 from tracetui.spans.display.text import printable, printable_lines
 from tracetui.spans.genai.media import Binary
+from tracetui.spans.model.ids import short_id
 from tracetui.tui.detail.document import NO_VALUE
 from tracetui.tui.detail.menu import Menu
-from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.save import save_new, span_lines, span_text, value_file
 
 Scope = Literal["value", "span", "run"]
@@ -29,10 +30,12 @@ _COLON_EDITORS = {"code": ["--goto"], "codium": ["--goto"], "cursor": ["--goto"]
 _COLON_EDITORS |= {"subl": [], "zed": [], "hx": []}
 
 
-class Outside:
+class ExternalActions:
     """`value` and `source` are those under the cursor, if any."""
 
-    def __init__(self, app: App[Any], reading: Reading, value: Any, source: str | None) -> None:
+    def __init__(
+        self, app: App[Any], reading: RenderContext, value: Any, source: str | None
+    ) -> None:
         self._app, self._run, self._span = app, reading.run, reading.span
         self._spans = reading.run.spans  # as of now: a live run changes while a thread writes
         self._value, self._source = value, source
@@ -97,8 +100,8 @@ class Outside:
 
     def _name(self, scope: Scope) -> str:
         if scope == "run":
-            return f"run {units.short_id(self._run.trace)}"
-        return f"{self._span.name[:40]} {units.short_id(self._span.id)}"
+            return f"run {short_id(self._run.trace)}"
+        return f"{self._span.name[:40]} {short_id(self._span.id)}"
 
     def _content(self, scope: Scope) -> tuple[Iterable[bytes], str]:
         if scope == "run":

@@ -11,14 +11,15 @@ from textual.message import Message
 
 from tracetui.spans.analysis.cost import Cost
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span, Usage
+from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Usage
 from tracetui.tui.base.pane import View
 from tracetui.tui.base.styled_line import Line, highlighted, remarks
 from tracetui.tui.detail.document import NO_VALUE, Item, Path, Row
 from tracetui.tui.detail.document_pane import OutlinePane
 from tracetui.tui.detail.hits import hits
 from tracetui.tui.detail.preview import glance
-from tracetui.tui.detail.render_context import Kept, Reading
+from tracetui.tui.detail.render_context import RenderCache, RenderContext
 from tracetui.tui.detail.sections.header import facts, heading
 from tracetui.tui.detail.span_page import OUTPUT, raw_page, span_page
 from tracetui.tui.state.workers import SLICE
@@ -64,7 +65,7 @@ class Detail(OutlinePane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.reading: Reading | None = None
+        self.reading: RenderContext | None = None
         self._view: Shown = "span"
         self._wrap = True
         self._words: Sequence[str] = ()
@@ -82,8 +83,8 @@ class Detail(OutlinePane):
         if before is not None and before.span is span:
             self.rebuild()
             return
-        kept = before.kept if before and before.run is run else Kept()
-        self.reading = None if run is None or span is None else Reading(run, span, kept)
+        kept = before.kept if before and before.run is run else RenderCache()
+        self.reading = None if run is None or span is None else RenderContext(run, span, kept)
         if before and span and (before.span.trace, before.span.id) == (span.trace, span.id):
             self.rebuild()
         else:
@@ -196,12 +197,12 @@ class Detail(OutlinePane):
 
     def action_outside(self, what: str) -> None:
         if self.reading is not None:
-            from tracetui.tui.detail.external_actions import Outside
+            from tracetui.tui.detail.external_actions import ExternalActions
 
             trail = [item for _, item in self.outline.trail(self.cursor)] if self.has_focus else []
             value = next((item.value for item in trail if item.value is not NO_VALUE), NO_VALUE)
             source = next((item.source for item in trail if item.source), None)
-            getattr(Outside(self.app, self.reading, value, source), what)()
+            getattr(ExternalActions(self.app, self.reading, value, source), what)()
 
     def _begin(self) -> None:
         if self._timer is not None:

@@ -22,7 +22,7 @@ PENDING: Final = object()
 _Decoded = dict[int, tuple[Raw | str, Any]]  # by identity, with what was decoded kept alive
 
 
-class Kept(Struct):
+class RenderCache(Struct):
     """What is worth keeping from one span of a run to the next."""
 
     refs: set[str] = set()
@@ -35,10 +35,10 @@ class Kept(Struct):
     """With the version of the run that they are from."""
 
 
-class Reading:
+class RenderContext:
     """Work that is not light is put off, and `waiting` says so, until `patient` is set."""
 
-    def __init__(self, run: Run, span: Span, kept: Kept) -> None:
+    def __init__(self, run: Run, span: Span, kept: RenderCache) -> None:
         self.run, self.span, self.kept = run, span, kept
         self.width = 80
         self.wrap = True

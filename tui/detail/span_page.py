@@ -22,7 +22,7 @@ from tracetui.spans.model.span import ABSENT, PAYLOADS
 from tracetui.tui.base.styled_line import Line
 from tracetui.tui.base.wrapping import flowed
 from tracetui.tui.detail.document import Item, Many
-from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.sections.error import failure
 from tracetui.tui.detail.sections.json_tree import (
     all_but_recent,
@@ -46,7 +46,7 @@ _ROUTINE = ("project", "git_commit")
 _NOTHING = Item()
 
 
-def span_page(reading: Reading, findings: "Sequence[Finding]", facts: Sequence[Line]) -> Item:
+def span_page(reading: RenderContext, findings: "Sequence[Finding]", facts: Sequence[Line]) -> Item:
     """Each part keeps its place, even when empty, so that folds hold while a span is live."""
     span = reading.span
     middle = {"model": (_prompt, _reply), "node": (_wrote, _read)}.get(span.kind, (_input, _output))
@@ -56,7 +56,7 @@ def span_page(reading: Reading, findings: "Sequence[Finding]", facts: Sequence[L
     return Item(below=[Item(below=found), Item(below=_facts(reading, facts)), *rest])
 
 
-def raw_page(reading: Reading) -> Item:
+def raw_page(reading: RenderContext) -> Item:
     """The span as `show --json` prints it, with nothing read into its values."""
     span = reading.span
     raws = {name: getattr(span, f"raw_{name}") for name in PAYLOADS}
@@ -66,26 +66,28 @@ def raw_page(reading: Reading) -> Item:
     return Item(below=fields(Spot(reading, indent=-2), line))
 
 
-def section(reading: Reading, name: str, clip: int = 8, roles: str = "bold") -> Spot:
+def section(reading: RenderContext, name: str, clip: int = 8, roles: str = "bold") -> Spot:
     cells = _LABEL_CELLS if reading.width >= 60 else len(name) + 1
     return Spot(reading, label=[(name.ljust(cells), roles)], clip=clip)
 
 
-def _later(part: Callable[[Reading], Item], reading: Reading) -> Callable[[], list[Item]]:
+def _later(
+    part: Callable[[RenderContext], Item], reading: RenderContext
+) -> Callable[[], list[Item]]:
     return lambda: [part(reading)]
 
 
-def _finding(reading: Reading, finding: "Finding") -> Item:
+def _finding(reading: RenderContext, finding: "Finding") -> Item:
     from tracetui.tui.detail.sections.findings import finding_item  # the rules are slow to import
 
     return finding_item(reading, finding)
 
 
-def _facts(reading: Reading, facts: Sequence[Line]) -> list[Item]:
+def _facts(reading: RenderContext, facts: Sequence[Line]) -> list[Item]:
     return [Item(line) for line in flowed(facts, reading.width - 2)]
 
 
-def _error(reading: Reading) -> Item:
+def _error(reading: RenderContext) -> Item:
     span = reading.span
     if not span.error and not span.traceback:
         return _NOTHING
@@ -93,7 +95,7 @@ def _error(reading: Reading) -> Item:
     return failure(section(reading, name, roles=roles), span)
 
 
-def _question(reading: Reading) -> Item:
+def _question(reading: RenderContext) -> Item:
     span = reading.span
     paused = span.status == "interrupted" or span.raw_interrupt
     if not paused:
@@ -107,32 +109,32 @@ def _question(reading: Reading) -> Item:
     return Item(below=items)
 
 
-def _payload(reading: Reading, name: str, raw: Raw, clip: int = 8) -> Item:
+def _payload(reading: RenderContext, name: str, raw: Raw, clip: int = 8) -> Item:
     if not raw:
         return _NOTHING
     return value_item(section(reading, name, clip), reading.payload(raw), bare=True)
 
 
-def _input(reading: Reading) -> Item:
+def _input(reading: RenderContext) -> Item:
     span = reading.span
     return _payload(reading, "Input", span.raw_input, 8 if span.raw_output or span.tokens else 0)
 
 
-def _output(reading: Reading) -> Item:
+def _output(reading: RenderContext) -> Item:
     span = reading.span
     if span.tokens and not span.raw_output:
         return _streamed(reading, "Output")
     return _payload(reading, "Output", span.raw_output, clip=0)
 
 
-def _streamed(reading: Reading, name: str) -> Item:
+def _streamed(reading: RenderContext, name: str) -> Item:
     caret = "▍" if reading.span.status == "running" else ""
     item = prose(section(reading, name, clip=0), reading.span.streamed + caret)
     item.value = item.value.removesuffix(caret)
     return item
 
 
-def _prompt(reading: Reading) -> Item:
+def _prompt(reading: RenderContext) -> Item:
     span = reading.span
     values = reading.payload(span.raw_input)
     if not is_conversation(values):
@@ -147,7 +149,7 @@ def _prompt(reading: Reading) -> Item:
     return conversation(spot, values, all_but_recent(values, 12))
 
 
-def _reply(reading: Reading) -> Item:
+def _reply(reading: RenderContext) -> Item:
     span = reading.span
     spot = section(reading, "Reply", clip=0)
     if not span.raw_output:
@@ -168,7 +170,7 @@ def _reply(reading: Reading) -> Item:
     return message_item(spot, message)
 
 
-def _wrote(reading: Reading) -> Item:
+def _wrote(reading: RenderContext) -> Item:
     span = reading.span
     update = reading.payload(span.raw_output)
     if not isinstance(update, dict) or not update or span.wrote is span.dropped is None:
@@ -176,15 +178,15 @@ def _wrote(reading: Reading) -> Item:
     return changes(section(reading, "Wrote"), update)
 
 
-def _read(reading: Reading) -> Item:
+def _read(reading: RenderContext) -> Item:
     return _payload(reading, "Read", reading.span.raw_input)
 
 
-def _params(reading: Reading) -> Item:
+def _params(reading: RenderContext) -> Item:
     return _closed(_payload(reading, "Parameters", reading.span.raw_params))
 
 
-def _tools(reading: Reading) -> Item:
+def _tools(reading: RenderContext) -> Item:
     item = _closed(_payload(reading, "Tools", reading.span.raw_tools))
     match item.value:
         case [{"name": str()}, *_] as tools if item.folded is not None:
@@ -194,7 +196,7 @@ def _tools(reading: Reading) -> Item:
     return item
 
 
-def _about(reading: Reading) -> Item:
+def _about(reading: RenderContext) -> Item:
     run, span = reading.run, reading.span
     own = {
         "name": span.name,

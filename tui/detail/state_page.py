@@ -5,7 +5,7 @@ from tracetui.spans.display.text import fit
 from tracetui.spans.model.span import Span
 from tracetui.tui.base.styled_line import Line, Piece
 from tracetui.tui.detail.document import Item, Many
-from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.sections.json_tree import value_item
 from tracetui.tui.detail.sections.text import Spot
 
@@ -19,7 +19,7 @@ _ORIGINS: dict[Origin, Piece] = {
 }
 
 
-def state_page(reading: Reading) -> Item:
+def state_page(reading: RenderContext) -> Item:
     if (place := step_of(reading.run, reading.span)) is None:
         return _only([("This span is in no graph, so there is no state.", "muted")])
     graph, node = place
@@ -40,7 +40,7 @@ def _only(line: Line) -> Item:
     return Item(below=[Item(line)])
 
 
-def _steps(reading: Reading, graph: Span) -> Steps | None:
+def _steps(reading: RenderContext, graph: Span) -> Steps | None:
     """Those of a large graph are slow to find, so they are kept for the next span shown."""
     version, steps = reading.kept.steps
     if steps is None or steps.graph is not graph or version != reading.run.version:
@@ -56,7 +56,7 @@ def _named(node: Span) -> str:
     return fit(node.name, 40) + ("" if node.step is None else f" (step {node.step})")
 
 
-def _key(reading: Reading, graph: Span, key: Key) -> Item:
+def _key(reading: RenderContext, graph: Span, key: Key) -> Item:
     jump: str | None
     if key.writers:
         jump, origin = key.writers[-1].id, _link("written by ", key.writers[-1])

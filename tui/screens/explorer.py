@@ -10,7 +10,7 @@ from tracetui.tui.detail import Detail
 from tracetui.tui.screens.explorer_base import Panes
 from tracetui.tui.screens.layout import DETAIL, RUNS, TREE
 from tracetui.tui.state import navigation
-from tracetui.tui.widgets.replay_bar import Timeline
+from tracetui.tui.widgets.replay_bar import ReplayBar
 
 
 def _lent(owner: str, bindings: list[Binding], *, priority: bool = False) -> list[Binding]:
@@ -23,7 +23,7 @@ def _lent(owner: str, bindings: list[Binding], *, priority: bool = False) -> lis
 
 class ExplorerScreen(Panes):
     BINDINGS: ClassVar[list[BindingType]] = [
-        *_lent("timeline", Timeline.KEYS, priority=True),
+        *_lent("timeline", ReplayBar.KEYS, priority=True),
         Binding("/", "ask('search')", "search", tooltip="Search the run or the whole log"),
         Binding("n", "hit(1)", "next hit", tooltip="Go to the next hit"),
         Binding("N", "hit(-1)", "previous hit", show=False, tooltip="Go to the hit before"),
@@ -93,7 +93,7 @@ class ExplorerScreen(Panes):
     def action_back(self) -> None:
         """Undo one thing: the nearest to hand."""
         session = self.session
-        session.wish = None
+        session.pending_action = None
         if self._filled:
             self._filled = False
         elif self._focus == DETAIL:

@@ -8,10 +8,10 @@ from textual.screen import Screen
 from tracetui.tui.base.pane import Pane
 from tracetui.tui.detail import Detail
 from tracetui.tui.screens.layout import RUNS, TREE, layout
-from tracetui.tui.state.run_analysis import Review
+from tracetui.tui.state.run_analysis import RunAnalysis
 from tracetui.tui.state.session import Session
 from tracetui.tui.widgets.footer import Footer
-from tracetui.tui.widgets.replay_bar import Timeline
+from tracetui.tui.widgets.replay_bar import ReplayBar
 from tracetui.tui.widgets.run_list import RunList
 from tracetui.tui.widgets.span_tree import SpanTree
 
@@ -28,14 +28,14 @@ class Panes(Screen[None], inherit_bindings=False):
         self.session = session
         self.runs, self.spans, self.detail = RunList(session), SpanTree(session), Detail()
         self.panes: tuple[Pane, ...] = (self.runs, self.spans, self.detail)
-        self.timeline, self.footer = Timeline(session), Footer(session)
+        self.timeline, self.footer = ReplayBar(session), Footer(session)
         self.prompt: Prompt | None = None
         self._focus = TREE if session.replaying else RUNS
         self._filled = False
         self._stamp: object = None
         self._arranged: object = None
         self._detailed: object = None
-        self._review: Review | None = None
+        self._review: RunAnalysis | None = None
 
     def compose(self) -> ComposeResult:
         self._arrange()

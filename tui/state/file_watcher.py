@@ -13,7 +13,7 @@ _SECONDS = 0.018
 _SECONDS_A_FILE = 0.002  # so that a folder of any size takes the same small share of a core
 
 
-class Watch:
+class FileWatcher:
     """Calls `wake`, from a thread of its own, soon after any file or pipe of `log` has news."""
 
     def __init__(self, log: Log, wake: Callable[[], object]) -> None:

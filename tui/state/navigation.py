@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from tracetui.spans.findings import check
-from tracetui.tui.state.run_cache import Opener
+from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.search import Search, SpanFilter
 from tracetui.tui.state.session import Session
 from tracetui.tui.state.workers import Gone, Job
@@ -31,7 +31,7 @@ def go_to_span(session: Session, trace: str, span_id: str | None) -> None:
         opened.reveal(span)
         return True
 
-    session.wish = arrived
+    session.pending_action = arrived
 
 
 def start_search(session: Session, text: str, *, whole_log: bool) -> None:
@@ -52,7 +52,7 @@ def start_search(session: Session, text: str, *, whole_log: bool) -> None:
         go_to_hit(session, 1)
         return True
 
-    session.wish = begun
+    session.pending_action = begun
 
 
 def go_to_hit(session: Session, step: int) -> None:
@@ -67,7 +67,7 @@ def go_to_hit(session: Session, step: int) -> None:
             go_to_span(session, *hit)
         return hit is not None or done
 
-    session.wish = found
+    session.pending_action = found
 
 
 def go_to_problem(session: Session, step: int) -> None:
@@ -89,7 +89,7 @@ def go_to_problem(session: Session, step: int) -> None:
         session.say(f"Problem {at + 1:,} of {len(ids):,} in this run")
         return True
 
-    session.wish = checked
+    session.pending_action = checked
 
 
 def _go_to_troubled_run(session: Session, step: int) -> None:
@@ -107,10 +107,10 @@ def _go_to_troubled_run(session: Session, step: int) -> None:
             session.say("No problems found", "ok")
         return True
 
-    session.wish = found
+    session.pending_action = found
 
 
-def _look_for_trouble(opener: Opener, traces: list[str], troubled: list[str]) -> Iterator[float]:
+def _look_for_trouble(opener: RunCache, traces: list[str], troubled: list[str]) -> Iterator[float]:
     for number, trace in enumerate(traces):
         yield number / len(traces)
         with contextlib.suppress(Gone):

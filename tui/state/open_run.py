@@ -9,7 +9,8 @@ from tracetui.spans.analysis.replay import Replay
 from tracetui.spans.display.tree_rows import Outline
 from tracetui.spans.display.waterfall import Window
 from tracetui.spans.log.run_reader import RunReader
-from tracetui.spans.model.span import Span, Usage
+from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Usage
 from tracetui.tui.state.folds import Folded
 
 _SMALL = 1000

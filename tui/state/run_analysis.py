@@ -9,14 +9,14 @@ from msgspec import Struct
 from tracetui.spans.analysis.cost import Cost, cost_by_span, usage_by_span
 from tracetui.spans.findings import Finding, Level, check
 from tracetui.spans.model.run import Run, Summary
-from tracetui.spans.model.span import Usage
-from tracetui.tui.state.run_cache import Opener
+from tracetui.spans.model.usage import Usage
+from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.workers import Gone, Job
 
 _KEPT = 256
 
 
-class Edition(NamedTuple):
+class AnalysisKey(NamedTuple):
     """What a review holds for."""
 
     revision: int
@@ -27,8 +27,8 @@ class Edition(NamedTuple):
     """Whether it runs but has long written nothing, which no new line would announce."""
 
 
-class Review(Struct, frozen=True):
-    edition: Edition
+class RunAnalysis(Struct, frozen=True):
+    edition: AnalysisKey
     summary: Summary
     last_event: int
     findings: list[Finding]
@@ -46,24 +46,24 @@ class Review(Struct, frozen=True):
         return self.findings[0].level if self.findings else None
 
 
-class Reviews:
+class RunAnalyses:
     """Reviews the runs that are on screen, in the background, and keeps the latest few."""
 
-    def __init__(self, opener: Opener) -> None:
+    def __init__(self, opener: RunCache) -> None:
         self._opener = opener
-        self._kept: dict[str, Review] = {}
+        self._kept: dict[str, RunAnalysis] = {}
         self.job: Job | None = None
         self.version = 0
-        self._wanted: dict[str, Edition] = {}
+        self._wanted: dict[str, AnalysisKey] = {}
 
-    def get(self, trace: str, moment: int | None = None) -> Review | None:
+    def get(self, trace: str, moment: int | None = None) -> RunAnalysis | None:
         """It may lag behind a live run, but never knows more than a replay does at `moment`."""
         review = self._kept.get(trace)
         if review is None or (made_at := review.edition.moment) == moment:
             return review
         return review if made_at is not None and moment is not None and made_at < moment else None
 
-    def want(self, editions: dict[str, Edition]) -> None:
+    def want(self, editions: dict[str, AnalysisKey]) -> None:
         """Ask for these, the most urgent first, in place of those asked for before."""
         if self._failed and editions != self._wanted:
             self.job = None
@@ -81,10 +81,10 @@ class Reviews:
         if (self.job is None or self.job.done) and not self._failed and self._next() is not None:
             self.job = Job(self._steps())
 
-    def _is_stale(self, trace: str, edition: Edition) -> bool:
+    def _is_stale(self, trace: str, edition: AnalysisKey) -> bool:
         return (review := self._kept.get(trace)) is None or review.edition != edition
 
-    def _next(self) -> tuple[str, Edition] | None:
+    def _next(self) -> tuple[str, AnalysisKey] | None:
         for trace, edition in self._wanted.items():
             old = self._kept.get(trace)
             # A run that keeps growing gets a fifth of the time.
@@ -107,7 +107,7 @@ class Reviews:
             except Gone:
                 self._wanted = {t: e for t, e in self._wanted.items() if t != trace}
 
-    def _review(self, run: Run, edition: Edition, began: float) -> Iterator[float]:
+    def _review(self, run: Run, edition: AnalysisKey, began: float) -> Iterator[float]:
         from tracetui.spans.analysis.critical_path import critical_path
 
         summary, usages = run.summary, usage_by_span(run)
@@ -126,7 +126,7 @@ class Reviews:
         if summary.status == "running" and not cost.priced:
             cost = Cost()  # its usage is yet to come
         self._kept.pop(run.trace, None)
-        self._kept[run.trace] = Review(
+        self._kept[run.trace] = RunAnalysis(
             edition,
             summary,
             run.last_event,

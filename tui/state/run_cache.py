@@ -4,8 +4,8 @@ import time
 from collections.abc import Generator, Iterator
 
 from tracetui.spans.analysis.replay import Replay, run_after
-from tracetui.spans.display import units
 from tracetui.spans.log import Log
+from tracetui.spans.model import timestamps
 from tracetui.spans.model.run import Run
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.workers import SLICE, Gone, Job, indexed
@@ -14,7 +14,7 @@ _KEPT_RUNS, _KEPT_BYTES = 16, 8 << 20
 _AT_REST = 60 * 10**6
 
 
-class Opener:
+class RunCache:
     """Keeps the last few runs, so that going back finds them folded as they were left."""
 
     def __init__(self, log: Log) -> None:
@@ -56,7 +56,7 @@ class Opener:
         """
         opened = self.opened
         while opened is not None and opened is self.opened and opened.run.trace == trace:
-            if self.replay or opened.run.last_event > units.now() - _AT_REST:
+            if self.replay or opened.run.last_event > timestamps.now() - _AT_REST:
                 break
             if opened.settled and opened.source.progress == 1 and self.log.complete:
                 return opened.run

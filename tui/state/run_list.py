@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, get_args
 
 from tracetui.spans.analysis.cost import run_cost
-from tracetui.spans.display import units
 from tracetui.spans.log import Log
+from tracetui.spans.model import timestamps
 from tracetui.tui.state.workers import Job
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ def _key_and_thread(log: Log, trace: str, sort: Sort) -> tuple[float, str | None
     if sort == "duration":
         key = -1 if summary.duration is None else summary.duration
         if summary.status == "running":
-            key = units.now() - summary.start
+            key = timestamps.now() - summary.start
     elif sort == "tokens":
         key = summary.usage.total if summary.usage else -1
     elif sort == "cost":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tracetui.tui.state.open_run import OpenRun
-from tracetui.tui.state.run_cache import Opener
+from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.workers import Job, indexed
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class Search:
 
     def __init__(
         self,
-        opener: Opener,
+        opener: RunCache,
         text: str,
         query: "Query",
         traces: list[str],
@@ -43,7 +43,7 @@ class Search:
         self.at = at % count
         return self.hits[self.at]
 
-    def _steps(self, opener: Opener, traces: list[str], moment: int | None) -> Iterator[float]:
+    def _steps(self, opener: RunCache, traces: list[str], moment: int | None) -> Iterator[float]:
         from tracetui.spans.search import search_log, search_run
 
         yield from indexed(opener.log)
@@ -74,7 +74,7 @@ class SpanFilter:
         self._search: Search | None = None
         self._searched: tuple[OpenRun | None, int] = (None, -1)
 
-    def passed(self, opener: Opener, opened: OpenRun) -> frozenset[str] | None:
+    def passed(self, opener: RunCache, opened: OpenRun) -> frozenset[str] | None:
         """The spans that it lets through; until they are known, those that show now."""
         trace, only, search = opened.run.trace, opened.only, self._search
         if search is not None and self._searched[0] is opened:

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from tracetui.spans.analysis.related_spans import LONG_SILENCE
 from tracetui.spans.analysis.replay import Replay
-from tracetui.spans.display import units
 from tracetui.spans.log import Log
 from tracetui.spans.log.read_errors import Problem
+from tracetui.spans.model import timestamps
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.run import Summary
-from tracetui.spans.model.span import Usage
+from tracetui.spans.model.usage import Usage
 from tracetui.tui.state.open_run import OpenRun
-from tracetui.tui.state.run_analysis import Edition, Review, Reviews
-from tracetui.tui.state.run_cache import Opener
+from tracetui.tui.state.run_analysis import AnalysisKey, RunAnalyses, RunAnalysis
+from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.run_list import Listing
 from tracetui.tui.state.search import Search, SpanFilter
 from tracetui.tui.state.workers import SLICE, Job
@@ -38,7 +38,7 @@ class Session:
         self.visible = range(0)
         """The lines of the run list that are on screen."""
         self.notice = ("", "")
-        self.wish: Callable[[], bool] | None = None
+        self.pending_action: Callable[[], bool] | None = None
         """A step that the user asked for, tried until it says that it is done."""
         self.errand: Job | None = None
         """Work that the wish waits for."""
@@ -51,8 +51,8 @@ class Session:
 
     def _start_over(self) -> None:
         self._generation = self.log.generation
-        self.opener = Opener(self.log)
-        self.reviews = Reviews(self.opener)
+        self.opener = RunCache(self.log)
+        self.reviews = RunAnalyses(self.opener)
         self.search: Search | None = None
         self.first_bad_line: int | None = None
 
@@ -69,7 +69,7 @@ class Session:
         return self.opener.moment
 
     @property
-    def review(self) -> Review | None:
+    def review(self) -> RunAnalysis | None:
         return None if self.opened is None else self.reviews.get(self.opened.run.trace, self.moment)
 
     @property
@@ -108,7 +108,7 @@ class Session:
         """Whether something is under way that `work` has to look in on."""
         opened, replay = self.opened, self.replay
         return (
-            self.wish is not None
+            self.pending_action is not None
             or any(not job.done for job in self.jobs.values())
             or (opened is not None and not opened.settled)
             or (replay is not None and replay.playing)
@@ -131,7 +131,7 @@ class Session:
 
     def take_over(self) -> None:
         """The user has moved, so nothing else may."""
-        self.following, self.wish, self.notice = False, None, ("", "")
+        self.following, self.pending_action, self.notice = False, None, ("", "")
         if self.errand is not None:
             self.errand.cancel()
             self.errand = None
@@ -173,8 +173,10 @@ class Session:
         if self.following and not self.replaying and self.listing.selected != self.listing.newest:
             self.listing.select(self.listing.newest)
         more = self._work_on_run(seconds)
-        if self.wish is not None and (wish := self.wish)():
-            self.wish = None if self.wish is wish else self.wish
+        if self.pending_action is not None and (pending_action := self.pending_action)():
+            self.pending_action = (
+                None if self.pending_action is pending_action else self.pending_action
+            )
             more = self._work_on_run(seconds)
         if self.notice[0] and time.monotonic() > self._notice_until:
             self.notice = ("", "")
@@ -214,11 +216,11 @@ class Session:
             if self.first_bad_line is None and self.log.bad_line_count:
                 self.first_bad_line = next((bad.number for bad in self.log.bad_lines(1)), None)
 
-    def _edition(self, trace: str, quick: Summary | None = None) -> Edition:
+    def _edition(self, trace: str, quick: Summary | None = None) -> AnalysisKey:
         status = (quick or self.log.summary(trace, exact=False)).status
         review = self.reviews.get(trace) if status == "running" and not self.replaying else None
-        silent = review is not None and units.now() - review.last_event >= LONG_SILENCE
-        return Edition(self.log.revision(trace), status, self.moment, silent)
+        silent = review is not None and timestamps.now() - review.last_event >= LONG_SILENCE
+        return AnalysisKey(self.log.revision(trace), status, self.moment, silent)
 
     def _work_on_run(self, seconds: float) -> bool:
         if self.following and self.opened is not None:

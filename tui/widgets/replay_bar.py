@@ -12,7 +12,7 @@ from tracetui.tui.base.styled_line import Line, cells, fitted
 from tracetui.tui.state.session import Session
 
 
-class Timeline(Canvas):
+class ReplayBar(Canvas):
     DEFAULT_CSS = "Timeline { height: 1; split: bottom; display: none; }"
     KEYS: ClassVar[list[Binding]] = [
         Binding("space,p", "play", "play/pause", tooltip="Pause or play"),

@@ -7,11 +7,12 @@ from textual.binding import Binding, BindingType
 from tracetui.spans.display import units
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings import LEVEL_GLYPHS
+from tracetui.spans.model import timestamps
 from tracetui.spans.model.run import Summary
 from tracetui.tui.base.list_pane import LinePane
 from tracetui.tui.base.messages import Changed, DrillDown
 from tracetui.tui.base.styled_line import Line, Piece, remarks, spread
-from tracetui.tui.state.run_analysis import Review
+from tracetui.tui.state.run_analysis import RunAnalysis
 from tracetui.tui.state.run_list import SORTS
 from tracetui.tui.state.session import Session
 
@@ -80,7 +81,7 @@ class RunList(LinePane):
             return [()] * tall
         summary, exact = session.summary(trace)
         started = units.clock(summary.start, date=True)
-        when = started[11:] if abs(units.now() - summary.start) < _DAY else started[5:16]
+        when = started[11:] if abs(timestamps.now() - summary.start) < _DAY else started[5:16]
         glyph, figures, marks = (" ", ""), [], self._marks(trace)
         if not session.replaying or (exact and trace == listing.selected):  # else yet to be seen
             review = session.reviews.get(trace, session.moment)
@@ -120,11 +121,11 @@ class RunList(LinePane):
             marks.append((f"{fit(thread, 12)} ", "accent"))
         return marks
 
-    def _figures(self, summary: Summary, review: Review | None, room: int) -> list[str]:
+    def _figures(self, summary: Summary, review: RunAnalysis | None, room: int) -> list[str]:
         """Duration, tokens and cost. Where one must go it is the cost, unless that is the order."""
         session, took = self._session, summary.duration
         if summary.status == "running":
-            took = (session.replay.clock if session.replay else units.now()) - summary.start
+            took = (session.replay.clock if session.replay else timestamps.now()) - summary.start
         unknown = "?" if summary.model_calls and summary.status != "running" else ""
         tokens = units.count(summary.usage.total) if summary.usage else unknown
         figures = [
@@ -160,7 +161,7 @@ class RunList(LinePane):
         self._session.listing.rearrange(to_top=not self._session.listing.grouped)
 
 
-def _glyph(summary: Summary, review: Review | None) -> Piece:
+def _glyph(summary: Summary, review: RunAnalysis | None) -> Piece:
     """The status; of a run that ended well, what its findings say, once it has been checked."""
     if summary.status != "ok":
         return units.STATUS_GLYPHS[summary.status], summary.status

@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 from tracetui.spans.display import units
 from tracetui.spans.display.waterfall import axis
 from tracetui.spans.findings import Finding
+from tracetui.spans.model.ids import short_id
 from tracetui.tui.base.list_pane import LinePane
 from tracetui.tui.base.messages import Changed, DrillDown
 from tracetui.tui.base.pane import View
@@ -111,7 +112,7 @@ class SpanTree(LinePane):
             return [()]
         run, review, start = opened.run, self._session.review, opened.outline.window.start
         facts = [
-            units.short_id(run.trace),
+            short_id(run.trace),
             units.plural(len(run.by_id), "span"),
             not opened.settled
             and opened.source.progress < 0.99

@@ -25,7 +25,7 @@ _LONGEST_TEXT = 200_000
 _MOST_FALSE_STARTS = 50
 
 
-class Request(Struct, eq=False):
+class ToolCall(Struct, eq=False):
     """One call that a model asked for."""
 
     model: Span
@@ -40,17 +40,17 @@ class Request(Struct, eq=False):
     """The spans that ran it: none, one, or more if it was retried or split up."""
 
 
-def requests_in(model: Span, reply: Any) -> list[Request]:
+def requests_in(model: Span, reply: Any) -> list[ToolCall]:
     """Text that only looks like a call is among them: see whether it names a tool."""
     reply = as_message(reply)
     native = [
-        Request(model, call["name"], opened(call.get("args")), text_or_none(call.get("id")))
+        ToolCall(model, call["name"], opened(call.get("args")), text_or_none(call.get("id")))
         for call in objects(reply.get("tool_calls"))
         if isinstance(call.get("name"), str)
     ]
     written = () if native else _written_calls(text_of(reply.get("content"))[:_LONGEST_TEXT])
     return native or [
-        Request(model, name, opened(args), native=False, flat=flat) for name, args, flat in written
+        ToolCall(model, name, opened(args), native=False, flat=flat) for name, args, flat in written
     ]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.tool_calls.parse import (
-    Request,
+    ToolCall,
     as_message,
     garbled_call,
     objects,
@@ -22,21 +22,21 @@ _NO_SUCH_TOOL = re.compile(r"(\S+) is not a valid tool, try one of \[(.*?)\]")
 _REFUSED = re.compile(r"validation errors? for (\S+)\n(.*)\n\s*([^\[\n]*)")
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    ran = {tool.name for tool in survey.kinds.get("tool", ())}
-    for model, reply in survey.replies:
+def find(context: RunContext) -> Iterator[Finding]:
+    ran = {tool.name for tool in context.kinds.get("tool", ())}
+    for model, reply in context.replies:
         garbled = garbled_call(reply)
-        if garbled and (garbled[0] in ran or garbled[0] in (survey.offered(model) or ())):
+        if garbled and (garbled[0] in ran or garbled[0] in (context.offered(model) or ())):
             message = f"The model asked for {garbled[0]} in malformed JSON: {fit(garbled[1], 120)}"
             yield found(model, "bad-tool-call", "warning", message, asked=garbled[1])
         for call in objects(as_message(reply).get("invalid_tool_calls")):
             name, args = call.get("name") or "a tool", call.get("args")
             message = f"The model asked for {name} with malformed arguments: {quoted(args)}."
             yield found(model, "bad-tool-call", "warning", message, asked=args)
-    unanswered = any(request.native and not request.answers for request in survey.requests)
-    refused = _refused_names(survey) if unanswered else {}
-    for request in survey.requests:
-        if fault := _fault(survey, request, refused):
+    unanswered = any(request.native and not request.answers for request in context.requests)
+    refused = _refused_names(context) if unanswered else {}
+    for request in context.requests:
+        if fault := _fault(context, request, refused):
             level, said, evidence = fault
             message = f"The model asked for {request.name}{said}"
             yield found(
@@ -45,9 +45,9 @@ def find(survey: Survey) -> Iterator[Finding]:
 
 
 def _fault(
-    survey: Survey, request: Request, refused: dict[str, list[str]]
+    context: RunContext, request: ToolCall, refused: dict[str, list[str]]
 ) -> tuple[Level, str, dict[str, Any]] | None:
-    offered, args = survey.offered(request.model) or {}, request.args
+    offered, args = context.offered(request.model) or {}, request.args
     worked = any(tool.status == "ok" for tool in request.answers)
     if request.native and not worked and request.name not in offered:
         names = list(offered) or refused.get(request.name)
@@ -88,10 +88,10 @@ def _is_about_input(validated: str, tool: str, traceback: str | None) -> bool:
     return validated == tool or "in _parse_input" in (traceback or "")
 
 
-def _refused_names(survey: Survey) -> dict[str, list[str]]:
+def _refused_names(context: RunContext) -> dict[str, list[str]]:
     """The tools that a node said do not exist, each with those that do."""
     refused = {}
-    for node in survey.kinds.get("node", ()):
+    for node in context.kinds.get("node", ()):
         update = node.output
         messages = update.get("messages") if isinstance(update, dict) else update
         for message in reversed(messages) if isinstance(messages, list) else ():

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.findings.finding import Finding, found, listed, quoted, suggestion
 from tracetui.spans.model.span import Span
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    nodes = survey.kinds["node"]
+def find(context: RunContext) -> Iterator[Finding]:
+    nodes = context.kinds["node"]
     written = {key for node in nodes for key in node.wrote or ()}
     dropping: dict[tuple[str, ...], list[Span]] = {}
     for node in nodes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.error_origins import trace_errors
 from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit
@@ -12,9 +12,9 @@ from tracetui.spans.findings.finding import Finding, Level, found
 _HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    run = survey.run
-    retried = {span: chain[-1] for chain in survey.attempts for span in chain[:-1]}
+def find(context: RunContext) -> Iterator[Finding]:
+    run = context.run
+    retried = {span: chain[-1] for chain in context.attempts for span in chain[:-1]}
     fatal = {span.error for span in run.tops.values() if span.status == "error"}
     for origin, outermost in trace_errors(run):
         above = run.parent(outermost)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.intervals import Interval, covered, own_intervals
 from tracetui.spans.display import units
 from tracetui.spans.findings.finding import Finding, found
@@ -15,12 +15,12 @@ LEAST_TOTAL = 300_000
 LEAST_SHARE = 0.25
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    run = survey.run
-    whole = survey.took(run.root)
+def find(context: RunContext) -> Iterator[Finding]:
+    run = context.run
+    whole = context.took(run.root)
     enough = max(LEAST_TOTAL, LEAST_SHARE * whole)
-    for graph in survey.kinds["graph"]:
-        if not graph.children or survey.took(graph) < enough:
+    for graph in context.kinds["graph"]:
+        if not graph.children or context.took(graph) < enough:
             continue
         # The wait before a retry is on purpose, and `retry` reports it.
         retries = {child.start for child in graph.children if (child.attempt or 1) > 1}
@@ -32,7 +32,7 @@ def find(survey: Survey) -> Iterator[Finding]:
         if (total := covered(gaps)) < enough:
             continue
         longest = max(gaps, key=lambda gap: gap[1] - gap[0])
-        where, around = _place(survey, graph, longest)
+        where, around = _place(context, graph, longest)
         if len(gaps) > 1:
             took = units.duration(longest[1] - longest[0])
             where = f"in {len(gaps):,} pauses, the longest ({took}) {where}"
@@ -46,10 +46,10 @@ def find(survey: Survey) -> Iterator[Finding]:
         yield found(graph, "gap", "note", message, *around)
 
 
-def _place(survey: Survey, graph: Span, gap: Interval) -> tuple[str, list[Span]]:
+def _place(context: RunContext, graph: Span, gap: Interval) -> tuple[str, list[Span]]:
     steps = graph.children
     split = bisect_left(steps, gap[1], key=lambda step: step.start)
-    before = max(steps[:split], key=survey.run.end_of, default=None)
+    before = max(steps[:split], key=context.run.end_of, default=None)
     if before is None:
         return f"before {steps[0].name}", [steps[0]]
     if split == len(steps):

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.fingerprint import extends
 from tracetui.spans.analysis.polling import is_waiting
 from tracetui.spans.analysis.supersteps import waves
@@ -29,9 +29,9 @@ class _Visit(Struct, frozen=True):
     """Its tools' calls and results; or its update, if it asked no model. None if neither."""
 
 
-def find(survey: Survey) -> Iterator[Finding]:
+def find(context: RunContext) -> Iterator[Finding]:
     graphs: dict[str | None, list[Span]] = {}
-    for node in survey.kinds["node"]:
+    for node in context.kinds["node"]:
         if node.status == "ok":
             graphs.setdefault(node.parent, []).append(node)
     calls: dict[Span | None, list[Span]] = {}
@@ -40,20 +40,20 @@ def find(survey: Survey) -> Iterator[Finding]:
             continue
         if not calls:
             for kind in ("model", "tool", "retriever"):
-                for call in survey.kinds.get(kind, ()):
-                    calls.setdefault(survey.enclosing(call, "node"), []).append(call)
-        steps = waves(survey.run, sorted(nodes, key=lambda node: node.start))
-        if len(steps) >= ROUNDS_AT_THE_LIMIT and (finding := _examine(survey, steps, calls)):
+                for call in context.kinds.get(kind, ()):
+                    calls.setdefault(context.enclosing(call, "node"), []).append(call)
+        steps = waves(context.run, sorted(nodes, key=lambda node: node.start))
+        if len(steps) >= ROUNDS_AT_THE_LIMIT and (finding := _examine(context, steps, calls)):
             yield finding
 
 
 def _examine(
-    survey: Survey, steps: list[list[Span]], calls: dict[Span | None, list[Span]]
+    context: RunContext, steps: list[list[Span]], calls: dict[Span | None, list[Span]]
 ) -> Finding | None:
-    graph = survey.run.parent(steps[0][0])
+    graph = context.run.parent(steps[0][0])
     at_limit = graph is not None and "recursion limit" in (graph.error or "")[:200].lower()
     if not at_limit:  # the usual case, settled on the least that can tell
-        digest = survey.likeness.digest
+        digest = context.fingerprinter.digest
         results = [
             frozenset([(node.name, digest(_update(node))) for node in step]) for step in steps
         ]
@@ -61,12 +61,12 @@ def _examine(
             return None
     prompts: dict[tuple[str, int], Any] = {}
     visits = {
-        node: _visit(survey, node, calls.get(node, []), prompts) for step in steps for node in step
+        node: _visit(context, node, calls.get(node, []), prompts) for step in steps for node in step
     }
     first, length, rounds = _longest_cycle([frozenset(map(visits.get, step)) for step in steps])
     end = first + length * rounds
     if at_limit and (rounds < ROUNDS_AT_THE_LIMIT or len(steps) - end >= length):
-        return _stuck_in_part(survey, steps)
+        return _stuck_in_part(context, steps)
     if rounds < ROUNDS and not at_limit:
         return None
 
@@ -88,7 +88,7 @@ def _examine(
         if "model" not in kinds or (length == 1 and len(kinds) == 1):
             level = "note"
     wasted = [node for step in steps[first + length : end] for node in step]
-    cost = spent(survey.run.end_of(wasted[-1]) - wasted[0].start, sum(map(survey.tokens, wasted)))
+    cost = spent(context.run.end_of(wasted[-1]) - wasted[0].start, sum(map(context.tokens, wasted)))
     same = " with the same results" if any(node.raw_output for node in cycle) else ""
     message = (
         f"{_names(steps[first : first + length])} went round {rounds:,} times{same}"
@@ -97,7 +97,7 @@ def _examine(
     return found(wasted[0], "loop", level, message, *cycle)
 
 
-def _stuck_in_part(survey: Survey, steps: list[list[Span]]) -> Finding | None:
+def _stuck_in_part(context: RunContext, steps: list[list[Span]]) -> Finding | None:
     """At the recursion limit, one node that never changes its answer shows why."""
     first, length, rounds = _longest_cycle([frozenset(n.name for n in step) for step in steps])
     if rounds < ROUNDS_AT_THE_LIMIT:
@@ -107,7 +107,7 @@ def _stuck_in_part(survey: Survey, steps: list[list[Span]]) -> Finding | None:
     answers: dict[str, set[int]] = {}
     for node in nodes:
         if update := _update(node):
-            answers.setdefault(node.name, set()).add(survey.likeness.digest(update))
+            answers.setdefault(node.name, set()).add(context.fingerprinter.digest(update))
     stuck = [name for name, said in answers.items() if len(said) == 1 and visited[name] >= rounds]
     if not stuck:
         return None
@@ -119,10 +119,10 @@ def _stuck_in_part(survey: Survey, steps: list[list[Span]]) -> Finding | None:
 
 
 def _visit(
-    survey: Survey, node: Span, calls: list[Span], prompts: dict[tuple[str, int], Any]
+    context: RunContext, node: Span, calls: list[Span], prompts: dict[tuple[str, int], Any]
 ) -> _Visit:
     """`prompts` keeps each node's last prompts from one visit to the next."""
-    digest = survey.likeness.digest
+    digest = context.fingerprinter.digest
     said, learned = [digest(_update(node))], []
     for call in calls:
         if call.kind == "model":
@@ -132,7 +132,7 @@ def _visit(
             said.append(digest([prompt[-1:] if grew else prompt, call.output]))
         else:
             learned.append(
-                hash((call.name, survey.exactly.digest(call.input), digest(call.output)))
+                hash((call.name, context.exactly.digest(call.input), digest(call.output)))
             )
     if len(said) == 1:
         learned += said

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.tool_calls.arguments import lost
-from tracetui.spans.analysis.tool_calls.parse import Request, opened
+from tracetui.spans.analysis.tool_calls.parse import ToolCall, opened
 from tracetui.spans.analysis.tool_calls.rewrites import rewritten
 from tracetui.spans.findings.finding import Finding, found, quoted
 from tracetui.spans.findings.json_schema import properties_of
 from tracetui.spans.model.span import Span
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    for request in survey.requests:
-        inputs = [_received(survey, request, tool) for tool in request.answers]
+def find(context: RunContext) -> Iterator[Finding]:
+    for request in context.requests:
+        inputs = [_received(context, request, tool) for tool in request.answers]
         if not inputs or None in inputs:  # not run, or logged without content
             continue
         missing, received = min(
@@ -27,9 +27,9 @@ def find(survey: Survey) -> Iterator[Finding]:
             continue
         if not missing:
             continue
-        declared = properties_of((survey.offered(request.model) or {}).get(request.name))
+        declared = properties_of((context.offered(request.model) or {}).get(request.name))
         missing = _without_defaults(declared, missing, received)
-        if not missing or _edited_by_hand(survey, request, received):
+        if not missing or _edited_by_hand(context, request, received):
             continue
         tool = request.answers[inputs.index(received)]
         asked, got = missing.get("", missing), received
@@ -48,12 +48,12 @@ def find(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _received(survey: Survey, request: Request, tool: Span) -> Any:
+def _received(context: RunContext, request: ToolCall, tool: Span) -> Any:
     """Its input, less what it ignored, unless `bad-tool-call` has the schema to report that by."""
     given = opened(tool.input)
     if not tool.dropped or tool.status != "ok" or not isinstance(given, dict):
         return given
-    if request.native and request.name in (survey.offered(request.model) or ()):
+    if request.native and request.name in (context.offered(request.model) or ()):
         return given
     return {key: value for key, value in given.items() if key not in tool.dropped}
 
@@ -71,9 +71,9 @@ def _without_defaults(
     }
 
 
-def _edited_by_hand(survey: Survey, request: Request, received: Any) -> bool:
+def _edited_by_hand(context: RunContext, request: ToolCall, received: Any) -> bool:
     """Whether the values came with the answer to an interrupt, as a reviewer's edit does."""
-    given = survey.run.root.input
+    given = context.run.root.input
     if not isinstance(given, dict) or "resume" not in given or not isinstance(received, dict):
         return False
     asked = request.args if isinstance(request.args, dict) else {}

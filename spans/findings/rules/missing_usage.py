@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import called
 from tracetui.spans.findings.finding import Finding, found
@@ -22,11 +22,11 @@ _WITHOUT_THE_OPTION = (
 )
 
 
-def find(survey: Survey) -> Iterator[Finding]:
+def find(context: RunContext) -> Iterator[Finding]:
     uncounted: dict[str, list[Span]] = {}
-    for span in survey.run.calls.models:
+    for span in context.run.calls.models:
         if span.usage is None and span.status == "ok" and _was_streamed(span):
-            wrapper = survey.enclosing(span, "model")
+            wrapper = context.enclosing(span, "model")
             if wrapper is None or wrapper.usage is None:
                 uncounted.setdefault(called(span), []).append(span)
     for model, spans in uncounted.items():

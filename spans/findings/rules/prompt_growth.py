@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.fingerprint import extends
 from tracetui.spans.analysis.tool_calls.parse import as_message, text_of
 from tracetui.spans.findings.finding import Finding, Level, found
@@ -19,15 +19,15 @@ DOUBLINGS = 4
 _CHARACTERS_PER_TOKEN = 4
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    if len(survey.run.calls.models) < 2:
+def find(context: RunContext) -> Iterator[Finding]:
+    if len(context.run.calls.models) < 2:
         return
     in_turn: list[Span] = []
     by_step: dict[tuple[str, str | None], list[Span]] = {}
-    for model in sorted(survey.run.calls.models, key=lambda model: model.start):
-        step = survey.enclosing(model, "node") or model
+    for model in sorted(context.run.calls.models, key=lambda model: model.start):
+        step = context.enclosing(model, "node") or model
         for calls in (in_turn, by_step.setdefault((step.name, model.model), [])):
-            if model.status == "ok" and (not calls or not survey.side_by_side(calls[-1], model)):
+            if model.status == "ok" and (not calls or not context.side_by_side(calls[-1], model)):
                 calls.append(model)
     growths = (_growth(f" of {name}", calls) for (name, _), calls in by_step.items())
     findings = list(filter(None, growths))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import called
 from tracetui.spans.findings.finding import Finding, found
@@ -13,9 +13,9 @@ ON_PURPOSE = 5
 """A limit of this many tokens asks for a label, and expects the cut."""
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    cut = [span for span in survey.kinds["model"] if (span.finish or "").lower() in _CUT]
-    wrappers = {survey.enclosing(span, "model") for span in cut}
+def find(context: RunContext) -> Iterator[Finding]:
+    cut = [span for span in context.kinds["model"] if (span.finish or "").lower() in _CUT]
+    wrappers = {context.enclosing(span, "model") for span in cut}
     for span in cut:
         if span in wrappers:
             continue

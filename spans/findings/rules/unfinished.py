@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import Survey
+from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.related_spans import LONG_SILENCE, last_heard
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
@@ -10,8 +10,8 @@ from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.model.span import Span
 
 
-def find(survey: Survey) -> Iterator[Finding]:
-    run = survey.run
+def find(context: RunContext) -> Iterator[Finding]:
+    run = context.run
     root = run.root
 
     def is_open(span: Span) -> bool:
@@ -28,14 +28,14 @@ def find(survey: Survey) -> Iterator[Finding]:
     for span in run.spans:
         if span.id in waiting or not is_open(span):
             continue
-        node = None if span.kind == "node" else survey.enclosing(span, "node")
+        node = None if span.kind == "node" else context.enclosing(span, "node")
         step = label(span) if node is None else f"{label(span)}, in {node.name},"
         if span.status == "running":
             if run.end_of(span) - (heard := last_heard(span)) >= LONG_SILENCE:
                 message = f"{step} is still running, and silent since {units.clock(heard)}."
                 yield found(span, "unfinished", "note", message)
         elif span.status == "cancelled":
-            took = units.duration(survey.took(span))
+            took = units.duration(context.took(span))
             cause = "Ctrl-C stopped it" if _by_ctrl_c(span) else "the run was cancelled"
             yield found(span, "unfinished", "note", f"{step} had run for {took} when {cause}.")
         elif root.end is not None:

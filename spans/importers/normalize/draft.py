@@ -8,8 +8,9 @@ from tracetui.spans.genai import langchain_objects
 from tracetui.spans.genai.coerce import MISFIT, Object, as_text, first, from_repr, is_empty, unwrap
 from tracetui.spans.importers.normalize import exceptions, graph_structure, model_call
 from tracetui.spans.model.json_codec import raw
-from tracetui.spans.model.span import ABSENT, Kind, Record, Usage
+from tracetui.spans.model.span import ABSENT, Kind, Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS, to_micros
+from tracetui.spans.model.usage import Usage
 
 
 class Draft(Struct):

@@ -8,7 +8,7 @@ from typing import Any
 from tracetui.spans.genai.coerce import MISFIT, Object, as_text, filled, take
 from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
@@ -37,7 +37,7 @@ def span_kind(value: Any) -> Object:
     return {"span.kind": name} if name in names.values() else {}
 
 
-def interpret(draft: Draft, attributes: Object, events: list[Event], rest: Object) -> Draft:
+def interpret(draft: Draft, attributes: Object, events: list[SpanEvent], rest: Object) -> Draft:
     """Fill in `draft` from its attributes and events. What is left, and `rest`, go to `meta`."""
     left, unread = dict(attributes), list(events)
     try:
@@ -53,7 +53,7 @@ def interpret(draft: Draft, attributes: Object, events: list[Event], rest: Objec
     return draft
 
 
-def _read_exception(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def _read_exception(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     thrown = [event for event in events if event.name == "exception"]
     if not thrown:
         if draft.failed and not draft.error:

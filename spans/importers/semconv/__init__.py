@@ -25,8 +25,9 @@ from tracetui.spans.importers.semconv import (
     roundtrip,
     vercel,
 )
-from tracetui.spans.importers.semconv.span_event import Event
-from tracetui.spans.model.span import Kind, Usage
+from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.model.span import Kind
+from tracetui.spans.model.usage import Usage
 
 # Where two disagree, the earlier one is believed.
 _VOCABULARIES = (openinference, langfuse, vercel, gen_ai, openllmetry, monocle)
@@ -45,7 +46,7 @@ VERDICTS = frozenset([roundtrip.SPAN, gen_ai.TOOL_STATUS, *langfuse.VERDICTS])
 """The attributes that can change a span's status, kind or thread in other ways."""
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> bool:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
     """Move into `draft` what any vocabulary understands. True if that made the span whole."""
     if roundtrip.SPAN in attributes and roundtrip.read(draft, attributes):
         return True

@@ -15,7 +15,7 @@ from tracetui.spans.genai.coerce import (
 )
 from tracetui.spans.genai.content_blocks import sort_blocks
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 from tracetui.spans.model.span import Kind
 
 OPERATION = "gen_ai.operation.name"
@@ -69,7 +69,7 @@ _DETAILS = (
 )
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     for event in [event for event in events if event.name in _DETAILS]:
         events.remove(event)
         attributes |= event.attributes | attributes
@@ -148,7 +148,7 @@ def _content(messages: list[Object]) -> Any:
     return sort_blocks(content).content if is_text else content
 
 
-def _from_events(attributes: Object, events: list[Event]) -> tuple[list[Object], list[Object]]:
+def _from_events(attributes: Object, events: list[SpanEvent]) -> tuple[list[Object], list[Object]]:
     """The messages of the older conventions, which have an event for each."""
     said = [(e.name, e.attributes) for e in events if e.name in _ROLES or e.name == _CHOICE]
     if said:

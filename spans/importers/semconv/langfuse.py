@@ -3,7 +3,7 @@
 from tracetui.spans.genai.coerce import Object, as_object, as_text, take, take_under, unwrap
 from tracetui.spans.genai.usage import langfuse_usage
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 from tracetui.spans.model.span import Kind
 
 _OWN = "langfuse.observation."
@@ -23,7 +23,7 @@ VERDICTS = (f"{_OWN}level", f"{_OWN}status_message", f"{_OWN}metadata")
 PREFIXES = ("langfuse",)
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     metadata = take_under(attributes, f"{_OWN}metadata.")
     draft.add_meta({key: unwrap(value) for key, value in metadata.items()})
     if whole := as_object(attributes.get(f"{_OWN}metadata")):

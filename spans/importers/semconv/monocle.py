@@ -6,7 +6,7 @@ from tracetui.spans.genai.coerce import Object, as_text, from_repr, objects
 from tracetui.spans.genai.messages import ROLES
 from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 from tracetui.spans.model.span import Kind
 
 KINDS: dict[str, dict[str, Kind]] = {
@@ -28,7 +28,7 @@ THREADS = ("scope.agentic.session",)
 PREFIXES = ("monocle_apptrace", "entity", "span")
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     if "span.type" not in attributes:
         return
     data: Object = {}

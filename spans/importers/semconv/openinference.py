@@ -5,7 +5,7 @@ from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, take, take_list, unwrap
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 from tracetui.spans.model.span import Kind
 
 KIND = "openinference.span.kind"
@@ -34,7 +34,7 @@ PREFIXES = ("openinference", "input", "output", "llm", "metadata")
 _HELPER = re.compile(r"Runnable.*|.*Parser")
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     if metadata := as_object(attributes.get("metadata")):
         del attributes["metadata"]
         draft.add_meta(metadata)
@@ -89,7 +89,7 @@ def _message(item: Object) -> Object:
     return {"content": ""} | fields
 
 
-def _read_model(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def _read_model(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.model = as_text(take(attributes, "llm.model_name"))
     draft.finish = as_text(take(attributes, "llm.finish_reason"))
     if params := as_object(attributes.get("llm.invocation_parameters")):

@@ -13,7 +13,7 @@ from tracetui.spans.genai.coerce import (
     unwrap,
 )
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 from tracetui.spans.model.span import Kind
 
 _PROPERTIES = "traceloop.association.properties."
@@ -31,7 +31,7 @@ THREADS = (f"{_PROPERTIES}thread_id", f"{_PROPERTIES}session_id")
 PREFIXES = ("traceloop", "llm")
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.add_meta(take_under(attributes, _PROPERTIES))
     if draft.kind == "model":
         draft.tools = draft.tools or take_list(attributes, "llm.request.functions")

@@ -5,7 +5,7 @@ from msgspec import Struct
 from tracetui.spans.genai.coerce import Object
 
 
-class Event(Struct, eq=False):
+class SpanEvent(Struct, eq=False):
     name: str
     time: int | None
     attributes: Object

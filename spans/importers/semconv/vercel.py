@@ -2,7 +2,7 @@
 
 from tracetui.spans.genai.coerce import Object, as_text, filled, take, take_under, unwrap
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import Event
+from tracetui.spans.importers.semconv.span_event import SpanEvent
 from tracetui.spans.model.span import Kind
 
 _CALLS = {"generatetext": "dogenerate", "generateobject": "dogenerate"}
@@ -25,7 +25,7 @@ THREADS = ("ai.telemetry.metadata.sessionId",)
 PREFIXES = ("ai",)
 
 
-def read(draft: Draft, attributes: Object, events: list[Event]) -> None:
+def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.add_meta(take_under(attributes, "ai.telemetry.metadata."))
     if draft.kind == "tool":
         draft.name = as_text(take(attributes, "ai.toolCall.name")) or draft.name

@@ -6,7 +6,7 @@ from io import BytesIO
 from itertools import accumulate
 from typing import NamedTuple
 
-from tracetui.spans.log.index.shard import Counter
+from tracetui.spans.log.index.shard import IndexShard
 from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
 from tracetui.spans.log.source import CHUNK, Source
 
@@ -18,7 +18,7 @@ Sieve = Callable[[bytes], list[tuple[int, int]]]
 """Gives the start and end of those lines in a chunk that are worth reading."""
 
 
-class Yield(NamedTuple):
+class SourceCounts(NamedTuple):
     """What a source has given."""
 
     records: int
@@ -30,8 +30,8 @@ class Index:
 
     def __init__(self, sources: list[Source], sieve: Sieve | None = None) -> None:
         self.sources = sources
-        self.counter = Counter()
-        self.yields: dict[int, Yield] = {}
+        self.shard = IndexShard()
+        self.yields: dict[int, SourceCounts] = {}
         """By the source's number."""
         self._sieve = sieve
         self._newlines: dict[int, int] = {}  # in each chunk, by its address
@@ -59,7 +59,7 @@ class Index:
         """Read one chunk: about a millisecond's work."""
         self._count(*self._take(CHUNK))
         if not self._unread:
-            self.counter.find_traced_parents()
+            self.shard.find_traced_parents()
 
     def finish(self, *, fork: bool) -> None:
         """Read all that is left; if `fork`, on every core."""
@@ -67,12 +67,12 @@ class Index:
             shares, size = [], min(WORTH_FORKING, self.unread_bytes // (8 * cores()))
             while self._unread:
                 shares.append(self._take(size))
-            for counter, yields, newlines in fork_map(self._count_share, shares):
-                self.counter.merge(counter)
+            for shard, yields, newlines in fork_map(self._count_share, shares):
+                self.shard.merge(shard)
                 self._newlines |= newlines
                 for number, more in yields.items():
                     self._add_yield(number, *more)
-            self.counter.find_traced_parents()
+            self.shard.find_traced_parents()
         while self._unread:
             self.step()
 
@@ -101,7 +101,7 @@ class Index:
 
     def lines_of(self, trace: str) -> Iterator[bytes]:
         """The lines that hold a run's records, in the order of their files."""
-        for extent in sorted(self.counter.tallies[trace].extents_from(0)):
+        for extent in sorted(self.shard.entries[trace].extents_from(0)):
             for lines in self.chunks(*extent):
                 yield from lines
 
@@ -141,20 +141,20 @@ class Index:
             lines = [data[start:end] for start, end in passed]
             lows, highs = [low + start for start, _ in passed], [low + end for _, end in passed]
             # `listen` writes plain lines, but their graphs and routers take the whole run to see.
-            self.counter.has_foreign |= b'"langgraph_node"' in b"".join(lines)
-        faults = self.counter.fault_count
-        records = self.counter.count(lines, lows, highs, self.source_at(low).file_run)
-        self._add_yield(self.number_at(low), records, self.counter.fault_count - faults)
+            self.shard.has_foreign |= b'"langgraph_node"' in b"".join(lines)
+        faults = self.shard.fault_count
+        records = self.shard.count(lines, lows, highs, self.source_at(low).file_run)
+        self._add_yield(self.number_at(low), records, self.shard.fault_count - faults)
 
     def _add_yield(self, number: int, records: int, faults: int) -> None:
-        before = self.yields.get(number, Yield(0, 0))
-        self.yields[number] = Yield(before.records + records, before.faults + faults)
+        before = self.yields.get(number, SourceCounts(0, 0))
+        self.yields[number] = SourceCounts(before.records + records, before.faults + faults)
 
     def _count_share(
         self, share: tuple[int, int]
-    ) -> tuple[Counter, dict[int, Yield], dict[int, int]]:
+    ) -> tuple[IndexShard, dict[int, SourceCounts], dict[int, int]]:
         part = Index(self.sources, self._sieve)
         part._unread = [share]
         while part._unread:
             part._count(*part._take(8 * CHUNK))  # no key waits here
-        return part.counter, part.yields, part._newlines
+        return part.shard, part.yields, part._newlines

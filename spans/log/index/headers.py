@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from tracetui.spans.log.parse import read_line
-from tracetui.spans.model.span import Event, Kind, Record, Status, Usage, Writer
+from tracetui.spans.model.span import EventKind, Kind, Record, Status, Writer
 from tracetui.spans.model.timestamps import unmistakable
+from tracetui.spans.model.usage import Usage
 
 OTLP_LINE = b'{"resourceSpans"'
 """How a line begins that is not worth trying as one of ours."""
@@ -25,11 +26,11 @@ class Thread(msgspec.Struct, gc=False):
     thread_id: Any = None
 
 
-class Head(msgspec.Struct, gc=False):
+class LineHeader(msgspec.Struct, gc=False):
     """As `Record`, but `start` and `end` are in whatever unit the line has them."""
 
     v: Literal[1] | None = None
-    event: Event | None = None
+    event: EventKind | None = None
     trace: str | None = None
     id: str | None = None
     parent: str | None = None
@@ -48,21 +49,21 @@ class Head(msgspec.Struct, gc=False):
     """A line that has one outside `meta` is refused, and so gets mended."""
 
 
-decode_head = msgspec.json.Decoder(Head).decode
+decode_header = msgspec.json.Decoder(LineHeader).decode
 
 
-def heads_with_care(line: bytes) -> Sequence[Head]:
+def headers_of_any_line(line: bytes) -> Sequence[LineHeader]:
     """The heads on a line that `decode_head` could not read. Raises as `read_line` does."""
     if line.startswith(OTLP_LINE):
-        from tracetui.spans.log.index.otlp_headers import read_heads  # a clean log never needs it
+        from tracetui.spans.log.index.otlp_headers import read_headers  # a clean log never needs it
 
         with contextlib.suppress(ValueError, RecursionError):
-            return read_heads(line)  # type: ignore[return-value]
-    return list(map(head_of, read_line(line)))
+            return read_headers(line)  # type: ignore[return-value]
+    return list(map(header_of, read_line(line)))
 
 
-def head_of(record: Record) -> Head:
-    return Head(
+def header_of(record: Record) -> LineHeader:
+    return LineHeader(
         v=record.v,
         event=record.event,
         trace=record.trace,

@@ -15,7 +15,7 @@ from tracetui.spans.importers import otlp, semconv
 from tracetui.spans.importers.normalize.exceptions import is_failure
 from tracetui.spans.importers.normalize.otel import as_id
 from tracetui.spans.importers.semconv import roundtrip
-from tracetui.spans.log.index.headers import Head, Thread, decode_head, head_of
+from tracetui.spans.log.index.headers import LineHeader, Thread, decode_header, header_of
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.shared_values import Values
@@ -72,12 +72,12 @@ _decode_count = msgspec.json.Decoder(_Count, strict=False).decode
 _encode = msgspec.json.Encoder().encode
 
 
-def read_heads(line: bytes) -> list[Head]:
+def read_headers(line: bytes) -> list[LineHeader]:
     """Raises `ValueError` if the line is not as the specification has it, and needs more care."""
     resources = _decode(line).resource_spans
     spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
     _settle_ids(spans)
-    heads = []
+    headers = []
     has_results = b"tool_call_id" in line  # a tool's result, as a message, may say that it failed
     for span in spans:
         marks: tuple[str | bytes, ...] = ()
@@ -107,16 +107,16 @@ def read_heads(line: bytes) -> list[Head]:
                 and b"error" in _encode((span.attributes, span.events))
             )
         ):
-            heads.append(_in_full(span))
+            headers.append(_in_full(span))
             continue
-        heads.append(
-            Head(
+        headers.append(
+            LineHeader(
                 None, None, span.trace_id, span.span_id, span.parent_span_id, span.name, kind,
                 span.start_time_unix_nano, span.end_time_unix_nano, None if is_plain else "error",
                 usage, None, None, thread,
             )
         )  # fmt: skip
-    return heads
+    return headers
 
 
 def _settle_ids(spans: list[_Span]) -> None:
@@ -140,14 +140,14 @@ def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, Thread | None]:
     return semconv.kind_of(attributes), None if thread is None else Thread(thread)
 
 
-def _in_full(span: _Span) -> Head:
+def _in_full(span: _Span) -> LineHeader:
     for pair in span.attributes:
         if pair.key == roundtrip.SPAN and span.parent_span_id:  # our own export has the head ready
             with contextlib.suppress(ValueError):
-                head = decode_head(str(otlp.value_of(loads(pair.value))))
-                if head.parent and head.name is not None and head.start is not None:
-                    return head
+                header = decode_header(str(otlp.value_of(loads(pair.value))))
+                if header.parent and header.name is not None and header.start is not None:
+                    return header
     record = otlp.read_span(loads(dumps(span)), {}).record()
     if not record.parent and not record.asked:  # or the whole line would be converted for it
         record.asked = what_was_asked(Values.NONE.decode(record.raw_input))
-    return head_of(record)
+    return header_of(record)

@@ -7,8 +7,8 @@ import contextlib
 from functools import lru_cache
 
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.index.headers import OTLP_LINE, Head, heads_with_care
-from tracetui.spans.log.run_builder import Builder
+from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, headers_of_any_line
+from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.span import Record
 from tracetui.spans.model.timestamps import to_micros
@@ -16,16 +16,16 @@ from tracetui.spans.model.timestamps import to_micros
 
 def recount(index: Index, trace: str) -> Summary | None:
     """None if it takes the whole run, payloads and all."""
-    builder, asked = Builder(trace), {}
+    builder, asked = RunBuilder(trace), {}
     for line in index.lines_of(trace):
         if not line.startswith(OTLP_LINE):
             return None
-        for head in _heads_by_run(line).get(trace, ()):
-            if head.status == "interrupted" or not head.id:
+        for header in _headers_by_run(line).get(trace, ()):
+            if header.status == "interrupted" or not header.id:
                 return None
-            if not head.parent:
-                asked[head.id] = head.asked
-            builder.add(_as_record(head))
+            if not header.parent:
+                asked[header.id] = header.asked
+            builder.add(_as_record(header))
     builder.settle(whole=True)
     run = builder.run
     if not asked or asked.get(run.root.id) is None:
@@ -36,26 +36,26 @@ def recount(index: Index, trace: str) -> Summary | None:
 
 # A batch holds many runs, and each is summed up in its turn.
 @lru_cache(maxsize=4)
-def _heads_by_run(line: bytes) -> dict[str | None, list[Head]]:
-    found: dict[str | None, list[Head]] = {}
+def _headers_by_run(line: bytes) -> dict[str | None, list[LineHeader]]:
+    found: dict[str | None, list[LineHeader]] = {}
     with contextlib.suppress(ValueError):  # the index reports it
-        for head in heads_with_care(line):
-            found.setdefault(head.trace, []).append(head)
+        for header in headers_of_any_line(line):
+            found.setdefault(header.trace, []).append(header)
     return found
 
 
-def _as_record(head: Head) -> Record:
+def _as_record(header: LineHeader) -> Record:
     return Record(
-        head.trace,
-        head.id,
-        head.parent,
-        head.name,
-        head.kind,
-        to_micros(head.start),
-        None if head.end is None else to_micros(head.end),
-        head.status,
-        head.error,
-        usage=head.usage,
-        cached=head.cached,
-        meta={"thread_id": head.meta.thread_id} if head.meta else None,
+        header.trace,
+        header.id,
+        header.parent,
+        header.name,
+        header.kind,
+        to_micros(header.start),
+        None if header.end is None else to_micros(header.end),
+        header.status,
+        header.error,
+        usage=header.usage,
+        cached=header.cached,
+        meta={"thread_id": header.meta.thread_id} if header.meta else None,
     )

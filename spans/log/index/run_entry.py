@@ -6,11 +6,12 @@ from struct import pack
 
 from msgspec import Struct
 
-from tracetui.spans.log.index.headers import Head
+from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.model.model_calls import total_usage
 from tracetui.spans.model.run import Summary
-from tracetui.spans.model.span import Status, Usage, Writer, default_status
+from tracetui.spans.model.span import Status, Writer, default_status
 from tracetui.spans.model.timestamps import to_micros
+from tracetui.spans.model.usage import Usage
 from tracetui.spans.model.writer_process import open_status
 
 NO_SPAN = -1
@@ -27,7 +28,7 @@ def _numbers(packed: bytearray) -> list[int]:
     return memoryview(bytes(packed)).cast("q").tolist()
 
 
-class Tally(Struct, array_like=True, gc=False):
+class RunEntry(Struct, array_like=True, gc=False):
     """Counting lines gives a run's summary unless the run is odd in some way: see `is_exact`."""
 
     start: int = NO_SPAN
@@ -85,45 +86,49 @@ class Tally(Struct, array_like=True, gc=False):
         self.size += high - low
 
     def add(
-        self, heads: list[Head], lows: Sequence[int], highs: Sequence[int], places: list[int]
+        self,
+        headers: list[LineHeader],
+        lows: Sequence[int],
+        highs: Sequence[int],
+        places: list[int],
     ) -> None:
         """Count the heads at `places`, each of which lies between its low and its high address."""
         ids: list[object] = []
         models, ended, usages, parents = [], [], [], set()
         for place in places:
-            head = heads[place]
-            event = head.event
+            header = headers[place]
+            event = header.event
             if event is None or event == "start":
-                ids.append(head.id or place + lows[place])
-                if head.parent:
-                    parents.add(head.parent)
+                ids.append(header.id or place + lows[place])
+                if header.parent:
+                    parents.add(header.parent)
                 else:
-                    self._add_root(head, lows[place], highs[place])
-                kind = head.kind
+                    self._add_root(header, lows[place], highs[place])
+                kind = header.kind
                 if kind == "tool":
                     self.tool_calls += 1
                 elif kind == "model":
                     models.append(ids[-1])
-                    if head.usage:
-                        usages.append(head.usage)
+                    if header.usage:
+                        usages.append(header.usage)
                 if event:
                     self.starts += 1
             elif event == "value" or event == "token":
                 continue
             else:
-                if head.v:
-                    self._add_root(head, lows[place], highs[place])
-                if head.kind == "model" or head.kind == "tool":
+                if header.v:
+                    self._add_root(header, lows[place], highs[place])
+                if header.kind == "model" or header.kind == "tool":
                     self.odd = True
                 if event == "update":
-                    self.odd |= bool(head.usage or head.status or head.cached or head.meta)
+                    self.odd |= bool(header.usage or header.status or header.cached or header.meta)
                     continue
-                ended.append(head.id)
-                if head.usage:
-                    usages.append(head.usage)
-            last = head
-            if head.error or head.status == "error" or head.meta or head.cached:
-                self._add_unusual(head)
+                ended.append(header.id)
+                if header.usage:
+                    usages.append(header.usage)
+            last = header
+            if header.error or header.status == "error" or header.meta or header.cached:
+                self._add_unusual(header)
         self.simple = (
             not (self.spans or self.starts or ended or self.ended)
             and len(set(ids)) == len(ids)
@@ -143,37 +148,37 @@ class Tally(Struct, array_like=True, gc=False):
         if self.start == NO_SPAN and (ids or ended):
             self.start, self.name = to_micros(last.start or last.end or 0), last.name or ""
 
-    def _add_root(self, head: Head, low: int, high: int) -> None:
-        event = head.event
+    def _add_root(self, header: LineHeader, low: int, high: int) -> None:
+        event = header.event
         if event is None or event == "start":
-            start = to_micros(head.start)
+            start = to_micros(header.start)
             if not self.roots or start < self.start:
-                self.name, self.start, self.root_line = head.name or "", start, (low, high)
+                self.name, self.start, self.root_line = header.name or "", start, (low, high)
             self.roots += 1
-            self.writer, self.asked = head.writer, self.asked or head.asked
+            self.writer, self.asked = header.writer, self.asked or header.asked
         else:
-            self.name, self.asked = head.name or self.name, head.asked or self.asked
-            self.odd |= head.name is not None or (event == "end" and self.status is not None)
+            self.name, self.asked = header.name or self.name, header.asked or self.asked
+            self.odd |= header.name is not None or (event == "end" and self.status is not None)
         if event is None or event == "end":
-            self.end = None if head.end is None else to_micros(head.end)
-            self.status = head.status or default_status(head.error, head.end)
+            self.end = None if header.end is None else to_micros(header.end)
+            self.status = header.status or default_status(header.error, header.end)
 
-    def _add_unusual(self, head: Head) -> None:
-        if head.status == "error" or (head.error and not head.status):
+    def _add_unusual(self, header: LineHeader) -> None:
+        if header.status == "error" or (header.error and not header.status):
             self.errors += 1
-            self.odd |= head.event == "start"  # only its end says how a span went
-        elif head.status == "interrupted" and head.parent and not head.event:
+            self.odd |= header.event == "start"  # only its end says how a span went
+        elif header.status == "interrupted" and header.parent and not header.event:
             self.odd = True  # other tools do not mark the graph of a paused node
-        if head.cached:
+        if header.cached:
             self.odd = True
-        if head.meta and head.meta.thread_id is not None:
-            self._add_thread(str(head.meta.thread_id))
+        if header.meta and header.meta.thread_id is not None:
+            self._add_thread(str(header.meta.thread_id))
 
     def _add_thread(self, thread: str) -> None:
         self.odd |= self.thread not in (None, thread)
         self.thread = thread
 
-    def merge(self, other: "Tally") -> None:
+    def merge(self, other: "RunEntry") -> None:
         self.simple = False
         self.odd |= other.odd or (self.status is not None and other.status is not None)
         if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):

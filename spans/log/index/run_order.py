@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 
-class Order:
+class RunOrder:
     def __init__(self) -> None:
         self.traces: list[str] = []
         """Replaced, never changed, so that a view may keep it."""

@@ -7,14 +7,19 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from tracetui.spans.log.index.headers import OTLP_LINE, Head, decode_head, heads_with_care
-from tracetui.spans.log.index.run_entry import Tally
-from tracetui.spans.log.index.trace_resolver import Lineage
+from tracetui.spans.log.index.headers import (
+    OTLP_LINE,
+    LineHeader,
+    decode_header,
+    headers_of_any_line,
+)
+from tracetui.spans.log.index.run_entry import RunEntry
+from tracetui.spans.log.index.trace_resolver import TraceResolver
 
 BAD_LINES_KEPT = 1000
 
 
-class Fault(Struct, order=True, gc=False):
+class UnreadLine(Struct, order=True, gc=False):
     """A line that could not be read."""
 
     address: int
@@ -22,13 +27,13 @@ class Fault(Struct, order=True, gc=False):
     text: str
 
 
-class Counter:
+class IndexShard:
     """Tallies of some of a log's lines. Those of other lines merge in, in any order."""
 
     def __init__(self) -> None:
-        self.tallies: dict[str, Tally] = {}
-        self.lineage = Lineage()
-        self.faults: list[Fault] = []
+        self.entries: dict[str, RunEntry] = {}
+        self.resolver = TraceResolver()
+        self.faults: list[UnreadLine] = []
         """The first of them, though not in order."""
         self.fault_count = 0
         self.moved: set[str] = set()
@@ -39,13 +44,13 @@ class Counter:
     @property
     def is_plain(self) -> bool:
         """Whether each line names its run, and says by itself all that it means."""
-        return not (self.has_foreign or self.lineage.is_needed)
+        return not (self.has_foreign or self.resolver.is_needed)
 
     def count(self, lines: list[bytes], lows: list[int], highs: list[int], file_run: str) -> int:
         """Take in `lines`, each between its low and high address. Returns the records in them."""
         given = lows
-        heads, lows, highs = self._heads(lines, lows, highs)
-        keys = [head.trace or self.lineage.add(head, file_run) for head in heads]
+        headers, lows, highs = self._headers(lines, lows, highs)
+        keys = [header.trace or self.resolver.add(header, file_run) for header in headers]
         whole = lows is given and lows[1:] == highs[:-1]
         places_of: dict[str, list[int]] = {}
         for key, group in groupby(range(len(keys)), keys.__getitem__):
@@ -54,45 +59,45 @@ class Counter:
                 places_of[key] += places
             else:
                 places_of[key] = places
-            tally = self.tallies.get(key) or self.tallies.setdefault(key, Tally())
+            entry = self.entries.get(key) or self.entries.setdefault(key, RunEntry())
             if whole or lows[places[0]] == lows[places[-1]]:
-                tally.cover(lows[places[0]], highs[places[-1]])
+                entry.cover(lows[places[0]], highs[places[-1]])
             else:  # sifted, or with other lines between them
                 for place in places:
-                    tally.cover(lows[place], highs[place])
+                    entry.cover(lows[place], highs[place])
         for key, places in places_of.items():
-            tally = self.tallies[key]
-            start = tally.start
-            tally.add(heads, lows, highs, places)
-            if tally.start != start:
+            entry = self.entries[key]
+            start = entry.start
+            entry.add(headers, lows, highs, places)
+            if entry.start != start:
                 self.moved.add(key)
         self._adopt()
-        return len(heads)
+        return len(headers)
 
-    def _heads(
+    def _headers(
         self, lines: list[bytes], lows: list[int], highs: list[int]
-    ) -> tuple[list[Head], list[int], list[int]]:
+    ) -> tuple[list[LineHeader], list[int], list[int]]:
         """The heads on `lines`, each with the addresses of its line."""
         with contextlib.suppress(ValueError, RecursionError):
             if not (lines and lines[0].startswith(OTLP_LINE)):
-                heads = list(map(decode_head, lines))
-                if not _incomplete(heads):
-                    return heads, lows, highs
+                headers = list(map(decode_header, lines))
+                if not _incomplete(headers):
+                    return headers, lows, highs
         self.has_foreign = True
-        heads, head_lows, head_highs = [], [], []
+        headers, head_lows, head_highs = [], [], []
         for line, low, high in zip(lines, lows, highs, strict=True):
             try:
-                found = _heads_on(line)
+                found = _headers_on(line)
             except ValueError as error:
                 text = line[:200].decode(errors="replace").strip()
-                self._add_faults([Fault(low, str(error), text)], 1)
+                self._add_faults([UnreadLine(low, str(error), text)], 1)
                 continue
-            heads += found
+            headers += found
             head_lows += [low] * len(found)
             head_highs += [high] * len(found)
-        return heads, head_lows, head_highs
+        return headers, head_lows, head_highs
 
-    def _add_faults(self, faults: list[Fault], count: int) -> None:
+    def _add_faults(self, faults: list[UnreadLine], count: int) -> None:
         self.fault_count += count
         self.faults += faults
         if len(self.faults) > 2 * BAD_LINES_KEPT:
@@ -102,68 +107,68 @@ class Counter:
         state: dict[str, Any] = vars(self) | {"moved": set()}
         # Pickling many tallies is five times slower, but takes any text and any number.
         with contextlib.suppress(UnicodeEncodeError, OverflowError):
-            state["tallies"] = msgpack.encode(self.tallies)
+            state["tallies"] = msgpack.encode(self.entries)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if isinstance(state["tallies"], bytes):
-            self.tallies = msgpack.decode(state["tallies"], type=dict[str, Tally])
+            self.entries = msgpack.decode(state["tallies"], type=dict[str, RunEntry])
 
-    def merge(self, other: "Counter") -> None:
-        for key, tally in other.tallies.items():
-            self._merge_tally(key, tally)
-        for span_id, run in other.lineage.above.items():
-            self.lineage.link(span_id, run)
-        self.lineage.unseen |= other.lineage.unseen
+    def merge(self, other: "IndexShard") -> None:
+        for key, entry in other.entries.items():
+            self._merge_entry(key, entry)
+        for span_id, run in other.resolver.above.items():
+            self.resolver.link(span_id, run)
+        self.resolver.unseen |= other.resolver.unseen
         self.has_foreign |= other.has_foreign
         self._adopt()
         self._add_faults(other.faults, other.fault_count)
 
     def find_traced_parents(self) -> None:
         """Move spans that name no run into that of a parent that does."""
-        if wanted := {hash(key): key for key in self.lineage.unseen}:
-            for trace, tally in self.tallies.items():
-                if trace not in self.lineage.unseen and trace not in self.lineage.above:
-                    for found in tally.has_any(wanted):
-                        self.lineage.link(wanted[found], trace)
+        if wanted := {hash(key): key for key in self.resolver.unseen}:
+            for trace, entry in self.entries.items():
+                if trace not in self.resolver.unseen and trace not in self.resolver.above:
+                    for found in entry.has_any(wanted):
+                        self.resolver.link(wanted[found], trace)
             self._adopt()
 
     def _adopt(self) -> None:
         """Join the runs that stood in for a parent to the run of that parent, once it is known."""
-        for key in self.lineage.above.keys() & self.lineage.unseen:
-            self.lineage.unseen.discard(key)
-            if (run := self.lineage.find(key)) != key and key in self.tallies:
-                self._merge_tally(run, self.tallies.pop(key))
+        for key in self.resolver.above.keys() & self.resolver.unseen:
+            self.resolver.unseen.discard(key)
+            if (run := self.resolver.find(key)) != key and key in self.entries:
+                self._merge_entry(run, self.entries.pop(key))
                 self.moved.add(key)
 
-    def _merge_tally(self, key: str, tally: Tally) -> None:
+    def _merge_entry(self, key: str, entry: RunEntry) -> None:
         self.moved.add(key)
-        if self.tallies.setdefault(key, tally) is not tally:
-            self.tallies[key].merge(tally)
+        if self.entries.setdefault(key, entry) is not entry:
+            self.entries[key].merge(entry)
 
 
-def _heads_on(line: bytes) -> Sequence[Head]:
+def _headers_on(line: bytes) -> Sequence[LineHeader]:
     if line.startswith(OTLP_LINE):
-        return heads_with_care(line)
+        return headers_of_any_line(line)
     try:
-        heads = [decode_head(line)]
+        headers = [decode_header(line)]
     except (ValueError, RecursionError):
-        return heads_with_care(line)
-    return heads_with_care(line) if _incomplete(heads) else heads
+        return headers_of_any_line(line)
+    return headers_of_any_line(line) if _incomplete(headers) else headers
 
 
-def _incomplete(heads: list[Head]) -> list[Head]:
+def _incomplete(headers: list[LineHeader]) -> list[LineHeader]:
     """Those that lack a field, as `mend.lacks` would find one by one."""
     return [
-        head
-        for head in heads
+        header
+        for header in headers
         if (
-            head.name is None or head.start is None
-            if (event := head.event) is None
-            else not head.trace
-            or (event != "value" and not head.id)
-            or (event == "end" and head.end is None)
-            or (event == "start" and (head.name is None or head.start is None))
+            header.name is None or header.start is None
+            if (event := header.event) is None
+            else not header.trace
+            or (event != "value" and not header.id)
+            or (event == "end" and header.end is None)
+            or (event == "start" and (header.name is None or header.start is None))
         )
     ]

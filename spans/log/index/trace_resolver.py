@@ -1,10 +1,10 @@
 """Which run a span belongs to when its line names none."""
 
-from tracetui.spans.log.index.headers import Head
+from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.model.span import Record
 
 
-class Lineage:
+class TraceResolver:
     """A run is known by its root's id, or by the id of a parent that has not been seen yet."""
 
     def __init__(self) -> None:
@@ -18,7 +18,7 @@ class Lineage:
         """Whether any span with an id or a parent named no run."""
         return bool(self.above or self.unseen)
 
-    def run_of(self, span: Head | Record, file_run: str) -> str:
+    def run_of(self, span: LineHeader | Record, file_run: str) -> str:
         """`file_run` is for spans that have neither a parent nor an id."""
         key = span.parent or span.id
         return self.find(key) if key else file_run
@@ -31,7 +31,7 @@ class Lineage:
             above[span_id], span_id = key, above[span_id]
         return key
 
-    def add(self, span: Head, file_run: str) -> str:
+    def add(self, span: LineHeader, file_run: str) -> str:
         """Learn of a span, and return its run."""
         run = self.run_of(span, file_run)
         if span.parent and run not in self.above:

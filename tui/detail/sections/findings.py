@@ -9,7 +9,7 @@ from tracetui.spans.findings.finding import LEVEL_GLYPHS, Finding
 from tracetui.tui.base.styled_line import Line, Piece, cells, fitted
 from tracetui.tui.base.wrapping import wrapped
 from tracetui.tui.detail.document import Item
-from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.sections.json_inline import inline
 from tracetui.tui.detail.sections.json_tree import fields, key_label, value_item
 from tracetui.tui.detail.sections.text import Spot, link
@@ -18,7 +18,7 @@ _LINES = 4
 _NARROWEST = 16
 
 
-def finding_item(reading: Reading, finding: Finding) -> Item:
+def finding_item(reading: RenderContext, finding: Finding) -> Item:
     spot = Spot(reading, clip=8)
     inner = spot.inside()
     span = reading.span

@@ -8,7 +8,8 @@ from tracetui.spans.display import units
 from tracetui.spans.display.labels import label, route
 from tracetui.spans.display.text import fit
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span, Usage
+from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Usage
 from tracetui.tui.base.styled_line import Line
 
 _NOTED_SILENCE = 1_000_000

@@ -13,7 +13,7 @@ from tracetui.spans.model.span import Span
 from tracetui.tui.base.styled_line import Line, cells, highlighted
 from tracetui.tui.base.wrapping import wrapped
 from tracetui.tui.detail.document import Children, Item, Many
-from tracetui.tui.detail.render_context import Reading
+from tracetui.tui.detail.render_context import RenderContext
 
 _BLOCK = 2048
 _LONGEST_HIT = 200
@@ -24,7 +24,7 @@ _EMPHASIS = re.compile(r"(\*\*[^*]{1,200}\*\*|`[^`]{1,200}`)")
 class Spot(Struct, frozen=True):
     """Where on a page a value goes."""
 
-    reading: Reading
+    reading: RenderContext
     indent: int = 0
     label: Line = ()
     lead: int = 0
@@ -84,7 +84,7 @@ def link(indent: int, said: str, span: Span) -> Item:
     return Item(line, indent=indent, jump=span.id)
 
 
-def _styled(paragraph: str, roles: str, reading: Reading) -> Line:
+def _styled(paragraph: str, roles: str, reading: RenderContext) -> Line:
     """Markdown's emphasis shows, and so does each of its characters. A hit must stay one piece."""
     if roles or reading.words:
         return [(paragraph, roles)]
@@ -100,7 +100,7 @@ def _styled(paragraph: str, roles: str, reading: Reading) -> Line:
 class _Blocks:
     """A text cut at line ends that can be found without reading what comes before them."""
 
-    def __init__(self, reading: Reading, text: str, indent: int, roles: str) -> None:
+    def __init__(self, reading: RenderContext, text: str, indent: int, roles: str) -> None:
         self._reading, self._text, self._indent, self._roles = reading, text, indent, roles
         self.count = max(1, len(text) // _BLOCK)
 

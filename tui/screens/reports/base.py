@@ -25,7 +25,7 @@ Place = tuple[str, str]
 """The ids of a run and of a span in it."""
 Read = Callable[[str], Run]
 """Gives a run by its id, on another thread, so one that nothing else changes: `Log.run`."""
-Draw = Callable[[int], Sequence[labels.Line]]
+Draw = Callable[[int], Sequence[labels.ReportLine]]
 """A report's lines for a width."""
 
 _ROLES = {"heading": "bold", "dim": "muted"}
@@ -39,7 +39,7 @@ class Report:
     """Yields the share that is done, as often as it can, and at last the result."""
     progress: float = 0.0
     draw: Draw | None = None
-    lines: Sequence[labels.Line] = ()
+    lines: Sequence[labels.ReportLine] = ()
 
 
 class ReportScreen(Screen[Place | None]):
@@ -107,7 +107,7 @@ class ReportScreen(Screen[Place | None]):
                     wanted.progress, due = result, time.monotonic() + 0.1
                     self.call_later(self.pane.redraw)
         except (KeyError, OSError):
-            wanted.lines = [labels.Line("The run is no longer in the log.", "warning")]
+            wanted.lines = [labels.ReportLine("The run is no longer in the log.", "warning")]
         self.call_later(self.pane.redraw)
 
 
@@ -119,7 +119,7 @@ class _ReportPane(LinePane):
         self._title = name
 
     @property
-    def lines(self) -> Sequence[labels.Line]:
+    def lines(self) -> Sequence[labels.ReportLine]:
         return self.shown.lines
 
     def heading(self) -> Line:

@@ -5,13 +5,13 @@ from functools import partial
 
 from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
-from tracetui.spans.display import units
+from tracetui.spans.model.ids import short_id
 from tracetui.tui.screens.reports.base import Draw, Read, Report, ReportScreen
 
 
 class CompareScreen(ReportScreen):
     def __init__(self, read: Read, before: str, after: str) -> None:
-        title = f"{units.short_id(before)} → {units.short_id(after)}"
+        title = f"{short_id(before)} → {short_id(after)}"
         super().__init__("Compare", [Report(title, partial(_compare, read, before, after))])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import Line
+from tracetui.spans.display.labels import ReportLine
 from tracetui.spans.path import Graph, merged, path_taken
 from tracetui.spans.path.diagram import diagram_lines
 from tracetui.spans.path.mermaid import mermaid
@@ -25,15 +25,15 @@ class PathScreen(ReportScreen):
 
 
 def _path(
-    read: Read, traces: list[str], draw: Callable[[list[Graph]], list[Line]]
+    read: Read, traces: list[str], draw: Callable[[list[Graph]], list[ReportLine]]
 ) -> Iterator[float | Draw]:
     graphs: list[Graph] = []
     for number, trace in enumerate(traces):
         yield number / len(traces)
         graphs = merged([graphs, path_taken(read(trace))])
-    lines = draw(graphs) or [Line("No step ran.", "dim")]
+    lines = draw(graphs) or [ReportLine("No step ran.", "dim")]
     yield lambda _width: lines
 
 
-def _mermaid_lines(graphs: list[Graph]) -> list[Line]:
-    return [Line(text) for text in mermaid(graphs).splitlines()]
+def _mermaid_lines(graphs: list[Graph]) -> list[ReportLine]:
+    return [ReportLine(text) for text in mermaid(graphs).splitlines()]

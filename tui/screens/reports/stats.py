@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import Line
+from tracetui.spans.display.labels import ReportLine
 from tracetui.spans.stats import Stats, measure
 from tracetui.spans.stats.compare import compare
 from tracetui.spans.stats.report import comparison_lines, stats_lines
@@ -38,7 +38,7 @@ def _against(read: Read, listed: list[str], every: list[str]) -> Iterator[float 
     rest = [trace for trace in every if trace not in taken]
     before = yield from _gather(read, rest, len(listed), len(every))
     lines = comparison_lines(compare(before, after))
-    note = Line("Before: the runs that the filter hides. After: those that it lists.", "dim")
+    note = ReportLine("Before: the runs that the filter hides. After: those that it lists.", "dim")
     yield lambda _width: [lines[0], note, *lines[1:]]
 
 
