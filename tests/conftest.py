@@ -20,3 +20,21 @@ settings.load_profile("tracetui")
 def path(tmp_path):
     """Where a test's log goes."""
     return tmp_path / "run.jsonl"
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The log of the built-in agents, to read only. The newest run is the broken Paris one."""
+    from tracetui.fixtures.demo import trace_demo
+
+    path = tmp_path_factory.mktemp("demo") / "demo.jsonl"
+    trace_demo(path, pace=0)
+    return path
+
+
+@pytest.fixture(autouse=True)
+def no_outside_endpoint(monkeypatch):
+    """Whatever the developer's shell says, the tests send only to their own servers."""
+    for name in list(os.environ):
+        if name.startswith("OTEL_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)

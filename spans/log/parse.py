@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from tracetui.spans.log.repair import lacks, mend
+from tracetui.spans.importers.normalize.repair import lacks, mend
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS

@@ -13,7 +13,7 @@ from tracetui.tui.state.session import Session
 
 
 class ReplayBar(Canvas):
-    DEFAULT_CSS = "Timeline { height: 1; split: bottom; display: none; }"
+    DEFAULT_CSS = "ReplayBar { height: 1; split: bottom; display: none; }"
     KEYS: ClassVar[list[Binding]] = [
         Binding("space,p", "play", "play/pause", tooltip="Pause or play"),
         Binding(".", "step(1)", "step", tooltip="Step to the next event"),

@@ -4,7 +4,7 @@ import contextlib
 
 from tracetui.spans.genai.coerce import Object, as_object
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.log.repair import mend
+from tracetui.spans.importers.normalize.repair import mend
 from tracetui.spans.model.json_codec import loads
 
 SPAN = "tracetui.span"

@@ -107,13 +107,13 @@ class IndexShard:
         state: dict[str, Any] = vars(self) | {"moved": set()}
         # Pickling many tallies is five times slower, but takes any text and any number.
         with contextlib.suppress(UnicodeEncodeError, OverflowError):
-            state["tallies"] = msgpack.encode(self.entries)
+            state["entries"] = msgpack.encode(self.entries)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if isinstance(state["tallies"], bytes):
-            self.entries = msgpack.decode(state["tallies"], type=dict[str, RunEntry])
+        if isinstance(state["entries"], bytes):
+            self.entries = msgpack.decode(state["entries"], type=dict[str, RunEntry])
 
     def merge(self, other: "IndexShard") -> None:
         for key, entry in other.entries.items():

@@ -1,7 +1,7 @@
 """Our export in a real Phoenix server. To opt in, name its command:
 
 uv venv /tmp/phoenix && uv pip install -p /tmp/phoenix arize-phoenix 'opentelemetry-sdk==1.45.*'
-TRACETUI_PHOENIX=/tmp/phoenix/bin/phoenix uv run pytest tests/formats/test_phoenix.py
+TRACETUI_PHOENIX=/tmp/phoenix/bin/phoenix uv run pytest tests/cli/otlp/test_phoenix.py
 """
 
 import contextlib
