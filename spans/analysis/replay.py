@@ -8,17 +8,14 @@ from operator import itemgetter
 from typing import Literal
 
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import SPAN_FIELDS, Span
+from tracetui.spans.model.span import FIELDS, Span, Trait
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
 LONGEST_WAIT = 1.0
 """Seconds between two events, when idle time is skipped."""
 
-_KNOWN_AT_START = (
-    *("trace", "id", "parent", "name", "kind", "start", "model", "call_id", "step", "attempt"),
-    *("source", "meta", "raw_input", "raw_params", "raw_tools", "values"),
-)
-_KNOWN_AT_END = [name for name in SPAN_FIELDS if name not in _KNOWN_AT_START]
+_KNOWN_AT_START = [field.attribute for field in FIELDS if Trait.AT_START in field.traits]
+_KNOWN_AT_END = [field.attribute for field in FIELDS if Trait.AT_START not in field.traits]
 _JUST_STARTED = Span(status="running")
 
 Moment = tuple[int, Literal["start", "token", "end"], Span]
@@ -36,7 +33,7 @@ def events_of(run: Run) -> list[Moment]:
             pending += [(child, max(start, child.start), False) for child in span.children[::-1]]
             continue
         end = max(start, run.last_event if span.end is None else span.end)
-        events += [(min(max(start, at), end), "token", span) for at, _ in span.tokens]
+        events += [(min(max(start, token.time), end), "token", span) for token in span.tokens]
         if span.status != "running":
             events.append((end, "end", span))
     return sorted(events, key=itemgetter(0))  # stable, so that ties stay nested
@@ -120,7 +117,7 @@ class Replay:
         _, what, whole = event
         run = self.run
         if what == "start":
-            span = Span(status="running", children=[], tokens=[])
+            span = Span(status="running", values=whole.values, children=[], tokens=[])
             _copy(_KNOWN_AT_START, whole, span)
             if (parent := run.parent(span)) is None:
                 run.tops[span.id] = span

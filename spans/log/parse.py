@@ -3,16 +3,19 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
-from tracetui.spans.importers.normalize.repair import lacks, mend
+from tracetui.spans.importers.normalize.repair import EVENT_ONLY, lacks, mend
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
 
 _decode = msgspec.json.Decoder(Record).decode
+_of_events = attrgetter(*EVENT_ONLY)
+_NONE_OF_EVENTS = _of_events(Record())
 
 # Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
 PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"
@@ -32,7 +35,7 @@ def read_line(line: bytes) -> Sequence[Record]:
         (start is None or LEAST_MICROS <= start < LEAST_NANOS)
         and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
         and not lacks(record)
-        and (record.event or not (record.text or record.value or record.time or record.ref))
+        and (record.event or _of_events(record) == _NONE_OF_EVENTS)
     ):
         return (record,)
     return _read_with_care(line)

@@ -10,14 +10,14 @@ from msgspec.structs import astuple
 
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import SPAN_FIELDS, Record, Span, Status, default_status
+from tracetui.spans.model.span import FIELDS, Record, Span, Status, Token, default_status
 from tracetui.spans.model.writer_process import open_status
 
 NO_START = "(start not in this log)"
 
 _by_start = attrgetter("start")
-_COUNT = len(SPAN_FIELDS)
-_MERGED = [name for name in SPAN_FIELDS if name not in ("trace", "id", "parent", "start")]
+_COUNT = len(FIELDS)
+_MERGED = [f.attribute for f in FIELDS if f.key not in ("trace", "id", "parent", "start")]
 _merged_values = attrgetter(*_MERGED)
 _OF_THE_RUN = ("project", "git_commit", "versions")
 _UNSET = _merged_values(Record())
@@ -31,6 +31,7 @@ class RunBuilder:
         self._values = Values()
         self._orphans: dict[str, list[Span]] = {}  # by the parent that they wait for
         self._early: dict[str, list[Record]] = {}  # events that wait for their span's start
+        self._losses: list[Record] = []
         self._open: dict[str, Span] = {}
         self._open_status: Status = "running"
         self._twins: dict[str, int] = {}
@@ -53,6 +54,8 @@ class RunBuilder:
             self._begin(record)
         elif event == "value":
             self._values.add(record.ref or "", record.value, record.join)
+        elif event == "loss":
+            self._losses.append(record)
         elif (span := run.by_id.get(record.id or "")) is not None:
             self._apply(span, record)
         else:
@@ -73,6 +76,8 @@ class RunBuilder:
                 self._open_status, self._changed = status, True
                 for span in self._open.values():
                     span.status = status
+        if whole and self._losses and self.run.tops:
+            self.run.root.incomplete = any(map(self._is_real, self._losses)) or None
         if self._changed:
             self.run.touch(reshaped=self._reshaped)
         if whole and self._has_foreign_graph and self._marked != self.run.version:
@@ -84,6 +89,11 @@ class RunBuilder:
             self.run.touch(reshaped=False)
             self._marked = self.run.version
         self._changed = self._reshaped = False
+
+    def _is_real(self, loss: Record) -> bool:
+        ends = [span.end for span in self.run.by_id.values() if span.end is not None]
+        ended = sum(end <= (loss.time or 0) for end in ends)
+        return bool(loss.unwritten) or ended < (loss.ended or 0)
 
     def _begin(self, record: Record) -> None:
         span_id = record.id or self._twin(
@@ -145,7 +155,7 @@ class RunBuilder:
 
     def _apply(self, span: Span, record: Record) -> None:
         if record.event == "token":
-            token = (record.time or 0, record.text or "")
+            token = Token(record.time or 0, record.text or "", record.part)
             if not isinstance(span.tokens, list):
                 span.tokens = []
             if token not in span.tokens[-1:]:

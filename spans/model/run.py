@@ -30,6 +30,8 @@ class Summary(Struct, frozen=True, gc=False):
     tool_calls: int
     usage: Usage | None
     asked: str
+    incomplete: bool = False
+    """Whether some of the run's lines are missing from the log."""
 
     @property
     def duration(self) -> int | None:
@@ -143,6 +145,7 @@ class Run:
             tool_calls=sum([span.kind == "tool" for span in spans]),
             usage=calls.usage,
             asked=self.asked or what_was_asked(root.input),
+            incomplete=bool(root.incomplete),
         )
 
     @property

@@ -5,33 +5,21 @@ from typing import Any
 
 from tracetui.spans.model.json_codec import raw
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import PAYLOADS, Span
+from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, Span
 
-_PLAIN = (
-    *("error", "traceback", "model", "usage", "finish", "first_token", "cached", "call_id"),
-    *("wrote", "dropped", "next", "step", "attempt", "source", "meta"),
-)
-_raw_payloads = attrgetter(*[f"raw_{name}" for name in PAYLOADS])
+_KEYS = [field.key for field in FIELDS]
+_values_of = attrgetter(*[field.attribute for field in FIELDS])
 
 
 def as_line(span: Span) -> dict[str, Any]:
-    """The span's fields, ready for `jsontext.dumps`, with shared values filled in."""
-    line: dict[str, Any] = {
-        "trace": span.trace,
-        "id": span.id,
-        "parent": span.parent,
-        "name": span.name,
-        "kind": span.kind,
-        "start": span.start,
-        "end": span.end,
-        "status": span.status,
+    """The span's fields, ready for `json_codec.dumps`, with shared values filled in."""
+    line = {
+        key: value
+        for key, value in zip(_KEYS, _values_of(span), strict=True)
+        if (value is not None and value is not ABSENT) or key == "parent" or key == "end"
     }
-    for name, payload in zip(PAYLOADS, _raw_payloads(span), strict=True):
-        if payload:
-            line[name] = payload if span.values is Values.NONE else raw(span.values.decode(payload))
-    if span.tokens and not span.raw_output:  # all that is known of a reply that has not ended
-        line["output"] = {"role": "assistant", "content": span.streamed}
-    for name in _PLAIN:
-        if (value := getattr(span, name)) is not None:
-            line[name] = value
+    if span.values is not Values.NONE:
+        line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
+    if span.tokens and (partial := span.partial_output):
+        line["output"] = partial
     return line

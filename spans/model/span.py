@@ -1,18 +1,21 @@
 """The span, and the record: one line of a log, which holds a whole span or an event of one."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from enum import Flag, auto
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from msgspec import Raw, Struct, field
 
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.usage import Usage
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+Version = Literal[1, 2]
 
 Kind = Literal["graph", "node", "router", "model", "tool", "retriever", "function", "chain"]
 Status = Literal["running", "ok", "error", "interrupted", "cancelled", "unfinished"]
-EventKind = Literal["start", "update", "token", "end", "value"]
+EventKind = Literal["start", "update", "token", "end", "value", "loss"]
+Part = Literal["reasoning", "arguments"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
 
@@ -34,58 +37,114 @@ class Writer(Struct, frozen=True, gc=False):
     started: float
 
 
+class Trait(Flag):
+    """What a field's type does not say about it."""
+
+    AT_START = auto()
+    """Known when the span starts. Any other field is known when it ends."""
+    TIME = auto()
+    ID = auto()
+
+
 class _Fields(Struct, omit_defaults=True, gc=False):
-    """What a record and a span share; `docs/format.md` says what each field means.
+    """The one declaration of a span's fields; `docs/format.md` says what each means.
 
     Payloads stay as the JSON text that was read, until somebody asks for them.
     """
 
-    trace: str | None = None
-    id: str | None = None
-    parent: str | None = None
-    name: str | None = None
-    kind: Kind | None = None
-    start: int | None = None
-    end: int | None = None
+    trace: Annotated[str | None, Trait.AT_START | Trait.ID] = None
+    id: Annotated[str | None, Trait.AT_START | Trait.ID] = None
+    parent: Annotated[str | None, Trait.AT_START | Trait.ID] = None
+    name: Annotated[str | None, Trait.AT_START] = None
+    kind: Annotated[Kind | None, Trait.AT_START] = None
+    start: Annotated[int | None, Trait.AT_START | Trait.TIME] = None
+    end: Annotated[int | None, Trait.TIME] = None
     status: Status | None = None
+    raw_input: Annotated[Raw, Trait.AT_START] = field(default=ABSENT, name="input")
+    raw_output: Raw = field(default=ABSENT, name="output")
+    raw_interrupt: Raw = field(default=ABSENT, name="interrupt")
+    raw_params: Annotated[Raw, Trait.AT_START] = field(default=ABSENT, name="params")
+    raw_tools: Annotated[Raw, Trait.AT_START] = field(default=ABSENT, name="tools")
     error: str | None = None
     traceback: str | None = None
-    model: str | None = None
+    model: Annotated[str | None, Trait.AT_START] = None
+    provider: Annotated[str | None, Trait.AT_START] = None
+    service_tier: str | None = None
+    response_id: str | None = None
     usage: Usage | None = None
+    cost: float | None = None
     finish: str | None = None
-    first_token: int | None = None
+    first_token: Annotated[int | None, Trait.TIME] = None
     cached: bool | None = None
-    call_id: str | None = None
+    call_id: Annotated[str | None, Trait.AT_START] = None
     wrote: list[str] | None = None
     dropped: list[str] | None = None
     next: list[str] | None = None
-    step: int | None = None
-    attempt: int | None = None
-    source: str | None = None
-    meta: dict[str, Any] | None = None
-    raw_input: Raw = field(default=ABSENT, name="input")
-    raw_output: Raw = field(default=ABSENT, name="output")
-    raw_interrupt: Raw = field(default=ABSENT, name="interrupt")
-    raw_params: Raw = field(default=ABSENT, name="params")
-    raw_tools: Raw = field(default=ABSENT, name="tools")
+    step: Annotated[int | None, Trait.AT_START] = None
+    attempt: Annotated[int | None, Trait.AT_START] = None
+    source: Annotated[str | None, Trait.AT_START] = None
+    incomplete: Annotated[bool | None, Trait.AT_START] = None
+    meta: Annotated[dict[str, Any] | None, Trait.AT_START] = None
 
 
-SPAN_FIELDS = _Fields.__struct_fields__
-PAYLOADS = ("input", "output", "interrupt", "params", "tools")
+class SpanField(Struct, frozen=True):
+    """A row of `FIELDS`."""
+
+    key: str
+    """Its name in a log."""
+    attribute: str
+    """Its name on a `Span` and a `Record`: a payload's begins with `raw_`."""
+    type: Any
+    traits: Trait
+
+    @property
+    def is_payload(self) -> bool:
+        return self.type is Raw
+
+    @property
+    def is_text(self) -> bool:
+        """Whether it holds the program's own text, outside payloads: what to mask and to search."""
+        texts = (str | None, list[str] | None, dict[str, Any] | None)
+        return self.type in texts and Trait.ID not in self.traits
+
+
+def _declared(attribute: str, key: str) -> SpanField:
+    declared = _Fields.__annotations__[attribute]
+    type_, traits = (
+        get_args(declared) if hasattr(declared, "__metadata__") else (declared, Trait(0))
+    )
+    return SpanField(key, attribute, type_, traits)
+
+
+FIELDS = tuple(map(_declared, _Fields.__struct_fields__, _Fields.__struct_encode_fields__))
+"""Go by this table, never by a list of names, so that a new field is not left out."""
+PAYLOADS = tuple(each.key for each in FIELDS if each.is_payload)
 
 
 class Record(_Fields, forbid_unknown_fields=True, gc=False):
     """One line of a log. With no `event`, it is a whole span. Times are microseconds."""
 
     event: EventKind | None = None
-    v: Literal[1] | None = None
+    v: Version | None = None
     asked: str | None = None
     writer: Writer | None = None
     time: int | None = None
     text: str | None = None
+    part: Part | None = None
     ref: str | None = None
     value: Raw = ABSENT
     join: Raw = ABSENT
+    unwritten: int | None = None
+    ended: int | None = None
+
+
+class Token(NamedTuple):
+    """A streamed piece of a reply. With no text, it only shows that the model was at work."""
+
+    time: int
+    text: str
+    part: Part | None = None
+    """None for the reply's own text."""
 
 
 class Span(_Fields, eq=False, gc=False):
@@ -106,8 +165,8 @@ class Span(_Fields, eq=False, gc=False):
     """By start. A span has no link upwards, so that a run is freed at once: ask `Run.parent`."""
     depth: int = 0
     """0 on a root. Current for the spans of the last `Run.spans`."""
-    tokens: Sequence[tuple[int, str]] = ()
-    """Streamed text, as time and piece."""
+    tokens: Sequence[Token] = ()
+    """By time."""
 
     @property
     def input(self) -> Any:
@@ -131,8 +190,26 @@ class Span(_Fields, eq=False, gc=False):
 
     @property
     def streamed(self) -> str:
-        """The text that has been streamed so far."""
-        return "".join([text for _, text in self.tokens])
+        """The reply's text that has been streamed so far."""
+        return self.streamed_part(None)
+
+    def streamed_part(self, part: Part | None) -> str:
+        return "".join([token.text for token in self.tokens if token.part == part])
+
+    @property
+    def partial_output(self) -> dict[str, str] | None:
+        """What was streamed, as a message, if there is any and the span has no output."""
+        if self.raw_output or not any(token.text for token in self.tokens):
+            return None
+        parts = {part: text for part in get_args(Part) if (text := self.streamed_part(part))}
+        return {"role": "assistant", "content": self.streamed} | parts
+
+    @property
+    def last_heard(self) -> int:
+        """The time of its own last sign of life: its end, its last token or its start."""
+        if self.end is not None:
+            return self.end
+        return max(self.start, self.tokens[-1].time if self.tokens else self.first_token or 0)
 
     @property
     def duration(self) -> int | None:

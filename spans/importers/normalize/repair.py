@@ -1,17 +1,20 @@
 """A record from a JSON object that is not quite one: what fits is converted, the rest kept."""
 
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
 from tracetui.spans.model.json_codec import dumps, raw
-from tracetui.spans.model.span import FORMAT_VERSION, KINDS, STATUSES, EventKind, Record
+from tracetui.spans.model.span import FIELDS, FORMAT_VERSION, KINDS, STATUSES, EventKind, Record
 from tracetui.spans.model.timestamps import to_micros
 from tracetui.spans.model.usage import Usage
 
-_FIELDS = {field.encode_name: field for field in msgspec.structs.fields(Record)}
-_SPAN_KEYS = _FIELDS.keys() - {"time", "text", "ref", "value", "join"}
+_TYPES = get_type_hints(Record)
+_ATTRIBUTES = dict(zip(Record.__struct_encode_fields__, Record.__struct_fields__, strict=True))
+_SPAN_KEYS = {field.key for field in FIELDS} | {"event", "v", "asked", "writer"}
+EVENT_ONLY = _ATTRIBUTES.keys() - _SPAN_KEYS
+"""On a one-line span, these keys are the user's own, and go to `meta`."""
 _KINDS: dict[str, str] = dict(zip(KINDS, KINDS, strict=True)) | {"llm": "model", "agent": "graph"}
 _STATUSES: dict[str, str] = dict(zip(STATUSES, STATUSES, strict=True)) | {
     "success": "ok",
@@ -51,12 +54,12 @@ def mend(document: dict[str, Any]) -> Record:
         raise ValueError(f"unknown event {str(event)[:40]!r}")
     fields: dict[str, Any] = {}
     spare = {}
-    known = _FIELDS if event in get_args(EventKind) else _SPAN_KEYS
+    known = _ATTRIBUTES if event in get_args(EventKind) else _SPAN_KEYS
     for key, value in document.items():
         if key not in known:
             spare[key] = value
-        elif _FIELDS[key].type is msgspec.Raw:
-            fields[_FIELDS[key].name] = raw(value)
+        elif _TYPES[_ATTRIBUTES[key]] is msgspec.Raw:
+            fields[_ATTRIBUTES[key]] = raw(value)
         elif value is None or value == "":
             fields[key] = value if key in ("name", "text") else None
         elif key in ("start", "end"):
@@ -82,9 +85,9 @@ def mend(document: dict[str, Any]) -> Record:
 def _convert(key: str, value: Any) -> Any:
     if key in _CONVERTERS:
         return _CONVERTERS[key](value)
-    if _FIELDS[key].type == str | None:
+    if _TYPES[key] == str | None:
         return value if isinstance(value, str) else dumps(value).decode()
-    return msgspec.convert(value, _FIELDS[key].type, strict=False)
+    return msgspec.convert(value, _TYPES[key], strict=False)
 
 
 def _usage(counts: object) -> Usage:

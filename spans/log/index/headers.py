@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
 from tracetui.spans.log.parse import read_line
-from tracetui.spans.model.span import EventKind, Kind, Record, Status, Writer
+from tracetui.spans.model.span import EventKind, Kind, Record, Status, Version, Writer
 from tracetui.spans.model.timestamps import unmistakable
 from tracetui.spans.model.usage import Usage
 
@@ -29,7 +29,7 @@ class Thread(msgspec.Struct, gc=False):
 class LineHeader(msgspec.Struct, gc=False):
     """As `Record`, but `start` and `end` are in whatever unit the line has them."""
 
-    v: Literal[1] | None = None
+    v: Version | None = None
     event: EventKind | None = None
     trace: str | None = None
     id: str | None = None
@@ -45,6 +45,7 @@ class LineHeader(msgspec.Struct, gc=False):
     meta: Thread | None = None
     asked: str | None = None
     writer: Writer | None = None
+    incomplete: bool | None = None
     thread_id: None = None
     """A line that has one outside `meta` is refused, and so gets mended."""
 
@@ -80,4 +81,5 @@ def header_of(record: Record) -> LineHeader:
         meta=Thread(record.meta.get("thread_id")) if record.meta else None,
         asked=record.asked,
         writer=record.writer,
+        incomplete=record.incomplete,
     )

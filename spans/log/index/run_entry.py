@@ -115,6 +115,9 @@ class RunEntry(Struct, array_like=True, gc=False):
                     self.starts += 1
             elif event == "value" or event == "token":
                 continue
+            elif event == "loss":
+                self.odd = True
+                continue
             else:
                 if header.v:
                     self._add_root(header, lows[place], highs[place])
@@ -150,6 +153,7 @@ class RunEntry(Struct, array_like=True, gc=False):
 
     def _add_root(self, header: LineHeader, low: int, high: int) -> None:
         event = header.event
+        self.odd |= bool(header.incomplete)
         if event is None or event == "start":
             start = to_micros(header.start)
             if not self.roots or start < self.start:

@@ -90,7 +90,7 @@ def test_gzip_that_is_cut_short_gives_what_it_has(path):
         (b"Dear diary\n", r"is not a trace \(not JSON\)"),
         (b'{"name": "package", "version": "1"}', 'it has no "start"'),
         (b"[1, 2]", "is not a trace"),
-        (as_bytes([start("a", v=2)]), "log format 2: upgrade tracetui"),
+        (as_bytes([start("a", v=3)]), "log format 3: upgrade tracetui"),
         (b'{"input":' + b"[" * 10**6 + b"]" * 10**6 + b"}\n", "about 900 levels"),
         (b"\x1f\x8bnot really", "gzip data is damaged"),
     ],
