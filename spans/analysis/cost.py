@@ -3,32 +3,10 @@
 from functools import lru_cache
 from typing import TypeVar
 
-from msgspec import Struct
-
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
+from tracetui.spans.model.usage import Cost as Cost
 from tracetui.spans.model.usage import Usage
-
-
-class Cost(Struct, frozen=True, gc=False):
-    """US dollars for the calls that could be priced, and how many could not."""
-
-    dollars: float = 0.0
-    priced: int = 0
-    unknown: int = 0
-
-    def __add__(self, other: "Cost") -> "Cost":
-        return Cost(
-            self.dollars + other.dollars, self.priced + other.priced, self.unknown + other.unknown
-        )
-
-    def __str__(self) -> str:
-        """`~$0.0042`; `≥$0.0042` if some calls are unknown, `$?` if all are, empty with no call."""
-        if not self.priced:
-            return "$?" if self.unknown else ""
-        digits = 2 if self.dollars >= 1 else 4 if self.dollars >= 0.001 else 6
-        return f"{'≥' if self.unknown else '~'}${self.dollars:.{digits}f}"
-
 
 Amount = TypeVar("Amount", Usage, Cost)
 

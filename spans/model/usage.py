@@ -1,6 +1,9 @@
-"""What a model call used."""
+"""What model calls used: tokens, and dollars."""
+
+from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -16,14 +19,39 @@ class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
         return self.input + self.output
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input + other.input,
-            self.output + other.output,
-            sum_known((self.cached, other.cached)),
-            sum_known((self.reasoning, other.reasoning)),
-        )
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Usage(*[a if b is None else b if a is None else a + b for a, b in pairs])
+
+
+def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
+    """The sum of those that are known; None if none is. Quicker than `+` over many."""
+    known = [usage for usage in counts if usage is not None]
+    if len(known) < 2:
+        return known[0] if known else None
+    read, written, *details = zip(*map(astuple, known), strict=True)
+    return Usage(sum(read), sum(written), *map(sum_known, details))
 
 
 def sum_known(counts: tuple[int | None, ...]) -> int | None:
     """The sum of those that are known; None if none is."""
     return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
+
+
+class Cost(Struct, frozen=True, gc=False):
+    """US dollars for the calls that could be priced, and how many could not."""
+
+    dollars: float = 0.0
+    priced: int = 0
+    unknown: int = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.dollars + other.dollars, self.priced + other.priced, self.unknown + other.unknown
+        )
+
+    def __str__(self) -> str:
+        """`~$0.0042`; `≥$0.0042` if some calls are unknown, `$?` if all are, empty with no call."""
+        if not self.priced:
+            return "$?" if self.unknown else ""
+        digits = 2 if self.dollars >= 1 else 4 if self.dollars >= 0.001 else 6
+        return f"{'≥' if self.unknown else '~'}${self.dollars:.{digits}f}"
