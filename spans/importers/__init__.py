@@ -16,6 +16,7 @@ from tracetui.spans.importers import (
     phoenix,
 )
 from tracetui.spans.importers.normalize.draft import as_records
+from tracetui.spans.importers.pages import page_of
 from tracetui.spans.model.span import Record
 
 _FORMATS = {
@@ -47,4 +48,5 @@ def convert(document: dict[str, Any]) -> list[Record] | None:
             raise ValueError(f"{name}: {error}") from None
         except RecursionError:
             raise ValueError(f"{name}: nested too deeply") from None
-    return None
+    page = page_of(document)
+    return [] if page is not None and page.is_empty else None
