@@ -74,6 +74,8 @@ class Explorer(App[None], inherit_bindings=False):
         if self.screen is not explorer:
             await super().on_event(event)
             return
+        if explorer.outdated:  # the log has changed since the last frame
+            explorer.sync()
         if explorer.prompt and explorer.asking and event.is_printable and event.character:
             explorer.prompt.input.insert_text_at_cursor(event.character)
         elif not await self._check_bindings(event.key, priority=True):
@@ -114,6 +116,12 @@ class Explorer(App[None], inherit_bindings=False):
     async def _run_command(self, action: Action) -> None:
         await self.run_action(action.action, action.owner)
         self._show_outcome()
+
+    def action_command_palette(self) -> None:
+        from tracetui.tui.screens.palette import Palette
+
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette())
 
     def action_keys(self) -> None:
         from tracetui.tui.screens.help import key_sheet

@@ -53,10 +53,10 @@ class Terminal:
     def send(self, keys):
         os.write(self._fd, keys.encode())
 
-    def wait_for(self, *texts, seconds=20):
-        """Until all of `texts` are on screen."""
+    def wait_for(self, *texts, without=None, seconds=20):
+        """Until all of `texts` are on screen, and `without` is not."""
         deadline = time.monotonic() + seconds
-        while not all(text in self.text for text in texts):
+        while not all(text in self.text for text in texts) or (without and without in self.text):
             assert time.monotonic() < deadline, f"waited for {texts}:\n{self.text}"
             self.pause(0.02)
 

@@ -73,7 +73,7 @@ class LinePane(Pane):
     def action_move(self, lines: int) -> None:
         before = self.cursor
         self.go_to(before + lines)
-        if self.cursor != before:
+        if self.cursor != before and self.line_count():
             self.moved()
 
     def action_first(self) -> None:

@@ -10,11 +10,12 @@ from textual.containers import Container
 from textual.screen import ModalScreen
 
 from tracetui.tui.base.list_pane import FixedLines
+from tracetui.tui.base.overlay import Overlay
 
 Choices = Mapping[str, tuple[str, Callable[[], None]]]
 
 
-class Menu(ModalScreen[None]):
+class Menu(ModalScreen[None], Overlay[None]):
     DEFAULT_CSS = """
     Menu { align: center middle; }
     Menu > Container { width: 34; height: auto; border: round $primary; background: $background; }

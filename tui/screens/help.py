@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from tracetui.spans.log import Log
 from tracetui.tui.base.bindings import Action
 from tracetui.tui.base.list_pane import FixedLines
+from tracetui.tui.base.overlay import Overlay
 from tracetui.tui.base.pane import View
 from tracetui.tui.base.styled_line import Line, fitted
 
@@ -36,7 +37,7 @@ class _Page(FixedLines):
         self.scroll_lines(0)
 
 
-class Sheet(ModalScreen[None]):
+class Sheet(ModalScreen[None], Overlay[None]):
     DEFAULT_CSS = "Sheet { background: $background; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,?,B,enter", "dismiss")]
 

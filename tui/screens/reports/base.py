@@ -9,7 +9,6 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.screen import Screen
 from textual.worker import get_current_worker
 
 from tracetui.spans.display import labels
@@ -17,6 +16,7 @@ from tracetui.spans.model.run import Run
 from tracetui.tui.base.bindings import key_name
 from tracetui.tui.base.canvas import Canvas
 from tracetui.tui.base.list_pane import LinePane
+from tracetui.tui.base.overlay import Overlay
 from tracetui.tui.base.pane import PAN_CELLS
 from tracetui.tui.base.styled_line import Line, Piece, on, spread
 from tracetui.tui.base.wrapping import panned
@@ -42,7 +42,7 @@ class Report:
     lines: Sequence[labels.ReportLine] = ()
 
 
-class ReportScreen(Screen[Place | None]):
+class ReportScreen(Overlay[Place | None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "go", "go to span", tooltip="Go to the span that the line names"),
         Binding("tab", "turn(1)", "next view", tooltip="Show the next view"),
