@@ -44,6 +44,23 @@ class Masker:
                 self._add(rule)
         self._has_more = bool(self._details or self._patterns or self._functions)
 
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """What it masks besides secrets."""
+        return (*self._details, *self._patterns, *self._functions)
+
+    def covers(self, other: "Masker") -> bool:
+        """Whether it masks all that `other` does."""
+        return not other.enabled or (self.enabled and all(r in self.rules for r in other.rules))
+
+    def stricter(self, other: "Masker") -> "Masker":
+        """A masker of what either masks: one of the two, if that covers the other."""
+        if self.covers(other):
+            return self
+        if other.covers(self):
+            return other
+        return Masker([*self.rules, *(rule for rule in other.rules if rule not in self.rules)])
+
     def _add(self, rule: object) -> None:
         if isinstance(rule, re.Pattern):
             self._patterns.append(rule)

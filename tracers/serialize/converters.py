@@ -20,13 +20,6 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-import pydantic
-from langchain_core.documents import Document
-from langchain_core.messages import BaseMessage
-from langchain_core.prompt_values import ChatPromptValue, StringPromptValue
-from langchain_core.runnables import Runnable
-from langgraph.types import Command, Send
-
 from tracetui.tracers.masking.secret_patterns import is_secret_header
 from tracetui.tracers.serialize.messages import message_view
 
@@ -43,12 +36,23 @@ class Secret:
 
 
 @lru_cache(maxsize=1024)
-def view_for(kind: type) -> View:
+def ancestry(kind: Any) -> frozenset[str]:
+    """A class and its bases as `package.Class`, which tells a framework's without importing it."""
+    return frozenset(
+        f"{str(base.__module__).partition('.')[0]}.{base.__qualname__}" for base in kind.__mro__
+    )
+
+
+@lru_cache(maxsize=1024)
+def view_for(kind: Any) -> View:
     """The function that shows an object of this type."""
+    for name, view in _FRAMEWORK_VIEWS.items():
+        if name in ancestry(kind):
+            return view
     for bases, view in _VIEWS:
         if issubclass(kind, bases):
             return view
-    if issubclass(kind, pydantic.BaseModel):
+    if "pydantic.BaseModel" in ancestry(kind) and hasattr(kind, "model_fields"):
         hidden = {name for name, field in kind.model_fields.items() if not field.repr}
         is_simple = not hidden and kind.model_config.get("extra") != "allow"
         return all_fields if is_simple else partial(_model, hidden)
@@ -80,7 +84,7 @@ def _array(value: Any) -> Any:
     return value.tolist() if value.size <= 1_000_000 else f"[cut: an array of shape {value.shape}]"
 
 
-def _model(hidden: set[str], model: pydantic.BaseModel) -> Any:
+def _model(hidden: set[str], model: Any) -> Any:
     fields = model.__dict__ | (model.__pydantic_extra__ or {})
     return {name: value for name, value in fields.items() if name not in hidden}
 
@@ -104,12 +108,12 @@ def _set(value: Any) -> list[Any]:
     return sorted(items) if set(map(type, items)) in ({str}, {int}) else items
 
 
-def _document(document: Document) -> dict[str, Any]:
+def _document(document: Any) -> dict[str, Any]:
     view = {"page_content": document.page_content, "metadata": document.metadata}
     return view if document.id is None else view | {"id": document.id}
 
 
-def _command(command: Command[Any]) -> dict[str, Any]:
+def _command(command: Any) -> dict[str, Any]:
     view = _fields(["update", "goto", "resume", "graph"], command)
     return {
         name: value for name, value in view.items() if value is not None and not _is_unset(value)
@@ -160,18 +164,20 @@ _AS_TEXT = (
     ipaddress.IPv4Address,
     ipaddress.IPv6Address,
     pathlib.PurePath,
-    pydantic.AnyUrl,
     uuid.UUID,
 )
+_FRAMEWORK_VIEWS: dict[str, View] = {
+    "langchain_core.BaseMessage": message_view,
+    "langchain_core.Document": _document,
+    "langchain_core.ChatPromptValue": lambda prompt: prompt.messages,
+    "langchain_core.StringPromptValue": lambda prompt: prompt.text,
+    "langchain_core.Runnable": _type_name,  # a model holds its client, and so its keys
+    "langgraph.Send": lambda send: {"send": send.node, "arg": send.arg},
+    "langgraph.Command": _command,
+    "pydantic.AnyUrl": str,
+    "pydantic._SecretBase": _secret,
+}
 _VIEWS: list[tuple[type | tuple[type, ...], View]] = [
-    (BaseMessage, message_view),
-    (Document, _document),
-    (Send, lambda send: {"send": send.node, "arg": send.arg}),
-    (Command, _command),
-    (ChatPromptValue, lambda prompt: prompt.messages),
-    (StringPromptValue, lambda prompt: prompt.text),
-    (Runnable, _type_name),  # a model holds its client, and so its keys
-    ((pydantic.SecretStr, pydantic.SecretBytes, pydantic.Secret), _secret),
     (enum.Enum, lambda member: member._value_),
     (str, str.__str__),
     (int, int.__int__),

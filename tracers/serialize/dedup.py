@@ -9,11 +9,10 @@ from itertools import count, repeat
 from typing import Any
 
 import orjson
-from langchain_core.messages import AIMessage
-from langgraph.types import Send
 
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
+from tracetui.tracers.serialize.converters import ancestry
 from tracetui.tracers.serialize.fast_path import encode_whole
 from tracetui.tracers.serialize.snapshots import (
     NEVER,
@@ -31,7 +30,7 @@ _LONG = 4
 _BULK = 64
 _HEAVY_LIST = CONTAINER + 6
 _HEAVY = 7 * CONTAINER
-_NO_REPLY: tuple[Any, Any] = (NEVER, None)
+_NO_REPLY: tuple[Any, Any, Any] = (NEVER, None, None)
 
 
 @dataclass(slots=True)
@@ -57,6 +56,15 @@ class DedupSerializer(Serializer):
         self._shared = 0  # the part of `_spent` that went into shared values
         self._in_item = False  # an item is shared with its list, not by itself
 
+    def serialize(self, name: str, value: Any) -> Any:
+        """The payload `name` of a span, as masked JSON that may refer to shared values."""
+        kind: type = type(value)
+        if name == "tools":
+            return self.tools(value)
+        if kind is not dict and "langchain_core.AIMessage" in ancestry(kind):
+            return self.reply(value)
+        return self.payload(value)
+
     def tools(self, tools: list[Any]) -> Any:
         """A payload that is the same from call to call, and so is shared however short it is."""
         self._spent = 0
@@ -64,11 +72,13 @@ class DedupSerializer(Serializer):
         self._forget_depths()
         return plain
 
-    def reply(self, message: AIMessage) -> Any:
+    def reply(self, message: Any) -> Any:
         """A model's output. It is about to come twice more: from its node, and in the history."""
         flaws = self._flaws
         plain = self.payload(message)
-        self._reply = (item_snapshot(message), plain) if self._flaws == flaws else _NO_REPLY
+        self._reply = (
+            (item_snapshot(message), plain, type(message)) if self._flaws == flaws else _NO_REPLY
+        )
         return plain
 
     def forget(self) -> None:
@@ -116,12 +126,13 @@ class DedupSerializer(Serializer):
     def _list(self, items: list[Any], name: str) -> Any:
         if (
             len(items) == 1
-            and type(items[0]) is AIMessage
+            and type(items[0]) is self._reply[2]
             and matches(self._reply[0], items[0].__dict__)
         ):
             return [self._reply[1]]
+        first: type = type(items[0]) if items else list
         # A single item is shared with the history that it joins. Each Send may carry a history.
-        if self._in_item or len(items) < 2 or type(items[0]) is Send:
+        if self._in_item or len(items) < 2 or "langgraph.Send" in ancestry(first):
             return Serializer._list(self, items, name)
         if len(items) < _LONG or are_numbers(items):
             return self._whole(Serializer._list, items, name)
@@ -184,7 +195,7 @@ class DedupSerializer(Serializer):
                 flaws = self._flaws
                 if not parts or type(parts[-1]) is not list:
                     parts.append([])
-                if type(items[at]) is AIMessage and matches(self._reply[0], live[at]):
+                if type(items[at]) is self._reply[2] and matches(self._reply[0], live[at]):
                     parts[-1].append(self._reply[1])
                     seen.append(self._reply[0])
                     continue

@@ -10,12 +10,10 @@ from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
-import pydantic
-from langchain_core.messages import BaseMessage
-
-from tracetui.tracers.serialize.converters import Secret, all_fields, view_for
+from tracetui.tracers.serialize.converters import Secret, all_fields, ancestry, view_for
 from tracetui.tracers.serialize.to_json import are_numbers
 
+_MESSAGE = "langchain_core.BaseMessage"
 NEVER = object()
 """The snapshot that equals nothing."""
 
@@ -91,7 +89,7 @@ def item_snapshot(item: Any) -> Any:
         value = fields.get(name)
         if value is None or type(value) is str:
             continue
-        if name == "artifact" and isinstance(item, BaseMessage):  # not recorded, and may be huge
+        if name == "artifact" and _MESSAGE in ancestry(kind):  # not recorded, and may be huge
             fields[name] = _Anything()
         elif type(value) in (list, dict) and not value:
             fields[name] = value.copy()
@@ -101,12 +99,12 @@ def item_snapshot(item: Any) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _fields_to_copy(kind: type) -> tuple[str, ...] | None:
+def _fields_to_copy(kind: Any) -> tuple[str, ...] | None:
     """Of a type that can be compared by its fields, those that need more than their reference."""
-    if not issubclass(kind, pydantic.BaseModel):
+    if "pydantic.BaseModel" not in ancestry(kind) or not hasattr(kind, "model_fields"):
         return None
     fields = kind.model_fields
-    if issubclass(kind, BaseMessage):
+    if _MESSAGE in ancestry(kind):
         recorded = ("content", "additional_kwargs", "tool_calls", "invalid_tool_calls", "artifact")
         return tuple(name for name in recorded if name in fields)
     if view_for(kind) is not all_fields:
