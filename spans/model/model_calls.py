@@ -1,12 +1,11 @@
 """Which model spans are real calls. Wrappers repeat a call and its tokens, up to several deep."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from tracetui.spans.model.span import Span
-from tracetui.spans.model.usage import Usage, sum_known
+from tracetui.spans.model.usage import Usage, total_usage
 
 
 class Calls(Struct, frozen=True):
@@ -31,15 +30,6 @@ def count_calls(spans: Sequence[Span]) -> Calls:
             billed.append(model)
         settled[model.id] = bool(model.usage or model.cached or any(inner))
     return Calls(real[::-1], billed[::-1], total_usage(span.usage for span in billed))
-
-
-def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
-    """The sum of those that are known; None if none is."""
-    known = [usage for usage in counts if usage is not None]
-    if len(known) < 2:
-        return known[0] if known else None
-    read, written, cached, reasoning = zip(*map(astuple, known), strict=True)
-    return Usage(sum(read), sum(written), sum_known(cached), sum_known(reasoning))
 
 
 def _wrapped(model: Span) -> list[Span]:

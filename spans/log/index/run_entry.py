@@ -7,11 +7,10 @@ from struct import pack
 from msgspec import Struct
 
 from tracetui.spans.log.index.headers import LineHeader
-from tracetui.spans.model.model_calls import total_usage
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.span import Status, Writer, default_status
 from tracetui.spans.model.timestamps import to_micros
-from tracetui.spans.model.usage import Usage
+from tracetui.spans.model.usage import Usage, total_usage
 from tracetui.spans.model.writer_process import open_status
 
 NO_SPAN = -1
