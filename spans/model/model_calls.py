@@ -7,6 +7,8 @@ from msgspec import Struct
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Usage, total_usage
 
+__all__ = ["Calls", "count_calls", "total_usage"]
+
 
 class Calls(Struct, frozen=True):
     models: list[Span]

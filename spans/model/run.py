@@ -118,6 +118,43 @@ class Run:
             return max(span.start, self.frozen_at or now())
         return max(span.start, self.last_event)
 
+    def duration_of(self, span: Span) -> int | None:
+        """How long `span` took, or has so far. None if it has no end, and no line came after it."""
+        took = self.end_of(span) - span.start
+        return took if took or span.end is not None or span.status == "running" else None
+
+    @property
+    def outermost(self) -> list[Span]:
+        """The roots that name no parent, or else all of them: they give the run its status."""
+        roots = self.roots
+        return [span for span in roots if span.parent is None] or roots
+
+    @property
+    def start(self) -> int:
+        return self.outermost[0].start
+
+    @property
+    def end(self) -> int | None:
+        """That of its last span, which may outlast the root. None while an outermost is open."""
+        if any(span.end is None for span in self.outermost):
+            return None
+        return max([span.end or span.start for span in self.spans])
+
+    @property
+    def elapsed(self) -> int:
+        """The run's duration; with no end, up to now while it runs, else up to its last line."""
+        end = self.end
+        return (max(map(self.end_of, self.outermost)) if end is None else end) - self.start
+
+    @property
+    def status(self) -> Status:
+        return min((span.status for span in self.outermost), key=_WORST_FIRST.index)
+
+    @property
+    def thread(self) -> str | None:
+        threads = (span.meta.get("thread_id") for span in (self.root, *self.spans) if span.meta)
+        return next((str(thread) for thread in threads if thread is not None), None)
+
     @property
     def calls(self) -> Calls:
         """The real model calls and their tokens, each counted once."""
@@ -128,17 +165,13 @@ class Run:
     @property
     def summary(self) -> Summary:
         root, spans, calls = self.root, self.spans, self.calls
-        outermost = [span for span in self.roots if span.parent is None] or self.roots
-        statuses = {span.status for span in outermost}
-        ends = [span.end for span in outermost if span.end is not None]
-        threads = (span.meta.get("thread_id") for span in (root, *spans) if span.meta)
         return Summary(
             trace=self.trace,
             name=root.name,
-            start=outermost[0].start,
-            end=max(ends) if len(ends) == len(outermost) else None,
-            status=next(status for status in _WORST_FIRST if status in statuses),
-            thread=next((str(thread) for thread in threads if thread is not None), None),
+            start=self.start,
+            end=self.end,
+            status=self.status,
+            thread=self.thread,
             spans=len(spans),
             errors=sum([span.status == "error" for span in spans]),
             model_calls=len(calls.models),
@@ -149,17 +182,13 @@ class Run:
         )
 
     @property
-    def status(self) -> Status:
-        return self.summary.status
-
-    @property
     def usage(self) -> Usage | None:
         return self.calls.usage
 
     @property
     def findings(self) -> list["Finding"]:
         """What `tracetui check` reports."""
-        from tracetui.spans.findings import check  # which reads runs
+        from tracetui.spans.findings import check  # the one import against the layers
 
         return check(self)  # type: ignore[arg-type]
 

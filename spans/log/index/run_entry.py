@@ -37,7 +37,10 @@ class RunEntry(Struct, array_like=True, gc=False):
     """Bytes in the run's lines."""
     roots: int = 0
     root_line: tuple[int, int] | None = None
-    end: int | None = None
+    has_ended: bool = False
+    """Whether its root has an end."""
+    latest: int = 0
+    """The latest start or end of any span."""
     status: Status | None = None
     thread: str | None = None
     asked: str | None = None
@@ -129,6 +132,7 @@ class RunEntry(Struct, array_like=True, gc=False):
                 if header.usage:
                     usages.append(header.usage)
             last = header
+            self.latest = max(self.latest, to_micros(header.start or 0), to_micros(header.end or 0))
             if header.error or header.status == "error" or header.meta or header.cached:
                 self._add_unusual(header)
         self.simple = (
@@ -163,7 +167,7 @@ class RunEntry(Struct, array_like=True, gc=False):
             self.name, self.asked = header.name or self.name, header.asked or self.asked
             self.odd |= header.name is not None or (event == "end" and self.status is not None)
         if event is None or event == "end":
-            self.end = None if header.end is None else to_micros(header.end)
+            self.has_ended = header.end is not None
             self.status = header.status or default_status(header.error, header.end)
 
     def _add_unusual(self, header: LineHeader) -> None:
@@ -190,10 +194,11 @@ class RunEntry(Struct, array_like=True, gc=False):
         else:
             self.asked = other.asked or self.asked
         if other.status:
-            self.end, self.status = other.end, other.status
+            self.has_ended, self.status = other.has_ended, other.status
         if other.thread is not None:
             self._add_thread(other.thread)
         self.usage = total_usage([self.usage, other.usage])
+        self.latest = max(self.latest, other.latest)
         self.size += other.size
         self.roots += other.roots
         self.spans += other.spans
@@ -230,7 +235,7 @@ class RunEntry(Struct, array_like=True, gc=False):
             trace,
             self.name,
             self.start,
-            None if self.end is None else max(self.end, self.start),
+            self.latest if self.has_ended else None,
             self.status or open_status(self.writer),
             self.thread,
             self.spans,
