@@ -1,18 +1,74 @@
-"""The masking options of `listen` and `export`, and the mask that they ask for."""
+"""The masking options that `run`, `listen`, `export` and `show` share."""
 
+import functools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.model.errors import InputError
-from tracetui.tracers.masking import Masker, Rule
-from tracetui.tracers.masking.pii import DETAILS
+from tracetui.tracers.masking_settings import PERSONAL as PERSONAL
+from tracetui.tracers.masking_settings import MaskSettings
 
-PERSONAL = tuple(DETAILS)
-_REMEMBERED = 20_000
+
+def masking_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options, and gives the command one checked parameter, `masking: MaskSettings`."""
+
+    @click.option(
+        "--mask",
+        "details",
+        type=click.Choice(PERSONAL),
+        multiple=True,
+        help="Mask these besides secrets.",
+    )
+    @click.option(
+        "--mask-pattern", "patterns", metavar="REGEX", multiple=True, help="Mask what this matches."
+    )
+    @click.option(
+        "--mask-function",
+        "functions",
+        metavar="MODULE:NAME",
+        multiple=True,
+        help="Pass all text through this function.",
+    )
+    @click.option("--no-mask", is_flag=True, help="Mask nothing, not even secrets.")
+    @functools.wraps(command)
+    def with_masking(
+        details: Sequence[str],
+        patterns: Sequence[str],
+        functions: Sequence[str],
+        no_mask: bool,
+        **others: Any,
+    ) -> Any:
+        masking = MaskSettings(not no_mask, details, patterns, functions)
+        _check(masking)
+        return command(masking=masking, **others)
+
+    return with_masking
+
+
+def _check(masking: MaskSettings) -> None:
+    if not masking.enabled and (masking.details or masking.patterns or masking.functions):
+        raise click.UsageError("--no-mask cannot go with an option that adds to the mask")
+    for pattern in masking.patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise InputError(f"--mask-pattern {pattern!r} is not a pattern: {error}") from None
+    for function in masking.functions:
+        if not re.fullmatch(r"[\w.]+:[\w.]+", function):
+            raise InputError(f"--mask-function takes MODULE:NAME, not {function!r}")
+
+
+def json_mask(masking: MaskSettings, *, shared: bool = True) -> Callable[[Any], Any]:
+    """The function that masks a JSON value so. `JsonMasker` says what `shared` is."""
+    from tracetui.tracers.serialize.json_masker import JsonMasker  # slow, and seldom needed
+
+    try:
+        return JsonMasker(masking.mask(), shared=shared)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"--mask-function names no function: {error}") from None
 
 
 def mask_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -40,41 +96,7 @@ def mask_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def chosen_mask(
     details: Sequence[str], patterns: Sequence[str], no_mask: bool, *, shared: bool
-) -> Mask:
-    """`shared` if the same objects will come again and again, as a run's history does."""
-    if no_mask and (details or patterns):
-        raise click.UsageError("--no-mask cannot go with an option that adds to the mask")
-    if no_mask:
-        return lambda value: value
-    try:
-        rules: list[Rule] = [*dict.fromkeys(details), *map(re.compile, patterns)]
-    except re.error as error:
-        raise InputError(f"--mask-pattern {error.pattern!r} is not a pattern: {error}") from None
-    masker = (_Remembering if shared else Masker)(rules)
-
-    def mask(value: Any) -> Any:
-        try:
-            return masker.value(value)
-        except RecursionError:
-            return "[nested too deeply to mask]"
-
-    return mask
-
-
-class _Remembering(Masker):
-    """Masks a message once, however many prompts hold it."""
-
-    def __init__(self, rules: list[Rule]) -> None:
-        super().__init__(rules)
-        self._done: dict[int, tuple[Any, Any]] = {}
-
-    def value(self, value: Any) -> Any:
-        if type(value) is not dict or "role" not in value:
-            return super().value(value)
-        if id(value) not in self._done:
-            if len(self._done) > _REMEMBERED:
-                self._done.clear()
-            masked = super().value(value)
-            # The original is kept, so that its id is not given to another.
-            self._done[id(value)] = value, value if masked == value else masked
-        return self._done[id(value)][1]
+) -> Callable[[Any], Any]:
+    masking = MaskSettings(not no_mask, details, patterns)
+    _check(masking)
+    return json_mask(masking, shared=shared)

@@ -1,5 +1,6 @@
-"""Spans as plain, masked values: what every export starts from."""
+"""Masked copies of spans and runs: what every export and report starts from."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,8 @@ from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.model.span import ABSENT, Span
+from tracetui.spans.model.shared_values import Values
+from tracetui.spans.model.span import ABSENT, FIELDS, Span, Trait
 from tracetui.spans.model.timestamps import unmistakable
 
 SpanFields = dict[str, Any]
@@ -18,8 +20,9 @@ Mask = Callable[[Any], Any]
 """Gives a masked copy of a JSON value."""
 
 # An id may look like a card number or a key, and must stay as it is.
-_KEPT = frozenset(["trace", "id", "parent", "kind", "status", "usage"])
-_TIMES = ("start", "end", "first_token")
+_KEPT = frozenset(field.key for field in FIELDS if not (field.is_text or field.is_payload))
+_TEXTS = [field.attribute for field in FIELDS if field.is_text]
+_TIMES = [field.key for field in FIELDS if Trait.TIME in field.traits]
 
 
 def plain_line(span: Span) -> SpanFields:
@@ -31,7 +34,12 @@ def plain_line(span: Span) -> SpanFields:
 
 
 def masked(line: SpanFields, mask: Mask) -> SpanFields:
-    return {key: item if key in _KEPT else mask(item) for key, item in line.items()}
+    """The fields are masked together, since an error may quote a secret that the input names."""
+    keys = [key for key in line if key not in _KEPT]
+    items = mask([[line[key]] for key in keys])
+    if type(items) is not list:  # one of them is nested too deeply
+        items = [[mask(line[key])] for key in keys]
+    return line | {key: item for key, (item,) in zip(keys, items, strict=True)}
 
 
 def masked_question(run: Run, mask: Mask) -> str:
@@ -39,3 +47,36 @@ def masked_question(run: Run, mask: Mask) -> str:
     given = run.root.input
     hidden = mask(given)
     return str(mask(run.summary.asked)) if hidden == given else what_was_asked(hidden)
+
+
+def masked_run(run: Run, mask: Mask) -> Run:
+    """A copy of `run` for a report. Payloads are masked as they are decoded, not before."""
+    copied = copy.copy(run)
+    copied.by_id = {span.id: _masked_span(span, mask) for span in run.by_id.values()}
+    for span in copied.by_id.values():
+        span.children = [copied.by_id[child.id] for child in span.children]
+    copied.tops = {top: copied.by_id[top] for top in run.tops}
+    copied.asked = masked_question(run, mask)
+    copied.touch(reshaped=True)
+    return copied
+
+
+def _masked_span(span: Span, mask: Mask) -> Span:
+    if span.error:
+        mask(span.input)  # it may name a secret that the error quotes
+    fields = {name: mask(text) for name in _TEXTS if (text := getattr(span, name))}
+    # A secret may lie across tokens, so each part's text goes whole into its last token.
+    last_tokens = {token.part: token for token in span.tokens}.values()
+    tokens = [last._replace(text=mask(span.streamed_part(last.part))) for last in last_tokens]
+    tokens.sort(key=lambda token: token.time)
+    values = _MaskedValues(span.values, mask)
+    return msgspec.structs.replace(span, values=values, tokens=tokens, **fields)
+
+
+class _MaskedValues(Values):
+    def __init__(self, values: Values, mask: Mask) -> None:
+        super().__init__()
+        self._values, self._mask = values, mask
+
+    def decode(self, raw: msgspec.Raw) -> Any:
+        return self._mask(self._values.decode(raw))

@@ -9,14 +9,12 @@ from typing import Any
 from tracetui.tracers.masking.pii import DETAILS, unfinished_detail
 from tracetui.tracers.masking.secret_patterns import (
     find_secrets,
-    holds_secret,
     may_hold_secret,
-    may_name_secret,
     unfinished_secret,
 )
+from tracetui.tracers.masking_settings import Mask, Rule
 
-Rule = str | re.Pattern[str] | Callable[[str], str]
-Mask = bool | Rule | Iterable[Rule]
+__all__ = ["Mask", "Masker", "Rule", "unused_key"]
 
 _HASH_KEY = os.urandom(32)
 _LABEL = re.compile(r"\[secret:[0-9a-f]{4}\]")
@@ -88,22 +86,6 @@ class Masker:
     def may_change(self, text: str) -> bool:
         """False only if there is nothing to mask in `text`, nor in the value that it encodes."""
         return self.enabled and (self._has_more or may_hold_secret(text))
-
-    def value(self, value: Any) -> Any:
-        """A masked copy of a JSON value."""
-        if isinstance(value, str):
-            return self.text(value)
-        if isinstance(value, list):
-            return [self.value(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        masked: dict[str, Any] = {}
-        for key, item in value.items():
-            is_secret = self.enabled and may_name_secret(key) and holds_secret(key, item)
-            masked[unused_key(self.text(key), masked)] = (
-                self.secret(item) if is_secret else self.value(item)
-            )
-        return masked
 
     def secret(self, value: Any) -> str:
         """The label of a value that is known to be secret. Later text that quotes it is masked."""

@@ -17,7 +17,6 @@ SHORT_TEXT = 256  # cheaper to write again than to refer to
 
 _DEEP = 8
 _MAX_BITS = 4000  # Python refuses to print or parse integers that are much longer
-_MEMORY = 128_000_000  # for the texts that are remembered, in characters
 _OVERHEAD = 400
 _KEYS_KEPT = 4096
 _NUMBERS = {int, float}
@@ -26,6 +25,8 @@ _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 class Serializer:
     """Turns values into plain ones. It remembers texts, so that each is masked once."""
+
+    _memory = 128_000_000  # for the texts that are remembered, in characters
 
     def __init__(self, masker: Masker) -> None:
         self._masker = masker
@@ -166,7 +167,7 @@ class Serializer:
         if size > MAX_TEXT:
             masked = f"{masked[:MAX_TEXT]} [cut: {size:,} characters in all]"
         self._remembered += size + _OVERHEAD
-        if self._remembered > _MEMORY:
+        if self._remembered > self._memory:
             self.forget()
         plain = self._texts[text] = masked if size < SHORT_TEXT else self._text(masked)
         return plain
@@ -176,7 +177,7 @@ class Serializer:
 
     def _remember(self, size: int) -> None:
         self._remembered += size + _OVERHEAD
-        if self._remembered > _MEMORY:
+        if self._remembered > self._memory:
             self.forget()
 
     def forget(self) -> None:

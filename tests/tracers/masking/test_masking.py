@@ -18,6 +18,7 @@ from tracetui.fixtures.scripted import ScriptedModel
 from tracetui.tracers import Tracer, traced
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder import token_stream
+from tracetui.tracers.serialize.json_masker import JsonMasker
 
 LABEL = r"\[secret:[0-9a-f]{4}\]"
 # All made up, and split so that secret scanners leave this file alone.
@@ -130,7 +131,7 @@ def test_values_under_secret_names(path, direct):
     hidden["http.request.header.authorization"] = "c"
     kept = {"key": BODY, "next_page_token": BODY, "token": "Hi", "max_tokens": 5, "api_key": None}
     if direct:
-        seen = Masker().value([hidden, kept])
+        seen = JsonMasker()([hidden, kept])
     else:
         with Tracer(path):
             traced(lambda: [hidden, kept])()

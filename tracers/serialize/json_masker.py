@@ -1,0 +1,52 @@
+"""Masks JSON values for `listen`, exports and reports, by the tracer's own walk."""
+
+from typing import Any
+
+from tracetui.tracers.masking import Mask, Masker
+from tracetui.tracers.serialize.to_json import Serializer
+
+_MESSAGE_SIZE = 400
+
+
+class JsonMasker(Serializer):
+    """A function from a JSON value to a masked copy.
+
+    `shared` if the same objects will come again and again, as a run's history does. A message is
+    then masked once, however many prompts hold it.
+    """
+
+    _memory = 16_000_000
+
+    def __init__(self, mask: Mask = True, *, shared: bool = True) -> None:
+        super().__init__(Masker(mask))
+        self._is_shared = shared
+        self._messages: dict[int, tuple[Any, Any]] = {}
+
+    def __call__(self, value: Any) -> Any:
+        if not self._masker.enabled:
+            return value
+        try:
+            return self.payload(value)
+        except RecursionError:
+            return "[nested too deeply to mask]"
+
+    def forget(self) -> None:
+        super().forget()
+        self._messages.clear()
+
+    def _value(self, value: Any, name: str) -> Any:
+        """JSON has no cycles, and was within the limits of whoever wrote it."""
+        kind = type(value)
+        if kind is list:
+            return self._list(value, name)
+        if kind is not dict:
+            return value if kind is int or kind is float else super()._value(value, name)
+        if not (self._is_shared and "role" in value):
+            return self._dict(value, name)
+        if known := self._messages.get(id(value)):
+            return known[1]
+        masked = self._dict(value, name)
+        self._remember(_MESSAGE_SIZE)
+        # The original is kept, so that its id is not given to another.
+        self._messages[id(value)] = value, value if masked == value else masked
+        return self._messages[id(value)][1]
