@@ -1,44 +1,112 @@
-"""A chat message in any provider's or framework's shape, as the log has it."""
+"""The parser of chat messages, their content blocks and their tool calls, in every known shape."""
 
 from typing import Any
 
-from tracetui.spans.genai.coerce import Object, as_object, filled, objects, take, unwrap
-from tracetui.spans.genai.content_blocks import is_call_or_result, sort_blocks, tool_call
+from tracetui.spans.genai.coerce import (
+    Object,
+    as_object,
+    as_text,
+    filled,
+    first,
+    from_repr,
+    is_empty,
+    objects,
+    take,
+    unwrap,
+)
+from tracetui.spans.genai.types import Message, ToolCall
 
 ROLES = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "ai": "assistant",
-    "aimessagechunk": "assistant",
-    "model": "assistant",
-    "tool": "tool",
-    "function": "tool",
+    **dict.fromkeys(("system", "developer", "systemmessagechunk"), "system"),
+    **dict.fromkeys(("user", "human", "humanmessagechunk"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "aimessagechunk"), "assistant"),
+    **dict.fromkeys(("tool", "function", "toolmessagechunk", "functionmessagechunk"), "tool"),
 }
 
+# What a content block is, by its `type`.
+_KINDS = {
+    **dict.fromkeys(("text", "input_text", "output_text", "refusal"), "text"),
+    **dict.fromkeys(("reasoning", "thinking", "reasoning_content", "thought"), "reasoning"),
+    **dict.fromkeys(("redacted_thinking",), "reasoning"),
+    **dict.fromkeys(("tool_call", "tool-call", "tool_use", "invalid_tool_call"), "call"),
+    **dict.fromkeys(("function", "function_call", "custom_tool_call"), "call"),
+    **dict.fromkeys(("tool_call_response", "tool_result", "tool-result"), "result"),
+    **dict.fromkeys(("function_call_output", "custom_tool_call_output"), "result"),
+}
+# Bedrock and Gemini have no `type`, and name a block by the key that holds it.
+_KEYED = {
+    **dict.fromkeys(("toolUse", "functionCall", "function_call", "tool_call"), "call"),
+    **dict.fromkeys(("toolResult", "functionResponse", "function_response"), "result"),
+    **dict.fromkeys(("reasoningContent",), "reasoning"),
+}
+_BARE_TEXT = {"text", "thought", "thoughtSignature", "thought_signature"}
+_TEXT_KEYS = ("text", "content", "refusal")
+_REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+_WITHIN_REASONING = (*_REASONING_KEYS, "reasoningText", "text", "content", "summary")
+_CALL_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+_MOST_BLOCKS = 1_000  # a longer list is a tool's data
 
-def messages_of(value: Any, role: str = "user") -> list[Object] | None:
-    """`value` as messages, or None if it is not one. A message with tool results is several."""
+
+def role_of(value: Any) -> str | None:
+    """The role of a value that can only be a message; None for any other, as in a graph's state."""
     match value:
-        case str():
-            return [{"role": role, "content": value}]
-        case [str(said), content] if said in ROLES:
-            return _messages({"role": said, "content": content})
-        case {"message": dict(inner)} if "role" not in value:
-            return messages_of(filled({"finish_reason": value.get("finish_reason")}) | inner, role)
-        case dict() if (fields := langchain_message(value)) is not None:
-            return _messages(fields)
-        case {"role": str()}:
-            return _messages(value)
-        case {"type": "reasoning"}:
-            return _messages({"role": "assistant", "content": [value]})
-        case dict() if is_call_or_result(value):
-            return _messages({"role": "assistant", "content": [value]})
-        case {"content": str() | list()} | {"parts": list()} | {"tool_calls": list()}:
-            return _messages(value | {"role": role})
+        case {"role": str(role)} if "content" in value or "tool_calls" in value or "parts" in value:
+            return _role(role) if 0 < len(role) <= 32 else None
+        case {"type": "human" | "ai" | "system" | "tool" as role, "content": _}:
+            return ROLES[role]
+        case ["user" | "human" | "assistant" | "ai" | "system" as role, str()]:
+            return ROLES[role]
     return None
+
+
+def read_message(value: Any) -> Message:
+    """A value that is no message reads as the content of one with no role."""
+    fields = _fields(value, "")
+    return Message("", value, value, [value]) if fields is None else _message(value, fields)
+
+
+def read_messages(value: Any, role: str = "user") -> list[Message] | None:
+    """One item of a prompt or reply, or None if it is no message. `role` is the default.
+
+    Tool results among its blocks become messages of their own, ahead of the rest.
+    """
+    fields = _fields(value, role)
+    return None if fields is None else split_results(_message(value, fields))
+
+
+def split_results(message: Message) -> list[Message]:
+    """The tool results among a message's blocks, and then the message if anything is left of it."""
+    blocks = message.content if _is_blocks(message.content, message.role) else ()
+    kinds = [_kind_of(block) for block in blocks]
+    results = [_result(message.value, block) for kind, block in kinds if kind == "result"]
+    if not results:
+        return [message]
+    rest = [block for block, (kind, _) in zip(blocks, kinds, strict=True) if kind != "result"]
+    _read_content(message, rest)
+    if message.parts or message.calls or message.reasoning:
+        return [*results, message]
+    for result in results:
+        result.name, result.call_id = result.name or message.name, result.call_id or message.call_id
+        result.id, result.extra = message.id, message.extra | result.extra
+    return results
+
+
+def text_of(content: Any) -> str:
+    """The text of a message's content, or of a streamed piece of it, run together."""
+    if isinstance(content, str):
+        return content
+    kinds = map(_kind_of, content if isinstance(content, list) else ())
+    return "".join([first(block, *_TEXT_KEYS) or "" for kind, block in kinds if kind == "text"])
+
+
+def reasoning_in(value: Any) -> list[str]:
+    """The readable text of a reasoning block or field. Signatures and encrypted parts are none."""
+    if isinstance(value, dict):
+        value = first(value, *_WITHIN_REASONING)
+        return reasoning_in(value)
+    if isinstance(value, list):
+        return [text for item in value for text in reasoning_in(item)]
+    return [value] if value and isinstance(value, str) else []
 
 
 def langchain_message(value: Object) -> Object | None:
@@ -46,50 +114,204 @@ def langchain_message(value: Object) -> Object | None:
     match value:
         case {"type": "constructor", "id": [*_, str(name)], "kwargs": dict(fields)}:
             kind, is_message, _ = name.lower().partition("message")
-            if not is_message or (kind not in ROLES and kind != "chat"):
-                return None
-        case {"type": str(kind), "data": {"content": _} as fields} if kind.lower() in ROLES:
-            pass
-        case {"type": str(kind), "content": _} if kind.lower() in ROLES and (
-            kind in ("human", "ai") or "additional_kwargs" in value or "tool_call_id" in value
-        ):
-            fields = value
+            is_known = bool(is_message) and (kind in ROLES or kind == "chat")
+        case {"type": str(kind), "data": {"content": _} as fields}:
+            is_known = kind.lower() in ROLES
+        case {"type": str(kind), "content": _} as fields:
+            is_marked = not fields.keys().isdisjoint(("additional_kwargs", "tool_call_id"))
+            is_known = kind in ("human", "ai") or (is_marked and kind.lower() in ROLES)
         case _:
             return None
-    return {"role": kind} | {key: item for key, item in fields.items() if key != "type"}
+    return {"role": kind} | fields | {"type": None} if is_known else None
 
 
-def _messages(fields: Object) -> list[Object]:
-    fields = dict(fields)
-    said = str(fields.pop("role"))
-    role = ROLES.get(said.lower().removeprefix("messagerole."), said)
-    blocks = sort_blocks(take(fields, "content", "parts", "contents", "blocks"))
-    extra = dict(as_object(fields.pop("additional_kwargs", None)))
-    listed = [unwrap(group.pop("tool_calls", None)) for group in (fields, extra)]
-    legacy = [group.pop("function_call", None) for group in (fields, extra)]
-    calls = [tool_call(call) for call in objects(listed[0]) or objects(listed[1] or legacy)]
-    known = {str(call["id"]) for call in calls}
-    calls += [call for call in blocks.calls if str(call["id"]) not in known]
-    invalid = [
-        call | {"error": "the arguments are not JSON"}
-        for call in calls
-        if isinstance(call["args"], str)
-    ]
-    if fields.get("status") == "success":
-        del fields["status"]
-    if fields.get("type") == "message":
-        del fields["type"]
-    if "tool_call_id" in extra:
-        fields["tool_call_id"] = extra.pop("tool_call_id")
-    details = {
-        "tool_calls": [call for call in calls if not isinstance(call["args"], str)],
-        "invalid_tool_calls": take(fields, "invalid_tool_calls") or invalid,
-        "reasoning": blocks.reasoning
-        or take(fields, "reasoning_content")
-        or take(extra, "reasoning_content"),
-        "additional_kwargs": filled(extra),
-    }
-    message = {"role": role, "content": blocks.content} | filled(details) | filled(fields)
-    if blocks.results and not (blocks.content or calls or blocks.reasoning):
-        return [filled(fields) | result for result in blocks.results]
-    return [*blocks.results, message]
+def _role(name: str) -> str:
+    return ROLES.get(name) or ROLES.get(name.lower().removeprefix("messagerole."), name)
+
+
+def _fields(value: Any, role: str) -> Object | None:
+    """A message's fields with its `role`, in a new dict."""
+    match value:
+        case {"role": str()}:
+            return dict(value)
+        case str():
+            return {"role": role, "content": value}
+        case [str(said), content] if said in ROLES:
+            return {"role": said, "content": content}
+        case {"message": dict(inner)}:
+            return _fields(filled({"finish_reason": value.get("finish_reason")}) | inner, role)
+        case dict():
+            return langchain_message(value) or _fields_without_role(value, role)
+    return None
+
+
+def _fields_without_role(value: Object, role: str) -> Object | None:
+    if _kind_of(value)[0] in ("reasoning", "call", "result"):  # an item of the Responses API
+        return {"role": "assistant", "content": [value]}
+    match value:
+        case {"type": "system" | "tool" as kind, "content": _}:
+            return value | {"role": kind, "type": None}
+        case {"content": str() | list()} | {"parts": list()} | {"tool_calls": list()}:
+            return value | {"role": role}
+        case {"type": str(kind)} if kind.endswith("_call"):  # of the provider's own tool
+            return {"role": "assistant", "content": [value]}
+    return None
+
+
+def _message(value: Any, fields: Object) -> Message:
+    """Takes what it understands out of `fields`, and keeps the rest as `extra`."""
+    message = Message(_role(str(fields.pop("role"))), value)
+    content = take(fields, "content", "parts", "contents", "blocks")
+    if fields:
+        content = _read_fields(message, fields, content)
+    _read_content(message, content)
+    return message
+
+
+def _read_fields(message: Message, fields: Object, content: Any) -> Any:
+    """Read what stands beside the content. Returns the content, or what stands in for it."""
+    more = dict(as_object(fields.pop("additional_kwargs", None)))
+    message.calls = _listed_calls(fields, more)
+    for group in (fields, more):
+        for key in _REASONING_KEYS:
+            if key in group and (texts := reasoning_in(group[key])):
+                message.reasoning = texts
+                del group[key]
+        if not content:
+            content = group.pop("refusal", None) or transcript_of(group) or content
+    message.id = as_text(fields.pop("id", None))
+    message.name = as_text(take(fields, "name", "tool_name"))
+    message.call_id = as_text(take(fields, "tool_call_id") or take(more, "tool_call_id"))
+    message.failed = fields.get("status") == "error"
+    for key, usual in (("status", ("error", "success", "completed")), ("type", ("message",))):
+        if fields.get(key) in usual:
+            del fields[key]
+    message.extra = filled(fields | {"additional_kwargs": filled(more)})
+    return content
+
+
+def transcript_of(fields: Object) -> str | None:
+    """The words of a spoken reply."""
+    match fields:
+        case {"audio": {"transcript": str(text)}}:
+            return text
+    return None
+
+
+def _listed_calls(fields: Object, more: Object) -> list[ToolCall]:
+    """LangChain repeats the provider's own list in `more`, and older APIs have a single call."""
+    own = _take_objects(fields, "tool_calls") + _take_objects(fields, "invalid_tool_calls")
+    repeated = _take_objects(more, "tool_calls")
+    single = objects([fields.pop("function_call", None), more.pop("function_call", None)])
+    return [_tool_call(call) for call in own or repeated or single]
+
+
+def _take_objects(fields: Object, key: str) -> list[Object]:
+    """Remove a list of objects. Anything else under that key stays, to be shown as it is."""
+    listed = unwrap(fields.get(key))
+    if not isinstance(listed, list) or len(objects(listed)) < len(listed):
+        return []
+    del fields[key]
+    return listed
+
+
+def _read_content(message: Message, content: Any) -> None:
+    if not _is_blocks(content, message.role):
+        message.content = "" if content is None else content
+        message.parts = [content] if content not in (None, "") or message.role == "tool" else []
+        return
+    blocks = [block for item in content if (block := _read_block(message, item)) is not None]
+    texts = [block["text"] if _kind_of(block)[0] == "text" else block for block in blocks]
+    is_text = all(type(block) is dict and block.keys() == {"type", "text"} for block in blocks)
+    message.content = "\n".join(map(str, texts)) if is_text else blocks
+    message.parts = [text for text in texts if text != ""]
+
+
+def _is_blocks(content: Any, role: str) -> bool:
+    if not isinstance(content, list) or len(content) > _MOST_BLOCKS:
+        return False
+    return role != "tool" or any(
+        _kind_of(item)[0] in ("text", "result") for item in objects(content)
+    )
+
+
+def _read_block(message: Message, item: Any) -> Any:
+    """Move reasoning or a call to its place in `message`. Any other block is returned, to keep."""
+    kind, block = _kind_of(item)
+    if kind == "reasoning":
+        message.reasoning += [text for text in reasoning_in(block) if text not in message.reasoning]
+    elif kind == "call" and message.role != "tool":
+        _add_call(message.calls, _tool_call(block))
+    elif kind == "text":
+        rest = filled(block)
+        text = take(rest, *_TEXT_KEYS) or ""
+        return {**rest, "type": "text", "text": text} if text or rest.keys() - {"type"} else None
+    else:
+        return item
+    return None
+
+
+def _add_call(calls: list[ToolCall], call: ToolCall) -> None:
+    """Many providers give a call both as a block and in a list."""
+    if call.id:
+        is_repeat = any(other.id == call.id for other in calls)
+    else:
+        is_repeat = any(o.id and (o.name, o.args) == (call.name, call.args) for o in calls)
+    if not is_repeat and (call.name or call.args):
+        calls.append(call)
+
+
+def _kind_of(item: Any) -> tuple[str | None, Object]:
+    """Whether a block is `text`, `reasoning`, a `call` or a `result`, and the fields of that."""
+    if isinstance(item, str):
+        return "text", {"text": item}
+    if not isinstance(item, dict):
+        return None, {}
+    for key in _KEYED.keys() & item.keys():
+        if isinstance(item[key], dict):
+            return _KEYED[key], item[key]
+    kind = _KINDS.get(str(item["type"])) if item.get("type") else _untyped_kind(item)
+    if kind == "text" and not isinstance(first(item, *_TEXT_KEYS), str | None):
+        return None, item
+    return kind, item
+
+
+def _untyped_kind(block: Object) -> str | None:
+    if "toolName" in block:
+        return "call"
+    if isinstance(block.get("text"), str) and filled(block).keys() <= _BARE_TEXT:
+        return "reasoning" if block.get("thought") is True else "text"
+    return None
+
+
+def _tool_call(fields: Object) -> ToolCall:
+    fields = dict(fields.get("tool_call") or fields)
+    for holder in ("function", "custom"):
+        if isinstance(fields.get(holder), dict):
+            fields |= fields.pop(holder)
+    promises_json = "arguments" in fields
+    given = take(fields, "args", "arguments", "input", "parameters")
+    error = as_text(fields.pop("error", None))
+    args = {} if is_empty(given) else given if error else from_repr(given)
+    if isinstance(args, str) and (promises_json or args.lstrip().startswith("{")):
+        error = error or "the arguments are not JSON"
+    call_id, name = as_text(take(fields, *_CALL_IDS)), as_text(take(fields, "name", "toolName"))
+    return ToolCall(call_id, name or "", args, error, filled(fields | {"id": None, "type": None}))
+
+
+def _result(value: Any, block: Object) -> Message:
+    fields = dict(block)
+    content = take(fields, "response", "result", "content", "output")
+    message = Message("tool", value)
+    message.call_id = as_text(take(fields, *_CALL_IDS))
+    message.name = as_text(take(fields, "name", "toolName"))
+    message.failed = bool(take(fields, "is_error", "isError")) or take(fields, "status") == "error"
+    message.extra = filled(fields | {"type": None})
+    _read_content(message, content)
+    return message
+
+
+def messages_of(value: Any, role: str = "user") -> list[Object] | None:
+    """As `read_messages`, in the log's form."""
+    found = read_messages(value, role)
+    return None if found is None else [message.to_log() for message in found]

@@ -1,44 +1,117 @@
-"""Token counts, under the names that providers and frameworks give them."""
+"""The parser of token counts, under the names that providers and frameworks give them."""
 
+import math
+import re
+from functools import lru_cache
 from typing import Any
 
-from tracetui.spans.genai.coerce import Object, as_count, as_object
+from tracetui.spans.genai.coerce import Object, as_count, as_object, objects
 from tracetui.spans.model.usage import Usage
 
-# Without case or underscores, as each has several spellings.
-_INPUT = ("inputtokens", "prompttokens", "prompttokencount", "input")
-_OUTPUT = ("outputtokens", "completiontokens", "candidatestokencount", "output")
-_CACHED = ("cached", "cacheread", "cachedtokens", "cachedcontenttokencount", "cachereadinputtokens")
-_REASONING = ("reasoning", "reasoningtokens", "thoughtstokencount")
-# Anthropic and Bedrock count these beside the input, and Gemini its thoughts beside the output.
-_BESIDE_INPUT = ("cachereadinputtokens", "cachecreationinputtokens", "cachewriteinputtokens")
+# Each count's spellings, in lower case and without underscores. `input.x` is an `x` among the
+# input's details. Anthropic, Bedrock and Gemini give those named `..._beside` apart from the
+# totals, where others include them.
+_SPELLINGS = {
+    "input": "input inputtokens prompttokens prompttokencount promptevalcount totalinputtokens",
+    "output": "output outputtokens completiontokens candidatestokencount responsetokencount "
+    "evalcount totaloutputtokens",
+    "total": "total totaltokens totaltokencount",
+    "cached": "cached cacheread cachedtokens cachereadtokens cachedinputtokens "
+    "cachedcontenttokencount promptcachehittokens totalcachedtokens",
+    "cached_beside": "cachereadinputtokens",
+    "cache_write": "cachewrite cachewritetokens cachecreation cachecreationtokens",
+    "cache_write_beside": "cachecreationinputtokens cachewriteinputtokens",
+    "cache_write_5m": "ephemeral5minputtokens cached.5m",
+    "cache_write_1h": "ephemeral1hinputtokens cached.1h cachewrite1h",
+    "reasoning": "reasoning reasoningtokens thinkingtokens",
+    "reasoning_beside": "thoughtstokencount totalthoughttokens",
+    "tool_input_beside": "tooluseprompttokencount",
+    "input_audio": "inputaudio input.audio input.audiotokens",
+    "cached_audio": "cachedaudio cached.audio cached.audiotokens",
+    "output_audio": "outputaudio output.audio output.audiotokens",
+    "output_image": "outputimage output.image output.imagetokens",
+    "web_searches": "websearches websearchrequests",
+    "file_searches": "filesearches",
+}
+_NAMES = {spelling: name for name, words in _SPELLINGS.items() for spelling in words.split()}
+_GROUP = re.compile(
+    r"(?:(?P<input>input|prompt)|(?P<output>output|completion|candidates|response)).*details"
+    r"|(?P<cached>cache.*)|(?P<other>details|servertooluse)"
+)
+_TIER = re.compile(r"^(?:priority|flex)_")  # as in LangChain's `priority_cache_read`
+_PRICED_APART = Usage.__struct_fields__[4:]
 
 
 def usage_of(value: Any) -> Usage | None:
-    """From a provider's `usage` object, or LangChain's `usage_metadata`."""
-    counts = _counts(as_object(value))
-
-    def find(names: tuple[str, ...]) -> int | None:
-        return next((counts[name] for name in names if name in counts), None)
-
-    read, written = find(_INPUT), find(_OUTPUT)
-    if read is None and written is None:
+    """From a provider's `usage` object, LangChain's `usage_metadata`, or the log's own form."""
+    fields = as_object(value)
+    counts = _counts(fields, "")
+    if "input" not in counts and "output" not in counts:
         return None
-    read = read or 0
-    if "prompttokens" not in counts:
-        read += sum(counts.get(name, 0) for name in _BESIDE_INPUT)
-    written = (written or 0) + counts.get("thoughtstokencount", 0)
-    return Usage(read, written, find(_CACHED), find(_REASONING))
+    if len(counts) > 2:
+        _include_details(counts, input_is_whole="prompt_tokens" in fields)
+    details = {name: counts[name] for name in _PRICED_APART if counts.get(name)}
+    read, written = counts.get("input", 0), counts.get("output", 0)
+    return Usage(read, written, counts.get("cached"), counts.get("reasoning"), **details)
 
 
-def _counts(fields: Object) -> dict[str, int]:
-    counts = {}
-    details = [item for key, item in fields.items() if key.lower().endswith("details")]
-    for group in (*map(as_object, details), fields):
-        for key, value in group.items():
-            if (count := as_count(value)) is not None:
-                counts[key.replace("_", "").lower()] = count
+def reported_cost(fields: Object) -> float | None:
+    """The dollars that a provider names, as OpenRouter and Perplexity do in their `usage`."""
+    match fields.get("cost", ""):
+        case {"total_cost": dollars} | dollars if isinstance(dollars, int | float):
+            return float(dollars) if 0 <= dollars < math.inf else None
+    return None
+
+
+def _counts(fields: Object, group: str) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for key, value in fields.items():
+        name, inner = _meaning(group, key)
+        if name and (count := as_count(value)) is not None:
+            counts[name] = count
+        elif inner and value:
+            counts = _counts(_details(value), inner) | counts
     return counts
+
+
+@lru_cache(maxsize=512)
+def _meaning(group: str, key: str) -> tuple[str | None, str | None]:
+    """The count that a key may hold, and the group of details that it may hold."""
+    word = _TIER.sub("", str(key)).replace("_", "").lower()
+    inner = _GROUP.fullmatch(word)
+    return _NAMES.get(f"{group}.{word}") or _NAMES.get(word), inner and inner.lastgroup
+
+
+def _details(value: Any) -> Object:
+    """Gemini lists its details by modality, and Bedrock its cache writes by lifetime."""
+    listed = {}
+    for item in objects(value):
+        match item:
+            case (
+                {"modality": str(kind), "tokenCount": count}
+                | {"modality": str(kind), "token_count": count}
+                | {"ttl": str(kind), "inputTokens": count}
+            ):
+                listed[str.__str__(kind)] = count
+    return listed or as_object(value)
+
+
+def _include_details(counts: dict[str, int], *, input_is_whole: bool) -> None:
+    """Make `input` and `output` include their details. LiteLLM's `prompt_tokens` already does."""
+    get = counts.get
+    read, written = get("input", 0), get("output", 0)
+    if not input_is_whole:
+        read += get("cached_beside", 0) + get("cache_write_beside", 0) + get("tool_input_beside", 0)
+    if "cached_beside" in counts:
+        counts.setdefault("cached", counts["cached_beside"])
+    if "reasoning_beside" in counts:
+        counts["reasoning"] = counts["reasoning_beside"]
+    # Only its total tells that a host such as xAI counts reasoning apart.
+    if "reasoning_beside" in counts or get("total") == read + written + get("reasoning", 0):
+        written += get("reasoning", 0)
+    by_lifetime = get("cache_write_5m", 0) + get("cache_write_1h", 0)
+    counts["cache_write"] = get("cache_write") or get("cache_write_beside") or by_lifetime
+    counts["input"], counts["output"] = read, written
 
 
 def langfuse_usage(value: Any) -> Usage | None:

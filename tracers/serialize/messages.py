@@ -1,38 +1,30 @@
-"""LangChain's messages in the log's form."""
+"""LangChain's message objects in the log's form, read from their fields with no import of it."""
 
 from typing import Any
 
-from langchain_core.messages import BaseMessage
+from tracetui.spans.genai.messages import ROLES, reasoning_in, transcript_of
+from tracetui.spans.genai.messages import text_of as text_of
 
-_ROLES = {
-    "human": "user",
-    "ai": "assistant",
-    "function": "tool",
-    "HumanMessageChunk": "user",
-    "AIMessageChunk": "assistant",
-    "SystemMessageChunk": "system",
-    "ToolMessageChunk": "tool",
-    "FunctionMessageChunk": "tool",
-}
+_INVALID_CALL = ("id", "name", "args", "error")
 
 
-def message_view(message: BaseMessage) -> dict[str, Any]:
-    fields = message.__dict__
+def message_view(message: object) -> dict[str, Any]:
+    return message_to_log(message.__dict__)
+
+
+def message_to_log(fields: dict[str, Any]) -> dict[str, Any]:
+    """From a message's stored fields. Its content stays as it is, so that this is quick."""
     kind = fields.get("role") or fields["type"]
-    view = {"role": _ROLES.get(kind, kind), "content": fields["content"]}
+    view = {"role": ROLES.get(kind) or ROLES.get(kind.lower(), kind), "content": fields["content"]}
     if calls := fields.get("tool_calls"):
         view["tool_calls"] = [
             {"id": call.get("id"), "name": call.get("name"), "args": call.get("args")}
             for call in calls
         ]
     if calls := fields.get("invalid_tool_calls"):
-        names = ("id", "name", "args", "error")
-        view["invalid_tool_calls"] = [{name: call.get(name) for name in names} for call in calls]
+        view["invalid_tool_calls"] = [{key: c.get(key) for key in _INVALID_CALL} for c in calls]
     if extras := fields["additional_kwargs"]:
-        if reasoning := _reasoning(extras.get("reasoning_content") or extras.get("reasoning")):
-            view["reasoning"] = reasoning
-        if refusal := extras.get("refusal"):
-            view["content"] = view["content"] or refusal
+        _add_extras(view, extras)
     for name in ("tool_call_id", "name", "id"):
         if value := fields.get(name):
             view[name] = value
@@ -41,18 +33,9 @@ def message_view(message: BaseMessage) -> dict[str, Any]:
     return view
 
 
-def _reasoning(given: Any) -> str | None:
-    """Reasoning that a provider puts beside the content: text, or OpenAI's list of summaries."""
-    if isinstance(given, dict):
-        parts = given.get("summary") or ()
-        return "\n\n".join(part.get("text", "") for part in parts if isinstance(part, dict))
-    return given if isinstance(given, str) else None
-
-
-def text_of(content: Any) -> str:
-    """The text in a message's content, which may be a list of blocks."""
-    if isinstance(content, str):
-        return content
-    blocks = content if isinstance(content, list) else ()
-    texts = (block.get("text") if isinstance(block, dict) else block for block in blocks)
-    return "".join(text for text in texts if isinstance(text, str))
+def _add_extras(view: dict[str, Any], extras: dict[str, Any]) -> None:
+    """What a provider says beside the content: its reasoning, a refusal, or a spoken reply."""
+    if reasoning := reasoning_in(extras.get("reasoning_content") or extras.get("reasoning")):
+        view["reasoning"] = "\n\n".join(reasoning)
+    if not view["content"]:
+        view["content"] = extras.get("refusal") or transcript_of(extras) or view["content"]

@@ -1,0 +1,184 @@
+"""The parser of a model's reply: its message, usage, finish reason, model, id and tier."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from tracetui.spans.genai.coerce import Object, as_object, as_text, first, objects, unwrap
+from tracetui.spans.genai.messages import read_message, read_messages, role_of
+from tracetui.spans.genai.types import Message, Outcome, Reply
+from tracetui.spans.genai.usage import reported_cost, usage_of
+
+_FINISHES = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+_USAGES = ("usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "usage")
+_MODELS = ("model_name", "model", "modelVersion", "model_version")
+_IDS = ("responseId", "response_id", "id")
+_WRAPPING = frozenset(
+    [
+        *_FINISHES,
+        *_USAGES,
+        *("role", "choices", "candidates", "generations", "tool_calls", "toolName"),
+        *("additional_kwargs", "kwargs", "data", "index", "type", "parts"),
+    ]
+)
+_CUT_OFF = frozenset(
+    [
+        *("length", "max_tokens", "max_output_tokens", "model_length", "token_limit"),
+        "model_context_window_exceeded",
+    ]
+)
+
+
+def is_cut_off(finish: str | None) -> bool:
+    """Whether a finish reason says that the reply met a limit on tokens."""
+    return finish is not None and finish.lower() in _CUT_OFF
+
+
+def reply_message(output: Any) -> Message:
+    """The message in a model span's `output`. Of several choices, programs take the first."""
+    if type(output) is list and output and all(map(role_of, output)):
+        output = output[0]
+    return read_message(output) if role_of(output) else read_reply(output).message
+
+
+def read_reply(document: Any) -> Reply:
+    """A provider's whole reply, LangChain's result, a message, or text. Nothing is refused."""
+    items, wrappers = _open(document)
+    found = [read_messages(item, "assistant") for item in items]
+    messages = [] if None in found else [message for each in found for message in each or ()]
+    if not messages:
+        text = as_text(document) if items else None
+        messages = [read_message({"role": "assistant", "content": text})]
+    message = messages[0] if len(messages) == 1 else _joined(messages)
+    details = as_object(message.extra.get("response_metadata"))
+    outer = document if isinstance(document, dict) else {}
+    for source in (outer, *reversed(wrappers)):
+        details = {key: item for key, item in source.items() if item} | details
+    outcome = read_outcome(details | message.extra, message.content)
+    if message.extra.get("finish_reason") == outcome.finish:
+        message.extra.pop("finish_reason", None)
+    return Reply(message, outcome, is_wrapped=bool(wrappers) or len(messages) > 1)
+
+
+def decode_reply(output: Any) -> Any:
+    """The document that another tool stored as JSON text. JSON that the model wrote stays text."""
+    document = sample = unwrap(output)
+    if not isinstance(output, str) or isinstance(document, str):
+        return document
+    if isinstance(document, list):
+        sample = document[0] if document else None
+    is_wrapping = isinstance(sample, dict) and (len(sample) < 2 or not _WRAPPING.isdisjoint(sample))
+    return document if is_wrapping else output
+
+
+def read_outcome(details: Object, content: Any = None) -> Outcome:
+    """From the fields around a reply's message, merged. `content` shows server-side searches."""
+    counts = [details[key] for key in _USAGES if type(details.get(key)) is dict]
+    usage = next(filter(None, map(usage_of, counts)), None)
+    if usage is None and "eval_count" in details:  # Ollama has no object for them
+        usage = usage_of(details)
+    raw = counts[-1] if counts else {}  # the provider's own, which LangChain's leaves things out of
+    if usage and (searches := _searches(details, raw, content)):
+        usage = replace(usage, **searches)
+    cost = reported_cost(raw)
+    return Outcome(
+        usage,
+        _finish(details),
+        _word(details, _MODELS),
+        _word(details, _IDS),
+        _service_tier(details, raw),
+        reported_cost(details) if cost is None else cost,
+    )
+
+
+def _word(details: Object, keys: tuple[str, ...]) -> str | None:
+    for key in keys:
+        if (word := details.get(key)) and isinstance(word, str):
+            return word
+    return None
+
+
+def _finish(details: Object) -> str | None:
+    match details:
+        case (
+            {"incomplete_details": {"reason": str(reason)}}
+            | {"promptFeedback": {"blockReason": str(reason)}}
+            | {"prompt_feedback": {"block_reason": str(reason)}}
+        ):
+            return str.__str__(reason)  # Google's are members of an enum
+    is_response = details.get("object") == "response"
+    return _word(details, (*_FINISHES, "status") if is_response else _FINISHES)
+
+
+def _service_tier(details: Object, usage: Object) -> str | None:
+    if usage.get("speed") == "fast":  # Anthropic's fast mode is priced as a tier is
+        return "fast"
+    match details.get("service_tier") or details.get("serviceTier") or usage.get("service_tier"):
+        case str(tier) | {"type": str(tier)}:
+            return tier
+    traffic = usage.get("trafficType") or usage.get("traffic_type")  # on Vertex AI
+    return {"ON_DEMAND_PRIORITY": "priority", "ON_DEMAND_FLEX": "flex"}.get(str(traffic))
+
+
+def _searches(details: Object, usage: Object, content: Any) -> dict[str, int]:
+    """The searches that the provider ran and bills, by their fields in `Usage`."""
+    counts = {"web_searches": 0, "file_searches": 0}
+    for block in objects(content):
+        match block:
+            case {"type": "web_search_call", "action": {"type": "open_page" | "find_in_page"}}:
+                pass
+            case {"type": "web_search_call"} | {"type": "server_tool_use", "name": "web_search"}:
+                counts["web_searches"] += 1
+            case {"type": "web_search_tool_result", "content": {"error_code": _}}:
+                counts["web_searches"] -= 1
+            case {"type": "file_search_call"}:
+                counts["file_searches"] += 1
+            case {"type": "server_tool_call", "name": "web_search" | "file_search" as name}:
+                counts[f"{name}es"] += 1
+    match usage | details:
+        case {"server_tool_use": {"web_search_requests": int(count)}}:
+            counts["web_searches"] = count
+        case {"grounding_metadata": dict(found)} | {"groundingMetadata": dict(found)}:
+            queries = first(found, "web_search_queries", "webSearchQueries")
+            counts["web_searches"] = len(queries) if isinstance(queries, list) else 0
+    return {name: count for name, count in counts.items() if count > 0}
+
+
+def _open(document: Any) -> tuple[list[Any], list[Object]]:
+    """The items of the reply, and the objects that were wrapped around them, innermost first."""
+    match document:
+        case {"generations": [[dict(choice), *_], *_] | [dict(choice), *_]}:
+            shared = as_object(first(document, "llm_output", "llmOutput"))
+            return [_chosen(choice)], [as_object(choice.get("generation_info")), shared]
+        case {"choices": [dict(choice), *_]} | {"candidates": [dict(choice), *_]}:
+            return [_chosen(choice)], [choice]
+        case {"role": _}:
+            return [document], []
+        case {"message": dict(message)} | {"content": {"parts": _} as message}:
+            return [message], [document]
+        case {"output": list(items)} | {"messages": list(items)}:
+            return items, [document]
+        case {"output": dict(inner)}:
+            items, wrappers = _open(inner)
+            return items, [*wrappers, document]
+        case {"text": str(text)} | {"output": str(text)} | {"completion": str(text)}:
+            return [text], [document]
+        case {"response": str(text), "done": _}:
+            return [{"content": text, "thinking": document.get("thinking")}], [document]
+    return document if isinstance(document, list) else [document], []
+
+
+def _chosen(choice: Object) -> Any:
+    return first(choice, "message", "content", "text") or ""
+
+
+def _joined(messages: list[Message]) -> Message:
+    """Some APIs give a reply's reasoning, its text and each of its calls as an item of its own."""
+    contents = [message.content for message in messages if message.content]
+    blocks = [block for each in contents for block in (each if type(each) is list else [each])]
+    reply = read_message({"role": messages[0].role, "content": blocks})
+    for message in reversed(messages):
+        reply.reasoning[:0], reply.calls[:0] = message.reasoning, message.calls
+        reply.id, reply.name = message.id or reply.id, message.name or reply.name
+        reply.extra |= message.extra
+    return reply

@@ -1,0 +1,107 @@
+"""The parser of a request to a model: its prompt, tools and parameters, in every known shape."""
+
+from typing import Any
+
+from tracetui.spans.genai.coerce import Object, as_count, as_object, first, take, unwrap
+from tracetui.spans.genai.messages import read_messages
+from tracetui.spans.genai.tool_schemas import read_tools
+from tracetui.spans.genai.types import Message, Request, ToolSchema
+
+_PROMPTS = ("messages", "contents", "prompts", "prompt", "input")
+_INSTRUCTIONS = ("system", "system_instruction", "systemInstruction", "instructions")
+_GROUPS = ("config", "generationConfig", "generation_config", "inferenceConfig", "options")
+_TOKEN_LIMITS = (
+    *("max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens"),
+    *("num_predict", "maxTokens", "maxOutputTokens"),
+)
+# Listed one by one, because keys hide in headers, base URLs and extra bodies.
+SAFE_PARAMS = frozenset(
+    [
+        *_TOKEN_LIMITS,
+        *("temperature", "top_p", "top_k", "min_p", "topP", "topK", "n", "seed"),
+        *("stop", "stop_sequences", "stopSequences", "num_ctx", "truncation"),
+        *("frequency_penalty", "presence_penalty", "repetition_penalty", "repeat_penalty"),
+        *("reasoning", "reasoning_effort", "effort", "verbosity", "think", "thinking"),
+        *("thinking_budget", "thinking_level", "thinking_config", "thinkingConfig"),
+        *("tool_choice", "parallel_tool_calls", "response_format", "format", "output_config"),
+        *("stream", "stream_usage", "service_tier", "speed"),
+    ]
+)
+
+
+def read_request(document: Any, system: Any = None) -> Request | None:
+    """A provider's request, a list of messages or one prompt; None if it is none of these.
+
+    `system` is a system prompt that was recorded apart from it.
+    """
+    prompt, params = unwrap(document), {}
+    if isinstance(prompt, dict) and "role" not in prompt and first(prompt, *_PROMPTS):
+        params = _ungrouped(prompt)
+        prompt = unwrap(take(params, *_PROMPTS))
+    items = _items(prompt)
+    found = [read_messages(item) for item in items if not _is_tool_schema(item)]
+    if None in found:
+        return None
+    messages = [message for each in found for message in each or ()]
+    system = take(params, *_INSTRUCTIONS) or unwrap(system)
+    tools = take_tools(params) or read_tools([i["content"] for i in items if _is_tool_schema(i)])
+    return Request(_with_system(messages, system), tools, params)
+
+
+def take_tools(params: Object) -> list[ToolSchema]:
+    """Remove the tools from a request's parameters, and read them."""
+    offered = take(params, "tools", "functions")
+    if not offered and "tools" in as_object(params.get("toolConfig")):
+        params["toolConfig"] = dict(as_object(params["toolConfig"]))
+        offered = params["toolConfig"].pop("tools")
+    return read_tools(offered)
+
+
+def safe_params(params: Object) -> Object:
+    """The parameters that shape a reply and cannot hold a credential."""
+    if not params.keys().isdisjoint(_GROUPS):
+        params = _ungrouped(params)
+    return {key: item for key, item in params.items() if key in SAFE_PARAMS and item is not None}
+
+
+def token_limit(params: Any) -> int | None:
+    """The most tokens that a request allowed its reply."""
+    return as_count(first(_ungrouped(as_object(params)), *_TOKEN_LIMITS)) or None
+
+
+def _ungrouped(params: Object) -> Object:
+    """A copy, with the parameters that a provider nests moved to the top."""
+    params = dict(params)
+    for group in _GROUPS:
+        if isinstance(params.get(group), dict):
+            params |= params.pop(group)
+    return params
+
+
+def _items(prompt: Any) -> list[Any]:
+    match prompt:
+        case None:
+            return []
+        case [list(batch)] if read_messages(batch) is None:  # LangChain's batch of one
+            return batch
+        case list():
+            return prompt
+    return [prompt]
+
+
+def _is_tool_schema(item: Any) -> bool:
+    """Langfuse lists the tools that were offered among the messages."""
+    match item:
+        case {"role": "tool", "content": {"type": "function"} | {"input_schema": _}}:
+            return "tool_call_id" not in item
+    return False
+
+
+def _with_system(messages: list[Message], system: Any) -> list[Message]:
+    if not system:
+        return messages
+    fields = system if isinstance(system, dict) else {"content": system}
+    instructions = read_messages(fields | {"role": "system"}) or []
+    opening = [message.to_log() for message in messages[: len(instructions)]]
+    is_repeated = opening == [message.to_log() for message in instructions]
+    return messages if is_repeated else instructions + messages
