@@ -7,12 +7,23 @@ from msgspec.structs import astuple
 
 
 class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    """Token counts. `input` includes `cached`, and `output` includes `reasoning`."""
+    """Token counts. `input` and `output` include the details, which are None where unknown."""
 
     input: int
     output: int
     cached: int | None = None
     reasoning: int | None = None
+    cache_write: int | None = None
+    cache_write_1h: int | None = None
+    """Those of `cache_write` that are kept for an hour."""
+    input_audio: int | None = None
+    cached_audio: int | None = None
+    """Those that are in both `cached` and `input_audio`."""
+    output_audio: int | None = None
+    output_image: int | None = None
+    web_searches: int | None = None
+    """Searches that the provider ran itself, as are `file_searches`. Not tokens."""
+    file_searches: int | None = None
 
     @property
     def total(self) -> int:
@@ -43,6 +54,11 @@ class Cost(Struct, frozen=True, gc=False):
     dollars: float = 0.0
     priced: int = 0
     unknown: int = 0
+
+    @classmethod
+    def of(cls, dollars: float | None) -> "Cost":
+        """Of one call, whose price may be unknown."""
+        return cls(unknown=1) if dollars is None else cls(dollars, priced=1)
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(
