@@ -4,6 +4,7 @@ import contextlib
 import reprlib
 import time
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import msgspec
 
@@ -33,10 +34,25 @@ def to_micros(value: object) -> int:
         micros = (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // _MICROSECOND
         return min(max(0, micros), LEAST_NANOS - 1)  # the years 1 and 9999 stand for "never"
     if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 10**20:
-        if value >= LEAST_NANOS:
-            return int(value) // 1000
-        return round(value * (1 if value >= LEAST_MICROS else 1000 if value >= 10**11 else 10**6))
+        return _by_size(value)
     raise ValueError(f"{reprlib.repr(value)} is not a time; write ISO 8601 or a Unix time")
+
+
+def _by_size(number: float) -> int:
+    if number >= LEAST_NANOS:
+        return int(number) // 1000
+    return round(number * (1 if number >= LEAST_MICROS else 1000 if number >= 10**11 else 10**6))
+
+
+def latest_of(times: list[Any]) -> int:
+    """The latest of `times`, in microseconds. Those in one unit are compared as they are."""
+    try:
+        times.sort()
+        if isinstance(last := times[-1], datetime) or last <= 2 * times[0]:
+            return to_micros(last)
+    except TypeError:  # dates among numbers
+        pass
+    return max(map(to_micros, times))
 
 
 def unmistakable(micros: int | None) -> int | datetime | None:
