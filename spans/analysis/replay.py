@@ -5,10 +5,10 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import Literal
+from typing import Literal, cast
 
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import FIELDS, Span, Trait
+from tracetui.spans.model.span import FIELDS, Span, Token, Trait
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
 LONGEST_WAIT = 1.0
@@ -122,13 +122,11 @@ class Replay:
             if (parent := run.parent(span)) is None:
                 run.tops[span.id] = span
             else:
-                assert isinstance(parent.children, list)
-                parent.children.append(span)
+                cast(list[Span], parent.children).append(span)
             run.by_id[span.id] = span
         elif what == "token":
             span = run.by_id[whole.id]
-            assert isinstance(span.tokens, list)
-            span.tokens.append(whole.tokens[len(span.tokens)])
+            cast(list[Token], span.tokens).append(whole.tokens[len(span.tokens)])
             span.first_token = whole.first_token
         else:
             _copy(_KNOWN_AT_END, whole, run.by_id[whole.id])
@@ -136,15 +134,12 @@ class Replay:
     def _undo(self, event: Moment) -> None:
         _, what, whole = event
         span = self.run.by_id[whole.id]
-        assert isinstance(span.tokens, list)
         if what == "start":
             del self.run.by_id[span.id]
             if self.run.tops.pop(span.id, None) is None:
-                siblings = self.run.by_id[span.parent or ""].children
-                assert isinstance(siblings, list)
-                siblings.pop()
+                cast(list[Span], self.run.by_id[span.parent or ""].children).pop()
         elif what == "token":
-            span.tokens.pop()
+            cast(list[Token], span.tokens).pop()
         else:
             _copy(_KNOWN_AT_END, _JUST_STARTED, span)
         span.first_token = whole.first_token if span.tokens else None

@@ -8,7 +8,7 @@ import json
 import re
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 from typing import Any, Literal
 
@@ -46,7 +46,11 @@ def layout_of(head: bytes) -> Layout | None:
         return "binary"
     if opener is None:
         return "lines" if len(head) >= LONG_LINE else None
-    at = opener.start(1)
+    return _layout_of_json(head, opener.start(1))
+
+
+def _layout_of_json(head: bytes, at: int) -> Layout | None:
+    """`at` is where the first object or array opens."""
     if head.startswith(b"[", at) or _INDENTED.search(head):
         return "documents"
     if head.startswith((b'{"v":', b'{"event":'), at):
@@ -61,19 +65,7 @@ def layout_of(head: bytes) -> Layout | None:
 
 def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0) -> Iterator[bytes]:
     """JSON lines. Where they are not the input's own, `line_numbers` gets the origin of each."""
-    head, passed, layout = b"", 0, None
-    for chunk in chunks:
-        head += chunk
-        if layout := layout_of(head):
-            break
-        if not chunk and _OPENER.search(head) and head.rstrip(PADDING).endswith(b"}"):
-            break  # a download, which is one line with no newline
-        if not chunk:  # let a program's own output through, so that it can be reported
-            opens = _OPENS.search(head)
-            cut = head.rfind(b"\n", 0, opens.start() if opens else None) + 1
-            passed += head.count(b"\n", 0, cut)
-            yield head[:cut]
-            head = head[cut:]
+    layout, head, passed = yield from _await_layout(chunks)
     rest = chain([head], chunks)
     if layout == "binary" or (layout == "gzip" and packed > 2):
         raise InputError(BINARY)
@@ -84,6 +76,27 @@ def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0)
     else:
         line_numbers.extend(range(1, passed + 1))
         yield from _Documents(json.detect_encoding(head), line_numbers).lines(rest)
+
+
+def _await_layout(
+    chunks: Iterator[bytes],
+) -> Generator[bytes, None, tuple[Layout | None, bytes, int]]:
+    """Returns the layout, the bytes that were taken to tell it, and the lines let through."""
+    head, passed = b"", 0
+    for chunk in chunks:
+        head += chunk
+        if layout := layout_of(head):
+            return layout, head, passed
+        if chunk:
+            continue
+        if _OPENER.search(head) and head.rstrip(PADDING).endswith(b"}"):
+            break  # a download, which is one line with no newline
+        opens = _OPENS.search(head)
+        cut = head.rfind(b"\n", 0, opens.start() if opens else None) + 1
+        passed += head.count(b"\n", 0, cut)
+        yield head[:cut]  # a program's own output, so that it can be reported
+        head = head[cut:]
+    return None, head, passed
 
 
 def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -138,26 +151,9 @@ class _Documents:
     def _split(self, *, final: bool) -> Iterator[bytes]:
         text, done = self._text, 0
         while (at := _BETWEEN.match(text, done).end()) < len(text):  # type: ignore[union-attr]
-            newline = text.find("\n", at) if text[at] != "{" else None
-            if newline is None:
-                try:
-                    document, end = decode_at(text, at)
-                except RecursionError:
-                    raise InputError("it is nested more than about 900 levels deep") from None
-                except ValueError as error:
-                    if text.find("\n", getattr(error, "pos", at)) < 0 or _is_open(error):
-                        if not final:
-                            break
-                        if text[at : at + 2] != '{"':  # the rest is one document, cut short
-                            text = text[:at] + " ".join(text[at : at + 200].split())
-                    newline = text.find("\n", at)
-            if newline is None:
-                lines = _converted(document)
-            elif newline >= 0 or final:
-                end = newline if newline >= 0 else len(text)
-                lines = iter([text[at:end].encode(errors="replace")])
-            else:
+            if (found := _next_document(text, at, final=final)) is None:
                 break
+            lines, end = found
             self._line += text.count("\n", done, at)
             for line in lines:
                 self._numbers.append(self._line)
@@ -167,8 +163,23 @@ class _Documents:
         self._text = text[done:]
 
 
-def _is_open(error: ValueError) -> bool:
-    return str(error).startswith("Unterminated string")
+def _next_document(text: str, at: int, *, final: bool) -> tuple[Iterable[bytes], int] | None:
+    """The lines for the document, or else the line, at `at`, and its end. None if more may come."""
+    if text[at] == "{":
+        try:
+            document, end = decode_at(text, at)
+            return _converted(document), end
+        except RecursionError:
+            raise InputError("it is nested more than about 900 levels deep") from None
+        except ValueError as error:
+            is_cut = text.find("\n", getattr(error, "pos", at)) < 0 or "Unterminated" in str(error)
+            if is_cut and not final:
+                return None
+            if is_cut and not text.startswith('{"', at):  # the rest is one document
+                return [" ".join(text[at : at + 200].split()).encode(errors="replace")], len(text)
+    if (end := text.find("\n", at)) < 0:
+        end = len(text)
+    return ([text[at:end].encode(errors="replace")], end) if final or end < len(text) else None
 
 
 def _converted(document: Any) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from tracetui.spans.importers.normalize.repair import EVENT_ONLY, lacks, mend
+from tracetui.spans.importers.normalize.repair import EVENT_ONLY, REQUIRED, mend
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
@@ -34,7 +34,7 @@ def read_line(line: bytes) -> Sequence[Record]:
     if (
         (start is None or LEAST_MICROS <= start < LEAST_NANOS)
         and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
-        and not lacks(record)
+        and all(REQUIRED[record.event](record))
         and (record.event or _of_events(record) == _NONE_OF_EVENTS)
     ):
         return (record,)

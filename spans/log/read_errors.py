@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from tracetui.spans.log.containers import BINARY
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.index.shard import UnreadLine
 
 
 class BadLine(Struct, frozen=True):
@@ -23,7 +23,9 @@ class Problem(Struct, frozen=True):
 
 
 def bad_line_count(index: Index) -> int:
-    return sum(share.faults for number, share in index.yields.items() if _counts(index, number))
+    return sum(
+        count for number, count in index.shard.fault_counts.items() if _counts(index, number)
+    )
 
 
 def bad_lines(index: Index, most: int) -> list[BadLine]:
@@ -38,29 +40,30 @@ def bad_lines(index: Index, most: int) -> list[BadLine]:
 
 def _counts(index: Index, number: int) -> bool:
     """A folder's other files, such as a README, are named once and not line by line."""
-    return index.sources[number].named or bool(index.yields[number].records)
+    return index.sources[number].named or index.shard.record_counts[number] > 0
 
 
 def file_problems(index: Index) -> list[Problem]:
-    first_faults: dict[int, UnreadLine] = {}
-    for fault in sorted(index.shard.faults):
-        first_faults.setdefault(index.number_at(fault.address), fault)
-    found = []
-    for number, source in enumerate(index.sources):
-        records, faults = index.yields.get(number, (0, 0))
-        if source.missing:
-            said = f"{source.name} {'was deleted' if source.end else 'does not exist'}"
-        elif source.is_binary:
-            said = _no_trace(source.name, source.problem)
-        elif source.problem:
-            said = f"cannot read {'all of ' if records else ''}{source.name}: {source.problem}"
-        elif faults and not records and index.complete:
-            first = first_faults.get(number)
-            said = _no_trace(source.name, first.reason if first else None)
-        else:
-            continue
-        found.append(Problem(said, fatal=source.named and not records))
-    return found
+    faults = sorted(index.shard.faults, reverse=True)
+    first_reasons = {index.number_at(fault.address): fault.reason for fault in faults}
+    return [
+        Problem(text, fatal=source.named and not index.shard.record_counts[number])
+        for number, source in enumerate(index.sources)
+        if (text := _problem_of(index, number, first_reasons.get(number)))
+    ]
+
+
+def _problem_of(index: Index, number: int, first_reason: str | None) -> str | None:
+    source, records = index.sources[number], index.shard.record_counts[number]
+    if source.missing:
+        return f"{source.name} {'was deleted' if source.end else 'does not exist'}"
+    if source.problem == BINARY:
+        return _no_trace(source.name, BINARY)
+    if source.problem:
+        return f"cannot read {'all of ' if records else ''}{source.name}: {source.problem}"
+    if index.shard.fault_counts[number] and not records and index.complete:
+        return _no_trace(source.name, first_reason)
+    return None
 
 
 def _no_trace(name: str, reason: str | None) -> str:

@@ -3,7 +3,7 @@
 from bisect import insort
 from itertools import compress
 from operator import attrgetter, is_not
-from typing import Any
+from typing import Any, assert_never
 from zlib import crc32
 
 from msgspec.structs import astuple
@@ -42,95 +42,110 @@ class RunBuilder:
 
     def add(self, record: Record) -> None:
         self._changed = True
-        event, run = record.event, self.run
-        latest = record.end or record.time or record.start or 0
-        if latest > run.last_event:
-            run.last_event = latest
-        if record.v or record.writer or (record.asked and not event and not record.parent):
-            run.writer = record.writer or run.writer
-            if record.asked and (event != "start" or not run.asked):
-                run.asked = record.asked
-        if event is None or event == "start":
-            self._begin(record)
-        elif event == "value":
-            self._values.add(record.ref or "", record.value, record.join)
-        elif event == "loss":
-            self._losses.append(record)
-        elif (span := run.by_id.get(record.id or "")) is not None:
-            self._apply(span, record)
-        else:
-            self._early.setdefault(record.id or "", []).append(record)
+        latest = record.end or record.time or record.start
+        if latest and latest > self.run.last_event:
+            self.run.last_event = latest
+        if record.asked or record.writer:
+            self._describe_run(record)
+        match record.event:
+            case None:
+                self._add_whole(record)
+            case "start":
+                self._add_start(record)
+            case "update" | "token" | "end":
+                self._apply(record)
+            case "value":
+                self._values.add(record.ref or "", record.value, record.join)
+            case "loss":
+                self._losses.append(record)
+            case _:
+                assert_never(record.event)
 
     def settle(self, *, whole: bool) -> None:
         """Give open spans their status. `whole` says that no earlier line is still to come."""
+        run = self.run
         if whole:
-            for span_id, records in list(self._early.items()):
-                times = [time for record in records if (time := record.end or record.time)]
-                start = min(times, default=self.run.last_event)
-                self._begin(Record(event="start", id=span_id, name=NO_START, start=start))
+            self._stand_in_for_starts()
         if self._open:
-            root = self.run.root
-            ended = root.end is not None and root.parent is None and root.name != NO_START
-            status = "cancelled" if ended else open_status(self.run.writer)
-            if status != self._open_status or (self._changed and status != "running"):
-                self._open_status, self._changed = status, True
-                for span in self._open.values():
-                    span.status = status
+            self._set_open_status()
         if whole and self._losses and self.run.tops:
             self.run.root.incomplete = any(map(self._is_real, self._losses)) or None
         if self._changed:
-            self.run.touch(reshaped=self._reshaped)
-        if whole and self._has_foreign_graph and self._marked != self.run.version:
-            from tracetui.spans.importers.normalize.graph_structure import (
-                mark_graphs,  # our own logs never need it
-            )
+            run.touch(reshaped=self._reshaped)
+        if whole and self._has_foreign_graph and self._marked != run.version:
+            from tracetui.spans.importers.normalize import graph_structure  # slow to import
 
-            mark_graphs(self.run)
-            self.run.touch(reshaped=False)
-            self._marked = self.run.version
+            graph_structure.mark_graphs(run)
+            run.touch(reshaped=False)
+            self._marked = run.version
         self._changed = self._reshaped = False
+
+    def _stand_in_for_starts(self) -> None:
+        for span_id, records in list(self._early.items()):
+            times = [time for record in records if (time := record.end or record.time)]
+            start = min(times, default=self.run.last_event)
+            self._add_start(Record(event="start", id=span_id, name=NO_START, start=start))
+
+    def _set_open_status(self) -> None:
+        root = self.run.root
+        has_ended = root.end is not None and root.parent is None and root.name != NO_START
+        status = "cancelled" if has_ended else open_status(self.run.writer)
+        if status != self._open_status or (self._changed and status != "running"):
+            self._open_status, self._changed = status, True
+            for span in self._open.values():
+                span.status = status
 
     def _is_real(self, loss: Record) -> bool:
         ends = [span.end for span in self.run.by_id.values() if span.end is not None]
         ended = sum(end <= (loss.time or 0) for end in ends)
         return bool(loss.unwritten) or ended < (loss.ended or 0)
 
-    def _begin(self, record: Record) -> None:
+    def _describe_run(self, record: Record) -> None:
+        run = self.run
+        run.writer = record.writer or run.writer
+        is_of_root = record.v or record.writer or not (record.event or record.parent)
+        if is_of_root and record.asked and (record.event != "start" or not run.asked):
+            run.asked = record.asked
+
+    def _add_start(self, record: Record) -> None:
+        span_id = record.id or ""
+        if (known := self.run.by_id.get(span_id)) is None:
+            span = self._open[span_id] = self._new_span(span_id, record)
+            span.values, span.status = self._values, "running"
+            self._inherit_meta(span)
+            self._link(span)
+        elif known.name == NO_START:
+            self._replace_stand_in(known, record)
+
+    def _add_whole(self, record: Record) -> None:
         span_id = record.id or self._twin(
             f"{crc32(ascii((record.name, record.start)).encode()):08x}"
         )
-        known = self.run.by_id.get(span_id)
-        if known is not None:
+        if (known := self.run.by_id.get(span_id)) is not None:
             if known.name == NO_START:
-                del self.run.tops[span_id]
-                known.name, known.start = record.name or "", record.start or 0
-                known.parent, known.kind = record.parent, record.kind or known.kind
-                self._merge(known, record, overwrite=False)
-                self._link(known)
-                return
-            if record.event:
-                return
+                return self._replace_stand_in(known, record)
             if (known.name, known.start) == (record.name, record.start):
-                self._repeat(known, record)
-                return
+                return self._repeat(known, record)
             span_id = self._twin(span_id, first=2)  # another span, with a borrowed id
-        span = Span(*astuple(record)[:_COUNT])
+        span = self._new_span(span_id, record)
+        span.status = record.status or default_status(record.error, record.end)
+        _keep_in_order(span)
+        if record.meta and "langgraph_node" in record.meta:
+            self._has_foreign_graph = True
+        return self._link(span)
+
+    def _new_span(self, span_id: str, record: Record) -> Span:
+        span = self.run.by_id[span_id] = Span(*astuple(record)[:_COUNT])  # both begin with FIELDS
         span.trace, span.id, span.kind = self.run.trace, span_id, record.kind or "function"
-        self.run.by_id[span_id] = span
-        if record.event:
-            span.values, span.status = self._values, "running"
-            self._open[span_id] = span
-            self._inherit_meta(span)
-        else:
-            span.status = record.status or default_status(record.error, record.end)
-            if span.end is not None and span.end < span.start:
-                _keep_in_order(span)
-            if record.meta and "langgraph_node" in record.meta:
-                self._has_foreign_graph = True
+        span.parent = record.parent or None
+        return span
+
+    def _replace_stand_in(self, span: Span, record: Record) -> None:
+        del self.run.tops[span.id]
+        span.name, span.start = record.name or "", record.start or 0
+        span.parent, span.kind = record.parent or None, record.kind or span.kind
+        self._merge(span, record, overwrite=False)
         self._link(span)
-        if self._early:
-            for early in self._early.pop(span_id, ()):
-                self._apply(span, early)
 
     def _inherit_meta(self, span: Span) -> None:
         """A start event has only the metadata that it adds to its parent's."""
@@ -153,15 +168,17 @@ class RunBuilder:
             span.status = record.status or default_status(span.error, span.end)
             _keep_in_order(span)
 
-    def _apply(self, span: Span, record: Record) -> None:
-        if record.event == "token":
-            token = Token(record.time or 0, record.text or "", record.part)
-            if not isinstance(span.tokens, list):
-                span.tokens = []
-            if token not in span.tokens[-1:]:
-                insort(span.tokens, token, key=lambda token: token[0])
-            span.first_token = min(token[0], span.first_token or token[0])
-            return
+    def _apply(self, record: Record) -> None:
+        """Add a token, an update or an end to its span, or keep it until that starts."""
+        span = self.run.by_id.get(record.id or "")
+        if span is None:
+            self._early.setdefault(record.id or "", []).append(record)
+        elif record.event == "token":
+            _add_token(span, Token(record.time or 0, record.text or "", record.part))
+        else:
+            self._update(span, record)
+
+    def _update(self, span: Span, record: Record) -> None:
         later = record.end is None or record.end >= (span.end or 0)
         self._merge(span, record, overwrite=later)
         if record.end is not None and later:
@@ -178,23 +195,23 @@ class RunBuilder:
                 setattr(span, name, value)
 
     def _link(self, span: Span) -> None:
+        """Put a new span in the tree, over the children and with the events that waited for it."""
         self._reshaped = True
         run = self.run
-        span.parent = span.parent or None
-        waiting = self._orphans.pop(span.id, None) if self._orphans else None
-        parent = run.by_id.get(span.parent) if span.parent else None
-        if parent is not None and (waiting or span.children or parent is span):
-            above = parent
-            while above is not span and (higher := run.parent(above)) is not None:
-                above = higher
-            if above is span:  # a cycle of parents, broken where it closed
-                span.parent, parent = f"{span.parent} (in a cycle)", None
-        if waiting:
+        if self._orphans and (waiting := self._orphans.pop(span.id, None)):
             span.children = sorted(waiting, key=_by_start)
             for child in waiting:
                 del run.tops[child.id]
+        if (span.children or span.parent == span.id) and _closes_cycle(run, span):
+            span.parent = f"{span.parent} (in a cycle)"
+        self._attach(span)
+        for early in self._early.pop(span.id, ()) if self._early else ():
+            self._apply(early)
+
+    def _attach(self, span: Span) -> None:
+        parent = self.run.by_id.get(span.parent) if span.parent else None
         if parent is None:
-            run.tops[span.id] = span
+            self.run.tops[span.id] = span
             if span.parent:
                 self._orphans.setdefault(span.parent, []).append(span)
         elif not isinstance(siblings := parent.children, list):
@@ -203,6 +220,18 @@ class RunBuilder:
             siblings.append(span)
         else:
             insort(siblings, span, key=_by_start)
+
+
+def _closes_cycle(run: Run, span: Span) -> bool:
+    return span.parent in run.by_id and any(above is span for above in run.ancestors(span))
+
+
+def _add_token(span: Span, token: Token) -> None:
+    if not isinstance(span.tokens, list):
+        span.tokens = []
+    if token not in span.tokens[-1:]:
+        insort(span.tokens, token, key=attrgetter("time"))
+    span.first_token = min(token.time, span.first_token or token.time)
 
 
 def _keep_in_order(span: Span) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from io import FileIO
 from zlib import crc32
 
-from tracetui.spans.log.containers import BINARY, LONG_LINE, MAX_DOCUMENT, layout_of, unpack
+from tracetui.spans.log.containers import LONG_LINE, MAX_DOCUMENT, layout_of, unpack
 from tracetui.spans.log.parse import PADDING
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.json_codec import loads
@@ -67,10 +67,6 @@ class Source:
         """The descriptor to watch, if it is a pipe that may still bring more."""
         origin = self._origin
         return origin.fileno() if origin and self.is_pipe and self._feed else None
-
-    @property
-    def is_binary(self) -> bool:
-        return self.problem == BINARY
 
     @property
     def share_unpacked(self) -> float:

@@ -9,15 +9,14 @@ from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, Span
 
 _KEYS = [field.key for field in FIELDS]
 _values_of = attrgetter(*[field.attribute for field in FIELDS])
+# A null parent or end says something, so it is printed.
+_UNSET = [... if f.key in ("parent", "end") else ABSENT if f.is_payload else None for f in FIELDS]
 
 
 def as_line(span: Span) -> dict[str, Any]:
     """The span's fields, ready for `json_codec.dumps`, with shared values filled in."""
-    line = {
-        key: value
-        for key, value in zip(_KEYS, _values_of(span), strict=True)
-        if (value is not None and value is not ABSENT) or key == "parent" or key == "end"
-    }
+    fields = zip(_KEYS, _values_of(span), _UNSET, strict=True)
+    line = {key: value for key, value, unset in fields if value is not unset}
     if span.values is not Values.NONE:
         line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
     if span.tokens and (partial := span.partial_output):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from msgspec import Raw
@@ -16,10 +17,6 @@ _JOINS_KEPT = 32
 # Far above what the tracer writes; only a join that doubles at each link gets there.
 _LONGEST: dict[type, int] = {list: 1 << 25, str: 1 << 29}
 REFERENCE = re.compile(rb'"@": ?"([^"]*)"')
-
-
-class _Absent(Exception):
-    """A join needs a value that the log lacks."""
 
 
 class Values:
@@ -37,7 +34,8 @@ class Values:
         self._missed = False
 
     def add(self, ref: str, value: Raw, join: Raw) -> None:
-        self._raw[ref] = join or value
+        if join or value:
+            self._raw[ref] = join or value
         if join:
             self._is_join.add(ref)
         if self._missed:  # what was decoded with a hole in it may be whole now
@@ -99,7 +97,7 @@ class Values:
         if joined is None:
             try:
                 joined = self._join(ref)
-            except (_Absent, LookupError, TypeError):
+            except (LookupError, TypeError):
                 self._missed = True
                 return MISSING
             if len(self._joined) >= _JOINS_KEPT:
@@ -112,30 +110,18 @@ class Values:
         known = self._joined  # which an eviction replaces, and does not shrink
         order, uses = self._chain(ref, known)
         built: dict[str, Any] = {}
+
+        def cut(base: str, low: int, high: int) -> Any:
+            uses[base] -= 1
+            if base in built and not uses[base]:
+                return _slice(built.pop(base), low, high, is_spent=True)
+            if base in self._is_join:
+                return _slice(built[base] if base in built else known[base], low, high)
+            return _slice(self._get(base), low, high)
+
         for link in order:
-            whole: Any = None
-            for part in self._parts_of(link):
-                if type(part) is tuple:
-                    base, low, high = part
-                    uses[base] -= 1
-                    spent = base in built and not uses[base]
-                    source = built.pop(base) if spent else built.get(base)
-                    if source is None:
-                        source = known[base] if base in self._is_join else self._get(base)
-                    if source is MISSING or len(source) < high:
-                        raise _Absent
-                    if spent and whole is None and not low and type(source) is list:
-                        del source[high:]  # so that a history grows in place, not by copies
-                        whole = source
-                        continue
-                    part = source[low:high]
-                if whole is None:
-                    whole = part[:]
-                else:
-                    whole += part
-                if len(whole) > _LONGEST[type(whole)]:
-                    raise _Absent
-            built[link] = [] if whole is None else whole
+            parts = self._parts_of(link)
+            built[link] = _concat(cut(*part) if type(part) is tuple else part[:] for part in parts)
         return built[ref]
 
     def _chain(self, ref: str, known: dict[str, Any]) -> tuple[list[str], Counter[str]]:
@@ -169,3 +155,21 @@ class Values:
 
 
 Values.NONE = Values()
+
+
+def _slice(source: Any, low: int, high: int, *, is_spent: bool = False) -> Any:
+    if source is MISSING or len(source) < high:
+        raise LookupError
+    if is_spent and not low and type(source) is list:
+        del source[high:]  # so that a history grows in place, not by copies
+        return source
+    return source[low:high]
+
+
+def _concat(parts: Iterator[Any]) -> Any:
+    whole: Any = next(parts, [])
+    for part in parts:
+        whole += part
+        if len(whole) > _LONGEST[type(whole)]:
+            raise LookupError
+    return whole

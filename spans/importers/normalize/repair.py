@@ -1,12 +1,21 @@
 """A record from a JSON object that is not quite one: what fits is converted, the rest kept."""
 
 from collections.abc import Callable
-from typing import Any, get_args, get_type_hints
+from operator import attrgetter
+from typing import Any, assert_never, get_args, get_type_hints
 
 import msgspec
 
 from tracetui.spans.model.json_codec import dumps, raw
-from tracetui.spans.model.span import FIELDS, FORMAT_VERSION, KINDS, STATUSES, EventKind, Record
+from tracetui.spans.model.span import (
+    FIELDS,
+    FORMAT_VERSION,
+    KINDS,
+    STATUSES,
+    EventKind,
+    Record,
+    Trait,
+)
 from tracetui.spans.model.timestamps import to_micros
 from tracetui.spans.model.usage import Usage
 
@@ -26,68 +35,77 @@ _STATUSES: dict[str, str] = dict(zip(STATUSES, STATUSES, strict=True)) | {
 }
 
 
-def lacks(record: Record) -> str | None:
-    """The first required field that `record` does not have."""
-    event = record.event
-    if event is None or event == "start":
-        if record.name is None or record.start is None:
-            return "name" if record.name is None else "start"
-        if event is None:
-            return None
-    if not record.trace:
-        return "trace"
-    if event == "value":
-        return "ref" if not record.ref else None if record.value or record.join else "value"
-    if not record.id:
-        return "id"
-    if event == "token" and (record.time is None or record.text is None):
-        return "time" if record.time is None else "text"
-    return "end" if event == "end" and record.end is None else None
+def _required(event: EventKind | None) -> tuple[str, ...]:
+    match event:
+        case None:
+            return "name", "start"
+        case "start":
+            return "name", "start", "trace", "id"
+        case "update" | "loss":
+            return "trace", "id"
+        case "token":
+            return "trace", "id", "time"
+        case "end":
+            return "trace", "id", "end"
+        case "value":
+            return "trace", "ref"
+        case _:
+            assert_never(event)
+
+
+REQUIRED = {event: attrgetter(*_required(event)) for event in (None, *get_args(EventKind))}
+"""By event, what gets the fields that a line must have. If any is false, the line needs `mend`."""
 
 
 def mend(document: dict[str, Any]) -> Record:
     """Raises `ValueError` if `document` cannot be read without guessing."""
-    version, event = document.get("v"), document.get("event")
-    if type(version) is int and version > FORMAT_VERSION:
-        raise ValueError(f"written in log format {version}: upgrade tracetui to read it")
-    if event is not None and event not in get_args(EventKind) and "name" not in document:
-        raise ValueError(f"unknown event {str(event)[:40]!r}")
-    fields: dict[str, Any] = {}
-    spare = {}
-    known = _ATTRIBUTES if event in get_args(EventKind) else _SPAN_KEYS
+    foreign_keys = () if _is_event(document) else EVENT_ONLY
+    record, spare = Record(), {key: document[key] for key in foreign_keys if key in document}
     for key, value in document.items():
-        if key not in known:
-            spare[key] = value
-        elif _TYPES[_ATTRIBUTES[key]] is msgspec.Raw:
-            fields[_ATTRIBUTES[key]] = raw(value)
-        elif value is None or value == "":
-            fields[key] = value if key in ("name", "text") else None
-        elif key in ("start", "end"):
-            try:
-                fields[key] = to_micros(value)
-            except ValueError as error:
+        try:
+            if key not in spare:
+                setattr(record, _ATTRIBUTES[key], _convert(key, value))
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            if key in ("start", "end"):
                 raise ValueError(f'"{key}": {error}') from None
-        else:
-            try:
-                fields[key] = _convert(key, value)
-            except (ValueError, TypeError, KeyError, AttributeError):
-                spare[key] = value
-    if fields.get("usage") and msgspec.to_builtins(fields["usage"]) != document["usage"]:
-        spare["usage"] = document["usage"]  # a provider's own, which may say more
-    record = Record(**fields)
-    if spare:
-        record.meta = spare | (record.meta or {})
-    if missing := lacks(record):
-        raise ValueError(f'not a span: it has no "{missing}"')
+            spare[key] = value
+    _keep_unread(record, document, spare)
+    for key in _required(record.event):
+        if getattr(record, key) is None:
+            raise ValueError(f'not a span: it has no "{key}"')
     return record
 
 
+def _is_event(document: dict[str, Any]) -> bool:
+    version, event = document.get("v"), document.get("event")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise ValueError(f"written in log format {version}: upgrade tracetui to read it")
+    is_known = event in get_args(EventKind)
+    if not is_known and event is not None and "name" not in document:
+        raise ValueError(f"unknown event {str(event)[:40]!r}")
+    return is_known
+
+
+def _keep_unread(record: Record, document: dict[str, Any], spare: dict[str, Any]) -> None:
+    if record.usage and msgspec.to_builtins(record.usage) != document["usage"]:
+        spare["usage"] = document["usage"]  # a provider's own, which may say more
+    if spare:
+        record.meta = spare | (record.meta or {})
+
+
 def _convert(key: str, value: Any) -> Any:
+    wanted = _TYPES[_ATTRIBUTES[key]]
+    if wanted is msgspec.Raw:
+        return raw(value)
+    if value is None or value == "":
+        return value if key == "name" else None
     if key in _CONVERTERS:
         return _CONVERTERS[key](value)
-    if _TYPES[key] == str | None:
-        return value if isinstance(value, str) else dumps(value).decode()
-    return msgspec.convert(value, _TYPES[key], strict=False)
+    return _text(value) if wanted == str | None else msgspec.convert(value, wanted, strict=False)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else dumps(value).decode()
 
 
 def _usage(counts: object) -> Usage:
@@ -98,12 +116,6 @@ def _usage(counts: object) -> Usage:
     return usage
 
 
-def _error(value: Any) -> str | None:
-    if not value:
-        return None
-    return value if isinstance(value, str) else dumps(value).decode()
-
-
 def _names(value: Any) -> list[str]:
     return msgspec.convert([value] if isinstance(value, str) else value, list[str])
 
@@ -112,10 +124,8 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "kind": lambda value: _KINDS[value.strip().lower()],
     "status": lambda value: _STATUSES[value.strip().lower()],
     "usage": _usage,
-    "error": _error,
-    "wrote": _names,
-    "dropped": _names,
-    "next": _names,
-    "first_token": to_micros,
+    "error": lambda value: _text(value) if value else None,
     "time": to_micros,
+    **{field.key: to_micros for field in FIELDS if Trait.TIME in field.traits},
+    **{field.key: _names for field in FIELDS if field.type == list[str] | None},
 }

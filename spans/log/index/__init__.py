@@ -1,10 +1,9 @@
-"""The index of a log: a tally for each run, made from the end of each file towards its start."""
+"""The index of a log: an entry for each run, made from the end of each file towards its start."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import accumulate
-from typing import NamedTuple
 
 from tracetui.spans.log.index.shard import IndexShard
 from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
@@ -18,23 +17,13 @@ Sieve = Callable[[bytes], list[tuple[int, int]]]
 """Gives the start and end of those lines in a chunk that are worth reading."""
 
 
-class SourceCounts(NamedTuple):
-    """What a source has given."""
-
-    records: int
-    faults: int
-
-
 class Index:
     """With a `sieve`, it knows only of the lines that pass."""
 
     def __init__(self, sources: list[Source], sieve: Sieve | None = None) -> None:
         self.sources = sources
         self.shard = IndexShard()
-        self.yields: dict[int, SourceCounts] = {}
-        """By the source's number."""
         self._sieve = sieve
-        self._newlines: dict[int, int] = {}  # in each chunk, by its address
         self._reached: list[int] = []
         self._unread: list[tuple[int, int]] = []
 
@@ -67,11 +56,8 @@ class Index:
             shares, size = [], min(WORTH_FORKING, self.unread_bytes // (8 * cores()))
             while self._unread:
                 shares.append(self._take(size))
-            for shard, yields, newlines in fork_map(self._count_share, shares):
+            for shard in fork_map(self._count_share, shares):
                 self.shard.merge(shard)
-                self._newlines |= newlines
-                for number, more in yields.items():
-                    self._add_yield(number, *more)
             self.shard.find_traced_parents()
         while self._unread:
             self.step()
@@ -109,8 +95,8 @@ class Index:
         """Counted from 1 in the user's file; None while earlier lines are unread."""
         if self._unread:
             return [None] * len(addresses)
-        starts = sorted(self._newlines)
-        before = [0, *accumulate(self._newlines[start] for start in starts)]
+        starts = sorted(self.shard.newlines)
+        before = [0, *accumulate(self.shard.newlines[start] for start in starts)]
         numbers: list[int | None] = []
         for address in addresses:
             chunk = bisect_right(starts, address) - 1
@@ -135,26 +121,18 @@ class Index:
             lines = BytesIO(data).readlines()
             lows = list(accumulate(map(len, lines), initial=low))
             lows, highs = lows[:-1], lows[1:]
-            self._newlines[low] = len(lines) - (data[-1:] not in b"\n")
+            self.shard.newlines[low] = len(lines) - (data[-1:] not in b"\n")
         else:
             passed = self._sieve(data)
             lines = [data[start:end] for start, end in passed]
             lows, highs = [low + start for start, _ in passed], [low + end for _, end in passed]
             # `listen` writes plain lines, but their graphs and routers take the whole run to see.
             self.shard.has_foreign |= b'"langgraph_node"' in b"".join(lines)
-        faults = self.shard.fault_count
-        records = self.shard.count(lines, lows, highs, self.source_at(low).file_run)
-        self._add_yield(self.number_at(low), records, self.shard.fault_count - faults)
+        self.shard.count(lines, lows, highs, self.number_at(low), self.source_at(low).file_run)
 
-    def _add_yield(self, number: int, records: int, faults: int) -> None:
-        before = self.yields.get(number, SourceCounts(0, 0))
-        self.yields[number] = SourceCounts(before.records + records, before.faults + faults)
-
-    def _count_share(
-        self, share: tuple[int, int]
-    ) -> tuple[IndexShard, dict[int, SourceCounts], dict[int, int]]:
+    def _count_share(self, share: tuple[int, int]) -> IndexShard:
         part = Index(self.sources, self._sieve)
         part._unread = [share]
         while part._unread:
             part._count(*part._take(8 * CHUNK))  # no key waits here
-        return part.shard, part.yields, part._newlines
+        return part.shard

@@ -1,15 +1,13 @@
 """The few fields of a line that the index needs. The payloads are skipped, not decoded."""
 
-import contextlib
-from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
 
-from tracetui.spans.log.parse import read_line
 from tracetui.spans.model.span import EventKind, Kind, Record, Status, Version, Writer
-from tracetui.spans.model.timestamps import unmistakable
+from tracetui.spans.model.timestamps import to_micros, unmistakable
 from tracetui.spans.model.usage import Usage
 
 OTLP_LINE = b'{"resourceSpans"'
@@ -47,39 +45,25 @@ class LineHeader(msgspec.Struct, gc=False):
     writer: Writer | None = None
     incomplete: bool | None = None
     thread_id: None = None
-    """A line that has one outside `meta` is refused, and so gets mended."""
+    """A line that has one outside `meta` is refused, and so gets mended. This field stays last."""
 
 
 decode_header = msgspec.json.Decoder(LineHeader).decode
-
-
-def headers_of_any_line(line: bytes) -> Sequence[LineHeader]:
-    """The heads on a line that `decode_head` could not read. Raises as `read_line` does."""
-    if line.startswith(OTLP_LINE):
-        from tracetui.spans.log.index.otlp_headers import read_headers  # a clean log never needs it
-
-        with contextlib.suppress(ValueError, RecursionError):
-            return read_headers(line)  # type: ignore[return-value]
-    return list(map(header_of, read_line(line)))
+_OF_A_RECORD = [name for name in LineHeader.__struct_fields__ if hasattr(Record, name)]
+_values_of = attrgetter(*_OF_A_RECORD)
 
 
 def header_of(record: Record) -> LineHeader:
-    return LineHeader(
-        v=record.v,
-        event=record.event,
-        trace=record.trace,
-        id=record.id,
-        parent=record.parent,
-        name=record.name,
-        kind=record.kind,
-        start=unmistakable(record.start),
-        end=unmistakable(record.end),
-        status=record.status,
-        usage=record.usage,
-        error=record.error,
-        cached=record.cached,
-        meta=Thread(record.meta.get("thread_id")) if record.meta else None,
-        asked=record.asked,
-        writer=record.writer,
-        incomplete=record.incomplete,
-    )
+    header = LineHeader(*_values_of(record))
+    header.start, header.end = unmistakable(record.start), unmistakable(record.end)
+    header.meta = Thread(record.meta.get("thread_id")) if record.meta else None
+    return header
+
+
+def record_of(header: LineHeader) -> Record:
+    """A record with no payloads."""
+    record = Record(**dict(zip(_OF_A_RECORD, _values_of(header), strict=True)))
+    record.start = to_micros(header.start)
+    record.end = None if header.end is None else to_micros(header.end)
+    record.meta = msgspec.structs.asdict(header.meta) if header.meta else None
+    return record

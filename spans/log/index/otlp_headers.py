@@ -19,7 +19,7 @@ from tracetui.spans.log.index.headers import LineHeader, Thread, decode_header, 
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import Kind
+from tracetui.spans.model.span import Kind, Status
 from tracetui.spans.model.timestamps import LEAST_NANOS
 
 _Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]
@@ -77,46 +77,49 @@ def read_headers(line: bytes) -> list[LineHeader]:
     resources = _decode(line).resource_spans
     spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
     _settle_ids(spans)
-    headers = []
     has_results = b"tool_call_id" in line  # a tool's result, as a message, may say that it failed
-    for span in spans:
-        marks: tuple[str | bytes, ...] = ()
-        counts = {}
-        for pair in span.attributes:
-            if pair.key in _WANTED:
-                if pair.key in _TOKEN_KEYS:
-                    counts[pair.key] = _decode_count(pair.value).int_value
-                else:
-                    marks += pair.key, bytes(pair.value)
-        kind, thread = _gist(marks)
-        usage = semconv.usage_of(counts) if kind == "model" else None
-        status = span.status
-        is_plain = not status.message and status.code in _NO_FAILURE
-        is_settled = is_plain or (
-            status.code == 2 and status.message and is_failure(status.message)
-        )
-        if (
-            kind is None
-            or not span.parent_span_id
-            or not is_settled
-            or (kind == "model" and usage is None)
-            or (span.events is not _NULL and b"exception" in bytes(span.events))
-            or (
-                has_results
-                and kind == "tool"
-                and b"error" in _encode((span.attributes, span.events))
-            )
-        ):
-            headers.append(_in_full(span))
-            continue
-        headers.append(
-            LineHeader(
-                None, None, span.trace_id, span.span_id, span.parent_span_id, span.name, kind,
-                span.start_time_unix_nano, span.end_time_unix_nano, None if is_plain else "error",
-                usage, None, None, thread,
-            )
-        )  # fmt: skip
-    return headers
+    return [_in_brief(span, has_results) or _in_full(span) for span in spans]
+
+
+def _in_brief(span: _Span, has_results: bool) -> LineHeader | None:
+    """None unless a few of its attributes settle all that the index counts."""
+    marks: tuple[str | bytes, ...] = ()
+    counts = {}
+    for pair in span.attributes:
+        if pair.key in _WANTED:
+            if pair.key in _TOKEN_KEYS:
+                counts[pair.key] = _decode_count(pair.value).int_value
+            else:
+                marks += pair.key, bytes(pair.value)
+    kind, thread = _gist(marks)
+    usage = semconv.usage_of(counts) if kind == "model" else None
+    status = _status_of(span, has_results and kind == "tool")
+    if not (kind and status and span.parent_span_id) or (kind == "model" and usage is None):
+        return None
+    return LineHeader(
+        trace=span.trace_id,
+        id=span.span_id,
+        parent=span.parent_span_id,
+        name=span.name,
+        kind=kind,
+        start=span.start_time_unix_nano,
+        end=span.end_time_unix_nano,
+        status=status,
+        usage=usage,
+        meta=thread,
+    )
+
+
+def _status_of(span: _Span, may_hold_result: bool) -> Status | None:
+    """None if it takes the span's events or payloads to tell."""
+    if span.events is not _NULL and b"exception" in bytes(span.events):
+        return None
+    if may_hold_result and b"error" in _encode((span.attributes, span.events)):
+        return None
+    code, message = span.status.code, span.status.message
+    if not message:
+        return "ok" if code in _NO_FAILURE else None
+    return "error" if code == 2 and is_failure(message) else None
 
 
 def _settle_ids(spans: list[_Span]) -> None:
@@ -142,7 +145,9 @@ def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, Thread | None]:
 
 def _in_full(span: _Span) -> LineHeader:
     for pair in span.attributes:
-        if pair.key == roundtrip.SPAN and span.parent_span_id:  # our own export has the head ready
+        if (
+            pair.key == roundtrip.SPAN and span.parent_span_id
+        ):  # our own export has the header ready
             with contextlib.suppress(ValueError):
                 header = decode_header(str(otlp.value_of(loads(pair.value))))
                 if header.parent and header.name is not None and header.start is not None:

@@ -1,4 +1,4 @@
-"""A run's summary from the heads of its OTLP lines, for when its tally is not sure.
+"""A run's summary from the headers of its OTLP lines, for when its entry is not exact.
 
 Most real traces are such: a model's span holds an HTTP request, or a wrapper repeats its tokens.
 """
@@ -7,11 +7,10 @@ import contextlib
 from functools import lru_cache
 
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, headers_of_any_line
+from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, record_of
+from tracetui.spans.log.index.shard import headers_on
 from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.run import Summary
-from tracetui.spans.model.span import Record
-from tracetui.spans.model.timestamps import to_micros
 
 
 def recount(index: Index, trace: str) -> Summary | None:
@@ -23,15 +22,12 @@ def recount(index: Index, trace: str) -> Summary | None:
         for header in _headers_by_run(line).get(trace, ()):
             if header.status == "interrupted" or not header.id:
                 return None
-            if not header.parent:
-                asked[header.id] = header.asked
-            builder.add(_as_record(header))
+            asked[header.id] = None if header.parent else header.asked
+            builder.add(record_of(header))
     builder.settle(whole=True)
     run = builder.run
-    if not asked or asked.get(run.root.id) is None:
-        return None
-    run.asked = asked[run.root.id]
-    return run.summary
+    run.asked = asked.get(run.root.id)
+    return None if run.asked is None else run.summary
 
 
 # A batch holds many runs, and each is summed up in its turn.
@@ -39,23 +35,6 @@ def recount(index: Index, trace: str) -> Summary | None:
 def _headers_by_run(line: bytes) -> dict[str | None, list[LineHeader]]:
     found: dict[str | None, list[LineHeader]] = {}
     with contextlib.suppress(ValueError):  # the index reports it
-        for header in headers_of_any_line(line):
+        for header in headers_on(line):
             found.setdefault(header.trace, []).append(header)
     return found
-
-
-def _as_record(header: LineHeader) -> Record:
-    return Record(
-        trace=header.trace,
-        id=header.id,
-        parent=header.parent,
-        name=header.name,
-        kind=header.kind,
-        start=to_micros(header.start),
-        end=None if header.end is None else to_micros(header.end),
-        status=header.status,
-        error=header.error,
-        usage=header.usage,
-        cached=header.cached,
-        meta={"thread_id": header.meta.thread_id} if header.meta else None,
-    )

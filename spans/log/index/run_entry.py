@@ -1,15 +1,17 @@
 """What the index keeps of one run: counts that merge in any order, and where its lines are."""
 
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from struct import Struct as Layout
 from struct import pack
+from typing import Any, assert_never
 
 from msgspec import Struct
 
 from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.span import Status, Writer, default_status
-from tracetui.spans.model.timestamps import to_micros
+from tracetui.spans.model.timestamps import latest_of, to_micros
 from tracetui.spans.model.usage import Usage, total_usage
 from tracetui.spans.model.writer_process import open_status
 
@@ -17,6 +19,9 @@ NO_SPAN = -1
 """The start of a run of which only values or tokens have been seen. It is not listed."""
 
 _EXTENT = Layout("2q")
+_ADDITIVE: tuple[str, ...] = ("size", "roots", "spans", "starts", "errors", "tool_calls")
+_ADDITIVE += ("extents", "ids", "parents", "models", "ended")
+_NO_PARENT = {None, ""}
 
 
 def _hashes(ids: Collection[object]) -> bytes:
@@ -40,7 +45,7 @@ class RunEntry(Struct, array_like=True, gc=False):
     has_ended: bool = False
     """Whether its root has an end."""
     latest: int = 0
-    """The latest start or end of any span."""
+    """When its last span ended."""
     status: Status | None = None
     thread: str | None = None
     asked: str | None = None
@@ -52,8 +57,8 @@ class RunEntry(Struct, array_like=True, gc=False):
     usage: Usage | None = None
     odd: bool = False
     simple: bool = False
-    """All its spans came together, each on one line, and none repeats or wraps another."""
-    # Packed 64-bit numbers; msgspec gives each tally arrays of its own.
+    """All its spans came in one chunk, and none repeats or wraps another."""
+    # Packed 64-bit numbers; msgspec gives each entry arrays of its own.
     extents: bytearray = bytearray()
     # Hashes of ids: enough to notice a repeat, an end with no start, or a wrapping model.
     ids: bytearray = bytearray()
@@ -94,90 +99,114 @@ class RunEntry(Struct, array_like=True, gc=False):
         highs: Sequence[int],
         places: list[int],
     ) -> None:
-        """Count the heads at `places`, each of which lies between its low and its high address."""
-        ids: list[object] = []
-        models, ended, usages, parents = [], [], [], set()
+        """Count the headers at `places`, each of which lies between its low and high address."""
+        begun, ended = [], []
         for place in places:
             header = headers[place]
-            event = header.event
-            if event is None or event == "start":
-                ids.append(header.id or place + lows[place])
-                if header.parent:
-                    parents.add(header.parent)
-                else:
-                    self._add_root(header, lows[place], highs[place])
-                kind = header.kind
-                if kind == "tool":
-                    self.tool_calls += 1
-                elif kind == "model":
-                    models.append(ids[-1])
-                    if header.usage:
-                        usages.append(header.usage)
-                if event:
-                    self.starts += 1
-            elif event == "value" or event == "token":
-                continue
-            elif event == "loss":
-                self.odd = True
-                continue
-            else:
-                if header.v:
-                    self._add_root(header, lows[place], highs[place])
-                if header.kind == "model" or header.kind == "tool":
+            match header.event:
+                case None | "start":
+                    begun.append(header)
+                    if not header.parent:
+                        self._add_root(header, lows[place], highs[place])
+                case "end":
+                    ended.append(header)
+                case "value" | "token":
+                    pass
+                case "update":
+                    self._add_update(header)
+                case "loss":
                     self.odd = True
-                if event == "update":
-                    self.odd |= bool(header.usage or header.status or header.cached or header.meta)
-                    continue
-                ended.append(header.id)
+                case _:
+                    assert_never(header.event)
+        if begun:
+            self._add_spans(begun, lows[places[0]] + places[0])
+        if ended:
+            self._add_ends(ended)
+
+    def _add_spans(self, headers: list[LineHeader], spare_id: int) -> None:
+        """Count starts and whole spans. Dense, as each further pass makes the index slower."""
+        ids: list[object] = []
+        times: list[object] = []
+        models, usages, parents = [], [], set()
+        for header in headers:
+            ids.append(header.id or (spare_id, len(ids)))
+            parents.add(header.parent)
+            if header.event:
+                self.starts += 1
+            elif type(header.start) is type(header.end) is int and header.start <= header.end:
+                times.append(header.end)
+            else:
+                times += filter(None, (header.start, header.end))
+            if header.kind == "tool":
+                self.tool_calls += 1
+            elif header.kind == "model":
+                models.append(ids[-1])
                 if header.usage:
                     usages.append(header.usage)
-            last = header
-            self.latest = max(self.latest, to_micros(header.start or 0), to_micros(header.end or 0))
             if header.error or header.status == "error" or header.meta or header.cached:
                 self._add_unusual(header)
-        self.simple = (
-            not (self.spans or self.starts or ended or self.ended)
-            and len(set(ids)) == len(ids)
-            and parents.isdisjoint(models)
-        )
-        if ids:
-            self.spans += len(ids)
-            self.ids += _hashes(ids)
-        if parents:
+        self.simple = not self.ids and len(set(ids)) == len(ids) and parents.isdisjoint(models)
+        self.spans += len(ids)
+        self.ids += _hashes(ids)
+        if parents := parents - _NO_PARENT:
             self.parents += _hashes(parents)
         if models:
             self.models += _hashes(models)
-        if ended:
-            self.ended += _hashes(ended)
+        self._add_totals(header, times, usages)
+
+    def _add_ends(self, headers: list[LineHeader]) -> None:
+        for header in headers:
+            if header.v or header.kind:
+                self._add_revision(header)
+            if header.error or header.status or header.meta or header.cached:
+                self._add_unusual(header)
+        self.ended += _hashes([header.id for header in headers])
+        usages = list(filter(None, map(attrgetter("usage"), headers)))
+        self._add_totals(header, [header.end for header in headers], usages)
+
+    def _add_totals(self, last: LineHeader, times: list[Any], usages: list[Usage]) -> None:
+        if times:
+            self.latest = max(self.latest, latest_of(times))
         if usages:
             self.usage = total_usage([self.usage, *usages])
-        if self.start == NO_SPAN and (ids or ended):
+        if self.start == NO_SPAN:
             self.start, self.name = to_micros(last.start or last.end or 0), last.name or ""
 
     def _add_root(self, header: LineHeader, low: int, high: int) -> None:
-        event = header.event
+        start = to_micros(header.start)
+        if not self.roots or start < self.start:
+            self.name, self.start, self.root_line = header.name or "", start, (low, high)
+        self.roots += 1
+        self.writer, self.asked = header.writer, self.asked or header.asked
         self.odd |= bool(header.incomplete)
-        if event is None or event == "start":
-            start = to_micros(header.start)
-            if not self.roots or start < self.start:
-                self.name, self.start, self.root_line = header.name or "", start, (low, high)
-            self.roots += 1
-            self.writer, self.asked = header.writer, self.asked or header.asked
-        else:
+        if header.event is None:
+            self._end_root(header)
+
+    def _end_root(self, header: LineHeader) -> None:
+        self.odd |= self.status is not None
+        self.has_ended = header.end is not None
+        self.status = header.status or default_status(header.error, header.end)
+
+    def _add_update(self, header: LineHeader) -> None:
+        self._add_revision(header)
+        self.odd |= any((header.usage, header.status, header.cached, header.meta, header.end))
+
+    def _add_revision(self, header: LineHeader) -> None:
+        """Take in what an update or an end may change of a span's kind, or of the root."""
+        self.odd |= header.kind in ("model", "tool")
+        if header.v:
             self.name, self.asked = header.name or self.name, header.asked or self.asked
-            self.odd |= header.name is not None or (event == "end" and self.status is not None)
-        if event is None or event == "end":
-            self.has_ended = header.end is not None
-            self.status = header.status or default_status(header.error, header.end)
+            self.odd |= header.name is not None
+            if header.event == "end":
+                self._end_root(header)
 
     def _add_unusual(self, header: LineHeader) -> None:
-        if header.status == "error" or (header.error and not header.status):
+        if (header.status or default_status(header.error, header.end)) == "error":
             self.errors += 1
             self.odd |= header.event == "start"  # only its end says how a span went
         elif header.status == "interrupted" and header.parent and not header.event:
             self.odd = True  # other tools do not mark the graph of a paused node
-        if header.cached:
-            self.odd = True
+        self.odd |= bool(header.cached)
         if header.meta and header.meta.thread_id is not None:
             self._add_thread(str(header.meta.thread_id))
 
@@ -187,7 +216,7 @@ class RunEntry(Struct, array_like=True, gc=False):
 
     def merge(self, other: "RunEntry") -> None:
         self.simple = False
-        self.odd |= other.odd or (self.status is not None and other.status is not None)
+        self.odd |= other.odd or None not in (self.status, other.status)
         if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):
             self.name, self.start, self.root_line = other.name, other.start, other.root_line
             self.writer, self.asked = other.writer, self.asked or other.asked
@@ -199,17 +228,8 @@ class RunEntry(Struct, array_like=True, gc=False):
             self._add_thread(other.thread)
         self.usage = total_usage([self.usage, other.usage])
         self.latest = max(self.latest, other.latest)
-        self.size += other.size
-        self.roots += other.roots
-        self.spans += other.spans
-        self.starts += other.starts
-        self.errors += other.errors
-        self.tool_calls += other.tool_calls
-        self.extents += other.extents
-        self.ids += other.ids
-        self.parents += other.parents
-        self.models += other.models
-        self.ended += other.ended
+        for name in _ADDITIVE:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
 
     def has_any(self, hashes: Collection[int]) -> list[int]:
         """Those of `hashes` that belong to the id of one of its spans."""
@@ -219,29 +239,37 @@ class RunEntry(Struct, array_like=True, gc=False):
         """Whether `summary` equals that of the built run, which the odd cases need."""
         if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
             return False
-        if self.simple:
-            return True
-        ids, ended = set(_numbers(self.ids)), _numbers(self.ended) if self.ended else ()
+        if self.starts or self.ended:
+            return self._has_matching_ends() and self._has_distinct_spans()
+        return self.simple or self._has_distinct_spans()
+
+    def _has_distinct_spans(self) -> bool:
+        """Whether no span came twice, and no model span wraps another span."""
+        is_unique = len(set(_numbers(self.ids))) == self.spans
+        return is_unique and set(_numbers(self.models)).isdisjoint(_numbers(self.parents))
+
+    def _has_matching_ends(self) -> bool:
+        """Whether each end has a start of its own, and the root's end came last."""
+        ended = _numbers(self.ended)
         return (
-            len(ids) == self.spans
-            and len(ids.intersection(ended)) == len(ended) <= self.starts
+            len(set(ended).intersection(_numbers(self.ids))) == len(ended) <= self.starts
             and (self.status is None) == (len(ended) < self.starts)
             and (self.usage is None or bool(self.models))
-            and not (self.models and set(_numbers(self.models)) & set(_numbers(self.parents)))
         )
 
     def summary(self, trace: str) -> Summary:
+        """`Run.summary` defines each figure. Unless `is_exact`, this is only an estimate of it."""
         return Summary(
-            trace,
-            self.name,
-            self.start,
-            self.latest if self.has_ended else None,
-            self.status or open_status(self.writer),
-            self.thread,
-            self.spans,
-            self.errors,
-            len(self.models) // 8,
-            self.tool_calls,
-            self.usage,
-            self.asked or "",
+            trace=trace,
+            name=self.name,
+            start=self.start,
+            end=max(self.start, self.latest) if self.has_ended else None,
+            status=self.status or open_status(self.writer),
+            thread=self.thread,
+            spans=self.spans,
+            errors=self.errors,
+            model_calls=len(self.models) // 8,
+            tool_calls=self.tool_calls,
+            usage=self.usage,
+            asked=self.asked or "",
         )

@@ -1,20 +1,17 @@
-"""The index's inner loop: lines in, one tally per run out."""
+"""The index's inner loop: lines in, one entry per run out."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from msgspec import Struct, msgpack
 
-from tracetui.spans.log.index.headers import (
-    OTLP_LINE,
-    LineHeader,
-    decode_header,
-    headers_of_any_line,
-)
+from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, decode_header, header_of
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
+from tracetui.spans.log.parse import read_line
 
 BAD_LINES_KEPT = 1000
 
@@ -28,14 +25,18 @@ class UnreadLine(Struct, order=True, gc=False):
 
 
 class IndexShard:
-    """Tallies of some of a log's lines. Those of other lines merge in, in any order."""
+    """The index of some of a log's lines. Those of other lines merge in, in any order."""
 
     def __init__(self) -> None:
         self.entries: dict[str, RunEntry] = {}
         self.resolver = TraceResolver()
         self.faults: list[UnreadLine] = []
         """The first of them, though not in order."""
-        self.fault_count = 0
+        self.fault_counts: Counter[int] = Counter()
+        self.record_counts: Counter[int] = Counter()
+        """Both by the number of the source."""
+        self.newlines: dict[int, int] = {}
+        """How many each chunk has, by its address."""
         self.moved: set[str] = set()
         """Runs that came, went or changed their start; whoever orders them empties it."""
         self.has_foreign = False
@@ -46,66 +47,68 @@ class IndexShard:
         """Whether each line names its run, and says by itself all that it means."""
         return not (self.has_foreign or self.resolver.is_needed)
 
-    def count(self, lines: list[bytes], lows: list[int], highs: list[int], file_run: str) -> int:
-        """Take in `lines`, each between its low and high address. Returns the records in them."""
-        given = lows
-        headers, lows, highs = self._headers(lines, lows, highs)
+    def count(
+        self, lines: list[bytes], lows: list[int], highs: list[int], source: int, file_run: str
+    ) -> None:
+        """Take in `lines` of the source with that number, each between its low and high address."""
+        headers = plain_headers(lines)
+        is_unbroken = headers is not None and lows[1:] == highs[:-1]
+        if headers is None:
+            headers, lows, highs = self._headers_with_care(lines, lows, highs, source)
+        self.record_counts[source] += len(headers)
         keys = [header.trace or self.resolver.add(header, file_run) for header in headers]
-        whole = lows is given and lows[1:] == highs[:-1]
-        places_of: dict[str, list[int]] = {}
-        for key, group in groupby(range(len(keys)), keys.__getitem__):
-            places = list(group)
-            if key in places_of:
-                places_of[key] += places
-            else:
-                places_of[key] = places
-            entry = self.entries.get(key) or self.entries.setdefault(key, RunEntry())
-            if whole or lows[places[0]] == lows[places[-1]]:
-                entry.cover(lows[places[0]], highs[places[-1]])
-            else:  # sifted, or with other lines between them
-                for place in places:
-                    entry.cover(lows[place], highs[place])
-        for key, places in places_of.items():
+        for key, places in self._cover(keys, lows, highs, is_unbroken).items():
             entry = self.entries[key]
             start = entry.start
             entry.add(headers, lows, highs, places)
             if entry.start != start:
                 self.moved.add(key)
         self._adopt()
-        return len(headers)
 
-    def _headers(
-        self, lines: list[bytes], lows: list[int], highs: list[int]
+    def _cover(
+        self, keys: list[str], lows: list[int], highs: list[int], is_unbroken: bool
+    ) -> dict[str, list[int]]:
+        """Note where each run's lines lie. Returns the places in `keys` of each run."""
+        places_of: dict[str, list[int]] = {}
+        for key, group in groupby(range(len(keys)), keys.__getitem__):
+            places = list(group)
+            places_of.setdefault(key, []).extend(places)
+            entry = self.entries.get(key) or self.entries.setdefault(key, RunEntry())
+            if is_unbroken or lows[places[0]] == lows[places[-1]]:
+                entry.cover(lows[places[0]], highs[places[-1]])
+            else:  # sifted, or with other lines between them
+                for place in places:
+                    entry.cover(lows[place], highs[place])
+        return places_of
+
+    def _headers_with_care(
+        self, lines: list[bytes], lows: list[int], highs: list[int], source: int
     ) -> tuple[list[LineHeader], list[int], list[int]]:
-        """The heads on `lines`, each with the addresses of its line."""
-        with contextlib.suppress(ValueError, RecursionError):
-            if not (lines and lines[0].startswith(OTLP_LINE)):
-                headers = list(map(decode_header, lines))
-                if not _incomplete(headers):
-                    return headers, lows, highs
+        """The headers on `lines`, each with the addresses of its line."""
         self.has_foreign = True
-        headers, head_lows, head_highs = [], [], []
+        headers: list[LineHeader] = []
+        header_lows, header_highs = [], []
         for line, low, high in zip(lines, lows, highs, strict=True):
             try:
-                found = _headers_on(line)
+                found = headers_on(line)
             except ValueError as error:
                 text = line[:200].decode(errors="replace").strip()
-                self._add_faults([UnreadLine(low, str(error), text)], 1)
+                self._keep_faults([UnreadLine(low, str(error), text)])
+                self.fault_counts[source] += 1
                 continue
             headers += found
-            head_lows += [low] * len(found)
-            head_highs += [high] * len(found)
-        return headers, head_lows, head_highs
+            header_lows += [low] * len(found)
+            header_highs += [high] * len(found)
+        return headers, header_lows, header_highs
 
-    def _add_faults(self, faults: list[UnreadLine], count: int) -> None:
-        self.fault_count += count
+    def _keep_faults(self, faults: list[UnreadLine]) -> None:
         self.faults += faults
         if len(self.faults) > 2 * BAD_LINES_KEPT:
             self.faults = sorted(self.faults)[:BAD_LINES_KEPT]
 
     def __getstate__(self) -> dict[str, Any]:
         state: dict[str, Any] = vars(self) | {"moved": set()}
-        # Pickling many tallies is five times slower, but takes any text and any number.
+        # Pickling many entries is five times slower, but takes any text and any number.
         with contextlib.suppress(UnicodeEncodeError, OverflowError):
             state["entries"] = msgpack.encode(self.entries)
         return state
@@ -123,7 +126,10 @@ class IndexShard:
         self.resolver.unseen |= other.resolver.unseen
         self.has_foreign |= other.has_foreign
         self._adopt()
-        self._add_faults(other.faults, other.fault_count)
+        self._keep_faults(other.faults)
+        self.fault_counts += other.fault_counts
+        self.record_counts += other.record_counts
+        self.newlines |= other.newlines
 
     def find_traced_parents(self) -> None:
         """Move spans that name no run into that of a parent that does."""
@@ -148,18 +154,29 @@ class IndexShard:
             self.entries[key].merge(entry)
 
 
-def _headers_on(line: bytes) -> Sequence[LineHeader]:
+def headers_on(line: bytes) -> Sequence[LineHeader]:
+    """Of a line in any format. Raises `ValueError` as `read_line` does."""
     if line.startswith(OTLP_LINE):
-        return headers_of_any_line(line)
+        from tracetui.spans.log.index.otlp_headers import read_headers  # slow to import
+
+        with contextlib.suppress(ValueError, RecursionError):
+            return read_headers(line)
+    return plain_headers([line]) or list(map(header_of, read_line(line)))
+
+
+def plain_headers(lines: list[bytes]) -> list[LineHeader] | None:
+    """One for each line; None unless all are in our format, with the fields that they need."""
+    if lines and lines[0].startswith(OTLP_LINE):
+        return None
     try:
-        headers = [decode_header(line)]
+        headers = list(map(decode_header, lines))
     except (ValueError, RecursionError):
-        return headers_of_any_line(line)
-    return headers_of_any_line(line) if _incomplete(headers) else headers
+        return None
+    return None if _lacking_fields(headers) else headers
 
 
-def _incomplete(headers: list[LineHeader]) -> list[LineHeader]:
-    """Those that lack a field, as `mend.lacks` would find one by one."""
+def _lacking_fields(headers: list[LineHeader]) -> list[LineHeader]:
+    """Dense, as going by `repair.REQUIRED` here makes the whole index a tenth slower."""
     return [
         header
         for header in headers
