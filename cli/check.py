@@ -44,7 +44,7 @@ def _amount(_: click.Context, option: click.Parameter, given: str | None) -> flo
     return None if given is None else parse_amount(str(option.name), given)
 
 
-@click.command()
+@click.command(epilog=f"The rules are {', '.join(RULES)}.")
 @options.files_argument
 @options.run_option("all")
 @options.where_option
@@ -77,9 +77,7 @@ def command(
 ) -> int:
     """Say what went wrong in each run. Exits with 1 on an error or a warning.
 
-    The rules are error, lost-arguments, bad-tool-call, dropped-write, repeated-call, loop, retry,
-    gap, prompt-growth, missing-usage, truncated and unfinished. The --max options are budgets for
-    each run, and a run past one is an error.
+    The --max options are budgets for each run, and a run past one is an error.
 
     \b
     Examples:
@@ -89,31 +87,35 @@ def command(
       tracetui check run.jsonl --max-duration 5s --max-tokens 20k --max-model-calls 6
     """
     rules = [rule for rule in RULES if rule in (select or RULES) and rule not in ignore]
-    budgets = Budgets(duration, tokens, cost, calls)
-    budgeted = budgets != Budgets()
-
-    def render(run: Run) -> tuple[bytes, list[Level]] | None:
-        findings = check(run, rules)
-        if budgeted:
-            findings += over_budget(run, budgets)
-            findings.sort(key=lambda finding: LEVELS.index(finding.level))
-        if not findings:
-            return None
-        data = json_lines(findings) if as_json else text_lines(_describe(run, findings))
-        return data, [finding.level for finding in findings]
-
+    report = partial(_report, rules, Budgets(duration, tokens, cost, calls), as_json)
     levels: Counter[Level] = Counter()
     with options.read_log(files) as log:
         traces = options.require_runs(log, choice, where)
-        for data, its_levels in filter(None, log.map_runs(render, traces)):
+        for data, its_levels in filter(None, log.map_runs(report, traces)):
             with suppress(ReaderLeft):  # after `| head`, the exit status must still be true
                 write(data)
             levels.update(its_levels)
     if not as_json:
-        counts = ", ".join(units.plural(levels[level], level) for level in LEVELS if levels[level])
         with suppress(ReaderLeft):
-            print_lines([f"{counts or 'No findings'} in {units.plural(len(traces), 'run')}."])
+            print_lines([_tally(levels, len(traces))])
     return int(any(levels[level] for level in LEVELS[: LEVELS.index(fail_on) + 1]))
+
+
+def _report(
+    rules: list[str], budgets: Budgets, as_json: bool, run: Run
+) -> tuple[bytes, list[Level]] | None:
+    """What to print of a run, and the levels of its findings."""
+    findings = [*check(run, rules), *over_budget(run, budgets)]
+    if not findings:
+        return None
+    findings.sort(key=lambda finding: LEVELS.index(finding.level))
+    data = json_lines(findings) if as_json else text_lines(_describe(run, findings))
+    return data, [finding.level for finding in findings]
+
+
+def _tally(levels: Counter[Level], runs: int) -> str:
+    counts = ", ".join(units.plural(levels[level], level) for level in LEVELS if levels[level])
+    return f"{counts or 'No findings'} in {units.plural(runs, 'run')}."
 
 
 def _describe(run: Run, findings: list[Finding]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """`tracetui show`: a run as a tree, as Markdown or as JSON, or one span whole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import click
@@ -66,15 +66,22 @@ def command(
 
     with options.read_log(files) as log:
         if span_id is not None:
-            chosen = click.get_current_context().get_parameter_source("choice")
-            choice = "all" if chosen is click.core.ParameterSource.DEFAULT else choice
-            _print_span(
-                *_find_span(log, options.require_runs(log, choice, where), span_id), as_json
-            )
-            return
-        choose = options.choose_runs if choice == "all" else options.require_runs
-        for number, data in enumerate(log.map_runs(render, choose(log, choice, where))):
-            write(b"\n" + data if number and not as_json else data)
+            traces = options.require_runs(log, _span_choice(choice), where)
+            write(_span_text(*_find_span(log, traces, span_id), as_json))
+        else:
+            choose = options.choose_runs if choice == "all" else options.require_runs
+            _print_apart(log.map_runs(render, choose(log, choice, where)), as_json)
+
+
+def _span_choice(choice: str) -> str:
+    """A span is looked for in every run, unless `--run` is given."""
+    source = click.get_current_context().get_parameter_source("choice")
+    return "all" if source is click.core.ParameterSource.DEFAULT else choice
+
+
+def _print_apart(runs: Iterable[bytes], as_json: bool) -> None:
+    for number, data in enumerate(runs):
+        write(b"\n" + data if number and not as_json else data)
 
 
 def _find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
@@ -92,10 +99,9 @@ def _find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
     return run, run.by_id[found[0][1]]
 
 
-def _print_span(run: Run, span: Span, as_json: bool) -> None:
+def _span_text(run: Run, span: Span, as_json: bool) -> bytes:
     if as_json:
-        write(json_lines([as_line(span)]))
-    else:
-        from tracetui.spans.views.markdown import span_markdown
+        return json_lines([as_line(span)])
+    from tracetui.spans.views.markdown import span_markdown
 
-        write(span_markdown(run, span).encode())
+    return span_markdown(run, span).encode()

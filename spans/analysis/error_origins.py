@@ -1,62 +1,97 @@
 """Where errors began. One exception marks each span that it passes through."""
 
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
+from tracetui.spans.analysis.related_spans import latest_under
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
-
-def error_origins(run: Run) -> list[Span]:
-    """The failed spans that did not just pass an error on, in tree order. Reads no payload."""
-    return [origin for origin, _ in trace_errors(run)]
+_AT_ONCE = 50_000
+"""Microseconds between two ends that one error can have caused."""
 
 
-def trace_errors(run: Run) -> list[tuple[Span, Span]]:
-    """For each error, the span where it began and the outermost one that failed with it."""
-    failed = [span for span in run.spans if span.status == "error"]
+def error_origin(run: Run, span: Span) -> Span:
+    """Where the error of `span` began, at or under it. As quick in a run of any size."""
+    while source := _source(run, span, _failed_under(span)):
+        span = source
+    return span
+
+
+def error_origins(run: Run, among: Sequence[Span] | None = None) -> dict[Span, Span]:
+    """Each span where an error began, in tree order, with the outermost that failed with it.
+
+    With `among`, which has parents first, no other span is looked at.
+    """
+    spans = run.spans if among is None else among
+    failed = [span for span in spans if span.status == "error"]
     if not failed:
-        return []
-    raised: dict[str | None, list[int]] = {}
-    for span in failed:
-        if span.traceback:
-            raised.setdefault(span.error, []).append(run.end_of(span))
-    for times in raised.values():
-        times.sort()
-
-    # For each failed span that passed an error on, the last one below it that can have raised it.
-    sources: dict[Span, Span] = {}
-    failed_above: dict[str | None, Span | None] = {}
-    for span in run.spans:
-        above = failed_above.get(span.parent)
-        failed_above[span.id] = span if span.status == "error" else above
-        if span.status == "error" and above is not None and _passed_on(run, span, above):
-            sources[above] = max(span, sources.get(above, span), key=run.end_of)
+        return {}
+    below = _nearest_failures(spans)
+    origins = {}
     outermost: dict[Span, Span] = {}
     for span in failed:
         outermost.setdefault(span, span)
-        if span in sources:
-            outermost[sources[span]] = outermost[span]
+        if source := _source(run, span, below[span]):
+            outermost[source] = outermost[span]
+        else:
+            origins[span] = outermost[span]
+    for span in _handed_over(run, failed):
+        origins.pop(span, None)
+    return origins
 
-    def was_handed(span: Span) -> bool:
-        """A stream or an awaited task hands an exception to a sibling."""
-        times = [] if span.traceback else raised.get(span.error, [])
-        first = bisect_left(times, span.start + 1)
-        return first < len(times) and times[first] <= run.end_of(span)
 
-    return [(s, outermost[s]) for s in failed if s not in sources and not was_handed(s)]
+def _failed_under(span: Span) -> list[Span]:
+    """The nearest failed spans among the latest under `span`, in tree order."""
+    under = latest_under(span, stop_at=lambda each: each.status == "error")
+    return [each for each in under if each.status == "error"][::-1]
+
+
+def _nearest_failures(spans: Sequence[Span]) -> dict[Span | None, list[Span]]:
+    """For each failed span, the nearest failed spans under it, in tree order."""
+    below: dict[Span | None, list[Span]] = defaultdict(list)
+    failed_at_or_above: dict[str | None, Span | None] = {}
+    for span in spans:
+        nearest = failed_at_or_above.get(span.parent)
+        if span.status == "error":
+            below[nearest].append(span)
+            nearest = span
+        failed_at_or_above[span.id] = nearest
+    return below
+
+
+def _source(run: Run, outer: Span, failed: Iterable[Span]) -> Span | None:
+    """The last of the `failed` spans under `outer` that can have raised its error."""
+    possible = [inner for inner in failed if _passed_on(run, inner, outer)]
+    return max(possible, key=run.end_of, default=None)
 
 
 def _passed_on(run: Run, inner: Span, outer: Span) -> bool:
-    if inner.error and outer.error and _message(inner.error) in outer.error:
-        return True
-    if inner.error and outer.error and outer.traceback:
-        return False
+    if inner.error and outer.error:
+        if _message(inner.error) in outer.error:
+            return True
+        if outer.traceback:
+            return False
     # Other tracers word one error anew at each level, or not at all. It ends both spans at once.
     took = run.end_of(outer) - outer.start
-    return run.end_of(outer) - run.end_of(inner) <= max(50_000, took // 20)
+    return run.end_of(outer) - run.end_of(inner) <= max(_AT_ONCE, took // 20)
 
 
 def _message(error: str) -> str:
     first_line = error.partition("\n")[0]
     message = first_line.partition(": ")[2]
     return message if len(message) > 8 else first_line
+
+
+def _handed_over(run: Run, failed: list[Span]) -> Iterable[Span]:
+    """Those that got their error from a sibling, through a stream or an awaited task."""
+    raised: dict[str | None, list[int]] = defaultdict(list)
+    for span in sorted(failed, key=run.end_of):
+        if span.traceback:
+            raised[span.error].append(run.end_of(span))
+    for span in failed:
+        times = [] if span.traceback else raised[span.error]
+        first = bisect_left(times, span.start + 1)
+        if first < len(times) and times[first] <= run.end_of(span):
+            yield span

@@ -4,19 +4,9 @@ from typing import Any
 
 _IDS = frozenset({"id", "tool_call_id", "call_id", "tool_use_id", "toolCallId"})
 _NO_IDS = frozenset[str]()
-_BLOCKS = (
-    "ai",
-    "human",
-    "system",
-    "tool",
-    "function",
-    "tool_use",
-    "tool_result",
-    "tool_call",
-    "function_call",
-    "reasoning",
-    "text",
-)
+_MESSAGE_TYPES = ("ai", "human", "system", "tool", "function")
+_BLOCK_TYPES = ("tool_use", "tool_result", "tool_call", "function_call", "reasoning", "text")
+_TYPES = _MESSAGE_TYPES + _BLOCK_TYPES
 _LONG = 16
 _HISTORIES_KEPT = 8
 _ITEMS_KEPT = 500_000
@@ -28,7 +18,7 @@ def id_keys(value: dict[str, Any]) -> frozenset[str]:
     if "role" in value:
         return _IDS if "content" in value or "tool_calls" in value else _NO_IDS
     is_call = "args" in value and "name" in value
-    return _IDS if is_call or "page_content" in value or value.get("type") in _BLOCKS else _NO_IDS
+    return _IDS if is_call or "page_content" in value or value.get("type") in _TYPES else _NO_IDS
 
 
 def extends(longer: list[Any], earlier: list[Any]) -> bool:
@@ -37,6 +27,10 @@ def extends(longer: list[Any], earlier: list[Any]) -> bool:
     if not 0 < size <= len(longer) or longer[size - 1] != earlier[-1]:
         return False
     return longer is earlier or (longer if size == len(longer) else longer[:size]) == earlier
+
+
+def _of_scalar(value: Any) -> int:
+    return hash((0, repr(int(value) if type(value) is float and value.is_integer() else value)))
 
 
 class Fingerprinter:
@@ -55,26 +49,26 @@ class Fingerprinter:
         if kind is str:
             return hash(value)
         if kind is not dict and kind is not list:
-            return hash((0, repr(int(value) if kind is float and value.is_integer() else value)))
+            return _of_scalar(value)
         if known := self._known.get(id(value)):
             return known[1]
         if depth > _DEEPEST:
             return hash(repr(value))
-        if kind is dict:
-            ids = _NO_IDS if self._exact or _IDS.isdisjoint(value) else id_keys(value)
-            pairs = [
-                (key, item) if type(item) is str else (key, self.digest(item, depth + 1), 0)
-                for key, item in value.items()
-                if key not in ids
-            ]
-            digest = hash(frozenset(pairs))
-        else:
-            digest = self._of_list(value, depth + 1)
+        digest = (self._of_dict if kind is dict else self._of_list)(value, depth + 1)
         self._items += len(value) + 1
         if self._items > _ITEMS_KEPT:
             self._known, self._items = {}, 0
         self._known[id(value)] = value, digest
         return digest
+
+    def _of_dict(self, value: dict[str, Any], depth: int) -> int:
+        ids = _NO_IDS if self._exact or _IDS.isdisjoint(value) else id_keys(value)
+        pairs = [
+            (key, item) if type(item) is str else (key, self.digest(item, depth), 0)
+            for key, item in value.items()
+            if key not in ids
+        ]
+        return hash(frozenset(pairs))
 
     def _of_list(self, items: list[Any], depth: int) -> int:
         digest, done = 1, 0

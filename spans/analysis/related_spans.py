@@ -1,10 +1,10 @@
 """Spans that bear on a given one, found in a bounded walk, so as quickly in a run of any size."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
-from tracetui.spans.genai.conversation import Call
+from tracetui.spans.genai.types import ToolCall
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
@@ -16,15 +16,15 @@ _REACH = 150
 
 def earlier_calls(run: Run, model: Span) -> Iterator[Span]:
     """The model calls that had ended when `model` began, the nearest first."""
-    for span in islice(_outwards(run, model, -1), _REACH):
+    for span in spans_before(run, model):
         if span.kind == "model" and span.end is not None and span.end <= model.start:
             yield span
 
 
-def tools_for(run: Run, model: Span, calls: Sequence[Call]) -> list[Span | None]:
+def tools_for(run: Run, model: Span, calls: Sequence[ToolCall]) -> list[Span | None]:
     """The span that ran each of a model's calls: by the call's id, or else by the tool's name."""
     tools = []
-    for span in islice(_outwards(run, model, 1), _REACH if calls else 0):
+    for span in spans_after(run, model):
         if span.kind == "tool":
             tools.append(span)
         elif span.kind == "model" and all(run.end_of(tool) <= span.start for tool in tools):
@@ -38,7 +38,7 @@ def tools_for(run: Run, model: Span, calls: Sequence[Call]) -> list[Span | None]
 
 def asker(span: Span) -> Span | None:
     """The span, at or under a paused one, that holds the question."""
-    return next((each for each in _latest_under(span) if each.raw_interrupt), None)
+    return next((each for each in (span, *latest_under(span)) if each.raw_interrupt), None)
 
 
 def error_origin(span: Span) -> Span:
@@ -53,8 +53,20 @@ def error_origin(span: Span) -> Span:
 
 def last_heard(span: Span) -> int:
     """The time of the latest line from an open span, or from the latest spans under it."""
-    below = _latest_under(span)
-    return max(each.end or (each.tokens[-1][0] if each.tokens else each.start) for each in below)
+    return max(each.last_heard for each in (span, *latest_under(span)))
+
+
+def innermost(run: Run, accepts: Callable[[Span], bool]) -> list[Span]:
+    """The spans that it accepts and that have no such span under them. It walks the whole run."""
+    holders: set[str | None] = set()
+    spans = []
+    for span in reversed(run.spans):
+        if span.id in holders:
+            holders.add(span.parent)
+        elif accepts(span):
+            holders.add(span.parent)
+            spans.append(span)
+    return spans[::-1]
 
 
 def place_among(siblings: Sequence[Span], span: Span) -> int:
@@ -63,26 +75,42 @@ def place_among(siblings: Sequence[Span], span: Span) -> int:
     return next((i for i in range(first, len(siblings)) if siblings[i] is span), first)
 
 
-def _latest_under(span: Span) -> Iterator[Span]:
-    return islice(_downwards([span], range(1), -1), _REACH)
+def latest_under(span: Span, stop_at: Callable[[Span], bool] | None = None) -> Iterator[Span]:
+    """Its descendants, the latest first, but for those under a span that `stop_at` accepts."""
+    return islice(_downwards(reversed(span.children), reversed, stop_at), _REACH)
+
+
+def spans_before(run: Run, span: Span) -> Iterator[Span]:
+    """Earlier siblings and all under them, then the parent and its earlier siblings, and so on."""
+    return islice(_outwards(run, span, -1), _REACH)
+
+
+def spans_after(run: Run, span: Span, extra: int = 0) -> Iterator[Span]:
+    """As `spans_before`, the other way. It begins under `span`, and goes `extra` spans further."""
+    under = _downwards(iter(span.children), iter)
+    return islice(chain(under, _outwards(run, span, 1)), _REACH + extra)
 
 
 def _outwards(run: Run, span: Span, step: int) -> Iterator[Span]:
-    """Siblings on one side with all under them, then the parent and its siblings, and so on."""
     while (parent := run.parent(span)) is not None:
         siblings = parent.children
-        stop = len(siblings) if step > 0 else -1
-        yield from _downwards(siblings, range(place_among(siblings, span) + step, stop, step), step)
+        places = range(place_among(siblings, span) + step, len(siblings) if step > 0 else -1, step)
+        yield from _downwards(map(siblings.__getitem__, places), iter if step > 0 else reversed)
         if parent.kind != "model":
             yield parent
         span = parent
 
 
-def _downwards(spans: Sequence[Span], indexes: range, step: int) -> Iterator[Span]:
-    pending: list[Iterator[Span]] = [map(spans.__getitem__, indexes)]
+def _downwards(
+    spans: Iterator[Span],
+    order: Callable[[Sequence[Span]], Iterator[Span]],
+    stop_at: Callable[[Span], bool] | None = None,
+) -> Iterator[Span]:
+    pending = [spans]
     while pending:
         if (span := next(pending[-1], None)) is None:
             pending.pop()
-        else:
-            yield span
-            pending.append(iter(span.children) if step > 0 else reversed(span.children))
+            continue
+        yield span
+        if not (stop_at and stop_at(span)):
+            pending.append(order(span.children))

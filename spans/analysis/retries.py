@@ -1,52 +1,57 @@
 """Steps that failed and were tried again."""
 
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Iterator
 
+from tracetui.spans.analysis.span_index import SpanIndex
 from tracetui.spans.model.span import Span
 
-if TYPE_CHECKING:
-    from tracetui.spans.analysis.context import RunContext
+Attempts = list[Span]
+"""The attempts at one step, in order."""
+
+_STOPPED = ("error", "cancelled")
+_MOST_CANDIDATES = 8
 
 
-def attempts(context: "RunContext") -> list[list[Span]]:
-    """For each step that was retried, its attempts in order."""
-    run = context.run
-    stopped = [span for span in run.spans if span.status in ("error", "cancelled")]
-    names = {(span.parent, span.name) for span in stopped}
-    chains: list[list[Span]] = []
-    for parent in filter(None, dict.fromkeys(map(run.parent, stopped))):
-        waiting: dict[object, list[list[Span]]] = {}
-        for span in parent.children:
-            if (span.parent, span.name) not in names:
-                continue
-            # A node may have changed its input before it failed, and numbers its attempts itself.
-            numbered = span.kind == "node" and (span.step is not None or span.attempt is not None)
-            step = (span.kind, span.name, span.model, span.step)
-            keys = [(*step, context.fingerprinter.digest(span.input)), *[step] * numbered]
-            chain = None
-            if (span.attempt or 1) > 1 or not numbered:
-                chain = next(filter(None, (_take(context, waiting, k, span) for k in keys)), None)
-            if chain is None:
-                chain = []
-            chain.append(span)
-            if len(chain) == 2:
-                chains.append(chain)
-            if span.status == "error" or (span.status == "cancelled" and numbered):
-                for key in keys:
-                    waiting.setdefault(key, []).append(chain)
-    return chains
+def retried_steps(index: SpanIndex) -> list[Attempts]:
+    names: dict[Span | None, set[str]] = defaultdict(set)
+    for span in index.run.spans:
+        if span.status in _STOPPED:
+            names[index.run.parent(span)].add(span.name)
+    retried: list[Attempts] = []
+    for parent in filter(None, names):
+        suspects = [span for span in parent.children if span.name in names[parent]]
+        retried += _retried_among(index, suspects)
+    return retried
 
 
-def _take(
-    context: "RunContext", waiting: dict[object, list[list[Span]]], key: object, span: Span
-) -> list[Span] | None:
-    """The earliest attempts that `span` can be the next of. Only the first few are looked at."""
-    chains = waiting.get(key, [])
-    for chain in chains[:8]:
-        last = chain[-1]
-        if last.status not in ("error", "cancelled"):
-            chains.remove(chain)
-        elif context.run.end_of(last) <= span.start and span.attempt in (None, len(chain) + 1):
-            chains.remove(chain)
-            return chain
-    return None
+def _retried_among(index: SpanIndex, siblings: list[Span]) -> Iterator[Attempts]:
+    waiting: dict[object, list[Attempts]] = defaultdict(list)
+    for span in siblings:
+        # A node may have changed its input before it failed, and numbers its attempts itself.
+        numbered = span.kind == "node" and (span.step, span.attempt) != (None, None)
+        step = (span.kind, span.name, span.model, span.step)
+        queues = [waiting[step, index.fingerprinter.digest(span.input)]]
+        if numbered:
+            queues.append(waiting[step])
+        is_first = numbered and span.attempt in (None, 0, 1)
+        attempts = [] if is_first else _take_earlier_attempts(index, queues, span)
+        attempts.append(span)
+        if len(attempts) == 2:
+            yield attempts  # which later attempts still join
+        if span.status in (_STOPPED if numbered else ("error",)):
+            for queue in queues:
+                queue.append(attempts)
+
+
+def _take_earlier_attempts(index: SpanIndex, queues: list[list[Attempts]], span: Span) -> Attempts:
+    """The earliest attempts that `span` can be the next of; a new list if there are none."""
+    for queue in queues:
+        for attempts in queue[:_MOST_CANDIDATES]:
+            last = attempts[-1]
+            if last.status not in _STOPPED:
+                queue.remove(attempts)
+            elif index.run.end_of(last) <= span.start and span.attempt in (None, len(attempts) + 1):
+                queue.remove(attempts)
+                return attempts
+    return []

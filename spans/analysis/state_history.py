@@ -4,7 +4,7 @@ Reducers are never replayed. Where nobody saw a key after its last write, its va
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from tracetui.spans.model.span import Span
 
 Origin = Literal["written", "input", "merged", "empty", "outside"]
 Decode = Callable[[Raw, Span], Any]
-_Sight = tuple[Span, dict[str, Any]]
+_Reading = tuple[Span, dict[str, Any]]
 
 _NEAR = 100
 _LOOKS = 12
@@ -69,12 +69,12 @@ class Steps:
     def keys(self, node: Span | None, decode: Decode = decode) -> list[Key]:
         """The state that `node` began with; with None, that which the graph has got to."""
         at = len(self._steps) if node is None else self._place(node)
-        sight = cache(lambda number: self._sight(number, node if number == at else None, decode))
-        given = _members(decode(self.graph.raw_input, self.graph))
-        seen = [name for number in (at, 0, max(0, at - 1)) for name in sight(number)[1]]
+        read = cache(lambda number: self._reading(number, node if number == at else None, decode))
+        given = members(decode(self.graph.raw_input, self.graph))
+        seen = read(at)[1] | read(0)[1] | read(max(0, at - 1))[1]
         written = [name for name, numbers in self._writes.items() if numbers[0] < at]
         keys = [
-            self._key(name, at, sight, given) for name in dict.fromkeys((*seen, *written, *given))
+            self._key(name, at, read, given) for name in dict.fromkeys((*seen, *written, *given))
         ]
         return [key for key in keys if key.seen_by or key.writers]
 
@@ -84,7 +84,7 @@ class Steps:
         return self._number.get(span.id, following)
 
     def _key(
-        self, name: str, at: int, sight: Callable[[int], _Sight], given: dict[str, Any]
+        self, name: str, at: int, read: Callable[[int], _Reading], given: dict[str, Any]
     ) -> Key:
         writes = self._writes.get(name, [])
         after = bisect_left(writes, at)
@@ -92,29 +92,40 @@ class Steps:
         following = writes[after] if after < len(writes) else len(self._steps)
         # Each step from the one after the last write up to the next writer's read the same value.
         back, on = range(at, last, -1)[:_LOOKS], range(at + 1, following + 1)[:_LOOKS]
-        key = Key(name, "written")
-        if (seen := next((n for n in (*back, *on) if name in sight(n)[1]), None)) is not None:
-            key.seen_by, key.value = sight(seen)[0], sight(seen)[1][name]
-            earlier = [sight(n)[1] for n in back if n < seen]
-            if any(state.get(name, key.value) != key.value for state in earlier):
-                key.origin = "outside"
-                return key
-        if last >= 0:
+        key = _as_seen(name, read, back, on)
+        if key.origin == "outside":
+            return key
+        if after:
             key.writers = [node for node in self._steps[last] if name in self._wrote[node.id]]
-        elif name in given:
-            key.origin = "merged" if _count(key.value) > _count(given[name]) else "input"
         else:
-            key.origin = "empty" if key.value in (None, "", 0, [], {}) else "outside"
+            key.origin = _unwritten_origin(key, given)
         return key
 
-    def _sight(self, number: int, node: Span | None, decode: Decode) -> _Sight:
+    def _reading(self, number: int, node: Span | None, decode: Decode) -> _Reading:
         """What a step read. The graph's output comes after the last."""
         if number == len(self._steps):
-            return self.graph, _members(decode(self.graph.raw_output, self.graph))
+            return self.graph, members(decode(self.graph.raw_output, self.graph))
         node = node if node and node.kind == "node" else self._steps[number][0]
         entry = [span for span in self.graph.children[:1] if span.kind != "node"]
         senders = self._steps[number - 1] if number else entry
         return node, _read_by(node, self._steps[number], senders, decode)
+
+
+def _as_seen(name: str, read: Callable[[int], _Reading], back: range, on: range) -> Key:
+    """The key as the nearest of those steps read it; made `outside` if an earlier one differs."""
+    seen = next((number for number in (*back, *on) if name in read(number)[1]), None)
+    if seen is None:
+        return Key(name, "written")
+    span, state = read(seen)
+    earlier = [read(number)[1] for number in back if number < seen]
+    changed = any(each.get(name, state[name]) != state[name] for each in earlier)
+    return Key(name, "outside" if changed else "written", seen_by=span, value=state[name])
+
+
+def _unwritten_origin(key: Key, given: dict[str, Any]) -> Origin:
+    if key.name in given:
+        return "merged" if _count(key.value) > _count(given[key.name]) else "input"
+    return "empty" if key.value in (None, "", 0, [], {}) else "outside"
 
 
 def state_after(run: Run, node: Span, decode: Decode = decode) -> dict[str, Any]:
@@ -125,30 +136,34 @@ def state_after(run: Run, node: Span, decode: Decode = decode) -> dict[str, Any]
     near = waves(run, [span for span in graph.children[at : at + _NEAR] if span.kind == "node"])
     if len(near) > 1:
         return _read_by(near[1][0], near[1], near[0], decode)
-    return _members(decode(graph.raw_output, graph)) if at + _NEAR >= len(graph.children) else {}
+    return members(decode(graph.raw_output, graph)) if at + _NEAR >= len(graph.children) else {}
 
 
 def _read_by(node: Span, step: list[Span], senders: list[Span], decode: Decode) -> dict[str, Any]:
     """A node's input, unless `Send` gave it one of its own, which is not the state."""
-    if sum(twin.name == node.name and not twin.attempt for twin in step[:_NEAR]) > 1:
+    twins = sum(twin.name == node.name and not twin.attempt for twin in step[:_NEAR])
+    if twins > 1 or any(node.name in _sent_to(sender, decode) for sender in senders[:_LOOKS]):
         return {}
-    for sender in senders[:_LOOKS]:
-        for router in (span for span in sender.children[-3:] if span.kind == "router"):
-            chosen = decode(router.raw_output, router)
-            sends = chosen[:_NEAR] if isinstance(chosen, list) else [chosen]
-            if any(_members(each).get("send") == node.name for each in sends):
-                return {}
-    seen = _members(decode(node.raw_input, node))
+    seen = members(decode(node.raw_input, node))
     return {} if "__type" in seen else seen  # a tool call, which `create_agent` sends unseen
+
+
+def _sent_to(sender: Span, decode: Decode) -> Iterator[Any]:
+    for router in sender.children[-3:]:
+        if router.kind == "router":
+            chosen = decode(router.raw_output, router)
+            for send in chosen[:_NEAR] if isinstance(chosen, list) else [chosen]:
+                yield members(send).get("send")
 
 
 def _written(node: Span, decode: Decode) -> list[str]:
     if node.wrote is not None or node.step is not None or node.dropped is not None:
         return node.wrote or []
-    return list(_members(decode(node.raw_output, node)))  # a log that does not say what was written
+    return list(members(decode(node.raw_output, node)))  # a log that does not say what was written
 
 
-def _members(value: Any) -> dict[str, Any]:
+def members(value: Any) -> dict[str, Any]:
+    """A state or an update by key; empty if it is no object."""
     return value if isinstance(value, dict) else {}
 
 

@@ -8,6 +8,7 @@ from tracetui.spans.display.waterfall import Window
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
+HELPER_KINDS = ("chain", "router")
 _FRAMEWORK_NAME = re.compile(r"Runnable|Channel|__start__$|_write$|.*(Template|OutputParser)$")
 _SLOW_HELPER = 50_000
 _SPANS_A_STEP = 500
@@ -41,6 +42,8 @@ class Outline:
         self.running: list[Span] = []
         self.hidden = 0
         self._first, self._last = 1 << 62, 0
+        self._unclosed: list[int] = []
+        self._last_visits: dict[tuple[str | None, str], tuple[int, int | None]] = {}
         self._helpers, self._also, self._only = helpers, also, only
 
     def __len__(self) -> int:
@@ -54,13 +57,21 @@ class Outline:
 
     def build(self) -> Iterator[None]:
         """Pauses every so often, for a caller that also has keys to answer."""
-        spans, depths, ends, rows = self.spans, self.depths, self.ends, self.rows
         only = self._only if self._only is None else (yield from self._with_ancestors(self._only))
-        counts: dict[tuple[str | None, str], tuple[int, int | None]] = {}
-        unclosed: list[int] = []
         pending = [(span, 0, False) for span in reversed(self.run.roots)]
-        countdown = _SPANS_A_STEP
         while pending:
+            self._add_some(pending, only)
+            if pending:
+                yield
+        for row in self._unclosed:
+            self.ends[row] = len(self.spans)
+
+    def _add_some(self, pending: list[tuple[Span, int, bool]], only: set[str] | None) -> None:
+        """One loop with few calls in it, as the explorer waits for it in runs of 100,000 spans."""
+        spans, depths, ends, unclosed = self.spans, self.depths, self.ends, self._unclosed
+        for _ in range(_SPANS_A_STEP):
+            if not pending:
+                return
             span, depth, in_node = pending.pop()
             kind, end = span.kind, span.end or self.run.last_event
             if span.start < self._first:
@@ -68,24 +79,17 @@ class Outline:
             if end > self._last:
                 self._last = end
             if kind == "node":
-                key = span.parent, span.name
-                visit, step = counts.get(key, (0, None))
-                # A retry is no new visit, nor is a twin that a fan-out runs in the same step.
-                visit += (span.attempt or 1) == 1 and (step is None or step != span.step)
-                counts[key] = visit, span.step
-                if visit > 1:
-                    self.visits[span.id] = visit
+                self._count_visit(span)
                 in_node = True
             if only is not None and span.id not in only:
                 continue
-            if depth and (kind == "chain" or kind == "router") and self._hides(span, in_node):
+            if depth and kind in HELPER_KINDS and self._hides(span, in_node):
                 self.hidden += 1
             else:
-                row = len(spans)
+                row = self.rows[span.id] = len(spans)
                 while len(unclosed) > depth:
                     ends[unclosed.pop()] = row
                 unclosed.append(row)
-                rows[span.id] = row
                 spans.append(span)
                 depths.append(depth)
                 ends.append(row + 1)
@@ -94,11 +98,15 @@ class Outline:
                 depth += 1
             if span.children:
                 pending += [(child, depth, in_node) for child in reversed(span.children)]
-            if not (countdown := countdown - 1):
-                countdown = _SPANS_A_STEP
-                yield
-        for row in unclosed:
-            ends[row] = len(spans)
+
+    def _count_visit(self, node: Span) -> None:
+        key = node.parent, node.name
+        visit, step = self._last_visits.get(key, (0, None))
+        # A retry is no new visit, nor is a twin that a fan-out runs in the same step.
+        visit += (node.attempt or 1) == 1 and (step is None or step != node.step)
+        self._last_visits[key] = visit, node.step
+        if visit > 1:
+            self.visits[node.id] = visit
 
     def has_children(self, row: int) -> bool:
         return self.ends[row] > row + 1
@@ -133,9 +141,7 @@ class Outline:
             return False
         if span.kind == "chain" and not in_node and not _FRAMEWORK_NAME.match(span.name):
             return False  # outside LangGraph, chains are the program's own steps
-        if span.status != "ok":
-            return any(child.status == span.status for child in span.children)
-        return bool(span.children) or (span.duration or 0) < _SLOW_HELPER
+        return _adds_nothing(span)
 
     def _with_ancestors(self, ids: Collection[str]) -> Generator[None, None, set[str]]:
         kept: set[str] = set()
@@ -147,6 +153,12 @@ class Outline:
             if not number % _SPANS_A_STEP:
                 yield
         return kept
+
+
+def _adds_nothing(helper: Span) -> bool:
+    if helper.status != "ok":
+        return any(child.status == helper.status for child in helper.children)
+    return bool(helper.children) or (helper.duration or 0) < _SLOW_HELPER
 
 
 def outline(run: Run, *, helpers: bool = False) -> Outline:

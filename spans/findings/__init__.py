@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from importlib import import_module
 
+from msgspec.structs import replace
+
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, LEVELS, Finding, Level
 from tracetui.spans.model.run import Run
@@ -32,7 +34,7 @@ def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
     context = RunContext(run)
     present = context.statuses.union(context.kinds)
     findings = [
-        finding
+        replace(finding, rule=rule)
         for rule in rules
         if not present.isdisjoint(RULES[rule])
         for finding in _finder(rule)(context)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from tracetui.spans.analysis.cost import run_cost
-from tracetui.spans.analysis.intervals import run_time
 from tracetui.spans.display import units
-from tracetui.spans.findings.finding import Finding, found
+from tracetui.spans.findings.finding import Finding, Level
+from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.model.run import Run
+
+_Verdict = tuple[Level, str]
 
 
 class Budgets(Struct, frozen=True):
@@ -22,28 +23,46 @@ class Budgets(Struct, frozen=True):
 
 def over_budget(run: Run, budgets: Budgets) -> Iterator[Finding]:
     """An error for each budget that the run exceeds, and a warning for each that it might."""
-    root, calls = run.root, run.calls
+    for limit, verdicts in [
+        (budgets.duration, _duration),
+        (budgets.model_calls, _model_calls),
+        (budgets.tokens, _tokens),
+        (budgets.cost, _cost),
+    ]:
+        for level, message in () if limit is None else verdicts(run, limit):
+            yield Finding(run.trace, run.root.id, "budget", level, message)
 
-    def over(what: str, limit: str) -> Finding:
-        return found(root, "budget", "error", f"The run {what}, over its budget of {limit}.")
 
-    def unsure(budget: str, number: int, lacking: str) -> Finding:
-        lack = f"{units.plural(number, 'model call')} had no {lacking}"
-        return found(root, "budget", "warning", f"The {budget} budget cannot be checked: {lack}.")
+def _duration(run: Run, limit: float) -> Iterator[_Verdict]:
+    if (took := run.elapsed) > limit:
+        yield _over(f"took {units.duration(took)}", units.duration(limit))
 
-    if budgets.duration is not None and (took := run_time(run)) > budgets.duration:
-        yield over(f"took {units.duration(took)}", units.duration(budgets.duration))
-    if budgets.model_calls is not None and len(calls.models) > budgets.model_calls:
-        made = units.plural(len(calls.models), "model call")
-        yield over(f"made {made}", f"{budgets.model_calls:,}")
-    if budgets.tokens is not None:
-        if calls.usage and calls.usage.total > budgets.tokens:
-            yield over(f"used {calls.usage.total:,} tokens", f"{budgets.tokens:,.0f}")
-        elif (uncounted := sum(c.status == "ok" for c in calls.models) - len(calls.billed)) > 0:
-            yield unsure("token", uncounted, "token counts")
-    if budgets.cost is not None:
-        cost = run_cost(run)
-        if cost.dollars > budgets.cost:
-            yield over(f"cost {cost}", f"${budgets.cost:f}".rstrip("0").rstrip("."))
-        elif cost.unknown:
-            yield unsure("cost", cost.unknown, "known price")
+
+def _model_calls(run: Run, limit: float) -> Iterator[_Verdict]:
+    if (made := len(run.calls.models)) > limit:
+        yield _over(f"made {units.plural(made, 'model call')}", f"{limit:,}")
+
+
+def _tokens(run: Run, limit: float) -> Iterator[_Verdict]:
+    calls = run.calls
+    if calls.usage and calls.usage.total > limit:
+        yield _over(f"used {calls.usage.total:,} tokens", f"{limit:,.0f}")
+    elif (uncounted := sum(call.status == "ok" for call in calls.models) - len(calls.billed)) > 0:
+        yield _unsure("token", uncounted, "token counts")
+
+
+def _cost(run: Run, limit: float) -> Iterator[_Verdict]:
+    cost = run_cost(run)
+    if cost.dollars > limit:
+        yield _over(f"cost {cost}", f"${limit:f}".rstrip("0").rstrip("."))
+    elif cost.unknown:
+        yield _unsure("cost", cost.unknown, "known price")
+
+
+def _over(what: str, limit: str) -> _Verdict:
+    return "error", f"The run {what}, over its budget of {limit}."
+
+
+def _unsure(budget: str, calls: int, lacking: str) -> _Verdict:
+    lack = f"{units.plural(calls, 'model call')} had no {lacking}"
+    return "warning", f"The {budget} budget cannot be checked: {lack}."

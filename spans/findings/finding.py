@@ -37,11 +37,10 @@ class Finding(Struct, frozen=True, omit_defaults=True):
         return self.level != "note"
 
 
-def found(
-    span: Span, rule: str, level: Level, message: str, *related: Span, **evidence: Any
-) -> Finding:
+def found(span: Span, level: Level, message: str, *related: Span, **evidence: Any) -> Finding:
+    """What a rule yields. `check` adds the rule's name."""
     others = tuple([other.id for other in related if other is not span])
-    return Finding(span.trace, span.id, rule, level, fit(message, 400), evidence, others)
+    return Finding(span.trace, span.id, "", level, fit(message, 400), evidence, others)
 
 
 def quoted(value: Any, cells: int = 80) -> str:

@@ -1,16 +1,39 @@
 """Arguments against a tool's JSON Schema, as leniently as tools take them: "3" is a number.
 
-A strict validator would fail calls that work. What this does not know, it lets pass.
+A strict validator would fail calls that work. What cannot be checked passes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
-from tracetui.spans.analysis.tool_calls.parse import objects
-from tracetui.spans.findings.finding import listed, quoted
+from msgspec import Struct
 
-_TRUTHS = {"true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "0", "1"}
-_DEEPEST = 20
+_ANNOTATIONS = {"title", "description", "default", "examples", "format", "$schema", "$defs"}
+_CLASSES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+_COMMON_KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
+    "type": lambda rule, value: type(value) in _CLASSES[rule],
+    "enum": lambda rule, value: value in rule,
+    "minimum": lambda rule, value: value >= rule,
+    "maximum": lambda rule, value: value <= rule,
+    "required": lambda rule, value: all(key in value for key in rule),
+    "anyOf": lambda rule, value: any(_plainly_fits(value, each) for each in rule),
+    "items": lambda rule, value: all(_plainly_fits(item, rule) for item in value),
+    "properties": lambda rule, value: all(_plainly_fits(value[k], rule.get(k, {})) for k in value),
+    "additionalProperties": lambda rule, _: isinstance(rule, bool),
+}
+
+
+class Violation(Struct, frozen=True):
+    keyword: str
+    text: str
 
 
 def properties_of(schema: Any) -> dict[str, dict[str, Any]]:
@@ -25,61 +48,24 @@ def unknown_arguments(args: Any, schema: Any) -> list[str]:
     declared = properties_of(schema)
     if not declared or not isinstance(args, dict) or "kwargs" in declared:
         return []
-    if any(schema.get(key) for key in ("additionalProperties", "patternProperties", "allOf")):
+    if any(map(schema.get, ("additionalProperties", "patternProperties", "allOf"))):
         return []
     return [key for key, value in args.items() if key not in declared and value is not None]
 
 
-def violations(value: Any, schema: Any, where: str = "", depth: int = 0) -> Iterator[str]:
-    """What is wrong with `value`, in words."""
-    if not isinstance(schema, dict) or depth > _DEEPEST:
-        return
-    if isinstance(value, str) and value.startswith(("[secret:", "[email]")):
-        return
-    said = f"{where or 'the input'} is {quoted(value, 40)}"
-    for options in (objects(schema.get("anyOf")), objects(schema.get("oneOf"))):
-        faults = [next(violations(value, each, where, depth + 1), None) for each in options]
-        if faults and all(faults):
-            yield str(faults[0])
-    types = schema.get("type")
-    types = [types] if isinstance(types, str) else types if isinstance(types, list) else []
-    choices = schema.get("enum")
-    if types and not any(_fits(value, str(each).lower()) for each in types):
-        yield f"{said}, not of type {' or '.join(map(str, types))}"
-    elif isinstance(choices, list) and value not in choices and str(value) not in map(str, choices):
-        yield f"{said}, not one of {listed(map(quoted, choices))}"
-    elif isinstance(value, dict):
-        declared, required = properties_of(schema), schema.get("required")
-        for key in required if isinstance(required, list) else ():
-            if str(key) not in value:
-                yield f"{_joined(where, str(key))} is missing"
-        for key, item in value.items():
-            # Schemas for models often leave out that an optional argument may be null.
-            if item is not None or (isinstance(required, list) and key in required):
-                yield from violations(item, declared.get(key), _joined(where, key), depth + 1)
-    elif isinstance(value, list):
-        for number, item in enumerate(value):
-            yield from violations(item, schema.get("items"), f"{where}[{number}]", depth + 1)
-    elif isinstance(value, int | float):
-        if isinstance(low := schema.get("minimum"), int | float) and value < low:
-            yield f"{said}, below the minimum of {low}"
-        if isinstance(high := schema.get("maximum"), int | float) and value > high:
-            yield f"{said}, above the maximum of {high}"
+def violations(args: Any, schema: Any) -> list[Violation]:
+    """The first few things that are wrong with `args`."""
+    if not isinstance(schema, dict) or _plainly_fits(args, schema):
+        return []
+    from tracetui.spans.findings.lenient_validator import validate  # `jsonschema` is slow to import
+
+    return [Violation(*each) for each in validate(args, schema)]
 
 
-def _joined(where: str, key: str) -> str:
-    return f"{where}.{key}" if where else key
-
-
-def _fits(value: Any, kind: str) -> bool:
-    if kind in ("integer", "number"):
-        try:
-            return float(value).is_integer() or kind == "number"
-        except (TypeError, ValueError):
-            return False
-        except OverflowError:
-            return True
-    if kind == "boolean":
-        return str(value).lower() in _TRUTHS
-    classes: dict[str, type] = {"string": str, "array": list, "object": dict, "null": type(None)}
-    return isinstance(value, classes.get(kind, object))
+def _plainly_fits(value: Any, schema: Any) -> bool:
+    """True for nearly every call, which spares `check` the validator. False only means unsure."""
+    try:
+        keywords = schema.keys() - _ANNOTATIONS
+        return all(_COMMON_KEYWORDS[keyword](schema[keyword], value) for keyword in keywords)
+    except (LookupError, TypeError, AttributeError, RecursionError):
+        return False

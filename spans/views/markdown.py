@@ -3,16 +3,20 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from heapq import nlargest
 from itertools import chain, islice
 from typing import Any
 
-from tracetui.spans.analysis.intervals import own_time, run_time
+from tracetui.spans.analysis.error_origins import error_origins
+from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label, route
 from tracetui.spans.display.text import fit, printable, printable_lines
+from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.findings import Finding, check
+from tracetui.spans.genai.coerce import filled
+from tracetui.spans.genai.messages import read_message, role_of
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
@@ -44,36 +48,33 @@ def run_markdown(run: Run, budget: int = BUDGET) -> str:
         lines += opening + spans
     while lines and _size(lines) > budget:
         lines.pop()
-    return "".join([line + "\n" for line in lines])
+    return _text(lines)
 
 
 def span_markdown(run: Run, span: Span) -> str:
     """All that is known of one span, with its findings first and its values whole."""
     lines = [f"# {_row(run, span)}", ""]
-    fields = as_line(span) | {"meta": run.meta_of(span) or None}
     if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
-    shown_apart = {"name", "kind", "traceback", *PAYLOADS}
-    lines += ["## Fields", ""]
-    for name, value in fields.items():
-        if name not in shown_apart and value is not None:
-            lines.append(f"- {name}: {_code(value if type(value) is str else _json(value))}")
-    if span.traceback:
-        lines += ["", "## Traceback", "", *_block(span.traceback, "text")]
-    for name in PAYLOADS:
+    fields = as_line(span) | {"meta": run.meta_of(span) or None}
+    lines += ["## Fields", "", *_field_lines(fields)]
+    for name in ("traceback", *PAYLOADS):
         if name in fields:
-            value = json.loads(dumps(fields[name]))
-            text = json.dumps(value, ensure_ascii=False, indent=1)
-            block = _block(value, "text") if type(value) is str else _block(text, "json")
-            lines += ["", f"## {name.capitalize()}", "", *block]
-    return "".join([line + "\n" for line in lines])
+            lines += ["", f"## {name.capitalize()}", "", *_block(json.loads(dumps(fields[name])))]
+    return _text(lines)
+
+
+def _field_lines(fields: dict[str, Any]) -> Iterator[str]:
+    for name, value in fields.items():
+        if name not in ("name", "kind", "traceback", *PAYLOADS) and value is not None:
+            yield f"- {name}: {_code(_as_text(value))}"
 
 
 def _heading(run: Run) -> list[str]:
     summary = run.summary
     facts = [
         summary.status,
-        units.duration(run_time(run)),
+        units.duration(run.elapsed),
         units.plural(summary.spans, "span"),
         units.plural(summary.model_calls, "model call"),
         units.plural(summary.tool_calls, "tool call"),
@@ -127,13 +128,17 @@ def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:
 
 def _by_importance(run: Run, findings: list[Finding], most: int) -> list[Span]:
     """At most `most` spans, each after its nearest ancestors."""
-    steps = [s for s in run.spans if s.kind not in ("chain", "router") or s.id in run.tops]
+    steps = [s for s in run.spans if s.kind not in HELPER_KINDS or s.id in run.tops]
     marked = [run.by_id[finding.span] for finding in findings[:most]]
     related = [run.by_id[other] for finding in findings[:8] for other in finding.related[:2]]
     slowest = nlargest(3, steps, key=lambda span: own_time(run, span))
     ends = chain.from_iterable(zip(steps[:most], reversed(steps), strict=False))
+    return _with_ancestors(run, chain([run.root], marked[:8], related, slowest, marked, ends), most)
+
+
+def _with_ancestors(run: Run, spans: Iterator[Span], most: int) -> list[Span]:
     wanted: dict[Span, None] = {}
-    for span in chain([run.root], marked[:8], related, slowest, marked, ends):
+    for span in spans:
         if len(wanted) >= most:
             break
         above = list(islice(run.ancestors(span), 3))
@@ -145,20 +150,27 @@ def _rows(run: Run, kept: set[Span]) -> Iterator[tuple[str, list[tuple[str, str]
     """Each row's text and its values. A row without values counts the spans left out there."""
     depths: list[int] = []  # of the shown ancestors
     left_out = 0
+    origins = _shown_origins(run, kept)
     for span in run.spans:
         while depths and depths[-1] >= span.depth:
             depths.pop()
         if span not in kept:
-            left_out += span.kind not in ("chain", "router")
+            left_out += span.kind not in HELPER_KINDS
             continue
         indent = "  " * min(len(depths), _DEEPEST_INDENT)
         if left_out:
             yield f"{indent}- … {units.plural(left_out, 'span')}", []
-        yield f"{indent}- {_row(run, span)}", list(_values(span, kept))
+        yield f"{indent}- {_row(run, span)}", list(_values(span, origins))
         depths.append(span.depth)
         left_out = 0
     if left_out:
         yield f"- … {units.plural(left_out, 'span')}", []
+
+
+def _shown_origins(run: Run, kept: set[Span]) -> set[Span]:
+    """Where each error began, or else the nearest span above that is kept."""
+    paths = (chain([origin], run.ancestors(origin)) for origin in error_origins(run))
+    return {next((span for span in path if span in kept), run.root) for path in paths}
 
 
 def _render(rows: list[tuple[str, list[tuple[str, str]]]], cells: int) -> list[str]:
@@ -180,42 +192,43 @@ def _row(run: Run, span: Span) -> str:
     return " ".join(filter(None, facts))
 
 
-def _values(span: Span, kept: set[Span]) -> Iterator[tuple[str, str]]:
-    if span.error and not any(
-        child.error == span.error and child in kept for child in span.children
-    ):
+def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
+    if span.error and span in origins:
         yield "error", span.error
     if span.raw_interrupt:
         yield "asks", _gist(span.interrupt)
-    # A node reads what earlier ones wrote, and a subgraph repeats its node.
-    repeats = span.kind == "graph" and span.depth > 0
-    if span.raw_input and span.kind != "node" and not repeats:
+    if span.kind == "graph" and span.depth:  # a subgraph repeats its node
+        return
+    if span.raw_input and span.kind != "node":  # a node reads what earlier ones wrote
         yield "in", _gist(span.input)
-    if span.raw_output and not repeats:
+    if span.raw_output:
         yield "out", _gist(span.output)
 
 
 def _gist(value: Any) -> str:
-    if isinstance(value, dict) and "role" not in value:
+    if isinstance(value, dict) and not role_of(value):
         value = {key: _newest(item) for key, item in value.items()}
-    value = _newest(value)
-    return (value if isinstance(value, str) else _json(value))[: 2 * _LONGEST_VALUE]
+    return _as_text(_newest(value))[: 2 * _LONGEST_VALUE]
 
 
 def _newest(value: Any) -> Any:
     """Of a conversation or a message, what was last said."""
     last = value[-1] if isinstance(value, list) and value else value
-    if not isinstance(last, dict) or "role" not in last:
+    if not role_of(last):
         return value
-    calls = last.get("tool_calls")
-    if not isinstance(calls, list) or not calls:
-        return last.get("content")
-    asked = [{str(call.get("name")): call.get("args")} for call in calls if isinstance(call, dict)]
-    return {"content": last["content"], "calls": asked} if last.get("content") else {"calls": asked}
+    message = read_message(last)
+    if not message.calls:
+        return message.content
+    calls = [{call.name: call.args} for call in message.calls]
+    return filled({"content": message.content, "calls": calls})
 
 
-def _json(value: Any) -> str:
-    return dumps(value).decode(errors="replace")
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else dumps(value).decode(errors="replace")
+
+
+def _text(lines: list[str]) -> str:
+    return "".join([line + "\n" for line in lines])
 
 
 def _size(lines: list[str]) -> int:
@@ -233,9 +246,11 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _block(text: str, language: str) -> list[str]:
+def _block(value: Any) -> list[str]:
+    is_text = isinstance(value, str)
+    text = value if is_text else json.dumps(value, ensure_ascii=False, indent=1)
     fence = _fence(text, 3)
-    return [fence + language, *printable_lines(text.rstrip("\n")), fence]
+    return [fence + ("text" if is_text else "json"), *printable_lines(text.rstrip("\n")), fence]
 
 
 def _fence(text: str, least: int) -> str:

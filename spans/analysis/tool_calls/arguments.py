@@ -1,15 +1,16 @@
 """Whether a tool received the values that were asked for, in whatever form."""
 
+import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from tracetui.spans.analysis.tool_calls.parse import opened
-
-_HIDDEN = re.compile(r"\[secret:|\[email\]|\[not in this log\]|\[cut\b|redacted|\*\*\*", re.I)
+is_hidden = re.compile(r"(?i)\[(?:secret:|email\]|not in this log\]|cut\b)|redacted|\*\*\*").search
+"""Whether some of a text was masked, cut or lost on its way into the log."""
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 _NUMBER = re.compile(r"(?:(?<!\w)-)?(?<![\d.])\d{1,15}(?:\.\d+)?(?!\d)")
 _PLACEHOLDER = re.compile(r"\$\d(?![\d.,])|#E\d|\{\{.+\}\}|\$\{.+\}|^<[^<>]+>$|^\$\w+(?:\.\w+)*$")
@@ -32,20 +33,30 @@ def lost(asked: Any, received: Any) -> dict[str, Any]:
     return {key: asked[key] for key in _lost_keys(asked, received, 0)}
 
 
+def opened(value: Any) -> Any:
+    """The object or list that a string holds as JSON; any other value as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value, strict=False, parse_constant=str)
+    return value
+
+
 def _lost_keys(asked: dict[str, Any], received: Any, depth: int) -> Iterator[str]:
-    if not isinstance(received, dict):
-        yield from (key for key in asked if not _arrived(asked[key], received, depth))
-        return
-    # A value may not turn up in the place of another, as when two are swapped.
-    spare = {key: value for key, value in received.items() if key not in asked}
-    changed = {key: value for key, value in received.items() if asked.get(key) != value}
     for key, value in asked.items():
-        if key in received:
-            here = _arrived(value, received[key], depth)
-            if not here and not (spare and _arrived(value, spare, depth)):
-                yield key
-        elif not _arrived(value, changed, depth):
+        if not any(_arrived(value, place, depth) for place in _places(key, asked, received)):
             yield key
+
+
+def _places(key: str, asked: dict[str, Any], received: Any) -> Iterator[Any]:
+    """Where an argument may turn up: not in the place of another, as when two are swapped."""
+    if not isinstance(received, dict):
+        yield received
+    elif key not in received:
+        yield {name: value for name, value in received.items() if asked.get(name) != value}
+    else:
+        yield received[key]
+        if spare := {name: value for name, value in received.items() if name not in asked}:
+            yield spare
 
 
 def _arrived(value: Any, received: Any, depth: int) -> bool:
@@ -56,32 +67,33 @@ def _arrived(value: Any, received: Any, depth: int) -> bool:
     value, received = opened(value), opened(received)
     if isinstance(value, dict) and isinstance(received, dict):
         return next(_lost_keys(value, received, depth + 1), None) is None
-    there = list(leaves(received, keys=isinstance(value, str)))
-    exact = set(there)
-    missing = [leaf for leaf in leaves(value) if leaf not in exact and leaf not in _NOTHING]
-    if not missing:
-        return True
-    text = " ".join(map(str, there))
-    if _HIDDEN.search(text):
+    return _holds_all(list(leaves(received, keys=isinstance(value, str))), leaves(value))
+
+
+def _holds_all(received: list[Any], asked: Iterator[Any]) -> bool:
+    exact = {*received, *_NOTHING}
+    missing = [leaf for leaf in asked if leaf not in exact]
+    if not missing or is_hidden(text := " ".join(map(str, received))):
         return True
     words = _words(text)
-    meanings = {_meaning(leaf) for leaf in there} | set(map(float, _NUMBER.findall(text)))
+    meanings = {*map(_meaning, received), *map(float, _NUMBER.findall(text))}
     return all(_is_among(leaf, text, words, meanings) for leaf in missing)
 
 
 def _is_among(leaf: Any, text: str, words: Counter[str], meanings: set[object]) -> bool:
-    meaning = _meaning(leaf)
-    if meaning in meanings or _HIDDEN.search(str(leaf)):
+    meaning, spelled = _meaning(leaf), str(leaf)
+    if meaning in meanings or is_hidden(spelled) or (text and _PLACEHOLDER.search(spelled)):
         return True
-    if text and _PLACEHOLDER.search(str(leaf)):
-        return True
-    if isinstance(meaning, float) and not isinstance(leaf, bool):
-        return False
-    own = _words(str(leaf))
-    if own and (own <= words or _meaning("".join(_WORD.findall(str(leaf)))) in meanings):
+    is_number = isinstance(meaning, float) and not isinstance(leaf, bool)
+    return not is_number and _is_reworded(spelled, text, words, meanings)
+
+
+def _is_reworded(spelled: str, text: str, words: Counter[str], meanings: set[object]) -> bool:
+    own = _words(spelled)
+    if own and (own <= words or _meaning("".join(_WORD.findall(spelled))) in meanings):
         return True
     # Scripts without spaces have no words to compare, and signs are not words.
-    return (not own or not str(leaf).isascii()) and str(leaf).strip() in text
+    return (not own or not spelled.isascii()) and spelled.strip() in text
 
 
 def leaves(value: Any, *, keys: bool = False) -> Iterator[Any]:

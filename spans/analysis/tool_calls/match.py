@@ -1,137 +1,172 @@
 """Each call that a model asked for, paired with the spans that ran it."""
 
 from bisect import bisect_left
-from collections import deque
-from typing import TYPE_CHECKING, Any
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from tracetui.spans.analysis.tool_calls.arguments import lost
-from tracetui.spans.analysis.tool_calls.parse import ToolCall, objects, opened, requests_in
+from tracetui.spans.analysis.related_spans import spans_after, spans_before
+from tracetui.spans.analysis.span_index import SpanIndex
+from tracetui.spans.analysis.tool_calls.arguments import lost, opened
+from tracetui.spans.analysis.tool_calls.requests import ToolRequest, requests_in
+from tracetui.spans.genai.replies import reply_message
+from tracetui.spans.genai.types import ToolCall
+from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
-
-if TYPE_CHECKING:
-    from tracetui.spans.analysis.context import RunContext
 
 _MOST_GUESSES = 32
 """Past this many calls to choose from, a tool is paired only if that needs no guess."""
 
 
-def pair(context: "RunContext") -> list[ToolCall]:
-    """The run's requests in order of time, with their `answers`."""
-    run = context.run
-    requests = [each for model, reply in context.replies for each in requests_in(model, reply)]
-    tools = list(context.kinds.get("tool", ()))
-    if tools:
-        requests += _inherited(context, tools, requests)
+def match_requests(index: SpanIndex, requests: list[ToolRequest]) -> list[ToolRequest]:
+    """The requests in order of time, with their `spans`. Text that names no tool is left out."""
     if not requests:
         return []
-    # A helper with a tool's name stands for it, in a program that has no tool objects.
-    names = {tool.name for tool in tools}
-    wanted = {request.name for request in requests} - names
-    tools += [span for span in context.kinds.get("function", ()) if span.name in wanted]
-    names.update(tool.name for tool in tools)
-    requests = [request for request in requests if request.native or request.name in names]
-    requests.sort(key=lambda request: _asked_at(context, request))
-    tools.sort(key=lambda tool: tool.start)
-
-    outermost = []
-    for tool in tools:
-        above = context.enclosing(tool, "tool") if tool.kind == "tool" else run.parent(tool)
-        if above is None or above.name != tool.name:
-            outermost.append(tool)
-    if left := _pair_exactly(context, requests, outermost):
-        _pair_by_place(context, requests, left)
+    # A function with a tool's name stands for it, in a program that has no tool objects.
+    wanted = {request.name for request in requests} - {tool.name for tool in index.kinds["tool"]}
+    tools = index.kinds["tool"] + [span for span in index.kinds["function"] if span.name in wanted]
+    missing = wanted.difference([tool.name for tool in tools])
+    requests = [request for request in requests if request.native or request.name not in missing]
+    _match(index, requests, tools)
     return requests
 
 
-def _asked_at(context: "RunContext", request: ToolCall) -> int:
+def tool_spans(run: Run, model: Span, calls: Sequence[ToolCall]) -> list[Span | None]:
+    """The span that last ran each of a model's calls. As quick in a run of any size."""
+    if not calls:
+        return []
+    index = SpanIndex(run, _neighbours(run, model, calls))
+    own = [ToolRequest.of(model, call) for call in calls]
+    rivals = []
+    for other in index.kinds["model"]:
+        may_compete = other.start >= model.start or index.side_by_side(other, model)
+        if may_compete and not index.wrapper(other):
+            rivals += requests_in(other, reply_message(other.output))
+    match_requests(index, own + rivals)
+    return [request.spans[-1] if request.spans else None for request in own]
+
+
+def _neighbours(run: Run, model: Span, calls: Sequence[ToolCall]) -> Iterator[Span]:
+    """The nearby models, and the spans that may have run `calls`, up to the next turn."""
+    names = {call.name for call in calls}
+    for span in spans_before(run, model):
+        if span.kind == "model" or (span.name in names and span.start >= model.start):
+            yield span
+    answered = 0
+    for span in spans_after(run, model, extra=3 * len(calls)):
+        if span.kind == "model":
+            if 0 < answered <= span.start:
+                return
+            yield span
+        elif span.name in names:
+            answered = max(answered, run.end_of(span))
+            yield span
+
+
+def _match(index: SpanIndex, requests: list[ToolRequest], tools: list[Span]) -> None:
+    requests.sort(key=partial(_asked_at, index))
+    outermost = [tool for tool in tools if not _is_wrapped(index, tool)]
+    outermost.sort(key=lambda tool: tool.start)
+    if unmatched := _match_exactly(index, requests, outermost):
+        _match_by_place(index, requests, unmatched)
+
+
+def _is_wrapped(index: SpanIndex, tool: Span) -> bool:
+    above = index.enclosing(tool, "tool") if tool.kind == "tool" else index.run.parent(tool)
+    return above is not None and above.name == tool.name
+
+
+def _asked_at(index: SpanIndex, request: ToolRequest) -> int:
     """A little early: a tool may start while its model still streams, or under its wrapper."""
     model = request.model
-    return model.start if model.kind != "model" else (model.start + context.run.end_of(model)) // 2
+    return model.start + (index.duration(model) // 2 if model.kind == "model" else 0)
 
 
-def _pair_exactly(context: "RunContext", requests: list[ToolCall], tools: list[Span]) -> list[Span]:
+def _asked_before(index: SpanIndex, tool: Span, coming: deque[ToolRequest]) -> list[ToolRequest]:
+    """Take from `coming` the requests that `tool` may be running."""
+    asked = []
+    while coming and _asked_at(index, coming[0]) <= tool.start:
+        asked.append(coming.popleft())
+    return asked
+
+
+def _match_exactly(index: SpanIndex, requests: list[ToolRequest], tools: list[Span]) -> list[Span]:
     """By the call's id, or else by equal arguments. Returns the tools that are left."""
-    by_id: dict[tuple[str | None, str], list[ToolCall]] = {}
-    by_arguments: dict[tuple[str, int], list[ToolCall]] = {}
-    coming, left = deque(requests), []
-    digest = context.exactly.digest
+    by_id: dict[tuple[str | None, str], list[ToolRequest]] = defaultdict(list)
+    by_arguments: dict[tuple[str, int], list[ToolRequest]] = defaultdict(list)
+    coming, unmatched = deque(requests), []
+    digest = index.exact_fingerprinter.digest
     for tool in tools:
-        while coming and _asked_at(context, coming[0]) <= tool.start:
-            request = coming.popleft()
-            by_arguments.setdefault((request.name, digest(request.args)), []).append(request)
-            if request.id:
-                by_id.setdefault((request.id, request.name), []).append(request)
+        for request in _asked_before(index, tool, coming):
+            by_arguments[request.name, digest(request.args)].append(request)
+            by_id[request.id or "", request.name].append(request)
         # Ids are not always unique: scripted and small models number each reply's calls anew.
-        same_id = by_id.get((tool.call_id, tool.name), [])
+        same_id = by_id[tool.call_id or None, tool.name]
         if len(same_id) == 1:
-            same_id[0].answers.append(tool)
-            continue
-        waiting = by_arguments.get((tool.name, digest(opened(tool.input))), [])
-        while waiting and waiting[-1].answers:
-            waiting.pop()
-        if waiting:
-            waiting.pop().answers.append(tool)
+            same_id[0].spans.append(tool)
+        elif equal := _next_in_line(by_arguments[tool.name, digest(opened(tool.input))]):
+            equal.spans.append(tool)
         else:
-            left.append(tool)
-    return left
+            unmatched.append(tool)
+    return unmatched
 
 
-def _pair_by_place(context: "RunContext", requests: list[ToolCall], tools: list[Span]) -> None:
+def _next_in_line(equal: list[ToolRequest]) -> ToolRequest | None:
+    while equal and equal[-1].spans:
+        equal.pop()
+    return equal.pop() if equal else None
+
+
+def _match_by_place(index: SpanIndex, requests: list[ToolRequest], tools: list[Span]) -> None:
     """With what was last asked of that tool nearby: in its node, or else in its graph."""
-    latest: dict[tuple[Span | None, str], list[ToolCall]] = {}
-    settled = {request for request in requests if request.answers}
-    models = sorted(context.run.calls.models, key=lambda model: model.start)
+    latest: dict[tuple[Span | None, str], list[ToolRequest]] = defaultdict(list)
+    settled = {request for request in requests if request.spans}
+    models = sorted(index.kinds["model"], key=lambda model: model.start)
     coming = deque(requests)
     for tool in tools:
-        while coming and _asked_at(context, coming[0]) <= tool.start:
-            request = coming.popleft()
-            for place in _places(context, request.model):
-                group = latest.setdefault((place, request.name), [])
-                if group and not context.side_by_side(group[-1].model, request.model):
-                    group.clear()
-                group.append(request)
-        groups = (latest.get((place, tool.name)) for place in _places(context, tool))
-        group = next(filter(None, groups), [])
-        received = tool.input
-        if len(group) > _MOST_GUESSES:
-            if received != {}:
-                continue
-            group = [group.pop()]  # whichever it was meant for, it got nothing of it
-        unsettled = [request for request in group if request not in settled]
-        if not unsettled:
-            continue
-        ranked = [(len(lost(each.args, received)), each) for each in unsettled]
-        missing, best = min(ranked, key=lambda it: (it[0] > 0, len(it[1].answers), it[0]))
-        # Once a model has spoken again, the request may have been refused or given up.
-        since = bisect_left(models, context.run.end_of(best.model), key=lambda model: model.start)
-        later = [model for model in models[since : since + 8] if model.start < tool.start]
-        outdated = any(not context.side_by_side(best.model, model) for model in later)
-        if not (missing and outdated and received):
-            best.answers.append(tool)
+        for request in _asked_before(index, tool, coming):
+            for place in _places(index, request.model):
+                _keep_latest(index, latest[place, request.name], request)
+        groups = (latest[place, tool.name] for place in _places(index, tool))
+        if best := _best_guess(index, tool, next(filter(None, groups), []), settled, models):
+            best.spans.append(tool)
 
 
-def _places(context: "RunContext", span: Span) -> list[Span | None]:
+def _keep_latest(index: SpanIndex, group: list[ToolRequest], request: ToolRequest) -> None:
+    if group and not index.side_by_side(group[-1].model, request.model):
+        group.clear()
+    group.append(request)
+
+
+def _best_guess(
+    index: SpanIndex,
+    tool: Span,
+    group: list[ToolRequest],
+    settled: set[ToolRequest],
+    models: list[Span],
+) -> ToolRequest | None:
+    """The request of `group` that `tool` got the most of."""
+    received = tool.input
+    if len(group) > _MOST_GUESSES:
+        # With no arguments, it got nothing of whichever it was meant for.
+        group = [group.pop()] if received == {} else []
+    losses = {each: len(lost(each.args, received)) for each in group if each not in settled}
+    if not losses:
+        return None
+    best = min(losses, key=lambda each: (losses[each] > 0, len(each.spans), losses[each]))
+    is_another_call = losses[best] and received and _is_outdated(index, best, tool, models)
+    return None if is_another_call else best
+
+
+def _is_outdated(index: SpanIndex, request: ToolRequest, tool: Span, models: list[Span]) -> bool:
+    """Once a model has spoken again, the request may have been refused or given up."""
+    since = bisect_left(models, index.run.end_of(request.model), key=lambda model: model.start)
+    later = [model for model in models[since : since + 8] if model.start < tool.start]
+    return not all(index.side_by_side(request.model, model) for model in later)
+
+
+def _places(index: SpanIndex, span: Span) -> list[Span | None]:
     """Innermost first. What a tool calls in its turn is not what the model outside asked for."""
-    tool = context.enclosing(span, "tool")
-    near = [context.enclosing(span, "node"), context.enclosing(span, "graph")]
-    inside = [place for place in near if place and (tool is None or place.depth > tool.depth)]
-    return [*inside, tool]
-
-
-def _inherited(context: "RunContext", tools: list[Span], own: list[ToolCall]) -> list[ToolCall]:
-    """The calls that a run began with in its state, as when it resumes after an approval."""
-    first_asked = min((request.model.start for request in own), default=None)
-    early = [tool for tool in tools if first_asked is None or tool.start < first_asked]
-    nodes = dict.fromkeys(context.enclosing(tool, "node") for tool in early[:_MOST_GUESSES])
-    found: dict[str | None, ToolCall] = {}
-    for node in filter(None, nodes):
-        for request in requests_in(node, _last_message(node.input)):
-            if request.native:
-                found.setdefault(request.id, request)
-    return list(found.values())
-
-
-def _last_message(state: Any) -> dict[str, Any] | None:
-    messages = state.get("messages") if isinstance(state, dict) else None
-    last = objects(messages[-1:]) if isinstance(messages, list) else []
-    return last[0] if last else None
+    near = [index.enclosing(span, "node", "tool"), index.enclosing(span, "graph", "tool")]
+    inside = [place for place in near if place and place.kind != "tool"]
+    return [*inside, index.enclosing(span, "tool")]

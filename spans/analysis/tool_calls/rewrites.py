@@ -19,25 +19,36 @@ def rewritten(asked: Any, missing: dict[str, Any], received: Any, declared: dict
     """
     asked = asked if isinstance(asked, dict) else {}
     received = received if isinstance(received, dict) else {"": received}
-    given = {
-        key: [leaf for leaf in leaves(value) if leaf and leaf is not True]
-        for key, value in received.items()
-        if value != declared.get(key, {}).get("default")
-    }
+    given = {key: _chosen(value, declared.get(key, {})) for key, value in received.items()}
     added = [leaf for key in given if key not in asked for leaf in given[key]]
-    moved = list(leaves(asked))
+    return all(
+        _is_replaced(
+            value,
+            _unlike(asked, value, given[key] if received.get(key) else added),
+            renamed=bool(declared and key) and key not in received,
+        )
+        for key, value in missing.items()
+    )
 
-    def replaced(key: str, value: Any) -> bool:
-        own = list(leaves(value))
-        text = " ".join(map(str, own)).casefold()
-        stand_ins = given.get(key, []) if received.get(key) else added
-        fresh = [leaf for leaf in stand_ins if leaf not in moved]
-        fresh = [leaf for leaf in fresh if str(leaf).casefold() not in text]
-        if fresh and declared and key and key not in received:
-            return True  # under other names, and known not to be defaults
-        return max(map(_exactness, fresh), default=0) > min(map(_exactness, own), default=2)
 
-    return all(replaced(key, value) for key, value in missing.items())
+def _chosen(value: Any, schema: dict[str, Any]) -> list[Any]:
+    """The leaves of an argument that somebody must have set."""
+    if value == schema.get("default"):
+        return []
+    return [leaf for leaf in leaves(value) if leaf and leaf is not True]
+
+
+def _unlike(asked: dict[str, Any], value: Any, stand_ins: list[Any]) -> list[Any]:
+    """Those that are neither a piece of `value` nor another argument in its place."""
+    others, text = list(leaves(asked)), " ".join(map(str, leaves(value))).casefold()
+    return [leaf for leaf in stand_ins if leaf not in others and str(leaf).casefold() not in text]
+
+
+def _is_replaced(value: Any, fresh: list[Any], *, renamed: bool) -> bool:
+    """`renamed` if the `fresh` leaves have other names, and are known not to be defaults."""
+    if fresh and renamed:
+        return True
+    return max(map(_exactness, fresh), default=0) > min(map(_exactness, leaves(value)), default=2)
 
 
 def _exactness(leaf: Any) -> int:

@@ -2,102 +2,110 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import takewhile
 from typing import Any
 
 from tracetui.spans.analysis.context import RunContext
-from tracetui.spans.analysis.tool_calls.parse import (
-    ToolCall,
-    as_message,
-    garbled_call,
-    objects,
-    text_of,
-)
+from tracetui.spans.analysis.tool_calls.requests import ToolRequest
+from tracetui.spans.analysis.tool_calls.written import garbled_call
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings.finding import Finding, Level, found, listed, quoted, suggestion
 from tracetui.spans.findings.json_schema import properties_of, unknown_arguments, violations
+from tracetui.spans.genai.messages import read_message, role_of
 
 # What LangChain answers with. It is all there is to go by where the log lacks the offered tools.
-_NO_SUCH_TOOL = re.compile(r"(\S+) is not a valid tool, try one of \[(.*?)\]")
+_NO_SUCH_TOOL = re.compile(r"(\S{1,200}) is not a valid tool, try one of \[(.*?)\]")
 _REFUSED = re.compile(r"validation errors? for (\S+)\n(.*)\n\s*([^\[\n]*)")
+_FAILS_SCHEMA = " with arguments that fail its schema: {}."
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    ran = {tool.name for tool in context.kinds.get("tool", ())}
-    for model, reply in context.replies:
-        garbled = garbled_call(reply)
-        if garbled and (garbled[0] in ran or garbled[0] in (context.offered(model) or ())):
-            message = f"The model asked for {garbled[0]} in malformed JSON: {fit(garbled[1], 120)}"
-            yield found(model, "bad-tool-call", "warning", message, asked=garbled[1])
-        for call in objects(as_message(reply).get("invalid_tool_calls")):
-            name, args = call.get("name") or "a tool", call.get("args")
-            message = f"The model asked for {name} with malformed arguments: {quoted(args)}."
-            yield found(model, "bad-tool-call", "warning", message, asked=args)
-    unanswered = any(request.native and not request.answers for request in context.requests)
-    refused = _refused_names(context) if unanswered else {}
+    yield from _malformed_calls(context)
+    refused = _refused_names(context)
     for request in context.requests:
-        if fault := _fault(context, request, refused):
-            level, said, evidence = fault
-            message = f"The model asked for {request.name}{said}"
-            yield found(
-                request.model, "bad-tool-call", level, message, *request.answers, **evidence
-            )
-
-
-def _fault(
-    context: RunContext, request: ToolCall, refused: dict[str, list[str]]
-) -> tuple[Level, str, dict[str, Any]] | None:
-    offered, args = context.offered(request.model) or {}, request.args
-    worked = any(tool.status == "ok" for tool in request.answers)
-    if request.native and not worked and request.name not in offered:
-        names = list(offered) or refused.get(request.name)
-        if names is not None:
-            said = f", which it was not given; it had {listed(names) or 'no tools'}"
-            said += suggestion(request.name, names) or "."
-            return "warning", said, {"asked": request.name, "offered": names}
-
-    schema = offered.get(request.name) if request.native and args is not None else None
-    if "__arg1" in properties_of(schema):  # LangChain's tool of one text takes it by any name
-        return None
-    evidence = {"asked": args, "schema": schema}
-    if faults := list(islice(violations(args, schema), 3)):
-        # A tool that ran all the same has converted them, or had them mended on the way.
-        converted = all("not of type" in fault for fault in faults)
-        harmless = worked and (converted or all(tool.input != args for tool in request.answers))
-        said = f" with arguments that fail its schema: {'; '.join(faults)}."
-        return "note" if harmless else "warning", said, evidence
-    if unknown := unknown_arguments(args, schema):
-        unused = [key for key in properties_of(schema) if key not in args]
-        said = f" with {listed(unknown)}, which it does not take; it takes "
-        return "warning" if unused else "note", f"{said}{listed(properties_of(schema))}.", evidence
-
-    for tool in () if worked else request.answers:
-        refusal = _REFUSED.search(tool.error or "")
-        if (
-            refusal
-            and _is_about_input(refusal[1], tool.name, tool.traceback)
-            and tool.input == args
+        offered = context.offered(request.model) if request.native else {}
+        if finding := (
+            _not_offered(request, list(offered) or refused.get(request.name))
+            or _does_not_fit(request, offered.get(request.name))
+            or _refused_by_the_tool(request)
         ):
-            said = f" with arguments that fail its schema: {refusal[2]}: {refusal[3].strip()}."
-            return "warning", said, {"asked": args}
+            yield finding
+
+
+def _malformed_calls(context: RunContext) -> Iterator[Finding]:
+    ran = {tool.name for tool in context.kinds["tool"]}
+    for model, reply in context.replies:
+        name = garbled_call(text := reply.text.strip())
+        if name and (name in ran or name in context.offered(model)):
+            message = f"The model asked for {name} in malformed JSON: {fit(text, 120)}"
+            yield found(model, "warning", message, asked=text)
+        for call in reply.calls:
+            if call.error:
+                said = f"{call.name or 'a tool'} with malformed arguments: {quoted(call.args)}"
+                yield found(model, "warning", f"The model asked for {said}.", asked=call.args)
+
+
+def _not_offered(request: ToolRequest, names: list[str] | None) -> Finding | None:
+    if names is None or request.name in names or not request.native or _worked(request):
+        return None
+    said = f", which it was not given; it had {listed(names) or 'no tools'}"
+    said += suggestion(request.name, names) or "."
+    return _finding(request, "warning", said, asked=request.name, offered=names)
+
+
+def _does_not_fit(request: ToolRequest, schema: Any) -> Finding | None:
+    args, declared = request.args, properties_of(schema)
+    if args is None or "__arg1" in declared:  # LangChain's tool of one text takes it by any name
+        return None
+    if faults := violations(args, schema):
+        said = _FAILS_SCHEMA.format("; ".join(fault.text for fault in faults))
+        is_harmless = _was_mended(request, {fault.keyword for fault in faults})
+    elif unknown := unknown_arguments(args, schema):
+        said = f" with {listed(unknown)}, which it does not take; it takes {listed(declared)}."
+        is_harmless = declared.keys() <= args.keys()
+    else:
+        return None
+    return _finding(request, "note" if is_harmless else "warning", said, asked=args, schema=schema)
+
+
+def _was_mended(request: ToolRequest, failed_keywords: set[str]) -> bool:
+    """A tool that ran all the same has converted its arguments, or got others."""
+    changed = all(tool.input != request.args for tool in request.spans)
+    return _worked(request) and (changed or failed_keywords == {"type"})
+
+
+def _refused_by_the_tool(request: ToolRequest) -> Finding | None:
+    for tool in () if _worked(request) else request.spans:
+        if refusal := _REFUSED.search(tool.error or ""):
+            # A tool's own code may fail to validate something else.
+            is_of_input = refusal[1] == tool.name or "in _parse_input" in (tool.traceback or "")
+            if is_of_input and tool.input == request.args:
+                said = _FAILS_SCHEMA.format(f"{refusal[2]}: {refusal[3].strip()}")
+                return _finding(request, "warning", said, asked=request.args)
     return None
 
 
-def _is_about_input(validated: str, tool: str, traceback: str | None) -> bool:
-    """A tool's own code may fail to validate something else."""
-    return validated == tool or "in _parse_input" in (traceback or "")
+def _worked(request: ToolRequest) -> bool:
+    return any(tool.status == "ok" for tool in request.spans)
+
+
+def _finding(request: ToolRequest, level: Level, said: str, **evidence: Any) -> Finding:
+    message = f"The model asked for {request.name}{said}"
+    return found(request.model, level, message, *request.spans, **evidence)
 
 
 def _refused_names(context: RunContext) -> dict[str, list[str]]:
     """The tools that a node said do not exist, each with those that do."""
-    refused = {}
-    for node in context.kinds.get("node", ()):
-        update = node.output
-        messages = update.get("messages") if isinstance(update, dict) else update
-        for message in reversed(messages) if isinstance(messages, list) else ():
-            if not isinstance(message, dict) or message.get("role") != "tool":
-                break
-            text = text_of(message.get("content"))[:2000]
-            if "is not a valid tool" in text and (match := _NO_SUCH_TOOL.search(text)):
-                refused[match[1]] = list(filter(None, match[2].split(", ")))
-    return refused
+    if all(request.spans or not request.native for request in context.requests):
+        return {}
+    results = [text for node in context.kinds["node"] for text in _last_results(node.output)]
+    refusals = [_NO_SUCH_TOOL.search(text) for text in results if "is not a valid tool" in text]
+    return {each[1]: list(filter(None, each[2].split(", "))) for each in filter(None, refusals)}
+
+
+def _last_results(update: Any) -> list[str]:
+    match update:
+        case {"messages": list(messages)} | list(messages):
+            results = takewhile(lambda message: role_of(message) == "tool", reversed(messages))
+            return [read_message(result).text[:2000] for result in results]
+    return []

@@ -1,8 +1,10 @@
 """`dropped-write`: a node returned a key that the state does not have."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
+from tracetui.spans.analysis.state_history import members
 from tracetui.spans.findings.finding import Finding, found, listed, quoted, suggestion
 from tracetui.spans.model.span import Span
 
@@ -10,41 +12,40 @@ from tracetui.spans.model.span import Span
 def find(context: RunContext) -> Iterator[Finding]:
     nodes = context.kinds["node"]
     written = {key for node in nodes for key in node.wrote or ()}
-    dropping: dict[tuple[str, ...], list[Span]] = {}
+    dropping: dict[tuple[str, ...], list[Span]] = defaultdict(list)
     for node in nodes:
-        if keys := _dropped(node, written):
-            dropping.setdefault((node.name, *keys), []).append(node)
-    for (name, *keys), visits in dropping.items():
-        first = visits[0]
-        state, update = first.input, first.output
-        known = written.union(state) if isinstance(state, dict) else written
-        times = f", on {len(visits):,} visits" if len(visits) > 1 else ""
-        message = (
-            f"{name} returned {listed(quoted(key) for key in keys)}, which the state does not have,"
-            f" so LangGraph dropped {'it' if len(keys) == 1 else 'them'}{times}"
-        )
-        message += suggestion(keys[0], known.difference(keys)) or "."
-        values = {key: update.get(key) for key in keys} if isinstance(update, dict) else keys
-        yield found(first, "dropped-write", "warning", message, *visits, dropped=values)
+        if (dropped := _dropped(node, written)) and (keys := _meant_for_the_state(node, dropped)):
+            dropping[node.name, *keys].append(node)
+    for (_, *keys), visits in dropping.items():
+        yield _finding(visits, keys, written)
 
 
-def _dropped(node: Span, written: set[str]) -> list[str]:
-    keys = node.dropped
-    if keys is None and node.wrote is not None and node.status == "ok":
-        # Other writers may only say what was written.
-        update = node.output if node.step is None else None
-        keys = [key for key in update if key not in written] if isinstance(update, dict) else None
-    if not keys:
-        return []
-    # A node may hand back what a `Send` gave it, which was never meant for the state.
-    given, returned = node.input, node.output
-    if isinstance(given, dict) and isinstance(returned, dict):
-        keys = [key for key in keys if key not in given or given[key] != returned.get(key)]
+def _finding(visits: list[Span], keys: list[str], written: set[str]) -> Finding:
+    first = visits[0]
+    known, update = written.union(members(first.input)).difference(keys), members(first.output)
+    times = f", on {len(visits):,} visits" if len(visits) > 1 else ""
+    message = (
+        f"{first.name} returned {listed(map(quoted, keys))}, which the state does not have, so "
+        f"LangGraph dropped {'them' if keys[1:] else 'it'}{times}"
+    )
+    message += suggestion(keys[0], known) or "."
+    values = {key: update.get(key) for key in keys} if update else keys
+    return found(first, "warning", message, *visits, dropped=values)
+
+
+def _dropped(node: Span, written: set[str]) -> list[str] | None:
+    says_only_what_it_wrote = node.wrote is not None and node.dropped is None and node.step is None
+    if says_only_what_it_wrote and node.status == "ok":
+        return [key for key in members(node.output) if key not in written]
+    return node.dropped
+
+
+def _meant_for_the_state(node: Span, keys: list[str]) -> list[str]:
+    # A node may hand back what a `Send` gave it.
+    given, returned = members(node.input), members(node.output)
+    others = {key for key in given.keys() & returned.keys() if given[key] == returned[key]}
     # A subgraph returns all its state, and its private keys are meant to stay behind.
     for child in node.children:
         if child.kind == "graph":
-            state = child.output
-            if not child.raw_output:
-                return []
-            keys = [key for key in keys if not isinstance(state, dict) or key not in state]
-    return keys
+            others.update(members(child.output) if child.raw_output else keys)
+    return [key for key in keys if key not in others]

@@ -4,32 +4,43 @@ import re
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
-from tracetui.spans.analysis.error_origins import trace_errors
+from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings.finding import Finding, Level, found
+from tracetui.spans.model.span import Span
 
 _HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
 
 
 def find(context: RunContext) -> Iterator[Finding]:
     run = context.run
-    retried = {span: chain[-1] for chain in context.attempts for span in chain[:-1]}
+    last_attempts = {span: last for *failed, last in context.retried_steps for span in failed}
     fatal = {span.error for span in run.tops.values() if span.status == "error"}
-    for origin, outermost in trace_errors(run):
-        above = run.parent(outermost)
-        level: Level
-        if outermost in retried:
-            mended = retried[outermost].status != "error"
-            level, outcome = "note" if mended else "warning", ", and was tried again"
-        elif above is None or (origin.error in fatal and above.error == origin.error):
-            level, outcome = "error", "" if origin.id in run.tops else ", and the run with it"
-        else:
-            # Other tracers mark every such reply as an error, though programs often expect it.
-            expected = not origin.traceback and _HTTP_REFUSAL.fullmatch(origin.error or "")
-            level, outcome = "note" if expected else "warning", ", and the run went on"
-            if above.status == "error":
-                outcome = f", and later so did {label(above)}"
+    for origin, outermost in error_origins(run).items():
+        level, outcome = _outcome(
+            origin, run.parent(outermost), last_attempts.get(outermost), fatal
+        )
+        if origin.id in run.tops:
+            outcome = ""
         error = " ".join((origin.error or "")[:1000].split()) or "no message was logged"
-        message = f"{label(origin)} failed{outcome}: {fit(error, 200)}"
-        yield found(origin, "error", level, message, outermost)
+        yield found(origin, level, f"{label(origin)} failed{outcome}: {fit(error, 200)}", outermost)
+
+
+def _outcome(
+    origin: Span, above: Span | None, last_attempt: Span | None, fatal: set[str | None]
+) -> tuple[Level, str]:
+    """`above` is the first span that did not fail with it, and `fatal` the roots' errors."""
+    if last_attempt:
+        return "warning" if last_attempt.status == "error" else "note", ", and was tried again"
+    if above is None or (origin.error in fatal and above.error == origin.error):
+        return "error", ", and the run with it"
+    level: Level = "note" if _is_only_a_status(origin) else "warning"
+    if above.status == "error":
+        return level, f", and later so did {label(above)}"
+    return level, ", and the run went on"
+
+
+def _is_only_a_status(span: Span) -> bool:
+    """Other tracers mark every 4xx reply as an error, though programs often expect one."""
+    return not span.traceback and bool(_HTTP_REFUSAL.fullmatch(span.error or ""))

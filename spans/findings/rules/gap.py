@@ -16,34 +16,33 @@ LEAST_SHARE = 0.25
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    run = context.run
-    whole = context.took(run.root)
+    whole = context.duration(context.run.root)
     enough = max(LEAST_TOTAL, LEAST_SHARE * whole)
     for graph in context.kinds["graph"]:
-        if not graph.children or context.took(graph) < enough:
-            continue
-        # The wait before a retry is on purpose, and `retry` reports it.
-        retries = {child.start for child in graph.children if (child.attempt or 1) > 1}
-        gaps = [
-            (start, end)
-            for start, end in own_intervals(run, graph)
-            if end - start >= SHORTEST and end not in retries
-        ]
-        if (total := covered(gaps)) < enough:
-            continue
-        longest = max(gaps, key=lambda gap: gap[1] - gap[0])
-        where, around = _place(context, graph, longest)
-        if len(gaps) > 1:
-            took = units.duration(longest[1] - longest[0])
-            where = f"in {len(gaps):,} pauses, the longest ({took}) {where}"
-        cause = "in code that is not traced"
-        if any(child.kind == "node" for child in graph.children):
-            cause = "as with a slow checkpointer or a slow reader of the stream"
-        message = (
-            f"{units.duration(total)} of {units.duration(max(whole, total))} passed outside every "
-            f"step, {where}, {cause}."
-        )
-        yield found(graph, "gap", "note", message, *around)
+        if graph.children and context.duration(graph) >= enough:
+            gaps = _gaps(context, graph)
+            if covered(gaps) >= enough:
+                yield _finding(context, graph, gaps, whole)
+
+
+def _gaps(context: RunContext, graph: Span) -> list[Interval]:
+    # The wait before a retry is on purpose, and `retry` reports it.
+    retries = {child.start for child in graph.children if (child.attempt or 1) > 1}
+    own = own_intervals(context.run, graph)
+    return [(start, end) for start, end in own if end - start >= SHORTEST and end not in retries]
+
+
+def _finding(context: RunContext, graph: Span, gaps: list[Interval], whole: int) -> Finding:
+    total, longest = covered(gaps), max(gaps, key=lambda gap: gap[1] - gap[0])
+    where, around = _place(context, graph, longest)
+    if len(gaps) > 1:
+        took = units.duration(longest[1] - longest[0])
+        where = f"in {len(gaps):,} pauses, the longest ({took}) {where}"
+    cause = "in code that is not traced"
+    if any(child.kind == "node" for child in graph.children):
+        cause = "as with a slow checkpointer or a slow reader of the stream"
+    share = f"{units.duration(total)} of {units.duration(max(whole, total))}"
+    return found(graph, "note", f"{share} passed outside every step, {where}, {cause}.", *around)
 
 
 def _place(context: RunContext, graph: Span, gap: Interval) -> tuple[str, list[Span]]:

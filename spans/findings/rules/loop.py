@@ -1,7 +1,8 @@
 """`loop`: a cycle of nodes that makes no progress."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -11,12 +12,15 @@ from tracetui.spans.analysis.fingerprint import extends
 from tracetui.spans.analysis.polling import is_waiting
 from tracetui.spans.analysis.supersteps import waves
 from tracetui.spans.findings.finding import Finding, Level, found, listed, spent
+from tracetui.spans.genai.messages import role_of
 from tracetui.spans.model.span import Span
 
 ROUNDS = 4
 ROUNDS_AT_THE_LIMIT = 3
 """Enough where the graph then hit its recursion limit."""
 LONGEST_CYCLE = 12
+
+_Steps = list[list[Span]]
 
 
 class _Visit(Struct, frozen=True):
@@ -29,114 +33,120 @@ class _Visit(Struct, frozen=True):
     """Its tools' calls and results; or its update, if it asked no model. None if neither."""
 
 
+class _Cycle(Struct, frozen=True):
+    rounds: int
+    first_round: _Steps
+    repeats: _Steps
+    after: _Steps
+
+    @property
+    def nodes(self) -> list[Span]:
+        return _flat(self.first_round)
+
+    def __str__(self) -> str:
+        steps = [listed(dict.fromkeys(node.name for node in step)) for step in self.first_round]
+        return f"{' → '.join(steps)} went round {self.rounds:,} times"
+
+
 def find(context: RunContext) -> Iterator[Finding]:
-    graphs: dict[str | None, list[Span]] = {}
+    graphs: dict[str | None, list[Span]] = defaultdict(list)
     for node in context.kinds["node"]:
         if node.status == "ok":
-            graphs.setdefault(node.parent, []).append(node)
-    calls: dict[Span | None, list[Span]] = {}
+            graphs[node.parent].append(node)
     for nodes in graphs.values():
-        if len(nodes) - len({node.name for node in nodes}) < ROUNDS_AT_THE_LIMIT - 1:
+        revisits = len(nodes) - len({node.name for node in nodes})
+        if revisits < ROUNDS_AT_THE_LIMIT - 1:
             continue
-        if not calls:
-            for kind in ("model", "tool", "retriever"):
-                for call in context.kinds.get(kind, ()):
-                    calls.setdefault(context.enclosing(call, "node"), []).append(call)
         steps = waves(context.run, sorted(nodes, key=lambda node: node.start))
-        if len(steps) >= ROUNDS_AT_THE_LIMIT and (finding := _examine(context, steps, calls)):
+        examine = (
+            _until_the_limit if _hit_limit(context.run.parent(nodes[0])) else _without_progress
+        )
+        if finding := examine(context, steps):
             yield finding
 
 
-def _examine(
-    context: RunContext, steps: list[list[Span]], calls: dict[Span | None, list[Span]]
-) -> Finding | None:
-    graph = context.run.parent(steps[0][0])
-    at_limit = graph is not None and "recursion limit" in (graph.error or "")[:200].lower()
-    if not at_limit:  # the usual case, settled on the least that can tell
-        digest = context.fingerprinter.digest
-        results = [
-            frozenset([(node.name, digest(_update(node))) for node in step]) for step in steps
-        ]
-        if max(Counter(results).values()) < ROUNDS:
-            return None
-    prompts: dict[tuple[str, int], Any] = {}
-    visits = {
-        node: _visit(context, node, calls.get(node, []), prompts) for step in steps for node in step
-    }
-    first, length, rounds = _longest_cycle([frozenset(map(visits.get, step)) for step in steps])
-    end = first + length * rounds
-    if at_limit and (rounds < ROUNDS_AT_THE_LIMIT or len(steps) - end >= length):
-        return _stuck_in_part(context, steps)
-    if rounds < ROUNDS and not at_limit:
+def _hit_limit(graph: Span | None) -> bool:
+    return graph is not None and "recursion limit" in (graph.error or "")[:200].lower()
+
+
+def _without_progress(context: RunContext, steps: _Steps) -> Finding | None:
+    if not _repeats_an_update(context, steps):  # the usual case, settled on the least that can tell
         return None
-
-    cycle = [node for step in steps[first : first + length] for node in step]
-    level: Level = "warning"
-    if not at_limit:
-        made = [call for node in cycle for call in calls.get(node, ())]
-        updates = [(node.name, _update(node)) for node in cycle]
-        if not all(node.raw_output or node.wrote == [] for node in cycle):
-            return None
-        if _was_polling(cycle, steps[end:], visits) or any(
-            is_waiting(*each) for each in updates + [(call.name, call.output) for call in made]
-        ):
-            return None
-        if not made and not _rewrites_text([update for _, update in updates]):
-            return None
-        # Code may get on in ways that no span shows, and a node that only asks may take votes.
-        kinds = {call.kind for call in made}
-        if "model" not in kinds or (length == 1 and len(kinds) == 1):
-            level = "note"
-    wasted = [node for step in steps[first + length : end] for node in step]
-    cost = spent(context.run.end_of(wasted[-1]) - wasted[0].start, sum(map(context.tokens, wasted)))
-    same = " with the same results" if any(node.raw_output for node in cycle) else ""
-    message = (
-        f"{_names(steps[first : first + length])} went round {rounds:,} times{same}"
-        f"{', until the recursion limit' if at_limit else ''}; the repeats took {cost}."
-    )
-    return found(wasted[0], "loop", level, message, *cycle)
-
-
-def _stuck_in_part(context: RunContext, steps: list[list[Span]]) -> Finding | None:
-    """At the recursion limit, one node that never changes its answer shows why."""
-    first, length, rounds = _longest_cycle([frozenset(n.name for n in step) for step in steps])
-    if rounds < ROUNDS_AT_THE_LIMIT:
+    visits = _visits(context, steps)
+    cycle = _longest_cycle(steps, [frozenset(map(visits.get, step)) for step in steps])
+    if cycle.rounds < ROUNDS or _learned_something(cycle, visits):
         return None
-    nodes = [node for step in steps[first:] for node in step]
-    visited = Counter(node.name for node in nodes)
-    answers: dict[str, set[int]] = {}
-    for node in nodes:
-        if update := _update(node):
-            answers.setdefault(node.name, set()).add(context.fingerprinter.digest(update))
-    stuck = [name for name, said in answers.items() if len(said) == 1 and visited[name] >= rounds]
-    if not stuck:
+    calls = _flat([context.calls_in(node) for node in cycle.nodes])
+    if _may_be_meant(cycle.nodes, calls):
         return None
-    message = (
-        f"{_names(steps[first : first + length])} went round {rounds:,} times, until the "
-        f"recursion limit, and {listed(stuck)} returned the same each time."
-    )
-    return found(next(node for node in nodes if node.name == stuck[0]), "loop", "warning", message)
+    # Code may get on in ways that no span shows, and a node that only asks may take votes.
+    kinds = {call.kind for call in calls}
+    only_asks = len(cycle.first_round) == len(kinds) == 1
+    return _finding(context, cycle, "note" if only_asks or "model" not in kinds else "warning")
 
 
-def _visit(
-    context: RunContext, node: Span, calls: list[Span], prompts: dict[tuple[str, int], Any]
-) -> _Visit:
-    """`prompts` keeps each node's last prompts from one visit to the next."""
+def _until_the_limit(context: RunContext, steps: _Steps) -> Finding | None:
+    visits = _visits(context, steps)
+    cycle = _longest_cycle(steps, [frozenset(map(visits.get, step)) for step in steps])
+    if cycle.rounds >= ROUNDS_AT_THE_LIMIT and len(cycle.after) < len(cycle.first_round):
+        return _finding(context, cycle, "warning", ", until the recursion limit")
+    cycle = _longest_cycle(steps, [frozenset(node.name for node in step) for step in steps])
+    if cycle.rounds < ROUNDS_AT_THE_LIMIT or not (stuck := _stuck_nodes(context, cycle)):
+        return None
+    names = listed(node.name for node in stuck)
+    message = f"{cycle}, until the recursion limit, and {names} returned the same each time."
+    return found(stuck[0], "warning", message)
+
+
+def _finding(context: RunContext, cycle: _Cycle, level: Level, ending: str = "") -> Finding:
+    wasted = _flat(cycle.repeats)
+    cost = spent(context.run.end_of(wasted[-1]) - wasted[0].start, context.tokens(wasted))
+    same = " with the same results" if any(node.raw_output for node in cycle.nodes) else ""
+    return found(wasted[0], level, f"{cycle}{same}{ending}; the repeats took {cost}.", *cycle.nodes)
+
+
+def _repeats_an_update(context: RunContext, steps: _Steps) -> bool:
     digest = context.fingerprinter.digest
-    said, learned = [digest(_update(node))], []
-    for call in calls:
-        if call.kind == "model":
-            prompt, place = call.input, (node.name, len(said))
-            last, prompts[place] = prompts.get(place, prompt), prompt
-            grew = isinstance(prompt, list) and isinstance(last, list) and extends(prompt, last)
-            said.append(digest([prompt[-1:] if grew else prompt, call.output]))
-        else:
-            learned.append(
-                hash((call.name, context.exactly.digest(call.input), digest(call.output)))
-            )
-    if len(said) == 1:
-        learned += said
-    return _Visit(node.name, hash(tuple(said)), hash(frozenset(learned)) if learned else None)
+    updates = [frozenset([(node.name, digest(_update(node))) for node in step]) for step in steps]
+    return max(Counter(updates).values()) >= ROUNDS
+
+
+def _stuck_nodes(context: RunContext, cycle: _Cycle) -> list[Span]:
+    """The first visit of each node that ran in every round, and never changed its answer."""
+    visits: dict[str, list[Span]] = defaultdict(list)
+    for node in _flat(cycle.first_round + cycle.repeats + cycle.after):
+        visits[node.name].append(node)
+    stuck = []
+    for nodes in visits.values():
+        answers = set(map(context.fingerprinter.digest, filter(None, map(_update, nodes))))
+        if len(answers) == 1 and len(nodes) >= cycle.rounds:
+            stuck.append(nodes[0])
+    return stuck
+
+
+def _visits(context: RunContext, steps: _Steps) -> dict[Span, _Visit]:
+    digest, exact = context.fingerprinter.digest, context.exact_fingerprinter.digest
+    last_prompts: dict[tuple[str, int], Any] = {}
+    visits = {}
+    for node in _flat(steps):
+        said, learned = [digest(_update(node))], []
+        for call in context.calls_in(node):
+            if call.kind == "model":
+                prompt, place = call.input, (node.name, len(said))
+                said.append(digest([_news(prompt, last_prompts.get(place, prompt)), call.output]))
+                last_prompts[place] = prompt
+            else:
+                learned.append(hash((call.name, exact(call.input), digest(call.output))))
+        if len(said) == 1:
+            learned += said
+        outcome = hash(frozenset(learned)) if learned else None
+        visits[node] = _Visit(node.name, hash(tuple(said)), outcome)
+    return visits
+
+
+def _news(prompt: Any, last: Any) -> Any:
+    grew = isinstance(prompt, list) and isinstance(last, list) and extends(prompt, last)
+    return prompt[-1:] if grew else prompt
 
 
 def _update(node: Span) -> Any:
@@ -148,29 +158,40 @@ def _update(node: Span) -> Any:
 
 def _newest(value: Any) -> Any:
     """Of a conversation, only its last message: the rest grows whether or not it gets anywhere."""
-    is_conversation = isinstance(value, list) and value and isinstance(value[-1], dict)
-    return value[-1:] if is_conversation and "role" in value[-1] else value
+    return value[-1:] if isinstance(value, list) and value and role_of(value[-1]) else value
 
 
-def _longest_cycle(steps: list[Any]) -> tuple[int, int, int]:
-    """The repeating stretch with the most rounds: its first step, a round's length, the rounds."""
-    keys, best = list(map(hash, steps)), (0, 1, 1)
+def _longest_cycle(steps: _Steps, contents: Sequence[Hashable]) -> _Cycle:
+    """The stretch of `steps` whose `contents` repeat for the most rounds."""
+    keys, (start, size, most) = list(map(hash, contents)), (0, 1, 1)
     for length in range(1, min(LONGEST_CYCLE, len(keys) // 2) + 1):
         first = 0
         for position in range(length, len(keys)):
             if keys[position] != keys[position - length]:
                 first = position - length + 1
-            elif (rounds := (position - first + 1) // length) > best[2]:
-                best = first, length, rounds
-    return best
+            elif (rounds := (position - first + 1) // length) > most:
+                start, size, most = first, length, rounds
+    end = start + size * most
+    return _Cycle(most, steps[start : start + size], steps[start + size : end], steps[end:])
 
 
-def _was_polling(cycle: list[Span], after: list[list[Span]], visits: dict[Span, _Visit]) -> bool:
-    """Whether the cycle ended because one of its nodes learned something new."""
-    known = {(node.name, visits[node].learned) for node in cycle}
+def _learned_something(cycle: _Cycle, visits: dict[Span, _Visit]) -> bool:
+    """Whether the cycle ended because one of its nodes learned something new: it was polling."""
+    known = {(node.name, visits[node].learned) for node in cycle.nodes}
     names = {name for name, learned in known if learned is not None}
-    later = [visits[node] for step in after[: 2 * LONGEST_CYCLE] for node in step]
-    return any(v.name in names and (v.name, v.learned) not in known for v in later)
+    later = [visits[node] for node in _flat(cycle.after[: 2 * LONGEST_CYCLE])]
+    return any(each.name in names and (each.name, each.learned) not in known for each in later)
+
+
+def _may_be_meant(nodes: list[Span], calls: list[Span]) -> bool:
+    """Whether a round says that it waits, or may get on in a way that the log does not show."""
+    if not all(node.raw_output or node.wrote == [] for node in nodes):
+        return True
+    updates = list(map(_update, nodes))
+    results = zip(nodes + calls, updates + [call.output for call in calls], strict=True)
+    if any(is_waiting(span.name, result) for span, result in results):
+        return True
+    return not calls and not _rewrites_text(updates)
 
 
 def _rewrites_text(updates: list[Any]) -> bool:
@@ -179,5 +200,5 @@ def _rewrites_text(updates: list[Any]) -> bool:
     return bool(values) and all(isinstance(value, str | bool) for value in values)
 
 
-def _names(steps: list[list[Span]]) -> str:
-    return " → ".join(listed(dict.fromkeys(node.name for node in step)) for step in steps)
+def _flat(steps: _Steps) -> list[Span]:
+    return list(chain.from_iterable(steps))

@@ -1,5 +1,6 @@
 """`missing-usage`: streamed calls that reported no token counts."""
 
+import re
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
@@ -10,31 +11,22 @@ from tracetui.spans.model.span import Span
 
 _ADVICE = "; with OpenAI's API, stream_usage=True on the model brings them back."
 # An unknown provider gets the advice: most are built on OpenAI's client.
-_WITHOUT_THE_OPTION = (
-    "huggingface",
-    "ollama",
-    "llama",
-    "google",
-    "amazon",
-    "mistral",
-    "cohere",
-    "groq",
-)
+_WITHOUT_THE_OPTION = re.compile("huggingface|o?llama|google|amazon|mistral|cohere|groq")
 
 
 def find(context: RunContext) -> Iterator[Finding]:
     uncounted: dict[str, list[Span]] = {}
     for span in context.run.calls.models:
         if span.usage is None and span.status == "ok" and _was_streamed(span):
-            wrapper = context.enclosing(span, "model")
+            wrapper = context.wrapper(span)
             if wrapper is None or wrapper.usage is None:
                 uncounted.setdefault(called(span), []).append(span)
     for model, spans in uncounted.items():
         params = spans[0].params
         provider = str(params.get("provider")) if isinstance(params, dict) else ""
         message = f"{units.plural(len(spans), 'streamed call')} to {model} reported no token counts"
-        message += "." if provider.startswith(_WITHOUT_THE_OPTION) else _ADVICE
-        yield found(spans[0], "missing-usage", "note", message, *spans)
+        message += "." if _WITHOUT_THE_OPTION.match(provider) else _ADVICE
+        yield found(spans[0], "note", message, *spans)
 
 
 def _was_streamed(model: Span) -> bool:

@@ -1,12 +1,13 @@
 """`prompt-growth`: a step's prompts get much larger from call to call."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.fingerprint import extends
-from tracetui.spans.analysis.tool_calls.parse import as_message, text_of
 from tracetui.spans.findings.finding import Finding, Level, found
+from tracetui.spans.genai.messages import read_message
 from tracetui.spans.model.span import Span
 
 LARGE = 4_000
@@ -22,13 +23,7 @@ _CHARACTERS_PER_TOKEN = 4
 def find(context: RunContext) -> Iterator[Finding]:
     if len(context.run.calls.models) < 2:
         return
-    in_turn: list[Span] = []
-    by_step: dict[tuple[str, str | None], list[Span]] = {}
-    for model in sorted(context.run.calls.models, key=lambda model: model.start):
-        step = context.enclosing(model, "node") or model
-        for calls in (in_turn, by_step.setdefault((step.name, model.model), [])):
-            if model.status == "ok" and (not calls or not context.side_by_side(calls[-1], model)):
-                calls.append(model)
+    in_turn, by_step = _sequences(context)
     growths = (_growth(f" of {name}", calls) for (name, _), calls in by_step.items())
     findings = list(filter(None, growths))
     yield from findings
@@ -37,26 +32,43 @@ def find(context: RunContext) -> Iterator[Finding]:
         yield whole
 
 
+def _sequences(context: RunContext) -> tuple[list[Span], dict[tuple[str, str | None], list[Span]]]:
+    """The calls that followed one another: in the whole run, and by step and model."""
+    in_turn: list[Span] = []
+    by_step: dict[tuple[str, str | None], list[Span]] = defaultdict(list)
+    for model in sorted(context.run.calls.models, key=lambda model: model.start):
+        step = context.enclosing(model, "node") or model
+        for calls in (in_turn, by_step[step.name, model.model]):
+            if model.status == "ok" and not (calls and context.side_by_side(calls[-1], model)):
+                calls.append(model)
+    return in_turn, by_step
+
+
 def _growth(whose: str, calls: list[Span]) -> Finding | None:
     if len(calls) < 2:
         return None
     counted = [call.usage.input for call in calls if call.usage]
-    exact = len(counted) == len(calls)
-    sizes = counted if exact else _estimates(calls)
+    about, sizes = ("", counted) if len(counted) == len(calls) else ("about ", _estimates(calls))
     first, last = _steepest_rise(sizes)
-    rise = sizes[first : last + 1]
-    needed = GROWTH if len(rise) > 2 else GROWTH_IN_ONE_CALL
-    if rise[-1] < LARGE or not rise[0] or rise[-1] < needed * rise[0]:
+    if not _is_steep(rise := sizes[first : last + 1]):
         return None
-    doubled = groupby(after >= DOUBLING * before for before, after in pairwise(rise))
-    runaway = any(did and len(list(streak)) >= DOUBLINGS for did, streak in doubled)
+    level: Level = "warning" if (runaway := _keeps_doubling(rise)) else "note"
     message = (
-        f"The prompt{whose} grew from {'' if exact else 'about '}{rise[0]:,} to {rise[-1]:,} tokens"
+        f"The prompt{whose} grew from {about}{rise[0]:,} to {rise[-1]:,} tokens"
         f" over {len(rise):,} calls{', doubling again and again' if runaway else ''};"
         f" together they read {sum(rise):,}."
     )
-    level: Level = "warning" if runaway else "note"
-    return found(calls[last], "prompt-growth", level, message, calls[first], tokens=rise)
+    return found(calls[last], level, message, calls[first], tokens=rise)
+
+
+def _is_steep(rise: list[int]) -> bool:
+    needed = GROWTH if len(rise) > 2 else GROWTH_IN_ONE_CALL
+    return rise[0] > 0 and rise[-1] >= max(LARGE, needed * rise[0])
+
+
+def _keeps_doubling(rise: list[int]) -> bool:
+    doubled = groupby(after >= DOUBLING * before for before, after in pairwise(rise))
+    return any(did and len(list(streak)) >= DOUBLINGS for did, streak in doubled)
 
 
 def _steepest_rise(sizes: list[int]) -> tuple[int, int]:
@@ -81,7 +93,7 @@ def _estimates(calls: list[Span]) -> list[int]:
         if not extends(messages, before):
             before, length = [], 0
         for message in messages[len(before) :]:
-            length += len(text_of(as_message(message).get("content")))
+            length += len(read_message(message).text)
         before = messages
         sizes.append(length // _CHARACTERS_PER_TOKEN)
     return sizes

@@ -5,22 +5,25 @@ from collections.abc import Iterator
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.display.labels import label
 from tracetui.spans.findings.finding import Finding, found, spent
+from tracetui.spans.model.span import Span
 
-_OUTCOMES = {"ok": "succeeded on attempt", "error": "still failed on attempt"}
+_OUTCOMES = {"ok": "succeeded on", "error": "still failed on"}
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    chained = set()
-    for *failed, last in context.attempts:
-        chained.update([*failed, last])
-        cost = spent(last.start - failed[0].start, sum(map(context.tokens, failed)))
-        outcome = _OUTCOMES.get(last.status, "reached attempt")
+    reported = set()
+    for *failed, last in context.retried_steps:
+        reported.update([*failed, last])
+        cost = spent(last.start - failed[0].start, context.tokens(failed))
         message = (
-            f"{label(last)} {outcome} {last.attempt or len(failed) + 1}; "
+            f"{_outcome(last, last.attempt or len(failed) + 1)}; "
             f"the earlier {'ones' if failed[1:] else 'one'} cost {cost}, waiting included."
         )
-        yield found(last, "retry", "note", message, *failed, errors=[span.error for span in failed])
+        yield found(last, "note", message, *failed, errors=[span.error for span in failed])
     for span in context.run.spans:
-        if span.attempt and span.attempt > 1 and span not in chained:
-            outcome = _OUTCOMES.get(span.status, "reached attempt")
-            yield found(span, "retry", "note", f"{span.name} {outcome} {span.attempt}.")
+        if span.attempt and span.attempt > 1 and span not in reported:
+            yield found(span, "note", f"{_outcome(span, span.attempt)}.")
+
+
+def _outcome(span: Span, attempt: int) -> str:
+    return f"{label(span)} {_OUTCOMES.get(span.status, 'reached')} attempt {attempt}"

@@ -6,28 +6,24 @@ from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import called
 from tracetui.spans.findings.finding import Finding, found
+from tracetui.spans.genai.replies import is_cut_off
+from tracetui.spans.genai.requests import token_limit
+from tracetui.spans.model.span import Span
 
-_CUT = {"length", "max_tokens", "max_output_tokens", "model_length", "token_limit"}
-_CUT |= {"model_context_window_exceeded"}
 ON_PURPOSE = 5
 """A limit of this many tokens asks for a label, and expects the cut."""
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    cut = [span for span in context.kinds["model"] if (span.finish or "").lower() in _CUT]
-    wrappers = {context.enclosing(span, "model") for span in cut}
-    for span in cut:
-        if span in wrappers:
-            continue
-        params = span.params if isinstance(span.params, dict) else {}
-        limit = params.get("max_tokens") or params.get("max_completion_tokens")
-        limit = limit if isinstance(limit, int) else None
-        tokens = limit or (span.usage and span.usage.output)
-        after = f", after {units.plural(tokens, 'token')}" if tokens else ""
-        yield found(
-            span,
-            "truncated",
-            "note" if limit and limit <= ON_PURPOSE else "warning",
-            f"The reply of {called(span)} was cut at its token limit{after}.",
-            finish=span.finish,
-        )
+    cut = [span for span in context.kinds["model"] if is_cut_off(span.finish)]
+    wrappers = set(map(context.wrapper, cut))
+    return (_finding(span) for span in cut if span not in wrappers)
+
+
+def _finding(model: Span) -> Finding:
+    limit = token_limit(model.params)
+    tokens = limit or (model.usage and model.usage.output)
+    after = f", after {units.plural(tokens, 'token')}" if tokens else ""
+    message = f"The reply of {called(model)} was cut at its token limit{after}."
+    is_meant = limit is not None and limit <= ON_PURPOSE
+    return found(model, "note" if is_meant else "warning", message, finish=model.finish)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
-from tracetui.spans.analysis.related_spans import LONG_SILENCE, last_heard
+from tracetui.spans.analysis.related_spans import LONG_SILENCE, innermost, last_heard
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
 from tracetui.spans.findings.finding import Finding, found
@@ -11,43 +11,35 @@ from tracetui.spans.model.span import Span
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    run = context.run
-    root = run.root
-
-    def is_open(span: Span) -> bool:
-        if span.status == "cancelled":
-            # Under asyncio, Ctrl-C reaches a step as a cancellation, just as a timeout does.
-            return _by_ctrl_c(span) or (root.status == "cancelled" and _by_asyncio(span))
-        return span.status in ("running", "unfinished")
-
-    # A cancellation leaves a traceback only on some of the spans that it passes through.
-    waiting: set[str | None] = set()
-    for span in reversed(run.spans):
-        if span.id in waiting or is_open(span):
-            waiting.add(span.parent)
-    for span in run.spans:
-        if span.id in waiting or not is_open(span):
-            continue
-        node = None if span.kind == "node" else context.enclosing(span, "node")
-        step = label(span) if node is None else f"{label(span)}, in {node.name},"
+    run, root = context.run, context.run.root
+    for span in innermost(run, lambda span: _is_open(span, root)):
+        step = _step(context, span)
         if span.status == "running":
             if run.end_of(span) - (heard := last_heard(span)) >= LONG_SILENCE:
-                message = f"{step} is still running, and silent since {units.clock(heard)}."
-                yield found(span, "unfinished", "note", message)
+                since = units.clock(heard)
+                yield found(span, "note", f"{step} is still running, and silent since {since}.")
         elif span.status == "cancelled":
-            took = units.duration(context.took(span))
+            took = units.duration(context.duration(span))
             cause = "Ctrl-C stopped it" if _by_ctrl_c(span) else "the run was cancelled"
-            yield found(span, "unfinished", "note", f"{step} had run for {took} when {cause}.")
+            yield found(span, "note", f"{step} had run for {took} when {cause}.")
         elif root.end is not None:
-            yield found(span, "unfinished", "note", f"{step} has no end in the log.")
+            yield found(span, "note", f"{step} has no end in the log.")
         else:
-            message = f"{step} was still running when the writer died."
-            yield found(span, "unfinished", "error", message)
+            yield found(span, "error", f"{step} was still running when the writer died.")
+
+
+def _step(context: RunContext, span: Span) -> str:
+    node = None if span.kind == "node" else context.enclosing(span, "node")
+    return f"{label(span)}, in {node.name}," if node else label(span)
+
+
+def _is_open(span: Span, root: Span) -> bool:
+    if span.status != "cancelled":
+        return span.status in ("running", "unfinished")
+    # Under asyncio, Ctrl-C reaches a step as a cancellation, just as a timeout does.
+    by_asyncio = root.status == "cancelled" and "CancelledError" in (span.traceback or "")
+    return by_asyncio or _by_ctrl_c(span)
 
 
 def _by_ctrl_c(span: Span) -> bool:
     return "KeyboardInterrupt" in (span.traceback or "")
-
-
-def _by_asyncio(span: Span) -> bool:
-    return "CancelledError" in (span.traceback or "")
