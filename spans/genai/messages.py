@@ -99,6 +99,12 @@ def text_of(content: Any) -> str:
     return "".join([first(block, *_TEXT_KEYS) or "" for kind, block in kinds if kind == "text"])
 
 
+def streamed_reasoning(content: Any, extras: Object) -> str:
+    """The reasoning in a streamed piece: among its blocks, or in a field beside them."""
+    blocks = [block for kind, block in map(_kind_of, objects(content)) if kind == "reasoning"]
+    return "".join(reasoning_in(blocks) or reasoning_in(first(extras, *_REASONING_KEYS)))
+
+
 def reasoning_in(value: Any) -> list[str]:
     """The readable text of a reasoning block or field. Signatures and encrypted parts are none."""
     if isinstance(value, dict):

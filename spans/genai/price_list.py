@@ -28,7 +28,7 @@ _COUNTS = {
     "file_searches": ("storage_searches", 0),
 }
 # A cloud's clients carry the model's maker in their names too, as `anthropic-bedrock` does.
-_CLOUDS = {"azure": "azure", "bedrock": "aws", "vertex": "google"}
+_CLOUDS = {"azure": "azure", "bedrock": "aws", "mantle": "aws", "vertex": "google"}
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 

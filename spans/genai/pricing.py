@@ -2,14 +2,11 @@
 
 from functools import lru_cache
 
+from tracetui.spans.genai.providers import LOCAL
 from tracetui.spans.genai.tariff import Tariff
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Cost, Usage
-
-_LOCAL = frozenset(
-    ["ollama", "ollama_chat", "llamacpp", "llama_cpp", "gpt4all", "lm_studio", "lmstudio", "mlx"]
-)
 
 
 def run_cost(run: Run) -> Cost:
@@ -67,7 +64,7 @@ def call_price(
 
 @lru_cache(maxsize=1024)
 def _is_local(model: str, provider: str | None) -> bool:
-    return (provider or "").lower() in _LOCAL or model.partition("/")[0] in _LOCAL
+    return (provider or "").lower() in LOCAL or model.partition("/")[0] in LOCAL
 
 
 @lru_cache(maxsize=1024)

@@ -83,10 +83,10 @@ def read_outcome(details: Object, content: Any = None) -> Outcome:
     cost = reported_cost(raw)
     return Outcome(
         usage,
-        _finish(details),
-        _word(details, _MODELS),
+        _once(_finish(details)),
+        _once(_word(details, _MODELS)),
         _word(details, _IDS),
-        _service_tier(details, raw),
+        _once(_service_tier(details, raw)),
         reported_cost(details) if cost is None else cost,
     )
 
@@ -96,6 +96,11 @@ def _word(details: Object, keys: tuple[str, ...]) -> str | None:
         if (word := details.get(key)) and isinstance(word, str):
             return word
     return None
+
+
+def _once(word: str | None) -> str | None:
+    """LangChain joins what several chunks say, which makes `lengthlength` of a repeated word."""
+    return word and word[: (word + word).find(word, 1)]
 
 
 def _finish(details: Object) -> str | None:

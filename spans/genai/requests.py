@@ -9,13 +9,16 @@ from tracetui.spans.genai.types import Message, Request, ToolSchema
 
 _PROMPTS = ("messages", "contents", "prompts", "prompt", "input")
 _INSTRUCTIONS = ("system", "system_instruction", "systemInstruction", "instructions")
-_GROUPS = ("config", "generationConfig", "generation_config", "inferenceConfig", "options")
+_GROUPS = (
+    *("config", "generationConfig", "generation_config", "inferenceConfig", "options"),
+    *("model_kwargs", "additional_model_request_fields", "additionalModelRequestFields"),
+)
 _TOKEN_LIMITS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens"),
     *("num_predict", "maxTokens", "maxOutputTokens"),
 )
 # Listed one by one, because keys hide in headers, base URLs and extra bodies.
-SAFE_PARAMS = frozenset(
+_SAFE_PARAMS = frozenset(
     [
         *_TOKEN_LIMITS,
         *("temperature", "top_p", "top_k", "min_p", "topP", "topK", "n", "seed"),
@@ -61,7 +64,7 @@ def safe_params(params: Object) -> Object:
     """The parameters that shape a reply and cannot hold a credential."""
     if not params.keys().isdisjoint(_GROUPS):
         params = _ungrouped(params)
-    return {key: item for key, item in params.items() if key in SAFE_PARAMS and item is not None}
+    return {key: item for key, item in params.items() if key in _SAFE_PARAMS and item is not None}
 
 
 def token_limit(params: Any) -> int | None:
@@ -69,12 +72,18 @@ def token_limit(params: Any) -> int | None:
     return as_count(first(_ungrouped(as_object(params)), *_TOKEN_LIMITS)) or None
 
 
+def caches_for_an_hour(holders: list[Object]) -> bool:
+    """Whether these parts of a request mark places for Claude's cache, all with that lifetime."""
+    marks = [as_object(each["cache_control"]) for each in holders if each.get("cache_control")]
+    return {mark.get("ttl") for mark in marks} == {"1h"}
+
+
 def _ungrouped(params: Object) -> Object:
     """A copy, with the parameters that a provider nests moved to the top."""
     params = dict(params)
     for group in _GROUPS:
         if isinstance(params.get(group), dict):
-            params |= params.pop(group)
+            params |= {key: item for key, item in params.pop(group).items() if item is not None}
     return params
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from tracetui.spans.genai.coerce import Object, filled
 from tracetui.spans.model.usage import Usage
@@ -100,6 +100,20 @@ class Outcome(Struct, gc=False):
     service_tier: str | None = None
     cost: float | None = None
     """US dollars, where the provider reports them."""
+
+    def to_log(self, requested: str | None) -> Object:
+        """As the fields of a span whose request named this model, if any."""
+        fields: Object = {}
+        if self.usage and self.usage.total:  # some hosts send zeros when they do not count
+            fields["usage"] = to_builtins(self.usage)
+        for name in ("finish", "response_id", "service_tier", "cost"):
+            if (value := getattr(self, name)) is not None:
+                fields[name] = value
+        if self.model and self.model != requested:
+            fields |= (
+                {"meta": {"response_model": self.model}} if requested else {"model": self.model}
+            )
+        return fields
 
 
 class Reply(Struct):

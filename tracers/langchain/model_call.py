@@ -1,0 +1,185 @@
+"""What LangChain says of one model call, as its span's fields, payloads and streamed pieces."""
+
+from collections.abc import Sequence
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from tracetui.spans.genai.coerce import objects
+from tracetui.spans.genai.messages import streamed_reasoning, text_of
+from tracetui.spans.genai.providers import provider_at
+from tracetui.spans.genai.replies import read_outcome, read_reply
+from tracetui.spans.genai.requests import caches_for_an_hour, safe_params
+from tracetui.spans.genai.tool_schemas import read_tools
+from tracetui.spans.genai.types import Outcome
+from tracetui.spans.genai.usage import usage_of
+from tracetui.spans.model.span import Part
+from tracetui.spans.model.usage import Usage, total_usage
+from tracetui.tracers.recorder.run_writer import Fields
+
+if TYPE_CHECKING:
+    from langchain_core.outputs import LLMResult
+
+Pieces = Sequence[tuple[Part | None, str]]
+"""Streamed text, each piece with the part of the reply that it belongs to."""
+
+_STANDARD = {
+    "ls_provider": "provider",
+    "ls_temperature": "temperature",
+    "ls_max_tokens": "max_tokens",
+}
+# These clients tell callbacks none of their parameters, such as `num_ctx`.
+_SILENT = ("ollama", "amazon_bedrock")
+_DELTAS: dict[str, tuple[Part | None, str]] = {
+    "text-delta": (None, "text"),
+    "reasoning-delta": ("reasoning", "reasoning"),
+    "tool-call-delta": ("arguments", "args"),
+}
+_SIGN_OF_LIFE: Pieces = ((None, ""),)
+
+
+class ModelCall:
+    """Made at a call's start. `fields` and `payloads` are those of its span's start."""
+
+    __slots__ = ("_counts", "_finish", "_has_tokens", "_request", "fields", "payloads")
+
+    def __init__(
+        self, prompt: list[Any], invocation: Fields, metadata: Fields, sender: FrameType | None
+    ) -> None:
+        """`sender` is the frame of the model's method that sent the callback."""
+        self._request = prompt, invocation
+        self._counts: list[Fields] = []
+        self._finish: str | None = None
+        self._has_tokens = False
+        params = {
+            ours: metadata[key] for key, ours in _STANDARD.items() if metadata.get(key) is not None
+        }
+        if params.get("provider") in _SILENT:
+            params |= safe_params(_settings(sender))
+        params |= safe_params(invocation)
+        self.fields = _start_fields(_model(invocation, metadata, sender), params, sender)
+        self.payloads: Fields = {"input": prompt, "params": params} if params else {"input": prompt}
+        if offered := invocation.get("tools") or invocation.get("functions"):
+            tools = read_tools(offered)
+            if all(tool.name for tool in tools):  # part of the list would make calls look wrong
+                self.payloads["tools"] = [tool.to_log() for tool in tools]
+
+    def token(self, token: Any, chunk: Any) -> Pieces:
+        """Take the arguments of `on_llm_new_token`. Never empty, as each is a sign of life."""
+        self._has_tokens = True
+        try:
+            fields = chunk.message.__dict__
+            if fields["usage_metadata"]:
+                self._counts.append(fields["usage_metadata"])
+            if chunk.generation_info and not self._finish:
+                self._finish = chunk.generation_info.get("finish_reason")
+            is_plain = not (fields["tool_call_chunks"] or fields["additional_kwargs"])
+        except (AttributeError, KeyError):  # not a chat model's chunk
+            return ((None, text_of(token)),)
+        if is_plain and token and type(token) is str:
+            return ((None, token),)
+        return _pieces(token, fields)
+
+    def event(self, event: Any) -> Pieces:
+        """Take a protocol event. Many clients send tokens as well, which then have the text."""
+        match event:
+            case {"delta": {"type": str(kind)} as delta} if not self._has_tokens:
+                part, key = _DELTAS.get(kind, (None, "text"))
+                return ((part, text_of(delta.get(key))),)
+        return ()
+
+    def ended(self, result: "LLMResult") -> tuple[Fields, Any]:
+        """The fields of the span's end, and its output. Each choice repeats the usage."""
+        if not (result.generations and result.generations[0]):
+            return self._end_fields(Outcome()), None
+        choice = result.generations[0][0]
+        message = getattr(choice, "message", None)
+        stored = message.__dict__ if message is not None else {}
+        counts = stored.get("usage_metadata")
+        details = {
+            **(result.llm_output or {}),
+            **(choice.generation_info or {}),
+            **stored.get("response_metadata", {}),
+            "usage_metadata": counts,
+        }
+        fields = self._end_fields(read_outcome(details, stored.get("content")))
+        if counts and counts.get("total_cost") == 0:  # how LangChain marks a reply from its cache
+            fields["cached"] = True
+        return fields, {"role": "assistant", "content": choice.text} if message is None else message
+
+    def failed(self, error: BaseException, result: "LLMResult | None") -> tuple[Fields, Any]:
+        """As `ended`, for what was paid for before `error`. The output is None with no reply."""
+        document = _refused_reply(error, result)
+        if document is None:
+            return self._end_fields(Outcome()), None
+        reply = read_reply(document)
+        return self._end_fields(reply.outcome), reply.message.to_log()
+
+    def _end_fields(self, outcome: Outcome) -> Fields:
+        if self._has_tokens:
+            outcome.usage = self._streamed_usage(outcome.usage)
+            outcome.finish = self._finish or outcome.finish
+        return outcome.to_log(self.fields.get("model"))
+
+    def _streamed_usage(self, usage: Usage | None) -> Usage | None:
+        """`usage` is LangChain's sum over the chunks, which a call that failed does not have."""
+        if _are_running_totals(self._counts):
+            usage = usage_of(self._counts[-1])
+        usage = usage or total_usage(map(usage_of, self._counts))
+        if usage and usage.cache_write and self._caches_for_an_hour():
+            return replace(usage, cache_write_1h=usage.cache_write)  # Claude's streams do not say
+        return usage
+
+    def _caches_for_an_hour(self) -> bool:
+        prompt, invocation = self._request
+        contents = (getattr(message, "content", None) for message in prompt)
+        blocks = [block for content in contents for block in objects(content)]
+        return caches_for_an_hour([invocation, *objects(invocation.get("tools")), *blocks])
+
+
+def _settings(sender: FrameType | None) -> Fields:
+    """The stored fields of the model."""
+    return getattr(sender and sender.f_locals.get("self"), "__dict__", {})
+
+
+def _model(invocation: Fields, metadata: Fields, sender: FrameType | None) -> Any:
+    name = metadata.get("ls_model_name") or invocation.get("model") or invocation.get("model_name")
+    return name or invocation.get("model_id") or _settings(sender).get("model_id")  # Hugging Face
+
+
+def _start_fields(model: Any, params: Fields, sender: FrameType | None) -> Fields:
+    provider = params.get("provider")
+    if provider == "openai" and isinstance(url := _settings(sender).get("openai_api_base"), str):
+        provider = provider_at(url) or provider
+    tier = "fast" if params.get("speed") == "fast" else params.get("service_tier")
+    fields = {"model": model, "provider": provider, "service_tier": tier}
+    return {name: value for name, value in fields.items() if value and type(value) is str}
+
+
+def _pieces(token: Any, fields: Fields) -> Pieces:
+    calls = objects(fields["tool_call_chunks"])
+    pieces: Pieces = (
+        ("reasoning", streamed_reasoning(fields["content"], fields["additional_kwargs"])),
+        (None, text_of(token) or text_of(fields["content"])),
+        ("arguments", "".join([text_of(call.get("args")) for call in calls])),
+    )
+    return [piece for piece in pieces if piece[1]] or _SIGN_OF_LIFE
+
+
+def _are_running_totals(counts: list[Fields]) -> bool:
+    """Some hosts give the counts so far on every chunk, which LangChain then adds up."""
+    return len(counts) > 1 and counts[-1]["input_tokens"] == counts[-2]["input_tokens"] != 0
+
+
+def _refused_reply(error: BaseException, result: "LLMResult | None") -> Any:
+    """The provider's reply, if one came whole and the client then could not parse it."""
+    for generations in result.generations if result else ():
+        for generation in generations:
+            match getattr(generation, "message", generation).__dict__.get("response_metadata"):
+                case {"status_code": 200, "body": dict(body)}:
+                    return body
+    completion: Any = error.__dict__.get("completion")  # on OpenAI's `LengthFinishReasonError`
+    if type(completion).__module__.startswith("openai."):
+        return completion.model_dump(warnings=False)
+    return None
