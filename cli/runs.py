@@ -50,7 +50,7 @@ def _row(run: Summary, room: int) -> tuple[str, ...]:
     return (
         short_id(run.trace),
         units.clock(run.start, date=True),
-        run.status,
+        f"{run.status}, incomplete" if run.incomplete else run.status,
         "-" if took is None else units.duration(took),
         str(run.spans),
         str(run.errors),

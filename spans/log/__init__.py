@@ -21,7 +21,8 @@ from tracetui.spans.log.read_errors import (
     file_problems,
 )
 from tracetui.spans.log.run_reader import RunReader, read_run
-from tracetui.spans.log.source import Rewritten, Source
+from tracetui.spans.log.source import Rewritten
+from tracetui.spans.log.sources import Sources
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import ids_meant
 from tracetui.spans.model.input_preview import what_was_asked
@@ -34,8 +35,8 @@ Result = TypeVar("Result")
 class Log:
     """Nothing is read until `read` or `read_all` is called. Use those from one thread only.
 
-    `run`, `summary` and `revision` may be called from others. They raise `KeyError` for a run that
-    is gone, as all are when `generation` changes.
+    `run`, `summary` and `revision` may be called from others. They raise `RunGone` for a run that
+    has joined another, or whose file was truncated or replaced.
     """
 
     def __init__(self, paths: Iterable[str | os.PathLike[str]], *, follow: bool = False) -> None:
@@ -44,16 +45,15 @@ class Log:
         self.version = 0
         """Grows whenever anything changes."""
         self.generation = 0
-        """Grows when a file was truncated or replaced, and the log is read anew."""
-        self._follow = follow
-        self._sources: dict[str, Source] = {}
-        self._start_over()
+        """Grows when a file was truncated or dropped, and the log is read anew."""
+        self._sources = Sources(self.paths, follow=follow)
+        self.index, self._order = Index(self._sources.all), RunOrder()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for source in self._sources.values():
+        for source in self._sources.all:
             source.close()
 
     def __len__(self) -> int:
@@ -63,16 +63,31 @@ class Log:
         entry = self.index.shard.entries.get(trace)
         return entry is not None and entry.start != NO_SPAN
 
-    def read(self, seconds: float) -> bool:
+    def read(self, seconds: float, *, keep_deleted: bool = False) -> bool:
         """Look for changes, and index for about `seconds`. Returns whether more is waiting."""
         deadline = time.monotonic() + seconds
         self.poll()
+        if not keep_deleted:
+            self.release_deleted()
         while not self.index.complete:
-            self.index.step()
+            try:
+                self.index.step()
+            except Rewritten:
+                self._start_over()
             self.version += 1
             if time.monotonic() > deadline:
                 break
         return not self.complete
+
+    def release_deleted(self) -> None:
+        """Drop the files that were rotated away and then deleted, to free the disk and memory."""
+        if any(source.is_spent for source in self._sources.all):
+            self._start_over(keep_deleted=False)
+
+    def add(self, path: str) -> None:
+        """Take in the file that is at `path` now, if any, as one that was rotated away."""
+        self._sources.add(path)
+        self.index.catch_up()
 
     def read_all(self, *, fork: bool = False) -> None:
         """Index all that there is now. Raises `InputError` if that is no trace, or not there."""
@@ -92,23 +107,18 @@ class Log:
 
     def poll(self) -> None:
         """Find new files and lines, without indexing them."""
-        before = [(source.problem, source.missing) for source in self._sources.values()]
+        before = [(source.problem, source.missing) for source in self._sources.all]
         try:
-            for source in self.index.sources:
-                source.poll()
-                for file in source.files:
-                    self._add_source(file, named=False)
+            self._sources.poll()
         except Rewritten:
-            self.generation += 1
             self._start_over()
-            self.poll()
         self.index.catch_up()
-        if before != [(source.problem, source.missing) for source in self._sources.values()]:
+        if before != [(source.problem, source.missing) for source in self._sources.all]:
             self.version += 1
 
     def poll_all(self) -> None:
         self.poll()
-        for source in self._sources.values():
+        for source in self._sources.all:
             while source.unpacking:
                 source.poll()
         self.index.catch_up()
@@ -116,11 +126,11 @@ class Log:
     @property
     def complete(self) -> bool:
         """Whether all that is there has been indexed. Until then, summaries are provisional."""
-        return self.index.complete and not any(s.unpacking for s in self._sources.values())
+        return self.index.complete and not any(s.unpacking for s in self._sources.all)
 
     @property
     def progress(self) -> float:
-        sources = self._sources.values()
+        sources = self._sources.all
         indexed = 1 - self.index.unread_bytes / (sum(source.end for source in sources) or 1)
         return indexed * sum(source.share_unpacked for source in sources) / (len(sources) or 1)
 
@@ -148,7 +158,7 @@ class Log:
 
     def revision(self, trace: str) -> int:
         """The run's size in bytes, which grows whenever it gains a line."""
-        return self.index.shard.entries[trace].size
+        return self.index.entry(trace).size
 
     def run(self, trace: str) -> Run:
         """The run as it is now, read anew. Nothing is cached."""
@@ -179,14 +189,16 @@ class Log:
 
     def summary(self, trace: str, *, exact: bool = True) -> Summary:
         """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""
-        entry = self.index.shard.entries[trace]
-        if exact and not entry.is_exact():
+        entry = self.index.entry(trace)
+        if exact and not (entry.is_exact() and self.index.has_all_values(trace)):
             return recount(self.index, trace) or self.run(trace).summary
         if entry.asked is None and entry.root_line:
-            entry.asked = self._asked(trace, self.index.read(*entry.root_line))
+            entry.asked = self._asked(trace, *entry.root_line)
         return entry.summary(trace)
 
-    def _asked(self, trace: str, line: bytes) -> str:
+    def _asked(self, trace: str, low: int, high: int) -> str:
+        line = self.index.read(low, high)
+        self.index.source_at(low).verify()
         with contextlib.suppress(ValueError):
             for record in read_line(line):
                 if not record.parent and record.trace in (trace, None):
@@ -202,8 +214,12 @@ class Log:
         return bad_lines(self.index, most)
 
     def problems(self) -> list[Problem]:
-        """What keeps whole files from being read: missing, unreadable, cut short, or no trace."""
+        """Files that are missing, unreadable, cut short or no trace, and an API's missing pages."""
         return file_problems(self.index)
+
+    def gaps(self) -> list[str]:
+        """Why runs that belong in the log are not in it. No check of it can then pass."""
+        return [problem.text for problem in self.problems() if problem.is_gap]
 
     def notes(self, most: int = 3) -> list[str]:
         """What was left out, for a user who was given the rest."""
@@ -213,17 +229,9 @@ class Log:
             notes.append(f"{more:,} more bad lines were skipped")
         return [problem.text for problem in self.problems()] + notes
 
-    def _start_over(self) -> None:
-        for path, source in list(self._sources.items()):
-            if not source.is_pipe:  # which cannot be read twice
-                self._sources.pop(path).close()
-        self.index = Index(list(self._sources.values()))
+    def _start_over(self, *, keep_deleted: bool = True) -> None:
+        self._sources.start_over(keep_deleted=keep_deleted)
+        self.index, self._order = Index(self._sources.all), RunOrder()
+        self.generation += 1
         self.version += 1
-        self._order = RunOrder()
-        for path in self.paths:
-            self._add_source(path, named=True)
-
-    def _add_source(self, path: str, *, named: bool) -> None:
-        if path not in self._sources:
-            self._sources[path] = source = Source(path, follow=self._follow, named=named)
-            self.index.sources.append(source)
+        self.poll()

@@ -12,7 +12,8 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 from typing import Any, Literal
 
-from tracetui.spans.log.parse import PADDING
+from tracetui.spans.importers.pages import Page
+from tracetui.spans.log.parse import PADDING, import_document
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.json_codec import decode_at, dumps
 
@@ -63,19 +64,24 @@ def _layout_of_json(head: bytes, at: int) -> Layout | None:
     return "lines" if head[at:end].rstrip(PADDING).endswith(b"}") else "documents"
 
 
-def unpack(chunks: Iterator[bytes], line_numbers: "array[int]", packed: int = 0) -> Iterator[bytes]:
-    """JSON lines. Where they are not the input's own, `line_numbers` gets the origin of each."""
+def unpack(
+    chunks: Iterator[bytes], line_numbers: "array[int]", pages: set[Page], packed: int = 0
+) -> Iterator[bytes]:
+    """JSON lines. Where they are not the input's own, `line_numbers` gets the origin of each.
+
+    `pages` gets the documents that are pages of an API.
+    """
     layout, head, passed = yield from _await_layout(chunks)
     rest = chain([head], chunks)
     if layout == "binary" or (layout == "gzip" and packed > 2):
         raise InputError(BINARY)
     if layout == "gzip":
-        yield from unpack(_gunzip(rest), line_numbers, packed + 1)
+        yield from unpack(_gunzip(rest), line_numbers, pages, packed + 1)
     elif layout == "lines":
         yield from rest
     else:
         line_numbers.extend(range(1, passed + 1))
-        yield from _Documents(json.detect_encoding(head), line_numbers).lines(rest)
+        yield from _Documents(json.detect_encoding(head), line_numbers, pages).lines(rest)
 
 
 def _await_layout(
@@ -124,9 +130,9 @@ def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
 class _Documents:
     """Splits text into JSON objects, however they are spaced, listed or wrapped."""
 
-    def __init__(self, encoding: str, line_numbers: "array[int]") -> None:
+    def __init__(self, encoding: str, line_numbers: "array[int]", pages: set[Page]) -> None:
         self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-        self._numbers = line_numbers
+        self._numbers, self._pages = line_numbers, pages
         self._line = len(line_numbers) + 1
         self._text = ""
 
@@ -151,7 +157,7 @@ class _Documents:
     def _split(self, *, final: bool) -> Iterator[bytes]:
         text, done = self._text, 0
         while (at := _BETWEEN.match(text, done).end()) < len(text):  # type: ignore[union-attr]
-            if (found := _next_document(text, at, final=final)) is None:
+            if (found := _next_document(text, at, self._pages, final=final)) is None:
                 break
             lines, end = found
             self._line += text.count("\n", done, at)
@@ -163,12 +169,14 @@ class _Documents:
         self._text = text[done:]
 
 
-def _next_document(text: str, at: int, *, final: bool) -> tuple[Iterable[bytes], int] | None:
+def _next_document(
+    text: str, at: int, pages: set[Page], *, final: bool
+) -> tuple[Iterable[bytes], int] | None:
     """The lines for the document, or else the line, at `at`, and its end. None if more may come."""
     if text[at] == "{":
         try:
             document, end = decode_at(text, at)
-            return _converted(document), end
+            return _converted(document, pages), end
         except RecursionError:
             raise InputError("it is nested more than about 900 levels deep") from None
         except ValueError as error:
@@ -182,11 +190,9 @@ def _next_document(text: str, at: int, *, final: bool) -> tuple[Iterable[bytes],
     return ([text[at:end].encode(errors="replace")], end) if final or end < len(text) else None
 
 
-def _converted(document: Any) -> Iterator[bytes]:
-    from tracetui.spans import importers
-
+def _converted(document: Any, pages: set[Page]) -> Iterable[bytes]:
     try:
-        records = importers.convert(document)
-        yield from [dumps(document)] if records is None else map(dumps, records)
+        records = import_document(document, pages)
     except ValueError:
-        yield dumps(document)  # reading that line reports the cause
+        records = None  # reading the document as a line reports the cause
+    return [dumps(document)] if records is None else map(dumps, records)

@@ -8,7 +8,9 @@ from typing import Any
 
 import msgspec
 
+from tracetui.spans import importers
 from tracetui.spans.importers.normalize.repair import EVENT_ONLY, REQUIRED, mend
+from tracetui.spans.importers.pages import Page, page_of
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
@@ -29,7 +31,7 @@ def read_line(line: bytes) -> Sequence[Record]:
     try:
         record = _decode(line)
     except (ValueError, RecursionError):
-        return _read_with_care(line)
+        return read_with_care(line)[0]
     start, end = record.start, record.end
     if (
         (start is None or LEAST_MICROS <= start < LEAST_NANOS)
@@ -38,30 +40,37 @@ def read_line(line: bytes) -> Sequence[Record]:
         and (record.event or _of_events(record) == _NONE_OF_EVENTS)
     ):
         return (record,)
-    return _read_with_care(line)
+    return read_with_care(line)[0]
 
 
 # A batch holds many runs, and each is opened in its turn.
 @lru_cache(maxsize=4)
-def _read_with_care(line: bytes) -> Sequence[Record]:
+def read_with_care(line: bytes) -> tuple[list[Record], set[Page]]:
+    """As `read_line`, slowly, and with the pages of other tools' APIs that the line holds."""
     line = line.strip(PADDING)
-    if not line:
-        return ()
-    if b"{" not in line and not line.endswith(b"]"):  # at once, as a file may hold nothing else
-        raise ValueError("not JSON")
+    if line and b"{" not in line and not line.endswith(b"]"):
+        raise ValueError("not JSON")  # at once, as a file may hold nothing else
+    pages: set[Page] = set()
     try:
-        return [record for document in _documents(line) for record in _records(document)]
+        documents = _documents(line) if line else []
+        return [record for each in documents for record in _records(each, pages)], pages
     except RecursionError:
         raise ValueError("nested too deeply: the limit is about 900 levels") from None
 
 
-def _records(document: Any) -> Iterator[Record]:
-    from tracetui.spans import importers
+def import_document(document: dict[str, Any], pages: set[Page]) -> list[Record] | None:
+    """As `importers.convert`. If the document is a page of an API, that joins `pages`."""
+    records = importers.convert(document)
+    if records is not None and (page := page_of(document)):
+        pages.add(page)
+    return records
 
+
+def _records(document: Any, pages: set[Page]) -> Iterator[Record]:
     for item in filter(None, document) if isinstance(document, list) else [document]:
         if not isinstance(item, dict):
             raise ValueError("not a JSON object")
-        foreign = importers.convert(item)
+        foreign = import_document(item, pages)
         yield from [mend(item)] if foreign is None else foreign
 
 

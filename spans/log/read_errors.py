@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from tracetui.spans.importers import NAMES
+from tracetui.spans.importers.pages import missing_pages
 from tracetui.spans.log.containers import BINARY
 from tracetui.spans.log.index import Index
 
@@ -16,10 +18,11 @@ class BadLine(Struct, frozen=True):
 
 
 class Problem(Struct, frozen=True):
-    """`fatal` if a file that the user named gave nothing."""
-
     text: str
-    fatal: bool
+    fatal: bool = False
+    """Whether a file that the user named gave nothing."""
+    is_gap: bool = False
+    """Whether only a part of a trace was read."""
 
 
 def bad_line_count(index: Index) -> int:
@@ -46,11 +49,16 @@ def _counts(index: Index, number: int) -> bool:
 def file_problems(index: Index) -> list[Problem]:
     faults = sorted(index.shard.faults, reverse=True)
     first_reasons = {index.number_at(fault.address): fault.reason for fault in faults}
-    return [
-        Problem(text, fatal=source.named and not index.shard.record_counts[number])
-        for number, source in enumerate(index.sources)
-        if (text := _problem_of(index, number, first_reasons.get(number)))
-    ]
+    problems = []
+    for number, source in enumerate(index.sources):
+        if text := _problem_of(index, number, first_reasons.get(number)):
+            has_records = index.shard.record_counts[number] > 0
+            is_cut_short = has_records and not source.missing
+            problems.append(Problem(text, source.named and not has_records, is_cut_short))
+    if index.complete:
+        pages = index.shard.pages.union(*[source.pages for source in index.sources])
+        problems += [Problem(text, is_gap=True) for text in missing_pages(pages)]
+    return problems
 
 
 def _problem_of(index: Index, number: int, first_reason: str | None) -> str | None:
@@ -67,7 +75,5 @@ def _problem_of(index: Index, number: int, first_reason: str | None) -> str | No
 
 
 def _no_trace(name: str, reason: str | None) -> str:
-    from tracetui.spans.importers import NAMES
-
     why = f" ({reason})" if reason else ""
     return f"{name} is not a trace{why}; formats read: {', '.join(['tracetui', *NAMES])}"

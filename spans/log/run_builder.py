@@ -8,12 +8,12 @@ from zlib import crc32
 
 from msgspec.structs import astuple
 
+from tracetui.spans.importers.normalize import graph_structure
+from tracetui.spans.log.gaps import NO_START, Gaps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import FIELDS, Record, Span, Status, Token, default_status
 from tracetui.spans.model.writer_process import open_status
-
-NO_START = "(start not in this log)"
 
 _by_start = attrgetter("start")
 _COUNT = len(FIELDS)
@@ -28,10 +28,10 @@ class RunBuilder:
 
     def __init__(self, trace: str) -> None:
         self.run = Run(trace)
-        self._values = Values()
+        self.values = Values()
         self._orphans: dict[str, list[Span]] = {}  # by the parent that they wait for
         self._early: dict[str, list[Record]] = {}  # events that wait for their span's start
-        self._losses: list[Record] = []
+        self._gaps = Gaps(self.values)
         self._open: dict[str, Span] = {}
         self._open_status: Status = "running"
         self._twins: dict[str, int] = {}
@@ -55,9 +55,9 @@ class RunBuilder:
             case "update" | "token" | "end":
                 self._apply(record)
             case "value":
-                self._values.add(record.ref or "", record.value, record.join)
+                self.values.add(record.ref or "", record.value, record.join)
             case "loss":
-                self._losses.append(record)
+                self._gaps.losses.append(record)
             case _:
                 assert_never(record.event)
 
@@ -66,15 +66,12 @@ class RunBuilder:
         run = self.run
         if whole:
             self._stand_in_for_starts()
+            self._changed |= self._gaps.mark(run)
         if self._open:
             self._set_open_status()
-        if whole and self._losses and self.run.tops:
-            self.run.root.incomplete = any(map(self._is_real, self._losses)) or None
         if self._changed:
             run.touch(reshaped=self._reshaped)
         if whole and self._has_foreign_graph and self._marked != run.version:
-            from tracetui.spans.importers.normalize import graph_structure  # slow to import
-
             graph_structure.mark_graphs(run)
             run.touch(reshaped=False)
             self._marked = run.version
@@ -95,11 +92,6 @@ class RunBuilder:
             for span in self._open.values():
                 span.status = status
 
-    def _is_real(self, loss: Record) -> bool:
-        ends = [span.end for span in self.run.by_id.values() if span.end is not None]
-        ended = sum(end <= (loss.time or 0) for end in ends)
-        return bool(loss.unwritten) or ended < (loss.ended or 0)
-
     def _describe_run(self, record: Record) -> None:
         run = self.run
         run.writer = record.writer or run.writer
@@ -111,7 +103,7 @@ class RunBuilder:
         span_id = record.id or ""
         if (known := self.run.by_id.get(span_id)) is None:
             span = self._open[span_id] = self._new_span(span_id, record)
-            span.values, span.status = self._values, "running"
+            span.values, span.status = self.values, "running"
             self._inherit_meta(span)
             self._link(span)
         elif known.name == NO_START:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from tracetui.spans.log.index import Index
 from tracetui.spans.log.parse import read_line
 from tracetui.spans.log.run_builder import RunBuilder
+from tracetui.spans.log.source import Source
+from tracetui.spans.model.errors import RunGone
 from tracetui.spans.model.run import Run
 
 
@@ -15,12 +17,13 @@ class RunReader:
 
     def __init__(self, index: Index, trace: str) -> None:
         self._index = index
-        self._entry = index.shard.entries[trace]
+        self._entry = index.entry(trace)
         self._builder = RunBuilder(trace)
         self._extent = self._reached = 0  # the last extent seen, which may still grow, and its end
         self._unread: list[tuple[int, int]] = []
         self._done = 0
         self._chunks: Iterator[list[bytes]] = iter(())
+        self._sources: set[Source] = set()
         self._file_run = ""
         self.run = self._builder.run
         """Empty until `read` has found a span, and in pieces until it has returned False."""
@@ -30,12 +33,14 @@ class RunReader:
         return min(1.0, self._done / (self._entry.size or 1))
 
     def read(self, seconds: float = math.inf) -> bool:
-        """Work for about `seconds`. Returns whether more is waiting."""
+        """Work for about `seconds`. Returns whether more is waiting. Raises `RunGone`."""
         deadline = time.monotonic() + seconds
         while (lines := self._next_lines()) is not None:
             self._add(lines)
             if time.monotonic() > deadline:
                 break
+        for source in self._sources:
+            source.verify()
         self._builder.settle(whole=lines is None and self._index.complete)
         return lines is not None
 
@@ -45,7 +50,8 @@ class RunReader:
                 return None
             low, high = self._unread.pop()
             self._chunks = self._index.chunks(low, high)
-            self._file_run = self._index.source_at(low).file_run
+            self._sources.add(source := self._index.source_at(low))
+            self._file_run = source.file_run
         return lines
 
     def _find_unread(self) -> bool:
@@ -60,6 +66,8 @@ class RunReader:
     def _add(self, lines: list[bytes]) -> None:
         add, trace, run_of = self._builder.add, self.run.trace, self._index.shard.resolver.run_of
         self._done += sum(map(len, lines))
+        if self._entry.starts or self._entry.ended:
+            self._builder.values.expect(b"".join(lines))
         for line in lines:
             try:
                 records = read_line(line)
@@ -73,4 +81,6 @@ class RunReader:
 def read_run(index: Index, trace: str) -> Run:
     reader = RunReader(index, trace)
     reader.read()
+    if not reader.run.by_id:
+        raise RunGone(f"the run {trace} has no span that can be read")
     return reader.run

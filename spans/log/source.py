@@ -9,24 +9,30 @@ from collections.abc import Iterator
 from io import FileIO
 from zlib import crc32
 
+from tracetui.spans.importers.pages import Page
 from tracetui.spans.log.containers import LONG_LINE, MAX_DOCUMENT, layout_of, unpack
 from tracetui.spans.log.parse import PADDING
-from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.errors import InputError, RunGone
 from tracetui.spans.model.json_codec import loads
 
 CHUNK = 1 << 17
 """Bytes read at a time. Larger buffers come from the system each time, which is slower."""
 _STDIN = "-"
+_MARK_BYTES = 4096
+
+Identity = tuple[int, int]
+"""A file's device and inode."""
 
 
-class Rewritten(Exception):
-    """The file was truncated or replaced, so what was read from it no longer holds."""
+class Rewritten(RunGone):
+    """A file was truncated or replaced, so what was read from it no longer holds."""
 
 
 class Source:
     """JSON lines are read where they lie. All else is unpacked into a temporary file first."""
 
-    def __init__(self, path: str, *, follow: bool, named: bool) -> None:
+    def __init__(self, path: str, opened: set[Identity], *, follow: bool, named: bool) -> None:
+        """`opened` is shared by a log's sources: one that finds its file there stays empty."""
         self.path = path
         self.named = named
         """Whether the user gave this path, not just its folder."""
@@ -36,22 +42,29 @@ class Source:
         self.problem: str | None = None
         """Why it cannot be read, or not to its end."""
         self.missing = False
+        self.identity: Identity | None = None
+        self.is_rotated = False
+        """Whether another file has taken its path. It is still followed, by its descriptor."""
         self.files: list[str] = []
         """What is in it, if it is a folder."""
         self.unpacking = False
         """Whether more can be unpacked at once."""
         self.line_numbers: array[int] = array("q")
         """The line of the input that each line came from, if that is not the same."""
+        self.pages: set[Page] = set()
+        """The pages of other tools' APIs that were unpacked."""
         self.file_run = f"{crc32(os.fsencode(os.path.abspath(path))):08x}"
         """The run of those of its spans that have no trace, parent or id."""
-        self._follow = follow
+        self._follow, self._opened = follow, opened
         self._origin: FileIO | None = None
         self._lines: FileIO | None = None
         self._feed: Iterator[bytes] | None = None
         self.is_pipe = path == _STDIN
         self._seen: tuple[int, ...] = ()
-        self._consumed = 0
-        self._mark = b""  # the last bytes consumed, which show whether the file is still the same
+        self._mark = (
+            0,
+            b"",
+        )  # the last bytes consumed and their end: the file is the same if they are
         if self.is_pipe:  # at once, before a caller reopens the keyboard as standard input
             try:
                 self._origin = FileIO(os.dup(0))
@@ -71,17 +84,19 @@ class Source:
     @property
     def share_unpacked(self) -> float:
         """How much of the file has become lines, as far as that can be known."""
-        return self._consumed / self._seen[2] if self.unpacking and self._seen else 1.0
+        return self._mark[0] / self._seen[2] if self.unpacking and self._seen else 1.0
 
     def poll(self) -> None:
         """Look for more lines, and move `end` past them. Raises `Rewritten`."""
         try:
-            if not self.is_pipe and not self._look_at_path():
+            if not self.is_pipe and not self._has_news():
                 return
             if self._lines is None:
                 self._begin()
             if self._feed is not None:
                 self._unpack()
+        except Rewritten:
+            raise
         except (OSError, InputError) as error:
             self.problem = getattr(error, "strerror", None) or str(error)
             self._feed, self.unpacking = None, False
@@ -89,13 +104,36 @@ class Source:
             self._find_end(os.fstat(self._lines.fileno()).st_size)
 
     def read(self, low: int, high: int) -> bytes:
-        return os.pread(self._lines.fileno(), high - low, low) if self._lines else b""
+        """Call `verify` afterwards: the bytes may be fewer, or another log's."""
+        return _pread(self._lines, low, high)
+
+    def verify(self) -> None:
+        """Raises `Rewritten` unless all that `read` has given is of the file that was indexed."""
+        is_unpacked = self._lines is not self._origin
+        if not is_unpacked and not self.is_intact:
+            raise self.rewritten()
+
+    @property
+    def is_intact(self) -> bool:
+        end, mark = self._mark
+        size = min(end, _MARK_BYTES)
+        return len(mark) == size and _pread(self._origin, end - size, end) == mark
+
+    @property
+    def is_spent(self) -> bool:
+        """Whether it was rotated away, and then deleted."""
+        return self.is_rotated and not self.stat().st_nlink
+
+    def stat(self) -> os.stat_result:
+        assert self._origin is not None
+        return os.fstat(self._origin.fileno())
 
     def line_start(self, at: int, floor: int = 0) -> int:
         """Where the line that holds offset `at` begins; no lower than `floor`."""
         high, step = at, 4096
         while high > floor:
             if at - high > MAX_DOCUMENT:
+                self.verify()
                 raise InputError(f"{self.name} has a line of over {MAX_DOCUMENT >> 20} MiB")
             low = max(floor, high - step)
             if (found := self.read(low, high).rfind(b"\n")) >= 0:
@@ -108,37 +146,62 @@ class Source:
             if file is not None:
                 file.close()
         self._origin = self._lines = self._feed = None
+        if self.identity is not None:
+            self._opened.discard(self.identity)
 
-    def _look_at_path(self) -> bool:
-        """Whether there is anything to do."""
-        try:
-            found = os.stat(self.path)
-        except FileNotFoundError:
-            self.missing = True
-            return self._origin is not None
-        self.missing = False
-        if stat.S_ISDIR(found.st_mode):
-            with os.scandir(self.path) as entries:
-                self.files = sorted(e.path for e in entries if e.is_file() and e.name[0] != ".")
-            self.problem = None
+    def rewritten(self) -> Rewritten:
+        return Rewritten(f"{self.name} was truncated or replaced while it was being read")
+
+    def _has_news(self) -> bool:
+        if (found := self._look()) is None:
             return False
         seen = (found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns)
         before, self._seen = self._seen, seen
         if seen == before:
             return self.unpacking
         if self._origin is None:
-            self.is_pipe = not stat.S_ISREG(found.st_mode)
-            # Without O_NONBLOCK, opening a named pipe waits for its writer.
-            flags = os.O_RDONLY | (os.O_NONBLOCK if self._follow else 0)
-            self._origin, self.problem = FileIO(os.open(self.path, flags)), None
-        elif seen[:2] != before[:2] or self._mark != self._last_consumed() or self.problem:
-            raise Rewritten
+            return self._open(found)
+        if not self.is_intact or (self.problem and not self.is_rotated):
+            raise self.rewritten()
         return True
 
-    def _last_consumed(self) -> bytes:
-        assert self._origin is not None
-        low = max(0, self._consumed - 256)
-        return os.pread(self._origin.fileno(), self._consumed - low, low)
+    def _look(self) -> os.stat_result | None:
+        """The state of the open file, or else of that at the path. None if there is no file."""
+        if self.is_rotated:
+            return self.stat()
+        try:
+            found = os.stat(self.path)
+        except FileNotFoundError:
+            self.missing = True
+            return self.stat() if self._origin else None
+        self.missing = False
+        if self.identity not in (None, (found.st_dev, found.st_ino)):
+            if not self._follow:
+                raise self.rewritten()
+            self.is_rotated = True
+            return self.stat()
+        if not stat.S_ISDIR(found.st_mode):
+            return found
+        self.files, self.problem = _files_in(self.path), None
+        return None
+
+    def _open(self, found: os.stat_result) -> bool:
+        if (found.st_dev, found.st_ino) in self._opened:
+            return False
+        self.is_pipe = not stat.S_ISREG(found.st_mode)
+        # Without O_NONBLOCK, opening a named pipe waits for its writer.
+        flags = os.O_RDONLY | (os.O_NONBLOCK if self._follow else 0)
+        self._origin, self.problem = FileIO(os.open(self.path, flags)), None
+        found = self.stat()
+        self.identity = found.st_dev, found.st_ino
+        self._opened.add(self.identity)
+        return True
+
+    def _move_mark(self, end: int) -> None:
+        mark = _pread(self._origin, max(0, end - _MARK_BYTES), end)
+        if not self.is_intact:
+            raise self.rewritten()
+        self._mark = end, mark
 
     def _begin(self) -> None:
         assert self._origin is not None
@@ -153,7 +216,7 @@ class Source:
         import tempfile
 
         self._lines = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by `close`)
-        self._feed = unpack(self._chunks(self._origin.fileno()), self.line_numbers)
+        self._feed = unpack(self._chunks(self._origin.fileno()), self.line_numbers, self.pages)
 
     def _chunks(self, fd: int) -> Iterator[bytes]:
         while True:
@@ -162,8 +225,7 @@ class Source:
                 continue
             chunk = os.read(fd, CHUNK)
             if not self.is_pipe:
-                self._consumed += len(chunk)
-                self._mark = self._last_consumed()
+                self._move_mark(self._mark[0] + len(chunk))
             if not chunk and (self.is_pipe or not self._follow):
                 return
             yield chunk
@@ -200,5 +262,18 @@ class Source:
         if not self._follow and not self.unpacking:
             self.end = size
         if self._lines is self._origin:
-            self._consumed = size
-            self._mark = self._last_consumed()
+            self._move_mark(size)
+
+
+def _files_in(folder: str) -> list[str]:
+    with os.scandir(folder) as entries:
+        return sorted(entry.path for entry in entries if entry.is_file() and entry.name[0] != ".")
+
+
+def _pread(file: FileIO | None, low: int, high: int) -> bytes:
+    try:
+        return os.pread(file.fileno(), high - low, low) if file else b""
+    except (ValueError, OSError):
+        if file and file.closed:  # by another thread, as the log started over
+            return b""
+        raise

@@ -178,7 +178,7 @@ class Run:
             tool_calls=sum([span.kind == "tool" for span in spans]),
             usage=calls.usage,
             asked=self.asked or what_was_asked(root.input),
-            incomplete=bool(root.incomplete),
+            incomplete=any(top.incomplete for top in self.tops.values()),
         )
 
     @property

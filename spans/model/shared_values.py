@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, ClassVar
 
 from msgspec import Raw
@@ -11,12 +12,17 @@ from tracetui.spans.model.json_codec import loads
 
 MISSING = "[not in this log]"
 TOO_DEEP = "[nested too deeply to read]"
+TOO_LARGE = "[too large to read: its shared values repeat one another too often]"
+
+REFERENCE = re.compile(rb'"@"\s*:\s*"([^"]*)"')
+MAYBE_REFERENCE = re.compile(REFERENCE.pattern[1:])
+"""Quicker over whole lines, as quotes are common. It also finds keys that only end in `@`."""
 
 # Each join of a long history is a list of its own, so only the latest are kept.
 _JOINS_KEPT = 32
-# Far above what the tracer writes; only a join that doubles at each link gets there.
-_LONGEST: dict[type, int] = {list: 1 << 25, str: 1 << 29}
-REFERENCE = re.compile(rb'"@": ?"([^"]*)"')
+# A few lines that double a value each stand for more than any memory holds. So a payload may be
+# this many bytes, and this many more for each byte of the run's shared values.
+_LEAST_ROOM, _ROOM_PER_BYTE = 32 << 20, 256
 
 
 class Values:
@@ -28,18 +34,38 @@ class Values:
     def __init__(self) -> None:
         self._raw: dict[str, Raw] = {}
         self._is_join: set[str] = set()
-        self._parts: dict[str, list[Any]] = {}
+        self._parts: dict[str, tuple[list[Any], list[str]]] = {}
         self._whole: dict[str, Any] = {}
         self._joined: dict[str, Any] = {}
         self._missed = False
+        self._room = _LEAST_ROOM
+        self._sizes: dict[str, int] = {}  # of each value once it is filled in, at the most
+        self._awaited: set[str] = set()
 
     def add(self, ref: str, value: Raw, join: Raw) -> None:
-        if join or value:
-            self._raw[ref] = join or value
+        if not (text := join or value):
+            return
+        self._raw[ref] = text
+        self._room += _ROOM_PER_BYTE * len(text)
         if join:
             self._is_join.add(ref)
         if self._missed:  # what was decoded with a hole in it may be whole now
             self._parts, self._whole, self._joined, self._missed = {}, {}, {}, False
+
+    def expect(self, lines: bytes) -> None:
+        """Note the references on some lines of the run, for `lacks_any`."""
+        refs = set(MAYBE_REFERENCE.findall(lines))
+        self._awaited.update([ref.decode(errors="replace") for ref in refs])
+
+    def lacks_any(self, payloads: Iterable[Raw]) -> bool:
+        """Whether any of the run's `payloads`, or any shared value, refers to a missing one."""
+        self._awaited = {ref for ref in self._awaited if ref not in self._raw}
+        if not self._awaited:
+            return False
+        texts = chain(payloads, self._raw.values())
+        refs = {ref for text in texts for ref in REFERENCE.findall(text)}
+        self._awaited = {loads(b'"%b"' % ref) for ref in refs} - self._raw.keys()
+        return bool(self._awaited)
 
     def stored(self, ref: str) -> tuple[Raw, bool] | None:
         """A shared value's undecoded text, and whether that is a join."""
@@ -50,9 +76,15 @@ class Values:
         if not raw:
             return None
         try:
-            return loads(raw) if self is Values.NONE else self._expand(raw)
+            if self is Values.NONE:
+                return loads(raw)
+            value, size = self._expand(raw)
+            is_too_large = size > self._room + len(raw) and _size(value, {}) > self._room + len(raw)
         except RecursionError:
             return TOO_DEEP
+        except OverflowError:
+            return TOO_LARGE
+        return TOO_LARGE if is_too_large else value
 
     def pieces(self, raw: Raw, seen: set[str]) -> list[bytes]:
         """A payload's JSON text, and that of the shared values that it holds, undecoded.
@@ -69,18 +101,27 @@ class Values:
                     pieces.append(bytes(self._raw[ref]))
         return pieces
 
-    def _expand(self, raw: Raw) -> Any:
+    def _expand(self, raw: Raw) -> tuple[Any, int]:
+        """The value, and its size in bytes at the most."""
         text = bytes(raw)
-        return self._fill(loads(text)) if b'"@' in text else loads(text)
+        if b'"@' not in text:
+            return loads(text), len(text)
+        refs: list[str] = []
+        return self._fill(loads(text), refs), self._size_with(raw, refs)
 
-    def _fill(self, value: Any) -> Any:
+    def _size_with(self, raw: Raw, refs: list[str]) -> int:
+        return len(raw) + sum([self._sizes.get(ref, 0) for ref in refs])
+
+    def _fill(self, value: Any, refs: list[str]) -> Any:
+        """`value` with its references filled in. They join `refs`."""
         if type(value) is list:
-            return [self._fill(item) for item in value]
+            return [self._fill(item, refs) for item in value]
         if type(value) is not dict:
             return value
         if "@" in value:
-            return self._get(str(value["@"]))
-        return {key if key.strip("@") else key[1:]: self._fill(item) for key, item in value.items()}
+            refs.append(ref := str(value["@"]))
+            return self._get(ref)
+        return {k if k.strip("@") else k[1:]: self._fill(item, refs) for k, item in value.items()}
 
     def _get(self, ref: str) -> Any:
         if ref in self._is_join:
@@ -89,7 +130,7 @@ class Values:
             self._missed = True
             return MISSING
         if ref not in self._whole:
-            self._whole[ref] = self._expand(self._raw[ref])
+            self._whole[ref], self._sizes[ref] = self._expand(self._raw[ref])
         return self._whole[ref]
 
     def _get_join(self, ref: str) -> Any:
@@ -120,8 +161,10 @@ class Values:
             return _slice(self._get(base), low, high)
 
         for link in order:
-            parts = self._parts_of(link)
-            built[link] = _concat(cut(*part) if type(part) is tuple else part[:] for part in parts)
+            parts, refs = self._parts_of(link)
+            pieces = (cut(*part) if type(part) is tuple else part[:] for part in parts)
+            built[link] = _concat(pieces, self._room)
+            self._sizes[link] = min(self._size_with(self._raw[link], refs), 1 << 62)
         return built[ref]
 
     def _chain(self, ref: str, known: dict[str, Any]) -> tuple[list[str], Counter[str]]:
@@ -137,20 +180,24 @@ class Values:
             elif link not in entered:
                 entered.add(link)
                 pending.append((link, True))
-                for part in self._parts_of(link):
+                for part in self._parts_of(link)[0]:
                     if type(part) is tuple:
                         uses[base := part[0]] += 1
                         if base in self._is_join and base not in known:
                             pending.append((base, False))
         return order, uses
 
-    def _parts_of(self, ref: str) -> list[Any]:
-        """A join's literals, decoded, and its slices as `(ref, from, to)`."""
+    def _parts_of(self, ref: str) -> tuple[list[Any], list[str]]:
+        """A join's literals, decoded, and its slices as `(ref, from, to)`; and the refs in both."""
         if ref not in self._parts:
-            self._parts[ref] = [
-                (part["@"], part["from"], part["to"]) if type(part) is dict else self._fill(part)
-                for part in loads(self._raw[ref])
-            ]
+            parts, refs = loads(self._raw[ref]), []
+            for place, part in enumerate(parts):
+                if type(part) is dict:
+                    parts[place] = part["@"], part["from"], part["to"]
+                    refs.append(part["@"])
+                else:
+                    parts[place] = self._fill(part, refs)
+            self._parts[ref] = parts, refs
         return self._parts[ref]
 
 
@@ -166,10 +213,23 @@ def _slice(source: Any, low: int, high: int, *, is_spent: bool = False) -> Any:
     return source[low:high]
 
 
-def _concat(parts: Iterator[Any]) -> Any:
+def _concat(parts: Iterator[Any], room: int) -> Any:
     whole: Any = next(parts, [])
+    if type(whole) not in (list, str):
+        raise TypeError
+    longest = room if type(whole) is str else room // 8
     for part in parts:
         whole += part
-        if len(whole) > _LONGEST[type(whole)]:
-            raise LookupError
+        if len(whole) > longest:
+            raise OverflowError
     return whole
+
+
+def _size(value: Any, known: dict[int, int]) -> int:
+    """About the bytes of `value` as JSON. What it holds many times is measured once."""
+    if type(value) is not list and type(value) is not dict:
+        return len(value) + 3 if type(value) is str else 4
+    if id(value) not in known:
+        items = chain(value, value.values()) if type(value) is dict else value
+        known[id(value)] = 2 + sum([_size(item, known) for item in items])
+    return known[id(value)]

@@ -1,5 +1,6 @@
 """A record from a JSON object that is not quite one: what fits is converted, the rest kept."""
 
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, assert_never, get_args, get_type_hints
@@ -11,9 +12,9 @@ from tracetui.spans.model.span import (
     FIELDS,
     FORMAT_VERSION,
     KINDS,
-    STATUSES,
     EventKind,
     Record,
+    Status,
     Trait,
 )
 from tracetui.spans.model.timestamps import to_micros
@@ -25,14 +26,31 @@ _SPAN_KEYS = {field.key for field in FIELDS} | {"event", "v", "asked", "writer"}
 EVENT_ONLY = _ATTRIBUTES.keys() - _SPAN_KEYS
 """On a one-line span, these keys are the user's own, and go to `meta`."""
 _KINDS: dict[str, str] = dict(zip(KINDS, KINDS, strict=True)) | {"llm": "model", "agent": "graph"}
-_STATUSES: dict[str, str] = dict(zip(STATUSES, STATUSES, strict=True)) | {
-    "success": "ok",
-    "failed": "error",
-    "failure": "error",
-    "timeout": "error",
-    "canceled": "cancelled",
-    "pending": "running",
+_STATUS_WORDS: dict[Status, str] = {
+    "ok": "success successful succeeded complete completed done pass passed finished true",
+    "error": "err errored fail failed failure exception crash crashed fatal timeout timedout false",
+    "running": "pending started inprogress queued active",
+    "interrupted": "paused suspended",
+    "cancelled": "canceled aborted skipped",
+    "unfinished": "",
 }
+_STATUSES = {word: key for key, words in _STATUS_WORDS.items() for word in [key, *words.split()]}
+_NO_STATUS = ("", "unset", "none", "null")
+
+
+def status_of(word: object) -> Status | None:
+    """The status that a word or an HTTP code stands for; None if there is no telling."""
+    said = _plain_word(word)
+    if re.fullmatch("[2-5][0-9][0-9]", said):
+        return "ok" if said < "400" else "error"
+    return "ok" if said == "0" else _STATUSES.get(said)
+
+
+def _plain_word(word: object) -> str:
+    """Without case, separators, or the wrappers that OpenTelemetry puts around a status."""
+    if isinstance(word, dict):
+        word = word.get("code", word.get("status_code", word))
+    return re.sub(r"[\s_.-]", "", str(word).lower()).removeprefix("statuscode")
 
 
 def _required(event: EventKind | None) -> tuple[str, ...]:
@@ -89,6 +107,9 @@ def _is_event(document: dict[str, Any]) -> bool:
 def _keep_unread(record: Record, document: dict[str, Any], spare: dict[str, Any]) -> None:
     if record.usage and msgspec.to_builtins(record.usage) != document["usage"]:
         spare["usage"] = document["usage"]  # a provider's own, which may say more
+    if record.status is None and _plain_word(said := document.get("status")) not in _NO_STATUS:
+        spare["status"] = said  # it may mean anything, so it is not taken for good news
+        record.status, record.error = "error", record.error or f"unknown status: {_text(said):.80}"
     if spare:
         record.meta = spare | (record.meta or {})
 
@@ -122,7 +143,7 @@ def _names(value: Any) -> list[str]:
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "kind": lambda value: _KINDS[value.strip().lower()],
-    "status": lambda value: _STATUSES[value.strip().lower()],
+    "status": status_of,
     "usage": _usage,
     "error": lambda value: _text(value) if value else None,
     "time": to_micros,

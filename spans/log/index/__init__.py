@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import accumulate
 
+from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.shard import IndexShard
 from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
 from tracetui.spans.log.source import CHUNK, Source
+from tracetui.spans.model.errors import RunGone
+from tracetui.spans.model.shared_values import MAYBE_REFERENCE
 
 # An address is a source's number and an offset into it, in one integer.
 _OFFSET_BITS = 44
@@ -72,24 +75,42 @@ class Index:
         return self.source_at(low).read(low & _OFFSET, high & _OFFSET)
 
     def chunks(self, low: int, high: int) -> Iterator[list[bytes]]:
-        """The lines from `low` to `high`, a chunk of them at a time."""
+        """The lines from `low` to `high`, a chunk at a time. Verify the source afterwards."""
         size = CHUNK
         while low < high:
             data = self.read(low, min(high, low + size))
             lines = BytesIO(data).readlines()
             if len(data) == size < high - low and not data.endswith(b"\n"):
                 lines.pop()
-            if not data:  # truncated since it was indexed
-                return
+            if not data:
+                raise self.source_at(low).rewritten()
             size = CHUNK if lines else 4 * size
             low += sum(map(len, lines))
             yield lines
 
+    def entry(self, trace: str) -> RunEntry:
+        if (entry := self.shard.entries.get(trace)) is None:
+            raise RunGone(f"the run {trace} is no longer in the log")
+        return entry
+
     def lines_of(self, trace: str) -> Iterator[bytes]:
         """The lines that hold a run's records, in the order of their files."""
-        for extent in sorted(self.shard.entries[trace].extents_from(0)):
-            for lines in self.chunks(*extent):
+        for low, high in sorted(self.entry(trace).extents_from(0)):
+            for lines in self.chunks(low, high):
+                self.source_at(low).verify()
                 yield from lines
+
+    def has_all_values(self, trace: str) -> bool:
+        """True if the run's shared values are just those that it refers to. Reads its bytes."""
+        entry = self.entry(trace)
+        if not entry.starts:
+            return True
+        refs: set[bytes] = set()
+        for low, high in entry.extents_from(0):
+            for at in range(low, high, 8 * CHUNK):  # overlapping, so that none is cut in two
+                data = self.read(at, min(high, at + 8 * CHUNK + 256))
+                refs.update(MAYBE_REFERENCE.findall(data))
+        return entry.holds_values([ref.decode(errors="replace") for ref in refs])
 
     def line_numbers(self, addresses: list[int]) -> list[int | None]:
         """Counted from 1 in the user's file; None while earlier lines are unread."""
@@ -117,6 +138,7 @@ class Index:
 
     def _count(self, low: int, high: int) -> None:
         data = self.read(low, high)
+        self.source_at(low).verify()
         if self._sieve is None:
             lines = BytesIO(data).readlines()
             lows = list(accumulate(map(len, lines), initial=low))

@@ -44,6 +44,7 @@ class LineHeader(msgspec.Struct, gc=False):
     asked: str | None = None
     writer: Writer | None = None
     incomplete: bool | None = None
+    ref: str | None = None
     thread_id: None = None
     """A line that has one outside `meta` is refused, and so gets mended. This field stays last."""
 

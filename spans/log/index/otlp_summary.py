@@ -15,6 +15,8 @@ from tracetui.spans.model.run import Summary
 
 def recount(index: Index, trace: str) -> Summary | None:
     """None if it takes the whole run, payloads and all."""
+    if index.shard.resolver.is_needed:
+        return None
     builder, asked = RunBuilder(trace), {}
     for line in index.lines_of(trace):
         if not line.startswith(OTLP_LINE):
@@ -35,6 +37,6 @@ def recount(index: Index, trace: str) -> Summary | None:
 def _headers_by_run(line: bytes) -> dict[str | None, list[LineHeader]]:
     found: dict[str | None, list[LineHeader]] = {}
     with contextlib.suppress(ValueError):  # the index reports it
-        for header in headers_on(line):
+        for header in headers_on(line, set()):
             found.setdefault(header.trace, []).append(header)
     return found

@@ -1,7 +1,8 @@
 """What the index keeps of one run: counts that merge in any order, and where its lines are."""
 
-from collections.abc import Collection, Sequence
-from operator import attrgetter
+from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from operator import attrgetter, xor
 from struct import Struct as Layout
 from struct import pack
 from typing import Any, assert_never
@@ -55,6 +56,11 @@ class RunEntry(Struct, array_like=True, gc=False):
     errors: int = 0
     tool_calls: int = 0
     usage: Usage | None = None
+    refs: int = 0
+    """The hashes of its shared values' refs, XORed."""
+    has_tokens: bool = False
+    has_early_end: bool = False
+    """Whether an end event has another status than `ok`."""
     odd: bool = False
     simple: bool = False
     """All its spans came in one chunk, and none repeats or wraps another."""
@@ -70,6 +76,11 @@ class RunEntry(Struct, array_like=True, gc=False):
     def has_open_span(self) -> bool:
         """Whether a start event still waits for its end."""
         return self.starts > len(self.ended) // 8
+
+    @property
+    def may_have_partial_output(self) -> bool:
+        """Whether some text may be there only as tokens."""
+        return self.has_tokens and (self.has_open_span or self.has_early_end)
 
     @property
     def has_whole_spans(self) -> bool:
@@ -110,8 +121,10 @@ class RunEntry(Struct, array_like=True, gc=False):
                         self._add_root(header, lows[place], highs[place])
                 case "end":
                     ended.append(header)
-                case "value" | "token":
-                    pass
+                case "value":
+                    self.refs ^= hash(header.ref)
+                case "token":
+                    self.has_tokens = True
                 case "update":
                     self._add_update(header)
                 case "loss":
@@ -196,7 +209,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.odd |= header.kind in ("model", "tool")
         if header.v:
             self.name, self.asked = header.name or self.name, header.asked or self.asked
-            self.odd |= header.name is not None
+            self.odd |= header.name is not None or bool(header.incomplete)
             if header.event == "end":
                 self._end_root(header)
 
@@ -207,6 +220,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         elif header.status == "interrupted" and header.parent and not header.event:
             self.odd = True  # other tools do not mark the graph of a paused node
         self.odd |= bool(header.cached)
+        self.has_early_end |= bool(header.error) or header.status not in (None, "ok")
         if header.meta and header.meta.thread_id is not None:
             self._add_thread(str(header.meta.thread_id))
 
@@ -228,6 +242,9 @@ class RunEntry(Struct, array_like=True, gc=False):
             self._add_thread(other.thread)
         self.usage = total_usage([self.usage, other.usage])
         self.latest = max(self.latest, other.latest)
+        self.refs ^= other.refs
+        self.has_tokens |= other.has_tokens
+        self.has_early_end |= other.has_early_end
         for name in _ADDITIVE:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
@@ -235,24 +252,28 @@ class RunEntry(Struct, array_like=True, gc=False):
         """Those of `hashes` that belong to the id of one of its spans."""
         return [number for number in _numbers(self.ids) if number in hashes]
 
+    def holds_values(self, refs: Iterable[str]) -> bool:
+        """Whether its shared values are just those with `refs`, each written once."""
+        return reduce(xor, map(hash, refs), 0) == self.refs
+
     def is_exact(self) -> bool:
         """Whether `summary` equals that of the built run, which the odd cases need."""
         if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
             return False
-        if self.starts or self.ended:
-            return self._has_matching_ends() and self._has_distinct_spans()
-        return self.simple or self._has_distinct_spans()
+        if self.simple and not self.starts and not self.ended:
+            return True
+        ids, parents = set(_numbers(self.ids)), set(_numbers(self.parents))
+        is_wrapping = not parents.isdisjoint(_numbers(self.models))
+        return len(ids) == self.spans and not is_wrapping and self._has_every_start(ids, parents)
 
-    def _has_distinct_spans(self) -> bool:
-        """Whether no span came twice, and no model span wraps another span."""
-        is_unique = len(set(_numbers(self.ids))) == self.spans
-        return is_unique and set(_numbers(self.models)).isdisjoint(_numbers(self.parents))
-
-    def _has_matching_ends(self) -> bool:
-        """Whether each end has a start of its own, and the root's end came last."""
+    def _has_every_start(self, ids: set[int], parents: set[int]) -> bool:
+        """Whether each end and parent has a start of its own, and the root's end came last."""
         ended = _numbers(self.ended)
+        if not self.starts:
+            return not ended
         return (
-            len(set(ended).intersection(_numbers(self.ids))) == len(ended) <= self.starts
+            len(ids.intersection(ended)) == len(ended)
+            and parents <= ids
             and (self.status is None) == (len(ended) < self.starts)
             and (self.usage is None or bool(self.models))
         )

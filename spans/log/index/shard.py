@@ -8,10 +8,11 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
+from tracetui.spans.importers.pages import Page
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, decode_header, header_of
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
-from tracetui.spans.log.parse import read_line
+from tracetui.spans.log.parse import read_with_care
 
 BAD_LINES_KEPT = 1000
 
@@ -37,6 +38,8 @@ class IndexShard:
         """Both by the number of the source."""
         self.newlines: dict[int, int] = {}
         """How many each chunk has, by its address."""
+        self.pages: set[Page] = set()
+        """The pages of other tools' APIs among the lines."""
         self.moved: set[str] = set()
         """Runs that came, went or changed their start; whoever orders them empties it."""
         self.has_foreign = False
@@ -90,7 +93,7 @@ class IndexShard:
         header_lows, header_highs = [], []
         for line, low, high in zip(lines, lows, highs, strict=True):
             try:
-                found = headers_on(line)
+                found = headers_on(line, self.pages)
             except ValueError as error:
                 text = line[:200].decode(errors="replace").strip()
                 self._keep_faults([UnreadLine(low, str(error), text)])
@@ -129,6 +132,7 @@ class IndexShard:
         self._keep_faults(other.faults)
         self.fault_counts += other.fault_counts
         self.record_counts += other.record_counts
+        self.pages |= other.pages
         self.newlines |= other.newlines
 
     def find_traced_parents(self) -> None:
@@ -154,14 +158,18 @@ class IndexShard:
             self.entries[key].merge(entry)
 
 
-def headers_on(line: bytes) -> Sequence[LineHeader]:
-    """Of a line in any format. Raises `ValueError` as `read_line` does."""
+def headers_on(line: bytes, pages: set[Page]) -> Sequence[LineHeader]:
+    """Of a line in any format; an API's page joins `pages`. Raises as `read_line` does."""
     if line.startswith(OTLP_LINE):
         from tracetui.spans.log.index.otlp_headers import read_headers  # slow to import
 
         with contextlib.suppress(ValueError, RecursionError):
             return read_headers(line)
-    return plain_headers([line]) or list(map(header_of, read_line(line)))
+    if headers := plain_headers([line]):
+        return headers
+    records, found = read_with_care(line)
+    pages |= found
+    return list(map(header_of, records))
 
 
 def plain_headers(lines: list[bytes]) -> list[LineHeader] | None:

@@ -60,7 +60,7 @@ def test_a_rewritten_file_is_read_anew(log, path, how):
     assert runs(log) == ["old"]
     new = as_bytes([span("a", trace="new", output="x" * (0 if how == "truncated" else 999))])
     if how == "replaced":
-        path.rename(path.with_suffix(".1"))
+        path.unlink()
     path.write_bytes(new)
     assert (runs(log), log.generation) == (["new"], 1)
 

@@ -177,3 +177,24 @@ def test_a_providers_usage_keeps_its_cached_tokens(path):
         "prompt_tokens_details": {"cached_tokens": 4},
     }
     assert load(write(path, span("a", kind="model", usage=given)))[0].usage == Usage(9, 2, 4)
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        ("ok", ["OK", "Succeeded", "done", "STATUS_CODE_OK", {"code": "UNSET"}, 200, 0, True, ""]),
+        ("error", ["FAIL", "errored", "timed out", "StatusCode.ERROR", 503, False]),
+        ("cancelled", ["canceled", "skipped"]),
+        ("running", ["in_progress"]),
+    ],
+)
+def test_other_words_for_a_status(path, status, words):
+    write(path, *[span("job", trace=str(n), status=word) for n, word in enumerate(words)])
+    assert [run.status for run in load(path)] == [status] * len(words)
+
+
+@pytest.mark.parametrize("word", ["declined_by_bank", 1, ["ok"]])
+def test_an_unknown_status_is_not_good_news(path, word):
+    (run,) = load(write(path, span("pay", status=word)))
+    assert (run.status, run.root.meta) == ("error", {"status": word})
+    assert run.root.error.startswith("unknown status: ")

@@ -1,0 +1,64 @@
+"""The files behind a log's paths, as folders fill and files are rotated."""
+
+import contextlib
+import os
+
+from tracetui.spans.log.source import Identity, Source
+
+
+class Sources:
+    """Each file is read once, whatever its names. One that was rotated away stays in the log."""
+
+    def __init__(self, paths: list[str], *, follow: bool) -> None:
+        self.all: list[Source] = []
+        """It only grows, until `start_over` replaces it."""
+        self._paths, self._follow = paths, follow
+        self._watched: set[str] = set()
+        self._opened: set[Identity] = set()
+        self.start_over(keep_deleted=False)
+
+    def poll(self) -> None:
+        """Raises `Rewritten`."""
+        for source in self.all:  # which grows meanwhile
+            was_rotated = source.is_rotated
+            source.poll()
+            for file in source.files:
+                self._watch(file, named=False)
+            if source.is_rotated and not was_rotated:
+                self._watch_successor(source)
+
+    def add(self, path: str) -> None:
+        """Read the file that is at `path` now, whatever becomes of the name."""
+        source = Source(path, self._opened, follow=self._follow, named=False)
+        source.poll()
+        if source.identity is not None:
+            source.is_rotated = True
+            self.all.append(source)
+
+    def start_over(self, *, keep_deleted: bool) -> None:
+        """Open the paths anew. Pipes stay, as they cannot be read twice, and rotated files."""
+        before, self.all = self.all, []
+        for source in before:
+            is_kept = (
+                source.is_rotated and source.is_intact and (keep_deleted or not source.is_spent)
+            )
+            if is_kept or source.is_pipe:
+                self.all.append(source)
+            else:
+                source.close()
+        self._watched = {source.path for source in self.all if source.is_pipe}
+        for path in self._paths:
+            self._watch(path, named=True)
+
+    def _watch(self, path: str, *, named: bool) -> None:
+        if path not in self._watched:
+            self._watched.add(path)
+            self.all.append(Source(path, self._opened, follow=self._follow, named=named))
+
+    def _watch_successor(self, old: Source) -> None:
+        # After two rotations between looks, the file in the middle is at NAME.1.
+        with contextlib.suppress(OSError):
+            if os.stat(f"{old.path}.1").st_mtime_ns >= old.stat().st_mtime_ns:
+                self.add(f"{old.path}.1")
+        self._watched.discard(old.path)
+        self._watch(old.path, named=old.named)
