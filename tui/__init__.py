@@ -2,15 +2,12 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING
 
+from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 
-if TYPE_CHECKING:
-    from tracetui.spans.log import Log
 
-
-def explore(log: "Log", *, replay: list[str] | None = None) -> None:
+def explore(log: Log, *, replay: list[str] | None = None) -> None:
     """Show `log` until the user quits, following it. With `replay`, play those of its runs."""
     _take_terminal()
     from tracetui.tui.app import Explorer

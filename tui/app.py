@@ -1,4 +1,4 @@
-"""The app: it hands the keys out, and holds what is not part of any one screen."""
+"""The Textual app: key dispatch, the command palette, and the keys of every screen."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -6,37 +6,30 @@ from typing import Any, ClassVar
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import Screen
-from textual.worker import Worker
 
 from tracetui.spans.log import Log
-from tracetui.tui.base.bindings import Action, actions
+from tracetui.tui.base.bindings import Action, Bindings, actions, bind
+from tracetui.tui.base.pane import Pane
 from tracetui.tui.base.theme import DARK, LIGHT, PLAIN, first_theme, themes
 from tracetui.tui.refresh_loop import RefreshLoop
 from tracetui.tui.screens.explorer import ExplorerScreen
-from tracetui.tui.state import workers
+from tracetui.tui.state import jobs
 from tracetui.tui.state.session import Session
 
-_FIRST_LOOK = 0.003
+_FIRST_READ = 0.003  # seconds of reading before the first frame
+_MOVES = {binding.action for binding in Binding.make_bindings(Pane.BINDINGS)}
 
 
 class Explorer(App[None], inherit_bindings=False):
     TITLE = "tracetui"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "B", "skipped", "bad lines", show=False, tooltip="List the lines that were skipped"
-        ),
-        Binding("T", "switch_theme", "theme", show=False, tooltip="Switch between dark and light"),
-        Binding(
-            ":,ctrl+p",
-            "command_palette",
-            "commands",
-            show=False,
-            tooltip="Open the command palette",
-        ),
-        Binding("?", "keys", "keys", tooltip="List the keys"),
-        Binding("q,ctrl+c,ctrl+q", "quit", "quit", tooltip="Quit"),
+    BINDINGS: ClassVar[Bindings] = [
+        bind("B", "skipped", "List the lines that were skipped"),
+        bind("T", "switch_theme", "Switch between dark and light"),
+        bind(":,ctrl+p", "command_palette", "Open the command palette"),
+        bind("?", "keys", "List the keys", footer="keys"),
+        bind("q,ctrl+c,ctrl+q", "quit", "Quit", footer="quit"),
     ]
 
     def __init__(self, log: Log, *, replay: list[str] | None = None) -> None:
@@ -47,10 +40,10 @@ class Explorer(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self.session = Session(log)
         if replay is not None:
-            self.session.listing.among = replay
-            self.session.listing.select(replay[0])
+            self.session.run_list.among = replay
+            self.session.run_list.select(replay[0])
             self.session.set_replaying(True)
-        self.session.work(_FIRST_LOOK)
+        self.session.work(_FIRST_READ)
 
     def get_default_screen(self) -> Screen[None]:
         self.explorer = ExplorerScreen(self.session)
@@ -58,7 +51,7 @@ class Explorer(App[None], inherit_bindings=False):
         return self.explorer
 
     def on_ready(self) -> None:
-        self._pumping: Worker[None] = self.run_worker(self._refresh_loop.run)
+        self.run_worker(self._refresh_loop.run())
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -68,21 +61,21 @@ class Explorer(App[None], inherit_bindings=False):
             await super().on_event(event)
             return
         # Textual queues a key at whichever widget has the focus, so a key that is typed ahead can
-        # reach the pane that an earlier one is about to leave. Here each is finished in its turn.
-        workers.make_way()
+        # reach the pane that an earlier one is about to leave. So run each one here, in order.
+        jobs.pause_for_key()
         explorer = self.explorer
         if self.screen is not explorer:
             await super().on_event(event)
             return
         if explorer.outdated:  # the log has changed since the last frame
             explorer.sync()
-        if explorer.prompt and explorer.asking and event.is_printable and event.character:
-            explorer.prompt.input.insert_text_at_cursor(event.character)
+        if explorer.query_bar and explorer.typing and event.is_printable and event.character:
+            explorer.query_bar.input.insert_text_at_cursor(event.character)
         elif not await self._check_bindings(event.key, priority=True):
             await self._check_bindings(event.key)
-        self._show_outcome()
+        self._refresh_after_action()
 
-    def _show_outcome(self) -> None:
+    def _refresh_after_action(self) -> None:
         self.session.settle()
         self.explorer.sync()
         self._refresh_loop.wake()
@@ -93,16 +86,18 @@ class Explorer(App[None], inherit_bindings=False):
     def sections(self) -> dict[str, list[Action]]:
         """Every action, under the name of the place where its keys work."""
         explorer = self.explorer
-        runs, spans, detail = (list(actions(pane)) for pane in explorer.panes)
-        moves = [a for a in runs if any((a.action, a.does) == (b.action, b.does) for b in spans)]
-        moving = {action.does for action in moves}
+        moves = [action for action in actions(explorer.runs) if action.action in _MOVES]
+        runs, spans, detail = (
+            [action for action in actions(pane) if action.action not in _MOVES]
+            for pane in explorer.panes
+        )
         return {
             "Moving": moves,
-            "Runs": [action for action in runs if action.does not in moving],
+            "Runs": runs,
             "Everywhere": [*actions(explorer), *actions(self)],
-            "Spans and waterfall": [action for action in spans if action.does not in moving],
-            "Detail": [action for action in detail if action.does not in moving],
-            "Replay": list(actions(explorer.timeline)),
+            "Spans and waterfall": spans,
+            "Detail": detail,
+            "Replay": list(actions(explorer.replay_bar)),
         }
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -111,11 +106,11 @@ class Explorer(App[None], inherit_bindings=False):
                 for action in section:
                     owner = screen.focused if place == "Moving" and screen.focused else action.owner
                     run = partial(self._run_command, action._replace(owner=owner))
-                    yield SystemCommand(action.does, f"{place}: {' '.join(action.keys)}", run)
+                    yield SystemCommand(action.help, f"{place}: {' '.join(action.keys)}", run)
 
     async def _run_command(self, action: Action) -> None:
         await self.run_action(action.action, action.owner)
-        self._show_outcome()
+        self._refresh_after_action()
 
     def action_command_palette(self) -> None:
         from tracetui.tui.screens.palette import Palette
@@ -124,14 +119,14 @@ class Explorer(App[None], inherit_bindings=False):
             self.push_screen(Palette())
 
     def action_keys(self) -> None:
-        from tracetui.tui.screens.help import key_sheet
+        from tracetui.tui.screens.help import keys_screen
 
-        self.push_screen(key_sheet(self.sections(), self.size.width))
+        self.push_screen(keys_screen(self.sections(), self.size.width))
 
     def action_skipped(self) -> None:
-        from tracetui.tui.screens.help import skipped_sheet
+        from tracetui.tui.screens.help import skipped_screen
 
-        self.push_screen(skipped_sheet(self.session.log))
+        self.push_screen(skipped_screen(self.session.log))
 
     def action_switch_theme(self) -> None:
         if not self.no_color:

@@ -22,7 +22,7 @@ class Viewer:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     def lines(self, pane):
-        """Of `runs`, `spans`, `detail`, `timeline` or `footer`, with the blank ones left out."""
+        """Of `runs`, `spans`, `detail`, `replay_bar` or `footer`, with the blank ones left out."""
         widget = getattr(self.app.explorer, pane)
         strips = widget.render_lines(widget.region.size.region)
         return [line for strip in strips if (line := strip.text.rstrip(" ▐")).strip("│▐ ")]

@@ -1,5 +1,6 @@
 """The detail pane alone in an app, and what it shows as text."""
 
+import threading
 from contextlib import asynccontextmanager
 
 from support.logs import write
@@ -7,13 +8,14 @@ from textual.app import App
 
 from tracetui.spans import load
 from tracetui.tui.base.theme import DARK, themes
-from tracetui.tui.detail import Detail
+from tracetui.tui.detail.pane import DetailPane
+from tracetui.tui.state.run_analysis import AnalysisKey, analyse
 
 
 class Host(App):
     def __init__(self):
         super().__init__()
-        self.detail = Detail()
+        self.detail = DetailPane()
         self.jumps = []
         self.said = []
         for theme in themes():
@@ -23,12 +25,16 @@ class Host(App):
     def compose(self):
         yield self.detail
 
-    def on_detail_jump(self, message):
+    def on_detail_pane_jump(self, message):
         self.jumps.append(message.span_id)
 
     def notify(self, message, **options):
         self.said.append(message)
         super().notify(message, **options)
+
+
+def jobs_are_running():
+    return any(thread.name == "job" for thread in threading.enumerate())
 
 
 def lines_of(widget):
@@ -39,6 +45,15 @@ def lines_of(widget):
 
 def run_of(path, *lines):
     return load(write(path, *lines))[-1]
+
+
+def analysis_of(run):
+    steps = analyse(run, AnalysisKey(0, run.status, None, False), 0.0)
+    while True:
+        try:
+            next(steps)
+        except StopIteration as finished:
+            return finished.value
 
 
 def named(run, name, number=0):
@@ -54,14 +69,22 @@ class Reader:
         self.detail.show(run, run.by_id[span] if isinstance(span, str) else span)
         await self.settle()
 
+    async def analyse(self):
+        """Give the pane the findings, tokens and cost of the run that it shows."""
+        analysis = analysis_of(self.detail.context.run)
+        self.detail.set_analysis(analysis, analysis.usages)
+        await self.settle()
+
     async def press(self, *keys):
         await self.pilot.press(*keys)
         await self.settle()
 
     async def settle(self):
         await self.pilot.pause(0)
-        while self.detail.busy or any(not worker.is_finished for worker in self.app.workers):
+        while self.detail.busy or jobs_are_running():
+            self.detail.work()
             await self.pilot.pause(0.01)
+        await self.pilot.pause(0)
 
     async def move_to(self, text):
         """Move down until the cursor's line holds `text`."""
@@ -89,7 +112,7 @@ class Reader:
     @property
     def hits(self):
         """The pieces of text that are marked as hits."""
-        lines = self.detail.picture(*self.detail.outer_size)
+        lines = self.detail.draw_lines(*self.detail.outer_size)
         return [text for line in lines for text, roles in line if text and "hit" in roles.split()]
 
     @property

@@ -143,7 +143,7 @@ async def test_help_and_palette_list_every_action(demo):
         actions = [action for section in view.app.sections().values() for action in section]
         await view.press("?")
         assert len(actions) > 60
-        assert [action.does for action in actions if action.does not in view.text] == []
+        assert [action.help for action in actions if action.help not in view.text] == []
         await view.press("escape", ":", *"framework help")
         await view.until("Spans and waterfall: H")
         await view.press("enter")

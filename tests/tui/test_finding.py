@@ -9,8 +9,8 @@ from support.explorer import explorer
 from support.logs import span, write
 
 from tracetui.spans.log import Log
+from tracetui.tui.state.jobs import Job
 from tracetui.tui.state.session import Session
-from tracetui.tui.state.workers import Job
 
 
 def model(name, parent, tokens, **fields):

@@ -107,9 +107,9 @@ def test_long_tailing_holds_no_more_than_the_index(path):
         for n in runs:
             steps = [span(f"s{k}", "top", trace=f"t{n}", at=n, output="x" * 5000) for k in range(4)]
             write(path, span("top", trace=f"t{n}", at=n), *steps)
-            while session.work() or session.ask_for_reviews() or session.waiting:
+            while session.work() or session.request_analyses() or session.waiting:
                 time.sleep(0.0002)
-            assert session.review.summary.trace == f"t{n}"
+            assert session.analysis.summary.trace == f"t{n}"
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 

@@ -50,7 +50,7 @@ async def test_stepping_forwards_and_back_shows_nothing_of_the_future(hour):
 async def test_seeking_and_searching_keep_to_the_moment(hour):
     async with explorer(hour, replay="last", size=SMALL) as view:
         await view.press("space", "0", "right")
-        assert "3m00s" in view.pane("timeline") and "77 tok" in view.text
+        assert "3m00s" in view.pane("replay_bar") and "77 tok" in view.text
         await view.ask("/", "gone")
         assert "no match" in view.pane("footer")
         await view.press("$")
@@ -61,7 +61,7 @@ async def test_seeking_and_searching_keep_to_the_moment(hour):
 async def test_skipping_idle_time_at_speed_plays_an_hour_in_seconds(hour):
     async with explorer(hour, replay="last") as view:
         await view.press("i", "+", "+", "+")
-        assert "8× · skips idle" in view.pane("timeline")
+        assert "8× · skips idle" in view.pane("replay_bar")
         await view.until("ended")
         assert "OSError: gone" in view.text
 
@@ -71,7 +71,7 @@ async def test_any_run_of_a_tailed_log_can_be_replayed(demo):
         await view.press("r")
         await view.until("ended")
         await view.press("0")
-        assert "get_current_time" not in view.text and "paused" in view.pane("timeline")
+        assert "get_current_time" not in view.text and "paused" in view.pane("replay_bar")
         await view.press("r")
         assert "lost-arguments" in view.text and "paused" not in view.text
 
@@ -107,4 +107,4 @@ async def test_several_runs_play_in_turn_at_the_same_speed(hour):
         assert "Well?" in view.selected("runs")
         await view.press("i", *"+" * 6, *["right"] * 19)
         await view.until("✓ later")
-        assert "later" in view.selected("runs") and "skips idle" in view.pane("timeline")
+        assert "later" in view.selected("runs") and "skips idle" in view.pane("replay_bar")

@@ -1,43 +1,51 @@
-"""The keys, read from the widgets' own bindings: for the footer, the help and the palette."""
+"""Key bindings, and how the footer, the help and the palette read them from the widgets."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from textual.binding import ActiveBinding
+from textual.binding import ActiveBinding, Binding, BindingType
 from textual.dom import DOMNode
 from textual.keys import format_key
 from textual.screen import Screen
+
+Bindings = list[BindingType]
 
 
 class Action(NamedTuple):
     owner: DOMNode
     action: str
     keys: list[str]
-    does: str
+    help: str
+
+
+def bind(keys: str, action: str, help: str, *, footer: str = "") -> Binding:
+    """`help` lists the action in the help and the palette. `footer` is its label in the footer."""
+    return Binding(keys, action, footer, show=bool(footer), tooltip=help)
 
 
 def key_name(key: str) -> str:
     return key if key.startswith(("ctrl+", "shift+", "page", "enter")) else format_key(key)
 
 
-def shown_keys(screen: Screen[Any]) -> list[tuple[str, str]]:
-    """A key and a word for each action that asks to be in the footer; the likeliest first."""
-    shown: dict[str, ActiveBinding] = {}
+def footer_keys(screen: Screen[Any]) -> list[tuple[str, str]]:
+    """The key and the label of each action for the footer, the most useful first."""
+    first_keys: dict[str, ActiveBinding] = {}
     for active in screen.active_bindings.values():
         if active.binding.show:
-            shown.setdefault(active.binding.action, active)
-    keys = list(shown.values())
-    own = [active for active in keys if active.node is screen.focused]
-    last = [active for active in keys if active.node is screen.app]
-    others = [active for active in keys if active not in own and active not in last]
-    playing = [active for active in others if active.binding.priority]
-    others = [active for active in others if active not in playing]
-    ordered = [*playing, *own[:2], *others[:3], *own[2:], *others[3:], *last]
-    return [(active.binding.key, active.binding.description) for active in ordered]
+            first_keys.setdefault(active.binding.action, active)
+    groups: dict[DOMNode | None, list[Binding]] = {screen.focused: [], screen.app: []}
+    others: list[Binding] = []
+    for node, binding, *_ in first_keys.values():
+        groups.get(node, others).append(binding)
+    own, last = groups.values()
+    urgent = [binding for binding in others if binding.priority]
+    others = [binding for binding in others if not binding.priority]
+    ordered = [*urgent, *own[:2], *others[:3], *own[2:], *others[3:], *last]
+    return [(binding.key, binding.description) for binding in ordered]
 
 
 def actions(owner: DOMNode) -> Iterator[Action]:
-    """Those of a widget's bindings that have a sentence to explain them."""
+    """A widget's actions that have help text, each with all of its keys."""
     by_action: dict[str, Action] = {}
     for key, binding in owner._bindings:
         if binding.tooltip:

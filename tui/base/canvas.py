@@ -1,21 +1,26 @@
 """A widget that is drawn as plain lines."""
 
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
 from tracetui.tui.base.styled_line import Line, strip
 
 
+class Changed(Message):
+    """A widget has changed the session, or has work to do."""
+
+
 class Canvas(Widget):
-    """Draws what `picture` returns, and repaints only the lines that differ from last time."""
+    """Draws what `draw_lines` returns, and repaints only the lines that differ from last time."""
 
     ALLOW_SELECT = False
 
     _strips: list[Strip] | None = None
     _stale = False
 
-    def picture(self, width: int, height: int) -> list[Line]:
+    def draw_lines(self, width: int, height: int) -> list[Line]:
         """`height` lines, each `width` cells wide."""
         raise NotImplementedError
 
@@ -47,4 +52,4 @@ class Canvas(Widget):
     def _draw(self) -> list[Strip]:
         self._stale = False
         dark, plain = self.app.current_theme.dark, self.app.no_color
-        return [strip(tuple(line), dark, plain) for line in self.picture(*self.region.size)]
+        return [strip(tuple(line), dark, plain) for line in self.draw_lines(*self.region.size)]

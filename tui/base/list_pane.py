@@ -1,15 +1,14 @@
-"""A pane of lines that are counted, so that it knows its place by their numbers."""
+"""A pane that shows a list, and keeps its cursor and scroll position as line numbers."""
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 from textual import events
 
-from tracetui.tui.base.pane import Pane, View, scroll_thumb
+from tracetui.tui.base.pane import Pane, Viewport, scroll_thumb
 from tracetui.tui.base.styled_line import Line
 
 
-class LinePane(Pane):
+class ListPane(Pane):
     """A pane of numbered lines. A subclass gives `line_count` and `line`."""
 
     PINNED: ClassVar[int] = 0
@@ -43,6 +42,8 @@ class LinePane(Pane):
 
     def clicked(self, x: int, *, twice: bool) -> None:
         """Called on a click in the cursor's line; `x` counts from the start of `line`."""
+        if twice:
+            self.app.simulate_key("enter")
 
     @property
     def page(self) -> int:
@@ -66,7 +67,7 @@ class LinePane(Pane):
         self.scroll_lines(self.top + lines)
 
     def stay_on(self, index: int) -> None:
-        """The cursor's line has another number now, and keeps its place on the screen."""
+        """Move the cursor to `index`, and scroll so that it stays at the same height."""
         self.scroll_by(index - self.cursor)
         self.cursor = index
 
@@ -82,14 +83,14 @@ class LinePane(Pane):
     def action_last(self) -> None:
         self.action_move(self.line_count())
 
-    def body(self, width: int, height: int) -> View:
+    def body(self, width: int, height: int) -> Viewport:
         count, tall = self.line_count(), self.tall
         page = max(1, (height - self.PINNED) // tall)
         self.cursor = max(0, min(self.cursor, count - 1))
         self.top = top = max(0, min(self.top, count - page))
         shown = range(top, min(count, top + page))
         lines = [line for index in shown for line in self.entry(index, width)]
-        return View(
+        return Viewport(
             [*self.pinned(width), *(lines or self.empty(width))],
             self.PINNED + (self.cursor - top) * tall if self.cursor in shown else None,
             scroll_thumb(top * tall, page * tall, count * tall, self.PINNED),
@@ -115,20 +116,3 @@ class LinePane(Pane):
     def drag(self, y: int) -> None:
         share = (y - 1 - self.PINNED) / max(1, self.page * self.tall - 1)
         self.scroll_lines(round(share * (self.line_count() - self.page)))
-
-
-class FixedLines(LinePane):
-    """Lines that are all known beforehand, under a title."""
-
-    def __init__(self, title: str, lines: Sequence[Line]) -> None:
-        super().__init__()
-        self._title, self._lines = title, lines
-
-    def heading(self) -> Line:
-        return [(self._title, "")]
-
-    def line_count(self) -> int:
-        return len(self._lines)
-
-    def line(self, index: int, width: int) -> Line:
-        return self._lines[index]

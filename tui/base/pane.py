@@ -4,8 +4,8 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from textual import events
-from textual.binding import Binding, BindingType
 
+from tracetui.tui.base.bindings import Bindings, bind
 from tracetui.tui.base.canvas import Canvas
 from tracetui.tui.base.styled_line import Line, Piece, fitted, on, spread
 
@@ -13,7 +13,7 @@ PAN_CELLS = 16
 _WHEEL_LINES = 3
 
 
-class View(NamedTuple):
+class Viewport(NamedTuple):
     """What is inside a frame. `cursor` and `thumb` count from its first line."""
 
     lines: list[Line]
@@ -47,21 +47,21 @@ class Pane(Canvas, can_focus=True):
     """
 
     DEFAULT_CSS = "Pane { width: 1fr; height: 1fr; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j,down", "move(1)", "down", show=False, tooltip="Move down"),
-        Binding("k,up", "move(-1)", "up", show=False, tooltip="Move up"),
-        Binding("g,home", "first", "first", show=False, tooltip="Go to the first line"),
-        Binding("G,end", "last", "last", show=False, tooltip="Go to the last line"),
-        Binding("ctrl+d", "page(0.5)", "half down", show=False, tooltip="Half a page down"),
-        Binding("ctrl+u", "page(-0.5)", "half up", show=False, tooltip="Half a page up"),
-        Binding("pagedown", "page(1)", "page down", show=False, tooltip="A page down"),
-        Binding("pageup", "page(-1)", "page up", show=False, tooltip="A page up"),
+    BINDINGS: ClassVar[Bindings] = [
+        bind("j,down", "move(1)", "Move down"),
+        bind("k,up", "move(-1)", "Move up"),
+        bind("g,home", "first", "Go to the first line"),
+        bind("G,end", "last", "Go to the last line"),
+        bind("ctrl+d", "page(0.5)", "Half a page down"),
+        bind("ctrl+u", "page(-0.5)", "Half a page up"),
+        bind("pagedown", "page(1)", "A page down"),
+        bind("pageup", "page(-1)", "A page up"),
     ]
 
     corner = ""
     """Where the pane has a neighbour on its left: the glyph that joins their frames."""
 
-    def body(self, width: int, height: int) -> View:
+    def body(self, width: int, height: int) -> Viewport:
         raise NotImplementedError
 
     def scroll_by(self, lines: int) -> None:
@@ -104,7 +104,7 @@ class Pane(Canvas, can_focus=True):
         right = [(" ", ""), *remark, (" ", "")] if (remark := self.remark()) else []
         return spread(left, right, width, ("─", "rule"))
 
-    def picture(self, width: int, height: int) -> list[Line]:
+    def draw_lines(self, width: int, height: int) -> list[Line]:
         room = max(1, width - len(self.corner) - 2)
         body, cursor, thumb, tall = self.body(room, max(1, height - 1))
         lines: list[Line] = [[(self.corner or "─", "rule"), *self.rule(width - 1)]]

@@ -7,6 +7,7 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from tracetui.spans.display.text import fit, printable, width
+from tracetui.spans.search.prefilter import places
 from tracetui.tui.base.theme import style
 
 Piece = tuple[str, str]
@@ -43,8 +44,6 @@ def highlighted(line: Line, words: Sequence[str]) -> Line:
     """`line` with the folded `words` marked as hits."""
     if not words:
         return line
-    from tracetui.spans.search.prefilter import places  # searching is slow to import
-
     pieces = []
     for text, roles in line:
         at = 0

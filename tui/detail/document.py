@@ -15,7 +15,7 @@ Path = tuple[int, ...]
 NO_VALUE: Final = object()
 
 
-class Many(Struct, eq=False):
+class LazyItems(Struct, eq=False):
     """Children that are made one at a time, and not kept."""
 
     count: int
@@ -29,16 +29,16 @@ class Many(Struct, eq=False):
     def __getitem__(self, index: int) -> "Item":
         return self.make(index)
 
-    def part(self, start: int, end: int) -> "Many":
+    def part(self, start: int, end: int) -> "LazyItems":
         make, sample = self.make, self.sample
-        return Many(
+        return LazyItems(
             end - start,
             lambda index: make(start + index),
             (lambda low, high: sample(start + low, start + high)) if sample else None,
         )
 
 
-Children = Sequence["Item"] | Many
+Children = Sequence["Item"] | LazyItems
 
 
 class Item(Struct, eq=False):
@@ -69,7 +69,7 @@ class Row(NamedTuple):
     line: Line
 
 
-class Outline:
+class Document:
     """`folds` holds the reader's choices, by path, and outlives a document that is made anew."""
 
     def __init__(self, root: Item, folds: dict[Path, bool]) -> None:

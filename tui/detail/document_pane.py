@@ -5,27 +5,27 @@ from itertools import chain, islice
 from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
 
-from tracetui.tui.base.pane import PAN_CELLS, Pane, View, scroll_thumb
+from tracetui.tui.base.bindings import Bindings, bind
+from tracetui.tui.base.pane import PAN_CELLS, Pane, Viewport, scroll_thumb
 from tracetui.tui.base.wrapping import panned
-from tracetui.tui.detail.document import Item, Outline, Path, Row
+from tracetui.tui.detail.document import Document, Item, Path, Row
 
 _COUNTED = 300
 """Up to this many rows the scroll bar is exact."""
 
 
-class OutlinePane(Pane):
-    """A subclass gives `document`, and calls `rebuild` when that would be another."""
+class DocumentPane(Pane):
+    """A subclass gives `build`, and calls `rebuild` when that would be another."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "fold", "fold", tooltip="Fold or unfold the value"),
-        Binding("h,left", "close", "fold", show=False, tooltip="Fold, or go to the parent"),
-        Binding("l,right", "open", "unfold", show=False, tooltip="Unfold the value"),
-        Binding("[", "level(False)", "fold level", show=False, tooltip="Fold a level in view"),
-        Binding("]", "level(True)", "unfold level", show=False, tooltip="Unfold a level in view"),
-        Binding("a", "pan(-1)", "left", show=False, tooltip="Pan unwrapped text to the left"),
-        Binding("d", "pan(1)", "right", show=False, tooltip="Pan unwrapped text to the right"),
+    BINDINGS: ClassVar[Bindings] = [
+        bind("space", "fold", "Fold or unfold the value", footer="fold"),
+        bind("h,left", "close", "Fold, or go to the parent"),
+        bind("l,right", "open", "Unfold the value"),
+        bind("[", "level(False)", "Fold a level in view"),
+        bind("]", "level(True)", "Unfold a level in view"),
+        bind("a", "pan(-1)", "Pan unwrapped text to the left"),
+        bind("d", "pan(1)", "Pan unwrapped text to the right"),
     ]
 
     def __init__(self) -> None:
@@ -33,13 +33,13 @@ class OutlinePane(Pane):
         self.pan = 0
         self.has_more = False
         """Whether rows follow those that were last drawn."""
-        self._outline = Outline(Item(), {})
+        self._document = Document(Item(), {})
         self._made_for: int | None = None  # the width; None once the document is out of date
         self._top: Path = ()
         self._cursor: Path = ()
         self._paths: list[Path] | None = None  # of the first rows, for the scroll bar
 
-    def document(self, width: int) -> Item:
+    def build(self, width: int) -> Item:
         raise NotImplementedError
 
     def rebuild(self) -> None:
@@ -48,15 +48,15 @@ class OutlinePane(Pane):
         self.redraw()
 
     def start_over(self) -> None:
-        self._outline.folds, self._top, self._cursor, self.pan = {}, (), (), 0
+        self._document.folds, self._top, self._cursor, self.pan = {}, (), (), 0
         self.rebuild()
 
     @property
-    def outline(self) -> Outline:
+    def document(self) -> Document:
         if self._made_for != self.room:
             self._made_for, self._paths = self.room, None
-            self._outline.root = self.document(self.room)
-        return self._outline
+            self._document.root = self.build(self.room)
+        return self._document
 
     @property
     def cursor(self) -> Path:
@@ -75,26 +75,28 @@ class OutlinePane(Pane):
             self.redraw()
 
     def set_folds(self, folds: dict[Path, bool]) -> None:
-        self._outline.folds |= folds
+        self._document.folds |= folds
         self._paths = None
         self.redraw()
 
     def visible_rows(self, height: int) -> list[Row]:
-        rows = list(islice(self.outline.rows_from(self._top), height + 1))
+        rows = list(islice(self.document.rows_from(self._top), height + 1))
         self.has_more = len(rows) > height
         if self._top and len(rows) < height:
-            rows[:0] = list(islice(self.outline.rows_before(self._top), height - len(rows)))[::-1]
+            rows[:0] = list(islice(self.document.rows_before(self._top), height - len(rows)))[::-1]
             self._top = rows[0].path if rows else ()
         return rows[:height]
 
-    def body(self, width: int, height: int) -> View:
+    def body(self, width: int, height: int) -> Viewport:
         rows = self.visible_rows(height)
         lines = [panned(row.line, self.pan) if self.pan else row.line for row in rows]
         if not self.has_focus:
-            return View(lines)
+            return Viewport(lines)
         paths = [row.path for row in rows]
         cursor = self.cursor
-        return View(lines, paths.index(cursor) if cursor in paths else None, self._thumb(height))
+        return Viewport(
+            lines, paths.index(cursor) if cursor in paths else None, self._thumb(height)
+        )
 
     def action_move(self, lines: int) -> None:
         self.go_to(self._step(self.cursor, lines))
@@ -105,33 +107,33 @@ class OutlinePane(Pane):
         self.moved()
 
     def action_last(self) -> None:
-        self.go_to((len(self.outline.root.children),))
+        self.go_to((len(self.document.root.children),))
         self.moved()
 
     def action_fold(self) -> None:
         """On a row that cannot fold, what holds it does."""
-        for path, item in self.outline.trail(self.cursor):
+        for path, item in self.document.trail(self.cursor):
             if item.folded is not None:
-                self._fold(path, not self.outline.is_open(item, path))
+                self._fold(path, not self.document.is_open(item, path))
                 return
 
     def action_open(self) -> None:
-        path, item = self.outline.trail(self.cursor)[0]
-        if not self.outline.is_open(item, path):
+        path, item = self.document.trail(self.cursor)[0]
+        if not self.document.is_open(item, path):
             self._fold(path, True)
 
     def action_close(self) -> None:
         cursor = self.cursor
-        for path, item in self.outline.trail(cursor):
-            if item.folded is not None and self.outline.is_open(item, path):
+        for path, item in self.document.trail(cursor):
+            if item.folded is not None and self.document.is_open(item, path):
                 self._fold(path, path != cursor and item.line is not None)
                 return
 
     def action_level(self, opening: bool) -> None:
         """Of the rows near the view, unfold the outermost folded, or fold the innermost open."""
-        before = islice(self.outline.rows_before(self._top), self.page)
+        before = islice(self.document.rows_before(self._top), self.page)
         levels: dict[int, list[Path]] = {}
-        for row in chain(before, islice(self.outline.rows_from(self._top), _COUNTED)):
+        for row in chain(before, islice(self.document.rows_from(self._top), _COUNTED)):
             if _margin(row).endswith("▸ " if opening else "▾ "):
                 levels.setdefault(len(_margin(row)), []).append(row.path)
         if levels:
@@ -139,7 +141,7 @@ class OutlinePane(Pane):
             self.action_move(0)
 
     def action_pan(self, way: int) -> None:
-        rows = islice(self.outline.rows_from(self._top), self.page)
+        rows = islice(self.document.rows_from(self._top), self.page)
         longest = max((sum(len(text) for text, _ in row.line) for row in rows), default=0)
         self.pan = max(0, min(self.pan + way * PAN_CELLS, longest - self.room + 1))
         self.redraw()
@@ -164,7 +166,7 @@ class OutlinePane(Pane):
         if len(paths) < _COUNTED:
             self._move_view(paths[round(share * max(0, len(paths) - self.page))] if paths else ())
         else:
-            path, count = self.outline.longest(max(self._top, paths[-1]))
+            path, count = self.document.longest(max(self._top, paths[-1]))
             self._move_view((*path[:-1], round(share * (count - 1))) if share else ())
 
     def on_click(self, event: events.Click) -> None:
@@ -177,10 +179,10 @@ class OutlinePane(Pane):
     def _step(self, path: Path, rows: int) -> Path:
         """The row that many from the one at `path`, or the nearest to it that there is."""
         if rows < 0:
-            reached = list(islice(self.outline.rows_before(path), -rows))
+            reached = list(islice(self.document.rows_before(path), -rows))
             return reached[-1].path if reached else self._step(path, 0)
-        reached = list(islice(self.outline.rows_from(path), rows + 1))
-        reached = reached or list(islice(self.outline.rows_before(), 1))
+        reached = list(islice(self.document.rows_from(path), rows + 1))
+        reached = reached or list(islice(self.document.rows_before(), 1))
         return reached[-1].path if reached else ()
 
     def _fold(self, path: Path, is_open: bool) -> None:
@@ -194,12 +196,12 @@ class OutlinePane(Pane):
         self.moved()
 
     def _row_at(self, y: int) -> Row | None:
-        return next(islice(self.outline.rows_from(self._top), y - 1, y), None) if y > 0 else None
+        return next(islice(self.document.rows_from(self._top), y - 1, y), None) if y > 0 else None
 
     def _first_paths(self) -> list[Path]:
-        outline = self.outline
+        document = self.document
         if self._paths is None:
-            self._paths = [row.path for row in islice(outline.rows_from(), _COUNTED)]
+            self._paths = [row.path for row in islice(document.rows_from(), _COUNTED)]
         return self._paths
 
     def _thumb(self, height: int) -> range:
@@ -207,7 +209,7 @@ class OutlinePane(Pane):
         paths = self._first_paths()
         if len(paths) < _COUNTED:
             return scroll_thumb(bisect_left(paths, self._top), height, len(paths))
-        path, count = self.outline.longest(max(self._top, paths[-1]))
+        path, count = self.document.longest(max(self._top, paths[-1]))
         share = 0 if self._top < paths[-1] else path[-1] / count if self.has_more else 1
         return range(first := round(share * (height - 1)), first + 1)
 

@@ -1,11 +1,11 @@
-"""Taking what is being read out of the explorer: to the clipboard, a file, an editor or a pager."""
+"""Sending a value, a span or a run to the clipboard, a file, an editor or a pager."""
 
 import os
 import shlex
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -17,9 +17,11 @@ from tracetui.spans.display.text import printable, printable_lines
 from tracetui.spans.genai.media import Binary
 from tracetui.spans.model.ids import short_id
 from tracetui.tui.detail.document import NO_VALUE
+from tracetui.tui.detail.lazy_json import indented
 from tracetui.tui.detail.menu import Menu
 from tracetui.tui.detail.render_context import RenderContext
-from tracetui.tui.detail.save import save_new, span_lines, span_text, value_file
+from tracetui.tui.detail.save import save_new, span_lines, value_file
+from tracetui.tui.state.jobs import Job
 
 Scope = Literal["value", "span", "run"]
 
@@ -34,26 +36,26 @@ class ExternalActions:
     """`value` and `source` are those under the cursor, if any."""
 
     def __init__(
-        self, app: App[Any], reading: RenderContext, value: Any, source: str | None
+        self, app: App[Any], context: RenderContext, value: Any, source: str | None
     ) -> None:
-        self._app, self._run, self._span = app, reading.run, reading.span
-        self._spans = reading.run.spans  # as of now: a live run changes while a thread writes
+        self._app, self._run, self._span = app, context.run, context.span
+        self._spans = context.run.spans  # as of now: a live run changes while a thread writes
         self._value, self._source = value, source
         self._scope: Scope = "span" if value is NO_VALUE else "value"
 
     def choose(self) -> None:
-        choices: dict[str, tuple[str, Callable[[], None]]] = {}
+        labels, actions = {}, {}
         for verb, act in (("Copy", self.copy), ("Save", self.save)):
             for scope in _SCOPES[_SCOPES.index(self._scope) :]:
                 key = scope[0] if verb == "Copy" else scope[0].upper()
-                choices[key] = f"{verb} the {scope}", partial(act, scope)
-        self._app.push_screen(Menu("Copy or save", choices))
+                labels[key], actions[key] = f"{verb} the {scope}", partial(act, scope)
+        self._app.push_screen(Menu("Copy or save", labels), lambda key: key and actions[key]())
 
     def copy(self, scope: Scope | None = None) -> None:
-        self._app.run_worker(partial(self._copy, scope or self._scope), thread=True)
+        Job(self._copy(scope or self._scope), self._report_failure)
 
     def save(self, scope: Scope) -> None:
-        self._app.run_worker(partial(self._save, scope), thread=True)
+        Job(self._save(scope), self._report_failure, daemon=False)
 
     def edit(self) -> None:
         self._open_in(_editor(), safe=False)
@@ -66,37 +68,39 @@ class ExternalActions:
         source = self._source or next((span.source for span in spans if span.source), None)
         name, _, line = (source or "").rpartition(":")
         if not (name and line.isdecimal()):
-            self._say("The log names no source line for this span.", ok=False)
+            self._notify("The log names no source line for this span.", ok=False)
         elif not os.path.isfile(name):
-            self._say(f"{name} is not on this machine.", ok=False)
+            self._notify(f"{name} is not on this machine.", ok=False)
         else:
             path, editor = os.path.abspath(name), _editor()
             options = _COLON_EDITORS.get(os.path.basename(editor.partition(" ")[0]))
             place = [f"+{line}", path] if options is None else [*options, f"{path}:{line}"]
             self._start(editor, place)
 
-    def _copy(self, scope: Scope) -> None:
+    def _copy(self, scope: Scope) -> Iterator[float]:
         binary = scope == "value" and isinstance(self._value, Binary)
+        parts = [self._value.text.encode(errors="replace")] if binary else self._content(scope)[0]
         content = bytearray()
-        for part in (
-            [self._value.text.encode(errors="replace")] if binary else self._content(scope)[0]
-        ):
+        for part in parts:
+            yield 0.0
             content += part
             if len(content) > _CLIPBOARD_BYTES:
-                self._say(f"The {scope} is too large for the clipboard; x saves it.", ok=False)
+                self._notify(f"The {scope} is too large for the clipboard; x saves it.", ok=False)
                 return
-        self._app.call_from_thread(self._app.copy_to_clipboard, content.decode(errors="replace"))
+        self._app.call_later(self._app.copy_to_clipboard, content.decode(errors="replace"))
         size = units.size(len(content))
-        self._say(f"Copied the {scope}, {size}. If your terminal did not take it, x saves it.")
+        self._notify(f"Copied the {scope}, {size}. If your terminal did not take it, x saves it.")
 
-    def _save(self, scope: Scope) -> None:
+    def _save(self, scope: Scope) -> Iterator[float]:
         content, suffix = self._content(scope)
-        try:
-            path = save_new(Path(), self._name(scope), suffix, content)
-        except OSError as error:
-            self._say(f"Cannot save the {scope} in this folder: {error.strerror}", ok=False)
-        else:
-            self._say(f"Saved the {scope} as {path}")
+        yield 0.0
+        self._notify(f"Saved the {scope} as {save_new(Path(), self._name(scope), suffix, content)}")
+
+    def _report_failure(self, job: Job) -> None:
+        if isinstance(job.failure, OSError):
+            self._notify(f"Cannot save in this folder: {job.failure.strerror}", ok=False)
+        elif job.failure is not None:
+            self._notify(f"That failed: {job.failure!r}", ok=False)
 
     def _name(self, scope: Scope) -> str:
         if scope == "run":
@@ -107,7 +111,7 @@ class ExternalActions:
         if scope == "run":
             return span_lines(self._spans), ".jsonl"
         if scope == "span":
-            return [span_text(self._span).encode(errors="replace")], ".json"
+            return [indented(b"".join(span_lines([self._span]))).encode(errors="replace")], ".json"
         content, suffix = value_file(self._value)
         return [content], suffix
 
@@ -120,7 +124,7 @@ class ExternalActions:
         try:
             path = save_new(Path(_scratch().name), self._name(self._scope), suffix, content)
         except OSError as error:
-            self._say(f"Cannot write a file for {program}: {error.strerror}", ok=False)
+            self._notify(f"Cannot write a file for {program}: {error.strerror}", ok=False)
         else:
             self._start(program, [str(path)])
 
@@ -131,9 +135,9 @@ class ExternalActions:
         except SuspendNotSupported:
             problem = "this terminal cannot be handed over"
         if problem:
-            self._say(f"Cannot start {program}: {problem}", ok=False)
+            self._notify(f"Cannot start {program}: {problem}", ok=False)
 
-    def _say(self, text: str, *, ok: bool = True) -> None:
+    def _notify(self, text: str, *, ok: bool = True) -> None:
         severity: Literal["information", "warning"] = "information" if ok else "warning"
         self._app.notify(printable(text), severity=severity, markup=False)
 

@@ -12,8 +12,8 @@ _COMMA, _OPENING = 1, 2
 _BYTES_A_STEP = 30_000
 
 
-class Members:
-    """It has those that `scan` has come to. One of an object reads `"key": value`."""
+class JsonScanner:
+    """A sequence of the members found so far. An object's member reads `"key": value`."""
 
     def __init__(self, raw: Raw) -> None:
         """`raw` is valid JSON, and not empty."""
@@ -31,7 +31,7 @@ class Members:
         return Raw(bytes(text).strip())
 
     def scan(self) -> None:
-        """Go on for a millisecond or two."""
+        """Find more members, for a millisecond or two."""
         depth, starts = self._depth, self._starts
         stop = self._reached + _BYTES_A_STEP
         for mark in self._marks:

@@ -1,4 +1,4 @@
-"""Looking into a payload of any size: what is slow to decode says so, and long ones stay lazy."""
+"""Lazy decoding of large payloads: long lists and objects are decoded a member at a time."""
 
 import json
 from collections.abc import Iterator
@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Raw
 
-from tracetui.spans.genai.conversation import role_of
+from tracetui.spans.genai.messages import role_of
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.shared_values import REFERENCE, Values
-from tracetui.tui.detail.json_scanner import Members
+from tracetui.tui.detail.json_scanner import JsonScanner
 
 LIGHT = 200_000
 """Bytes of JSON that decode in about a millisecond."""
@@ -21,6 +21,7 @@ _BULKY = 5 * LIGHT
 _FEW, _MANY = 50, 10_000
 _STATE_KEYS, _RECORD_KEYS = 300, 16  # with more, an object is a table, and nobody needs it whole
 _DEPTH = 6
+_Unscanned = list[JsonScanner] | None
 _members = msgspec.json.Decoder(dict[str, Raw] | list[Raw]).decode
 
 
@@ -29,20 +30,23 @@ class Lazy:
 
     _BRACKETS: ClassVar[bytes]
 
-    def __init__(self, values: Values, raw: Raw, members: Members | list[Raw]) -> None:
+    def __init__(self, values: Values, raw: Raw, members: JsonScanner | list[Raw]) -> None:
         self._values, self._raw, self._members = values, raw, members
         self._member = lru_cache(maxsize=256)(self._peek)
 
     @property
     def counted(self) -> bool:
-        """Until it is, it has only its first members."""
-        return not isinstance(self._members, Members) or self._members.whole
+        """Whether all members have been found. Until then it has only the first ones."""
+        return not isinstance(self._members, JsonScanner) or self._members.whole
 
     def __len__(self) -> int:
         return len(self._members)
 
     def __getitem__(self, index: int) -> Any:
         return self._member(index)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._member, range(len(self)))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lazy) and self._raw == other._raw
@@ -67,6 +71,9 @@ class LazyObject(Lazy):
     """Each member is an object of one key."""
 
     _BRACKETS = b"{%s}"
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        return (pair for member in self for pair in member.items())
 
     def _peek(self, index: int) -> Any:
         return peek(self._values, Raw(self._BRACKETS % self._members[index]))
@@ -106,54 +113,66 @@ def _texts(values: Values, raw: Raw, known: set[str], refs: set[str]) -> Iterato
                 pending.append(stored[0])
 
 
-def peek(
-    values: Values, raw: Raw, unscanned: list[Members] | None = None, depth: int = _DEPTH
-) -> Any:
+def peek(values: Values, raw: Raw, unscanned: _Unscanned = None, depth: int = _DEPTH) -> Any:
     """What `values.decode` gives, but with a `Lazy` for each very long thing near the top.
 
-    With `unscanned`, the longest are not counted yet, and their `Members` join it.
+    With `unscanned`, the longest are not counted yet, and their `JsonScanner` join it.
     """
     if not depth or is_light(values, raw, set()):
         return values.decode(raw)
     if _opening(raw) == b'"':  # it holds no references, and looking for them would take as long
         return loads(raw)
-    most_keys = _STATE_KEYS if depth == _DEPTH else _RECORD_KEYS
-    if unscanned is not None and (lazy := _begun(values, raw, unscanned, most_keys)):
+    if lazy := _uncounted(values, raw, unscanned, _most_keys(depth)):
         return lazy
     try:
         members = _members(raw)
     except (ValueError, RecursionError):  # JSON that only the lenient codec reads
         return values.decode(raw)
-    if isinstance(members, list):
-        if len(members) <= _FEW:
-            return [peek(values, item, unscanned, depth - 1) for item in members]
-        lazy = LazyList(values, raw, members)
-        # A conversation has to be whole to be compared with the one before.
-        bulky = len(raw) > _BULKY and not role_of(lazy[0])
-        return lazy if bulky or len(members) > _MANY else values.decode(raw)
-    if values is not Values.NONE and "@" in members:
+    if isinstance(members, dict):
+        return _peek_object(values, raw, members, unscanned, depth)
+    if len(members) > _FEW:
+        return _long_list(values, raw, members)
+    return [peek(values, item, unscanned, depth - 1) for item in members]
+
+
+def _peek_object(
+    values: Values, raw: Raw, members: dict[str, Raw], unscanned: _Unscanned, depth: int
+) -> Any:
+    shares = values is not Values.NONE
+    if shares and "@" in members:
         stored = values.stored(str(Values.NONE.decode(members["@"])))
         if stored and not stored[1]:
             return peek(values, stored[0], unscanned, depth)
         return values.decode(raw)
-    if len(members) > most_keys:
+    if len(members) > _most_keys(depth):
         pairs = [Raw(b"%s:%s" % (dumps(key), item)) for key, item in members.items()]
         return LazyObject(values, raw, pairs)
-    if values is not Values.NONE and not all(key.strip("@") for key in members):
+    if shares and not all(key.strip("@") for key in members):
         return values.decode(raw)
     return {key: peek(values, item, unscanned, depth - 1) for key, item in members.items()}
+
+
+def _most_keys(depth: int) -> int:
+    return _STATE_KEYS if depth == _DEPTH else _RECORD_KEYS
+
+
+def _long_list(values: Values, raw: Raw, members: list[Raw]) -> Any:
+    lazy = LazyList(values, raw, members)
+    # A conversation has to be whole to be compared with the one before.
+    bulky = len(raw) > _BULKY and not role_of(lazy[0])
+    return lazy if bulky or len(members) > _MANY else values.decode(raw)
 
 
 def _opening(raw: Raw) -> bytes:
     return bytes(memoryview(raw)[:1])
 
 
-def _begun(values: Values, raw: Raw, unscanned: list[Members], most_keys: int) -> Lazy | None:
-    """One of so many members that even to count them would take too long."""
+def _uncounted(values: Values, raw: Raw, unscanned: _Unscanned, most_keys: int) -> Lazy | None:
+    """A lazy value with only its first members, if even counting them all would be slow."""
     opening = _opening(raw)
-    if len(raw) <= _BULKY or opening not in b"[{":
+    if unscanned is None or len(raw) <= _BULKY or opening not in b"[{":
         return None
-    members = Members(raw)
+    members = JsonScanner(raw)
     members.scan()
     lazy = (LazyList if opening == b"[" else LazyObject)(values, raw, members)
     if len(members) <= (_FEW if opening == b"[" else most_keys) or role_of(lazy[0]):
@@ -166,13 +185,8 @@ def as_text(value: Any) -> str:
     """A string as it is, and anything else as indented JSON."""
     if isinstance(value, str):
         return value
-    return indented(compact(value))
-
-
-def compact(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False, default=Lazy.whole).encode(
-        errors="backslashreplace"
-    )
+    text = json.dumps(value, ensure_ascii=False, default=Lazy.whole)
+    return indented(text.encode(errors="backslashreplace"))
 
 
 def indented(text: bytes) -> str:

@@ -1,51 +1,46 @@
-"""A few choices, each on a key."""
+"""A pop-up menu in which each choice has a key."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Container
+from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
 
-from tracetui.tui.base.list_pane import FixedLines
+from tracetui.tui.base.bindings import Bindings
 from tracetui.tui.base.overlay import Overlay
 
-Choices = Mapping[str, tuple[str, Callable[[], None]]]
+
+class _Options(OptionList):
+    BINDINGS: ClassVar[Bindings] = [("j", "cursor_down"), ("k", "cursor_up"), ("G", "last")]
 
 
-class Menu(ModalScreen[None], Overlay[None]):
-    DEFAULT_CSS = """
-    Menu { align: center middle; }
-    Menu > Container { width: 34; height: auto; border: round $primary; background: $background; }
-    """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q", "dismiss", "close"),
-        Binding("enter", "choose", "choose"),
-    ]
+class Menu(ModalScreen[str], Overlay[str]):
+    """Is dismissed with the key of the choice, or with None."""
 
-    def __init__(self, title: str, choices: Choices) -> None:
+    DEFAULT_CSS = "Menu { align: center middle; OptionList { width: 34; border: round $primary; } }"
+    BINDINGS: ClassVar[Bindings] = [("escape,q", "dismiss")]
+
+    def __init__(self, title: str, labels: Mapping[str, str]) -> None:
         super().__init__()
-        self._choices = choices
-        lines = [[(f" {key}  ", "key bold"), (said, "")] for key, (said, _) in choices.items()]
-        self._list = FixedLines(title, lines)
-        self._list.styles.height = len(lines) + 1
+        options = [Option(Content.assemble((f" {k}  ", "bold"), labels[k]), k) for k in labels]
+        self._keys, self._options = set(labels), _Options(*options)
+        self._options.border_title = title
 
     def compose(self) -> ComposeResult:
-        yield Container(self._list)
+        yield self._options
 
     def on_key(self, event: events.Key) -> None:
-        if event.character in self._choices:
+        if event.character in self._keys:
             event.stop()
-            self.action_choose(event.character)
+            self.dismiss(event.character)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is not self._list:
+        if event.widget is self:
             self.dismiss()
-        elif 0 < event.y <= len(self._choices):
-            self.action_choose()
 
-    def action_choose(self, key: str | None = None) -> None:
-        self.dismiss()
-        self._choices[key or list(self._choices)[self._list.cursor]][1]()
+    def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
+        self.dismiss(selected.option_id)

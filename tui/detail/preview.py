@@ -2,19 +2,19 @@
 
 from itertools import islice, takewhile
 
-from tracetui.tui.detail.document import Outline, Row
+from tracetui.tui.detail.document import Document, Row
 from tracetui.tui.detail.span_page import INPUT, OUTPUT
 
 _GAP = Row((), [("    ", ""), ("⋮", "faint")])
 
 
-def glance(outline: Outline, rows: list[Row], *, streaming: bool) -> list[Row]:
+def preview(document: Document, rows: list[Row], *, streaming: bool) -> list[Row]:
     """`rows` fill the pane. Of an output that is `streaming`, it is the end that matters."""
     height = len(rows)
     before = [row for row in rows if row.path[0] < OUTPUT]
-    kept = min(len(before), sum(row.path[0] < INPUT for row in rows) + 2)
-    room = max(height - len(before), min(height // 2, height - kept - 1))
-    walk = outline.rows_before((OUTPUT + 1,)) if streaming else outline.rows_from((OUTPUT,))
+    cache = min(len(before), sum(row.path[0] < INPUT for row in rows) + 2)
+    room = max(height - len(before), min(height // 2, height - cache - 1))
+    walk = document.rows_before((OUTPUT + 1,)) if streaming else document.rows_from((OUTPUT,))
     output = list(islice(takewhile(lambda row: row.path[0] == OUTPUT, walk), room + 1))
     if not streaming:
         output = output[:room]

@@ -12,11 +12,7 @@ from tracetui.spans.genai.media import Binary
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import Span
-from tracetui.tui.detail.lazy_json import as_text, indented
-
-
-def span_text(span: Span) -> str:
-    return indented(dumps(as_line(span)))
+from tracetui.tui.detail.lazy_json import as_text
 
 
 def span_lines(spans: Iterable[Span]) -> Iterator[bytes]:

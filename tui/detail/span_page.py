@@ -2,28 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from msgspec import Raw, to_builtins
 from msgspec.structs import replace
 
-from tracetui.spans.analysis.related_spans import asker, earlier_calls, tools_for
+from tracetui.spans.analysis.related_spans import asker, earlier_calls
+from tracetui.spans.analysis.tool_calls.match import tool_spans
 from tracetui.spans.display import units
 from tracetui.spans.display.text import fit
-from tracetui.spans.genai.conversation import (
-    Message,
-    is_conversation,
-    read_message,
-    role_of,
-    shared_history,
-)
+from tracetui.spans.findings import Finding
+from tracetui.spans.genai.conversation import is_conversation, shared_history
+from tracetui.spans.genai.messages import read_message, role_of
+from tracetui.spans.genai.types import Message, ToolCall
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import ABSENT, PAYLOADS
 from tracetui.tui.base.styled_line import Line
 from tracetui.tui.base.wrapping import flowed
-from tracetui.tui.detail.document import Item, Many
+from tracetui.tui.detail.document import Item, LazyItems
 from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.sections.error import failure
+from tracetui.tui.detail.sections.findings import finding_item
 from tracetui.tui.detail.sections.json_tree import (
     all_but_recent,
     conversation,
@@ -32,10 +30,7 @@ from tracetui.tui.detail.sections.json_tree import (
     value_item,
 )
 from tracetui.tui.detail.sections.state_writes import changes
-from tracetui.tui.detail.sections.text import Spot, link, prose
-
-if TYPE_CHECKING:
-    from tracetui.spans.findings.finding import Finding
+from tracetui.tui.detail.sections.text import Slot, link, prose
 
 INPUT, OUTPUT = 4, 5
 """Their places among a page's parts."""
@@ -46,158 +41,149 @@ _ROUTINE = ("project", "git_commit")
 _NOTHING = Item()
 
 
-def span_page(reading: RenderContext, findings: "Sequence[Finding]", facts: Sequence[Line]) -> Item:
+def span_page(context: RenderContext, findings: Sequence[Finding], facts: Sequence[Line]) -> Item:
     """Each part keeps its place, even when empty, so that folds hold while a span is live."""
-    span = reading.span
+    span = context.span
     middle = {"model": (_prompt, _reply), "node": (_wrote, _read)}.get(span.kind, (_input, _output))
     parts = [_error, _question, *middle, _params, _tools, _about]
-    found = Many(len(findings), lambda index: _finding(reading, findings[index]))
-    rest = [Item(below=_later(part, reading)) for part in parts]
-    return Item(below=[Item(below=found), Item(below=_facts(reading, facts)), *rest])
+    found = LazyItems(len(findings), lambda index: finding_item(context, findings[index]))
+    lines = [Item(line) for line in flowed(facts, context.width - 2)]
+    return Item(below=[Item(below=found), Item(below=lines), *[_later(p, context) for p in parts]])
 
 
-def raw_page(reading: RenderContext) -> Item:
+def raw_page(context: RenderContext) -> Item:
     """The span as `show --json` prints it, with nothing read into its values."""
-    span = reading.span
+    span = context.span
     raws = {name: getattr(span, f"raw_{name}") for name in PAYLOADS}
     bare = replace(span, **{f"raw_{name}": ABSENT for name in PAYLOADS}, tokens=())
     line = to_builtins(as_line(bare))
-    line |= {name: reading.payload(raw) for name, raw in raws.items() if raw}
-    return Item(below=fields(Spot(reading, indent=-2), line))
+    line |= {name: context.payload(raw) for name, raw in raws.items() if raw}
+    return Item(below=fields(Slot(context, indent=-2), line))
 
 
-def section(reading: RenderContext, name: str, clip: int = 8, roles: str = "bold") -> Spot:
-    cells = _LABEL_CELLS if reading.width >= 60 else len(name) + 1
-    return Spot(reading, label=[(name.ljust(cells), roles)], clip=clip)
+def section(context: RenderContext, name: str, clip: int = 8, roles: str = "bold") -> Slot:
+    cells = _LABEL_CELLS if context.width >= 60 else len(name) + 1
+    return Slot(context, label=[(name.ljust(cells), roles)], clip=clip)
 
 
-def _later(
-    part: Callable[[RenderContext], Item], reading: RenderContext
-) -> Callable[[], list[Item]]:
-    return lambda: [part(reading)]
+def _later(part: Callable[[RenderContext], Item], context: RenderContext) -> Item:
+    return Item(below=lambda: [part(context)])
 
 
-def _finding(reading: RenderContext, finding: "Finding") -> Item:
-    from tracetui.tui.detail.sections.findings import finding_item  # the rules are slow to import
-
-    return finding_item(reading, finding)
-
-
-def _facts(reading: RenderContext, facts: Sequence[Line]) -> list[Item]:
-    return [Item(line) for line in flowed(facts, reading.width - 2)]
-
-
-def _error(reading: RenderContext) -> Item:
-    span = reading.span
+def _error(context: RenderContext) -> Item:
+    span = context.span
     if not span.error and not span.traceback:
         return _NOTHING
     name, roles = ("Error", "error bold") if span.error else ("Stack", "bold")
-    return failure(section(reading, name, roles=roles), span)
+    return failure(section(context, name, roles=roles), span)
 
 
-def _question(reading: RenderContext) -> Item:
-    span = reading.span
-    paused = span.status == "interrupted" or span.raw_interrupt
-    if not paused:
+def _question(context: RenderContext) -> Item:
+    span = context.span
+    if span.status != "interrupted" and not span.raw_interrupt:
         return _NOTHING
-    spot = section(reading, "Question", clip=0, roles="interrupted bold")
+    slot = section(context, "Question", clip=0, roles="interrupted bold")
     if (who := asker(span)) is None:
-        return spot.leaf([("none: it paused at a breakpoint, or was drained", "muted")], None)
-    items = [value_item(spot, reading.payload(who.raw_interrupt, who), bare=True)]
+        return slot.leaf([("none: it paused at a breakpoint, or was drained", "muted")], None)
+    items = [value_item(slot, context.payload(who.raw_interrupt, who), bare=True)]
     if who is not span:
         items.append(link(2, "asked by ", who))
     return Item(below=items)
 
 
-def _payload(reading: RenderContext, name: str, raw: Raw, clip: int = 8) -> Item:
+def _payload(context: RenderContext, name: str, raw: Raw, clip: int = 8) -> Item:
     if not raw:
         return _NOTHING
-    return value_item(section(reading, name, clip), reading.payload(raw), bare=True)
+    return value_item(section(context, name, clip), context.payload(raw), bare=True)
 
 
-def _input(reading: RenderContext) -> Item:
-    span = reading.span
-    return _payload(reading, "Input", span.raw_input, 8 if span.raw_output or span.tokens else 0)
+def _input(context: RenderContext) -> Item:
+    span = context.span
+    return _payload(context, "Input", span.raw_input, 8 if span.raw_output or span.tokens else 0)
 
 
-def _output(reading: RenderContext) -> Item:
-    span = reading.span
+def _output(context: RenderContext) -> Item:
+    span = context.span
     if span.tokens and not span.raw_output:
-        return _streamed(reading, "Output")
-    return _payload(reading, "Output", span.raw_output, clip=0)
+        return _streamed(context, "Output")
+    return _payload(context, "Output", span.raw_output, clip=0)
 
 
-def _streamed(reading: RenderContext, name: str) -> Item:
-    caret = "▍" if reading.span.status == "running" else ""
-    item = prose(section(reading, name, clip=0), reading.span.streamed + caret)
+def _streamed(context: RenderContext, name: str) -> Item:
+    caret = "▍" if context.span.status == "running" else ""
+    item = prose(section(context, name, clip=0), context.span.streamed + caret)
     item.value = item.value.removesuffix(caret)
     return item
 
 
-def _prompt(reading: RenderContext) -> Item:
-    span = reading.span
-    values = reading.payload(span.raw_input)
+def _prompt(context: RenderContext) -> Item:
+    span = context.span
+    values = context.payload(span.raw_input)
     if not is_conversation(values):
-        return _input(reading)
-    spot = section(reading, "Prompt")
-    for earlier in islice(earlier_calls(reading.run, span), 3):
-        before = reading.payload(earlier.raw_input, earlier)
+        return _input(context)
+    slot = section(context, "Prompt")
+    for earlier in islice(earlier_calls(context.run, span), 3):
+        before = context.payload(earlier.raw_input, earlier)
         start, end = shared_history(values, before) if type(before) is list else (0, 0)
         if start < end >= len(values) - 50:
             end = min(end, len(values) - 1)  # what it answers stays in view
-            return conversation(spot, values, (start, end), "message", " already sent")
-    return conversation(spot, values, all_but_recent(values, 12))
+            return conversation(slot, values, (start, end), "message", " already sent")
+    return conversation(slot, values, all_but_recent(values, 12))
 
 
-def _reply(reading: RenderContext) -> Item:
-    span = reading.span
-    spot = section(reading, "Reply", clip=0)
+def _reply(context: RenderContext) -> Item:
+    span = context.span
+    slot = section(context, "Reply", clip=0)
     if not span.raw_output:
         if span.tokens:
-            return _streamed(reading, "Reply")
+            return _streamed(context, "Reply")
         waiting = span.status == "running"
-        return Item([*spot.label, ("waiting for the model…", "faint")]) if waiting else _NOTHING
-    value = reading.payload(span.raw_output)
+        return Item([*slot.label, ("waiting for the model…", "faint")]) if waiting else _NOTHING
+    value = context.payload(span.raw_output)
     if not role_of(value):
-        return value_item(spot, value, bare=True)
+        return value_item(slot, value, bare=True)
     message = read_message(value)
-    calls = message.calls[:_PAIRED]
-    for call, tool in zip(calls, tools_for(reading.run, span, calls), strict=True):
+    _attach_results(context, message.calls[:_PAIRED])
+    return message_item(slot, message)
+
+
+def _attach_results(context: RenderContext, calls: list[ToolCall]) -> None:
+    """Give each call the span that ran it, and that span's result."""
+    for call, tool in zip(calls, tool_spans(context.run, context.span, calls), strict=True):
         call.span = tool.id if tool else None
         if tool and (tool.error or tool.raw_output):
-            result = tool.error or reading.payload(tool.raw_output, tool)
+            result = tool.error or context.payload(tool.raw_output, tool)
             call.result = Message("tool", result, parts=[result], failed=bool(tool.error))
-    return message_item(spot, message)
 
 
-def _wrote(reading: RenderContext) -> Item:
-    span = reading.span
-    update = reading.payload(span.raw_output)
+def _wrote(context: RenderContext) -> Item:
+    span = context.span
+    update = context.payload(span.raw_output)
     if not isinstance(update, dict) or not update or span.wrote is span.dropped is None:
-        return _output(reading)
-    return changes(section(reading, "Wrote"), update)
+        return _output(context)
+    return changes(section(context, "Wrote"), update)
 
 
-def _read(reading: RenderContext) -> Item:
-    return _payload(reading, "Read", reading.span.raw_input)
+def _read(context: RenderContext) -> Item:
+    return _payload(context, "Read", context.span.raw_input)
 
 
-def _params(reading: RenderContext) -> Item:
-    return _closed(_payload(reading, "Parameters", reading.span.raw_params))
+def _params(context: RenderContext) -> Item:
+    return _closed(_payload(context, "Parameters", context.span.raw_params))
 
 
-def _tools(reading: RenderContext) -> Item:
-    item = _closed(_payload(reading, "Tools", reading.span.raw_tools))
+def _tools(context: RenderContext) -> Item:
+    item = _closed(_payload(context, "Tools", context.span.raw_tools))
     match item.value:
         case [{"name": str()}, *_] as tools if item.folded is not None:
             names = [tool.get("name") for tool in tools[:50] if isinstance(tool, dict)]
             listed = ", ".join(name[:80] for name in names if isinstance(name, str))
-            item.folded = [*section(reading, "Tools").label, (listed, "tool")]
+            item.folded = [*section(context, "Tools").label, (listed, "tool")]
     return item
 
 
-def _about(reading: RenderContext) -> Item:
-    run, span = reading.run, reading.span
+def _about(context: RenderContext) -> Item:
+    run, span = context.run, context.span
     own = {
         "name": span.name,
         "started": units.clock(span.start, date=True),
@@ -207,14 +193,14 @@ def _about(reading: RenderContext) -> Item:
         "run": span.trace,
     }
     meta = run.meta_of(span)
-    spot = section(reading, "Metadata", clip=0)
+    slot = section(context, "Metadata", clip=0)
     about = {key: value for key, value in own.items() if value}
     plain = [pair for pair in islice(meta.items(), 40) if isinstance(pair[1], str | int | float)]
     plain.sort(key=lambda pair: pair[0] in _ROUTINE)
     summary = [f"{fit(key, 40)}={fit(str(value), 24)}" for key, value in plain[:12]]
-    folded = [*spot.label, ("  ".join(summary) or f"span={fit(span.id, 40)}", "muted")]
-    below = [Item(below=lambda: fields(spot, meta)), Item(below=lambda: fields(spot, about))]
-    return Item(spot.label, below, 0, folded, False, about | meta)
+    folded = [*slot.label, ("  ".join(summary) or f"span={fit(span.id, 40)}", "muted")]
+    below = [Item(below=lambda: fields(slot, meta)), Item(below=lambda: fields(slot, about))]
+    return Item(slot.label, below, 0, folded, False, about | meta)
 
 
 def _closed(item: Item) -> Item:

@@ -4,10 +4,10 @@ from tracetui.spans.analysis.state_history import Key, Origin, Steps, step_of
 from tracetui.spans.display.text import fit
 from tracetui.spans.model.span import Span
 from tracetui.tui.base.styled_line import Line, Piece
-from tracetui.tui.detail.document import Item, Many
+from tracetui.tui.detail.document import Item, LazyItems
 from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.sections.json_tree import value_item
-from tracetui.tui.detail.sections.text import Spot
+from tracetui.tui.detail.sections.text import Slot
 
 _FEW_NODES = 500
 _WRITERS = 8
@@ -19,20 +19,20 @@ _ORIGINS: dict[Origin, Piece] = {
 }
 
 
-def state_page(reading: RenderContext) -> Item:
-    if (place := step_of(reading.run, reading.span)) is None:
+def state_page(context: RenderContext) -> Item:
+    if (place := step_of(context.run, context.span)) is None:
         return _only([("This span is in no graph, so there is no state.", "muted")])
     graph, node = place
-    steps = _steps(reading, graph)
-    keys = steps.keys(node, reading.payload) if steps else []
-    if reading.waiting:
+    steps = _steps(context, graph)
+    keys = steps.keys(node, context.payload) if steps else []
+    if context.waiting:
         return _only([("reading…", "faint")])
     if not keys:
         return _only([("No span saw this graph's state.", "muted")])
     when = f"as {_named(node)} began" if node else "at its end" if graph.end else "so far"
     title = [(f"The state of {fit(graph.name, 60)} {when}", "muted")]
     known = {key.name: key.value for key in keys if key.seen_by}
-    items = Many(len(keys), lambda index: _key(reading, graph, keys[index]))
+    items = LazyItems(len(keys), lambda index: _key(context, graph, keys[index]))
     return Item(below=[Item(title, value=known), Item(below=items)])
 
 
@@ -40,15 +40,15 @@ def _only(line: Line) -> Item:
     return Item(below=[Item(line)])
 
 
-def _steps(reading: RenderContext, graph: Span) -> Steps | None:
+def _steps(context: RenderContext, graph: Span) -> Steps | None:
     """Those of a large graph are slow to find, so they are kept for the next span shown."""
-    version, steps = reading.kept.steps
-    if steps is None or steps.graph is not graph or version != reading.run.version:
-        if len(graph.children) > _FEW_NODES and not reading.can_wait():
+    version, steps = context.cache.steps
+    if steps is None or steps.graph is not graph or version != context.run.version:
+        if len(graph.children) > _FEW_NODES and not context.may_do_slow_work():
             return None
-        steps = Steps(reading.run, graph, reading.payload)
-        if not reading.waiting:
-            reading.kept.steps = reading.run.version, steps
+        steps = Steps(context.run, graph, context.payload)
+        if not context.waiting:
+            context.cache.steps = context.run.version, steps
     return steps
 
 
@@ -56,7 +56,7 @@ def _named(node: Span) -> str:
     return fit(node.name, 40) + ("" if node.step is None else f" (step {node.step})")
 
 
-def _key(reading: RenderContext, graph: Span, key: Key) -> Item:
+def _key(context: RenderContext, graph: Span, key: Key) -> Item:
     jump: str | None
     if key.writers:
         jump, origin = key.writers[-1].id, _link("written by ", key.writers[-1])
@@ -70,9 +70,9 @@ def _key(reading: RenderContext, graph: Span, key: Key) -> Item:
     if key.seen_by is None:
         below.append(Item([("no span saw its value after that", "faint italic")], indent=2))
         return Item(line, below, 0, line, jump=jump)
-    below.append(value_item(Spot(reading).inside(clip=4), key.value))
+    below.append(value_item(Slot(context).inside(clip=4), key.value))
     return Item(line, below, 0, line, value=key.value, jump=jump)
 
 
-def _link(said: str, node: Span) -> list[Piece]:
-    return [(said, "muted"), (_named(node), "node"), (" ↵", "faint")]
+def _link(caption: str, node: Span) -> list[Piece]:
+    return [(caption, "muted"), (_named(node), "node"), (" ↵", "faint")]

@@ -1,4 +1,4 @@
-"""The screen's panes: where each one stands, and how they keep in step with the session."""
+"""The explorer screen's panes: their layout and focus, and syncing them with the session."""
 
 from typing import TYPE_CHECKING
 
@@ -6,40 +6,38 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from tracetui.tui.base.pane import Pane
-from tracetui.tui.detail import Detail
+from tracetui.tui.detail.pane import DetailPane
 from tracetui.tui.screens.layout import RUNS, TREE, layout
-from tracetui.tui.state.run_analysis import RunAnalysis
 from tracetui.tui.state.session import Session
 from tracetui.tui.widgets.footer import Footer
 from tracetui.tui.widgets.replay_bar import ReplayBar
-from tracetui.tui.widgets.run_list import RunList
+from tracetui.tui.widgets.run_list import RunListPane
 from tracetui.tui.widgets.span_tree import SpanTree
 
 if TYPE_CHECKING:
-    from tracetui.tui.widgets.query_bar import Prompt
+    from tracetui.tui.widgets.query_bar import QueryBar
 
 
-class Panes(Screen[None], inherit_bindings=False):
+class ExplorerBase(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
-    DEFAULT_CSS = "Panes { overflow: hidden hidden; }"
+    DEFAULT_CSS = "ExplorerBase { overflow: hidden hidden; }"
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.runs, self.spans, self.detail = RunList(session), SpanTree(session), Detail()
+        self.runs, self.spans, self.detail = RunListPane(session), SpanTree(session), DetailPane()
         self.panes: tuple[Pane, ...] = (self.runs, self.spans, self.detail)
-        self.timeline, self.footer = ReplayBar(session), Footer(session)
-        self.prompt: Prompt | None = None
+        self.replay_bar, self.footer = ReplayBar(session), Footer(session)
+        self.query_bar: QueryBar | None = None
         self._focus = TREE if session.replaying else RUNS
         self._filled = False
         self._stamp: object = None
         self._arranged: object = None
         self._detailed: object = None
-        self._review: RunAnalysis | None = None
 
     def compose(self) -> ComposeResult:
         self._arrange()
-        yield from (self.footer, self.timeline, *self.panes)
+        yield from (self.footer, self.replay_bar, *self.panes)
 
     def on_mount(self) -> None:
         self._go(self._focus)
@@ -49,12 +47,20 @@ class Panes(Screen[None], inherit_bindings=False):
         self._arrange()
 
     @property
-    def asking(self) -> bool:
-        return self.prompt is not None and self.prompt.display
+    def typing(self) -> bool:
+        return self.query_bar is not None and self.query_bar.display
 
     @property
     def outdated(self) -> bool:
         return self.session.stamp != self._stamp
+
+    @property
+    def waiting(self) -> bool:
+        return self.session.waiting or self.detail.busy
+
+    def work(self) -> bool:
+        """Do one slice of background work. Returns whether more can be done at once."""
+        return self.session.work() | self.detail.work()
 
     def sync(self) -> None:
         self._stamp = self.session.stamp
@@ -62,50 +68,39 @@ class Panes(Screen[None], inherit_bindings=False):
         self.runs.sync()
         self.spans.sync()
         self._sync_detail()
-        self.timeline.redraw()
+        self.replay_bar.redraw()
         self.footer.redraw()
-        self.session.ask_for_reviews()
+        self.session.request_analyses()
 
     def _sync_detail(self) -> None:
         session, detail = self.session, self.detail
-        opened, review = session.opened, session.review
+        opened, analysis = session.opened, session.analysis
         detail.highlight(session.search.query.words if session.search else ())
-        if opened is None or (span := opened.span) is None:
-            if self._detailed is not None:
-                self._detailed = None
-                detail.show(None, None)
-            return
-        if review is not self._review:
-            self._review = review
-            detail.set_findings(review.findings if review else [])
-        detailed = span, opened.outline, review and review.made
-        if detailed != self._detailed or span.status == "running":
+        span = opened.span if opened else None
+        detailed = opened and (span, opened.outline, analysis and analysis.made)
+        if detailed != self._detailed or (span is not None and span.status == "running"):
             self._detailed = detailed
-            detail.set_totals(session.usages, review.costs if review else {})
-            detail.show(opened.run, span)
+            detail.set_analysis(analysis, session.usages)
+            detail.show(opened.run if opened else None, span)
 
     def _arrange(self) -> None:
         width, height = self.app.size
-        height -= 1 + self.asking + self.session.replaying
-        empty = not self.session.listing.total
-        wanted = layout(width, height, self._focus, self.session.listing.total)
-        alone = self.panes[self._focus] if self._filled else None
-        arranged = wanted, alone, self.session.replaying, empty
-        if arranged == self._arranged:
+        runs, replaying = self.session.run_list.total, self.session.replaying
+        height -= 1 + self.typing + replaying
+        wanted = layout(width, height, self._focus, runs, filled=self._filled), replaying
+        if wanted == self._arranged:
             return
-        self._arranged = arranged
-        beside = wanted.runs_width is not None and alone is None
-        self.timeline.display = self.session.replaying
-        self.runs.styles.split = "left" if beside else "none"
-        self.runs.styles.width = wanted.runs_width if beside else "1fr"
-        self.runs.styles.height = "1fr" if alone or beside else wanted.runs
-        self.spans.styles.height = "1fr" if alone or empty else wanted.tree
-        self.spans.corner, self.detail.corner = "┬├" if beside else ("", "")
-        for pane in self.panes:
-            pane.display = pane is alone if alone else pane is not self.detail or not empty
+        self._arranged = wanted
+        runs_width, heights = wanted[0]
+        self.replay_bar.display = replaying
+        self.runs.styles.split = "left" if runs_width else "none"
+        self.runs.styles.width = runs_width or "1fr"
+        self.spans.corner, self.detail.corner = "┬├" if runs_width else ("", "")
+        for pane, lines in zip(self.panes, heights, strict=True):
+            pane.display, pane.styles.height = bool(lines), lines
             pane.redraw()
 
     def _go(self, pane: int) -> None:
-        self._focus = pane if self.session.listing.total else RUNS
+        self._focus = pane if self.session.run_list.total else RUNS
         self._arrange()
         self.set_focus(self.panes[self._focus], scroll_visible=False)

@@ -1,30 +1,43 @@
-"""Screens of plain lines that lie over the explorer: the keys, and the lines that were skipped."""
+"""Screens of plain text over the explorer: the list of keys, and the lines that were skipped."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import ModalScreen
 
 from tracetui.spans.log import Log
-from tracetui.tui.base.bindings import Action
-from tracetui.tui.base.list_pane import FixedLines
+from tracetui.tui.base.bindings import Action, Bindings
+from tracetui.tui.base.list_pane import ListPane
 from tracetui.tui.base.overlay import Overlay
-from tracetui.tui.base.pane import View
+from tracetui.tui.base.pane import Viewport
 from tracetui.tui.base.styled_line import Line, fitted
 
 _COLUMN = 72
 
 
-class _Page(FixedLines):
+class _Page(ListPane):
     """It has no cursor, so the keys scroll."""
+
+    def __init__(self, title: str, lines: Sequence[Line]) -> None:
+        super().__init__()
+        self._title, self._lines = title, lines
+
+    def heading(self) -> Line:
+        return [(self._title, "")]
+
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, index: int, width: int) -> Line:
+        return self._lines[index]
 
     def remark(self) -> Line:
         return [("j k scroll · " * (len(self._lines) > self.page) + "esc closes", "muted")]
 
-    def body(self, width: int, height: int) -> View:
+    def body(self, width: int, height: int) -> Viewport:
         return super().body(width, height)._replace(cursor=None)
 
     def action_move(self, lines: int) -> None:
@@ -37,9 +50,9 @@ class _Page(FixedLines):
         self.scroll_lines(0)
 
 
-class Sheet(ModalScreen[None], Overlay[None]):
-    DEFAULT_CSS = "Sheet { background: $background; }"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,?,B,enter", "dismiss")]
+class TextScreen(ModalScreen[None], Overlay[None]):
+    DEFAULT_CSS = "TextScreen { background: $background; }"
+    BINDINGS: ClassVar[Bindings] = [Binding("escape,q,?,B,enter", "dismiss")]
 
     def __init__(self, title: str, lines: list[Line]) -> None:
         super().__init__()
@@ -49,28 +62,28 @@ class Sheet(ModalScreen[None], Overlay[None]):
         yield self._page
 
 
-def key_sheet(sections: Mapping[str, Sequence[Action]], width: int) -> Sheet:
+def keys_screen(sections: Mapping[str, Sequence[Action]], width: int) -> TextScreen:
     """In two columns where there is room."""
     blocks: list[list[Line]] = [
         [
             (),
             [(title, "bold")],
-            *([(f"  {' '.join(a.keys):<16}", "accent"), (a.does, "")] for a in actions),
+            *([(f"  {' '.join(a.keys):<16}", "accent"), (a.help, "")] for a in actions),
         ]
         for title, actions in sections.items()
     ]
     left = [line for block in blocks for line in block]
     if width < 2 * _COLUMN:
-        return Sheet("Keys", left[1:])
+        return TextScreen("Keys", left[1:])
     right: list[Line] = []
     while len(right) + len(blocks[-1]) / 2 < (len(left) + len(right)) / 2:
         right[:0] = blocks.pop()
         left = [line for block in blocks for line in block]
     pairs = zip_longest(left[1:], right[1:], fillvalue=())
-    return Sheet("Keys", [[*fitted(one, _COLUMN), *other] for one, other in pairs])
+    return TextScreen("Keys", [[*fitted(one, _COLUMN), *other] for one, other in pairs])
 
 
-def skipped_sheet(log: Log) -> Sheet:
+def skipped_screen(log: Log) -> TextScreen:
     lines: list[Line] = [[(problem.text, "warning")] for problem in log.problems()]
     bad_lines = log.bad_lines()
     for bad in bad_lines:
@@ -78,4 +91,4 @@ def skipped_sheet(log: Log) -> Sheet:
         lines += [[(place, "accent"), (f"  {bad.reason}", "")], [(f"    {bad.text}", "muted")]]
     if more := log.bad_line_count - len(bad_lines):
         lines.append([(f"and {more:,} more", "")])
-    return Sheet("Not read", lines or [[("Every line was read.", "ok")]])
+    return TextScreen("Not read", lines or [[("Every line was read.", "ok")]])

@@ -1,4 +1,4 @@
-"""Noticing that a log has changed, at a third of what it costs to look from the event loop."""
+"""Polls a log's files from a thread, which takes a third of the CPU of the event loop."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ class FileWatcher:
         self._stopped = False
         threading.Thread(target=self._run, daemon=True).start()
 
-    def stop(self) -> None:
+    def close(self) -> None:
         self._stopped = True
 
     def _run(self) -> None:
@@ -37,7 +37,7 @@ class FileWatcher:
 
 
 def _state(path: str, pipe: int | None) -> object:
-    """Of a file, what changes with it; of a pipe, whether something waits in it."""
+    """A file's inode, size and change time, or whether a pipe has data."""
     try:
         if pipe is not None:
             return bool(select.select([pipe], [], [], 0)[0])

@@ -1,130 +1,90 @@
-"""Going somewhere that may first have to be read, checked or found: a span, a hit, a problem."""
+"""Going to a span, a hit or a problem.
+
+Each may have to wait for a run to be read, checked or searched, so each is a generator that yields
+while it waits. `Session.perform` runs one.
+"""
 
 import contextlib
 from collections.abc import Iterator
 
 from tracetui.spans.findings import check
+from tracetui.spans.model.errors import RunGone
+from tracetui.spans.search.query import Query
+from tracetui.tui.state.jobs import Job
 from tracetui.tui.state.run_cache import RunCache
-from tracetui.tui.state.search import Search, SpanFilter
+from tracetui.tui.state.search import Search
 from tracetui.tui.state.session import Session
-from tracetui.tui.state.workers import Gone, Job
 
 
-def go_to_span(session: Session, trace: str, span_id: str | None) -> None:
-    session.take_over()
-    listing = session.listing
-    if trace != listing.selected:
-        if trace not in listing.runs:
-            session.say("That run is not in the list; esc in the list clears its filter", "warning")
+def to_span(session: Session, trace: str, span_id: str) -> Iterator[None]:
+    run_list = session.run_list
+    if trace != run_list.selected:
+        if trace not in run_list.runs:
+            session.notify("That run is not in the list; esc there clears its filter", "warning")
             return
-        listing.select(trace)
-
-    def arrived() -> bool:
+        run_list.select(trace)
+    while run_list.selected == trace:
         opened = session.opened
-        if opened is None or opened.run.trace != trace:
-            return listing.selected != trace
-        span = opened.run.by_id.get(span_id or "")
-        if span is None or not (opened.outline or opened.settled):
-            return opened.settled
-        if opened.only is not None and span.id not in opened.outline.rows:
-            session.span_filter = None
-        opened.reveal(span)
-        return True
-
-    session.pending_action = arrived
+        if opened is not None and opened.run.trace == trace and opened.can_reveal(span_id):
+            if not opened.reveal(span_id):
+                session.span_filter = None
+            return
+        yield
 
 
-def start_search(session: Session, text: str, *, whole_log: bool) -> None:
-    """Raises `InputError` for a mistyped query. An empty one ends the search."""
-    from tracetui.spans.search.query import parse
-
-    query = parse(text)
-    session.end_search()
-    if not text.strip():
-        return
-    session.take_over()
-
-    def begun() -> bool:
-        if not session.log.complete:
-            return False
-        traces = session.listing.onwards()[: None if whole_log and not session.replaying else 1]
-        session.search = Search(session.opener, text, query, traces, session.moment)
-        go_to_hit(session, 1)
-        return True
-
-    session.pending_action = begun
+def to_first_hit(session: Session, text: str, query: Query, *, whole_log: bool) -> Iterator[None]:
+    while not session.log.complete:
+        yield
+    traces = session.run_list.onwards()[: None if whole_log and not session.replaying else 1]
+    session.search = Search(session.cache, text, query, traces, session.moment)
+    yield from to_hit(session, 1)
 
 
-def go_to_hit(session: Session, step: int) -> None:
-    if (search := session.search) is None:
-        session.say("Nothing is being searched for; / searches")
-        return
-    session.take_over()
-
-    def found() -> bool:
+def to_hit(session: Session, step: int) -> Iterator[None]:
+    while (search := session.search) is not None:
         done = search.job.done
         if (hit := search.step(step)) is not None:
-            go_to_span(session, *hit)
-        return hit is not None or done
+            yield from to_span(session, *hit)
+        if hit is not None or done:
+            return
+        yield
 
-    session.pending_action = found
 
-
-def go_to_problem(session: Session, step: int) -> None:
+def to_problem(session: Session, step: int) -> Iterator[None]:
     """Through the run's findings, the worst first. If it has none, on to a run that has."""
-    session.take_over()
-
-    def checked() -> bool:
-        opened, review = session.opened, session.review
-        if opened is None or review is None:
-            return session.listing.selected is None
-        ids = list(dict.fromkeys(finding.span for finding in review.findings))
-        if not ids:
-            _go_to_troubled_run(session, step)
-            return True
-        last = ids.index(opened.problem) if opened.problem in ids else None
-        at = (min(step, 0) if last is None else last + step) % len(ids)
-        opened.problem = ids[at]
-        go_to_span(session, opened.run.trace, ids[at])
-        session.say(f"Problem {at + 1:,} of {len(ids):,} in this run")
-        return True
-
-    session.pending_action = checked
+    opened, analysis = session.opened, session.analysis
+    while opened is None or analysis is None or opened.run.trace != session.run_list.selected:
+        if session.run_list.selected is None:
+            return
+        yield
+        opened, analysis = session.opened, session.analysis
+    if not (ids := list(analysis.findings)):
+        yield from _to_run_with_problem(session, step)
+        return
+    at = (ids.index(opened.problem) + step if opened.problem in ids else min(step, 0)) % len(ids)
+    opened.problem = ids[at]
+    session.notify(f"Problem {at + 1:,} of {len(ids):,} in this run")
+    yield from to_span(session, opened.run.trace, ids[at])
 
 
-def _go_to_troubled_run(session: Session, step: int) -> None:
-    troubled: list[str] = []
-    others = [] if session.replaying else session.listing.onwards(step)[1:]
-    session.errand = job = Job(_look_for_trouble(session.opener, others, troubled))
-
-    def found() -> bool:
-        if not job.done:
-            return False
-        if troubled:
-            session.listing.select(troubled[0])
-            go_to_problem(session, step)
-        else:
-            session.say("No problems found", "ok")
-        return True
-
-    session.pending_action = found
+def _to_run_with_problem(session: Session, step: int) -> Iterator[None]:
+    found: list[str] = []
+    others = [] if session.replaying else session.run_list.onwards(step)[1:]
+    session.pending_job = job = Job(_check_runs(session.cache, others, found))
+    while not job.done:
+        yield
+    if found:
+        session.run_list.select(found[0])
+        yield from to_problem(session, step)
+    else:
+        session.notify("No problems found", "ok")
 
 
-def _look_for_trouble(opener: RunCache, traces: list[str], troubled: list[str]) -> Iterator[float]:
+def _check_runs(cache: RunCache, traces: list[str], found: list[str]) -> Iterator[float]:
+    """Adds to `found` the first run that has an error or a warning."""
     for number, trace in enumerate(traces):
         yield number / len(traces)
-        with contextlib.suppress(Gone):
-            if any(finding.serious for finding in check((yield from opener.for_job(trace)))):
-                troubled.append(trace)
+        with contextlib.suppress(RunGone):
+            if any(finding.serious for finding in check((yield from cache.for_job(trace)))):
+                found.append(trace)
                 return
-
-
-def set_filter(session: Session, text: str, *, runs: bool) -> None:
-    """Raises `InputError` for a mistyped query. An empty one clears the filter."""
-    from tracetui.spans.search.query import parse
-
-    query = parse(text) if (text := text.strip()) else None
-    if runs:
-        session.listing.filter(text, query)
-    else:
-        session.span_filter = None if query is None else SpanFilter(text, query)

@@ -14,7 +14,7 @@ from tracetui.spans.model.usage import Usage
 from tracetui.tui.state.folds import Folded
 
 _SMALL = 1000
-"""Spans that can be gone through between two frames."""
+"""Up to this many spans, tokens are added up between two frames."""
 _BETWEEN_PEEKS = 0.5
 
 
@@ -32,7 +32,7 @@ class OpenRun:
         """The span of the finding that was visited last."""
         self.zoom: Window | None = None
         self.usages: dict[str, Usage] | None = None
-        """Tokens by span; None in a large run, whose review brings them."""
+        """Tokens by span; None in a large run, whose analysis has them."""
         self.helpers = False
         self.only: frozenset[str] | None = None
         self._revealed: set[str] = set()
@@ -48,7 +48,7 @@ class OpenRun:
 
     @property
     def row(self) -> int:
-        """That of the selected span, or of the ancestor that stands in for it."""
+        """The row of the selected span, or of its nearest visible ancestor."""
         return self.lines.row(self.line)
 
     @property
@@ -62,7 +62,7 @@ class OpenRun:
 
     @property
     def whole(self) -> Window:
-        """While the run is live this leaves room on the right, so that bars are seen to grow."""
+        """The whole run's time. While it is live this leaves room on the right for bars to grow."""
         window = self.outline.window
         if not self.outline.running:
             return window
@@ -78,13 +78,8 @@ class OpenRun:
         began = time.monotonic()
         if self._building is None:
             self._reading = self.source.read(seconds)
-            if self._reading:
-                # A large run shows as far as it has been read: at once, and then now and again.
-                due = not self.outline or began > self._rested_at + _BETWEEN_PEEKS
-                if not due or isinstance(self.source, Replay):
-                    return True
-            elif self.settled or began < self._rested_at:
-                return False
+            if not self._rebuild_is_due(began):
+                return self._reading
             outline = Outline(self.run, helpers=self.helpers, also=self._revealed, only=self.only)
             self._building = outline, outline.build()
             self._built, self._spent = self.run.version, 0.0
@@ -99,6 +94,13 @@ class OpenRun:
         self.usages = usage_by_span(self.run) if len(self.run.by_id) <= _SMALL else None
         return self._reading
 
+    def _rebuild_is_due(self, now: float) -> bool:
+        if not self._reading:
+            return not self.settled and now >= self._rested_at
+        # A large run shows as far as it has been read: at once, and then now and again.
+        due = not self.outline or now > self._rested_at + _BETWEEN_PEEKS
+        return due and not isinstance(self.source, Replay)
+
     def show(self, *, helpers: bool, only: frozenset[str] | None) -> None:
         if helpers != self.helpers or only is not self.only:
             self.helpers, self.only = helpers, only
@@ -107,14 +109,21 @@ class OpenRun:
     def select_line(self, line: int) -> None:
         self.selected = self.outline.spans[self.lines.row(line)].id
 
-    def reveal(self, span: Span) -> None:
-        """Select `span`, though it be folded away or a helper."""
+    def can_reveal(self, span_id: str) -> bool:
+        """Whether the span has been read, or never will be."""
+        return self.settled or (bool(self.outline) and span_id in self.run.by_id)
+
+    def reveal(self, span_id: str) -> bool:
+        """Select a span, though it is folded away or hidden. False if a filter leaves it out."""
+        if (span := self.run.by_id.get(span_id)) is None:
+            return True
         self.selected = span.id
         above = [each.id for each in self.run.ancestors(span)]
         self.lines = self.lines.with_spans(above, folded=False)
         if span.id not in self.outline.rows:
             self._revealed.add(span.id)
             self._rebuild()
+        return self.only is None or span.id in self.outline.rows
 
     def track(self) -> None:
         """Select what is happening now: the step that began last and is still running."""
@@ -127,14 +136,12 @@ class OpenRun:
     def fold(self, folded: bool | None = None) -> bool:
         """Fold, unfold or toggle the selected span. Returns whether that changed anything."""
         span, row = self.span, self.row
-        if (
-            span is None
-            or not self.outline.has_children(row)
-            or folded == self.lines.is_folded(row)
-        ):
+        if span is None or not self.outline.has_children(row):
+            return False
+        if (was_folded := self.lines.is_folded(row)) == folded:
             return False
         self.selected = span.id
-        self.lines = self.lines.with_spans([span.id], folded=not self.lines.is_folded(row))
+        self.lines = self.lines.with_spans([span.id], folded=not was_folded)
         return True
 
     def fold_level(self, *, unfold: bool) -> None:
@@ -145,7 +152,7 @@ class OpenRun:
             self.selected = span.parent
 
     def zoom_by(self, factor: float) -> None:
-        """Around the selected span if that is in view, else around the middle."""
+        """Zoom around the selected span if that is in view, else around the middle."""
         window, span = self.window, self.span
         around = (window.start + window.end) // 2
         if span is not None and span.start <= window.end and self.run.end_of(span) >= window.start:
@@ -153,7 +160,7 @@ class OpenRun:
         self._set_zoom(window.zoomed(factor, around))
 
     def zoom_to_span(self) -> None:
-        """Or back to the whole run, if it is there already."""
+        """Zoom to the selected span, or back to the whole run if that is the zoom already."""
         if (span := self.span) is not None:
             end = self.run.end_of(span)
             wanted = Window(span.start, end).zoomed(1.1, (span.start + end) // 2)

@@ -1,4 +1,4 @@
-"""Opening runs: as they are or for a replay, for the screen or for a job."""
+"""Loads runs for the screen, for a replay or for a job, and caches the last few."""
 
 import time
 from collections.abc import Generator, Iterator
@@ -6,11 +6,12 @@ from collections.abc import Generator, Iterator
 from tracetui.spans.analysis.replay import Replay, run_after
 from tracetui.spans.log import Log
 from tracetui.spans.model import timestamps
+from tracetui.spans.model.errors import RunGone
 from tracetui.spans.model.run import Run
+from tracetui.tui.state.jobs import SLICE, Job, wait_for_index
 from tracetui.tui.state.open_run import OpenRun
-from tracetui.tui.state.workers import SLICE, Gone, Job, indexed
 
-_KEPT_RUNS, _KEPT_BYTES = 16, 8 << 20
+_CACHED_RUNS, _CACHED_BYTES = 16, 8 << 20
 _AT_REST = 60 * 10**6
 
 
@@ -23,7 +24,7 @@ class RunCache:
         """None until a replay has been loaded."""
         self.job: Job | None = None
         self._wanted: tuple[str | None, bool] = (None, False)
-        self._kept: dict[str, OpenRun] = {}
+        self._cached: dict[str, OpenRun] = {}
 
     @property
     def replay(self) -> Replay | None:
@@ -45,44 +46,47 @@ class RunCache:
         if trace is not None and replaying:
             self.job = Job(self._load_replay(trace, before))
         elif trace is not None:
-            self.opened = self._kept.pop(trace, None) or OpenRun(self.log.reader(trace))
+            self.opened = self._cached.pop(trace, None) or OpenRun(self.log.reader(trace))
             self._make_room()
-            self._kept[trace] = self.opened
+            self._cached[trace] = self.opened
 
     def for_job(self, trace: str, moment: int | None = None) -> Generator[float, None, Run]:
         """A run that a thread may read; with `moment`, as it was after so many events.
 
-        The open run is lent once it has come to rest, which saves reading and holding it twice.
+        The open run is shared if it is no longer live, which saves reading and holding it twice.
         """
-        opened = self.opened
-        while opened is not None and opened is self.opened and opened.run.trace == trace:
-            if self.replay or opened.run.last_event > timestamps.now() - _AT_REST:
-                break
+        while (opened := self._lendable(trace)) is not None:
             if opened.settled and opened.source.progress == 1 and self.log.complete:
                 return opened.run
             time.sleep(SLICE)
             yield opened.source.progress
         if trace not in self.log:
-            raise Gone(trace)
+            raise RunGone(trace)
         reader = self.log.reader(trace)
         while reader.read(SLICE):
             yield reader.progress
         return _at(reader.run, moment)
 
     def read(self, trace: str) -> Run:
-        """A run of the caller's own, at once; the one that is replayed, as far as it has played."""
+        """A fresh copy of a run. The one that is being replayed is cut at the replay's position."""
         run, replay = self.log.run(trace), self.replay
         return _at(run, replay.position if replay and replay.run.trace == trace else None)
 
+    def _lendable(self, trace: str) -> OpenRun | None:
+        opened = self.opened
+        if opened is None or opened.run.trace != trace or isinstance(opened.source, Replay):
+            return None
+        return opened if opened.run.last_event <= timestamps.now() - _AT_REST else None
+
     def _make_room(self) -> None:
         size = 0
-        for number, trace in enumerate(reversed(list(self._kept))):
-            size += self.log.revision(trace) if trace in self.log else _KEPT_BYTES
-            if number >= _KEPT_RUNS or size >= _KEPT_BYTES:
-                del self._kept[trace]
+        for number, trace in enumerate(reversed(list(self._cached))):
+            size += self.log.revision(trace) if trace in self.log else _CACHED_BYTES
+            if number >= _CACHED_RUNS or size >= _CACHED_BYTES:
+                del self._cached[trace]
 
     def _load_replay(self, trace: str, before: Replay | None) -> Iterator[float]:
-        yield from indexed(self.log)
+        yield from wait_for_index(self.log)
         replay = Replay((yield from self.for_job(trace)))
         if before is not None:
             replay.speed, replay.skips_idle = before.speed, before.skips_idle
@@ -93,5 +97,5 @@ class RunCache:
 
 def _at(run: Run, moment: int | None) -> Run:
     if not run.by_id:
-        raise Gone(run.trace)
+        raise RunGone(run.trace)
     return run if moment is None else run_after(run, moment)

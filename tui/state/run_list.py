@@ -3,24 +3,23 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
-from tracetui.spans.analysis.cost import run_cost
+from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log import Log
 from tracetui.spans.model import timestamps
-from tracetui.tui.state.workers import Job
-
-if TYPE_CHECKING:
-    from tracetui.spans.search.query import Query
+from tracetui.spans.search import candidates, run_matches, sift
+from tracetui.spans.search.query import Query
+from tracetui.tui.state.jobs import Job
 
 Sort = Literal["time", "duration", "tokens", "cost"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
 
 _Facts = tuple[int, float, str | None]
-"""Of a run that is listed: the revision that they hold for, its sort key, its thread."""
+"""A listed run's revision, sort key and thread."""
 
 
-class Listing:
+class RunList:
     """The newest run is on top, or the largest. Any order but that by time is made by a job."""
 
     def __init__(self, log: Log) -> None:
@@ -37,7 +36,7 @@ class Listing:
         self.job: Job | None = None
         self.version = 0
         self._query: Query | None = None
-        self._upwards: Sequence[str] = ()  # the last line first, as the log has them
+        self._bottom_up: Sequence[str] = ()  # the last line first, as the log has them
         self.newest: str | None = None
         self._place = 0
         self._to_top = False
@@ -48,32 +47,30 @@ class Listing:
         self._result: tuple[list[str], str | None, dict[str, str]] | None = None
 
     def __len__(self) -> int:
-        return len(self._upwards)
+        return len(self._bottom_up)
 
     def __getitem__(self, line: int) -> str:
-        return self._upwards[len(self._upwards) - 1 - line]
+        return self._bottom_up[len(self._bottom_up) - 1 - line]
 
     @property
     def line(self) -> int:
-        """That of the selected run."""
-        return max(0, len(self._upwards) - 1 - self._place)
+        """The selected run's line."""
+        return max(0, len(self._bottom_up) - 1 - self._place)
 
     @property
     def runs(self) -> Sequence[str]:
         """From the last line to the first."""
-        return self._upwards
+        return self._bottom_up
 
     def onwards(self, step: int = 1) -> list[str]:
-        """Every run, from the selected one down the list, or up it, and round."""
-        runs, place = list(self._upwards), self._place
-        return (
-            runs[place:] + runs[:place]
-            if step < 0
-            else (runs[place + 1 :] + runs[: place + 1])[::-1]
-        )
+        """Every run, starting at the selected one and wrapping round. `step` -1 goes upwards."""
+        runs, place = list(self._bottom_up), self._place
+        if step < 0:
+            return runs[place:] + runs[:place]
+        return (runs[place + 1 :] + runs[: place + 1])[::-1]
 
     def select(self, trace: str | None, line: int | None = None) -> None:
-        """`line` saves looking for it."""
+        """`line`, if known, saves a search for the run."""
         self.selected = trace
         self._place = self._find(trace, len(self) - 1 - (line or 0)) or 0
 
@@ -89,7 +86,7 @@ class Listing:
         elif self.selected is not None:
             self.marked.append(self.selected)
 
-    def filter(self, text: str, query: "Query | None") -> None:
+    def filter(self, text: str, query: Query | None) -> None:
         self.filter_text, self._query = text, query
         self.rearrange()
 
@@ -119,74 +116,84 @@ class Listing:
     @property
     def stale(self) -> bool:
         """Whether the lines are yet to catch up with the log, the filter or the order."""
-        shown = self._result is not None and self._result[0] is self._upwards
+        shown = self._result is not None and self._result[0] is self._bottom_up
         return not self._is_plain and (self._arranged != self._log.version or not shown)
 
     @property
     def _is_plain(self) -> bool:
         return self.sort == "time" and not self.grouped and self._query is None
 
-    def _show(self, upwards: Sequence[str], newest: str | None, threads: dict[str, str]) -> None:
-        if upwards is self._upwards:
+    def _show(self, bottom_up: Sequence[str], newest: str | None, threads: dict[str, str]) -> None:
+        if bottom_up is self._bottom_up:
             return
-        grown = len(upwards) - len(self._upwards)
-        self._upwards, self.newest, self.threads = upwards, newest, threads
+        grown = len(bottom_up) - len(self._bottom_up)
+        self._bottom_up, self.newest, self.threads = bottom_up, newest, threads
         place = self._find(self.selected, self._place, self._place + grown)
         if place is None or self._to_top:
             self._to_top = False
-            self.select(self[0] if upwards else None)
+            self.select(self[0] if bottom_up else None)
         else:
             self._place = place
         self.version += 1
 
     def _find(self, trace: str | None, *likely: int) -> int | None:
         for place in likely:
-            if 0 <= place < len(self._upwards) and self._upwards[place] == trace:
+            if 0 <= place < len(self._bottom_up) and self._bottom_up[place] == trace:
                 return place
         with contextlib.suppress(ValueError):
-            return None if trace is None else self._upwards.index(trace)
+            return None if trace is None else self._bottom_up.index(trace)
         return None
 
     def _arrange(
         self, traces: Sequence[str], facts: dict[str, _Facts], left_out: dict[str, int]
     ) -> Iterator[float]:
-        from tracetui.spans.search import candidates, run_matches, sift
-
-        log, query, sort, first_time = self._log, self._query, self.sort, not (facts or left_out)
-        if query is not None and first_time and (sifted := sift(log, query)) is not None:
-            revisions = {trace: log.revision(trace) for trace in traces}
-            while not sifted.complete:
-                sifted.step()
-                yield 0.0
-            for trace in candidates(log, sifted, list(traces)):
-                del revisions[trace]
-            left_out |= revisions
+        first_time = not (facts or left_out)
+        if first_time and self._query is not None:
+            yield from self._prefilter(self._query, traces, left_out)
         shown_at = time.monotonic()
         for number, trace in enumerate(reversed(traces)):
             with contextlib.suppress(KeyError):  # it has turned out to be part of another run
-                revision = log.revision(trace)
-                if revision != (facts[trace][0] if trace in facts else left_out.get(trace)):
-                    if query is None or run_matches(log, query, trace):
-                        facts[trace] = revision, *_key_and_thread(log, trace, sort)
-                    else:
-                        left_out[trace] = revision
-                        facts.pop(trace, None)
+                self._examine(trace, facts, left_out)
             yield number / len(traces)
-            if first_time and sort == "time" and time.monotonic() > shown_at + 0.5:
+            if first_time and self.sort == "time" and time.monotonic() > shown_at + 0.5:
                 self._publish(traces, facts)
                 shown_at = time.monotonic()
         self._publish(traces, facts)
 
+    def _prefilter(
+        self, query: Query, traces: Sequence[str], left_out: dict[str, int]
+    ) -> Iterator[float]:
+        """Leave out the runs whose bytes cannot hold the query's text."""
+        if (sifted := sift(self._log, query)) is not None:
+            revisions = {trace: self._log.revision(trace) for trace in traces}
+            while not sifted.complete:
+                sifted.step()
+                yield 0.0
+            for trace in candidates(self._log, sifted, list(traces)):
+                del revisions[trace]
+            left_out |= revisions
+
+    def _examine(self, trace: str, facts: dict[str, _Facts], left_out: dict[str, int]) -> None:
+        """Put the run in `facts` or `left_out`, unless it is there and has not changed."""
+        log, query, revision = self._log, self._query, self._log.revision(trace)
+        if revision == (facts[trace][0] if trace in facts else left_out.get(trace)):
+            return
+        if query is None or run_matches(log, query, trace):
+            facts[trace] = revision, *_key_and_thread(log, trace, self.sort)
+        else:
+            left_out[trace] = revision
+            facts.pop(trace, None)
+
     def _publish(self, traces: Sequence[str], facts: dict[str, _Facts]) -> None:
         by_time = [trace for trace in traces if trace in facts]
-        upwards = sorted(by_time, key=lambda trace: facts[trace][1])
+        bottom_up = sorted(by_time, key=lambda trace: facts[trace][1])
         threads = {t: name for t in by_time if (name := facts[t][2])} if self.grouped else {}
         if threads:
             # A thread stands where its topmost run would, and reads downwards in time.
-            top = {threads.get(trace, (trace,)): place for place, trace in enumerate(upwards)}
-            upwards = sorted(by_time, key=lambda trace: -top[threads.get(trace, (trace,))])[::-1]
+            top = {threads.get(trace, (trace,)): place for place, trace in enumerate(bottom_up)}
+            bottom_up = sorted(by_time, key=lambda trace: -top[threads.get(trace, (trace,))])[::-1]
         if facts is self._facts:
-            self._result = upwards, by_time[-1] if by_time else None, threads
+            self._result = bottom_up, by_time[-1] if by_time else None, threads
 
 
 def _key_and_thread(log: Log, trace: str, sort: Sort) -> tuple[float, str | None]:

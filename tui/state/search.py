@@ -1,14 +1,12 @@
 """A query at work in the background: on the whole log, or on one run."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from tracetui.spans.search import search_log, search_run
+from tracetui.spans.search.query import Query
+from tracetui.tui.state.jobs import Job, wait_for_index
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.run_cache import RunCache
-from tracetui.tui.state.workers import Job, indexed
-
-if TYPE_CHECKING:
-    from tracetui.spans.search.query import Query
 
 MOST_HITS = 100_000
 _NOTHING: frozenset[str] = frozenset()
@@ -19,9 +17,9 @@ class Search:
 
     def __init__(
         self,
-        opener: RunCache,
+        cache: RunCache,
         text: str,
-        query: "Query",
+        query: Query,
         traces: list[str],
         moment: int | None = None,
     ) -> None:
@@ -32,7 +30,7 @@ class Search:
         self.at: int | None = None
         """The hit that was visited last."""
         self.cut_short = False
-        self.job = Job(self._steps(opener, traces, moment))
+        self.job = Job(self._steps(cache, traces, moment))
 
     def step(self, by: int) -> tuple[str, str] | None:
         """The next hit, or the one before; None if that has not been found, or not yet."""
@@ -43,15 +41,13 @@ class Search:
         self.at = at % count
         return self.hits[self.at]
 
-    def _steps(self, opener: RunCache, traces: list[str], moment: int | None) -> Iterator[float]:
-        from tracetui.spans.search import search_log, search_run
-
-        yield from indexed(opener.log)
+    def _steps(self, cache: RunCache, traces: list[str], moment: int | None) -> Iterator[float]:
+        yield from wait_for_index(cache.log)
         # The open run first and by itself: its hits should not wait for a pass over the whole log.
         for trace in traces[:1]:
-            run = yield from opener.for_job(trace, moment)
+            run = yield from cache.for_job(trace, moment)
             self._add(trace, [hit.span.id for hit in search_run(run, self.query)])
-        rest = search_log(opener.log, self.query, traces[1:]) if len(traces) > 1 else ()
+        rest = search_log(cache.log, self.query, traces[1:]) if len(traces) > 1 else ()
         for share, trace, ids in rest:
             if ids and len(self.hits) >= MOST_HITS:
                 self.cut_short = True
@@ -68,13 +64,13 @@ class Search:
 class SpanFilter:
     """Searches whichever run is open, and again when that has changed."""
 
-    def __init__(self, text: str, query: "Query") -> None:
+    def __init__(self, text: str, query: Query) -> None:
         self.text, self._query = text, query
         self.job: Job | None = None
         self._search: Search | None = None
         self._searched: tuple[OpenRun | None, int] = (None, -1)
 
-    def passed(self, opener: RunCache, opened: OpenRun) -> frozenset[str] | None:
+    def passed(self, cache: RunCache, opened: OpenRun) -> frozenset[str] | None:
         """The spans that it lets through; until they are known, those that show now."""
         trace, only, search = opened.run.trace, opened.only, self._search
         if search is not None and self._searched[0] is opened:
@@ -85,7 +81,7 @@ class SpanFilter:
                 return only
         elif search is not None:
             search.job.cancel()
-        self._search = Search(opener, self.text, self._query, [trace], opener.moment)
+        self._search = Search(cache, self.text, self._query, [trace], cache.moment)
         self._searched, self.job = (opened, opened.run.version), self._search.job
         return only
 

@@ -1,7 +1,7 @@
-"""One sitting with a log: the run list, the open run, and the work that keeps both current."""
+"""The explorer's state: the run list, the open run, and the jobs that keep them current."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -13,12 +13,12 @@ from tracetui.spans.model import timestamps
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.usage import Usage
+from tracetui.tui.state.jobs import SLICE, Job
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.run_analysis import AnalysisKey, RunAnalyses, RunAnalysis
 from tracetui.tui.state.run_cache import RunCache
-from tracetui.tui.state.run_list import Listing
+from tracetui.tui.state.run_list import RunList
 from tracetui.tui.state.search import Search, SpanFilter
-from tracetui.tui.state.workers import SLICE, Job
 
 _NOTICE_SECONDS = 4.0
 _LIST_SECONDS = 0.1  # between two updates of the run list, while a large log is being indexed
@@ -38,11 +38,9 @@ class Session:
         self.visible = range(0)
         """The lines of the run list that are on screen."""
         self.notice = ("", "")
-        self.pending_action: Callable[[], bool] | None = None
-        """A step that the user asked for, tried until it says that it is done."""
-        self.errand: Job | None = None
-        """Work that the wish waits for."""
-        self.listing = Listing(log)
+        self.pending_job: Job | None = None
+        """The job that `pending_action` waits for."""
+        self.run_list = RunList(log)
         self.problems: list[Problem] = []
         self._listed = -1
         self._running_in_view = self._was_playing = False
@@ -51,53 +49,57 @@ class Session:
 
     def _start_over(self) -> None:
         self._generation = self.log.generation
-        self.opener = RunCache(self.log)
-        self.reviews = RunAnalyses(self.opener)
+        self.cache = RunCache(self.log)
+        self.analyses = RunAnalyses(self.cache)
         self.search: Search | None = None
+        self.pending_action: Iterator[None] | None = None
+        """What the user asked for that has to wait for data."""
         self.first_bad_line: int | None = None
 
     @property
     def opened(self) -> OpenRun | None:
-        return self.opener.opened
+        return self.cache.opened
 
     @property
     def replay(self) -> Replay | None:
-        return self.opener.replay
+        return self.cache.replay
 
     @property
     def moment(self) -> int | None:
-        return self.opener.moment
+        return self.cache.moment
 
     @property
-    def review(self) -> RunAnalysis | None:
-        return None if self.opened is None else self.reviews.get(self.opened.run.trace, self.moment)
+    def analysis(self) -> RunAnalysis | None:
+        return (
+            None if self.opened is None else self.analyses.get(self.opened.run.trace, self.moment)
+        )
 
     @property
     def usages(self) -> dict[str, Usage]:
         """Tokens by span, in the open run."""
         if self.opened is not None and self.opened.usages is not None:
             return self.opened.usages
-        return review.usages if (review := self.review) else {}
+        return analysis.usages if (analysis := self.analysis) else {}
 
     @property
     def jobs(self) -> dict[str, Job]:
-        """Those that are under way or have failed, by what they are doing."""
+        """The jobs that are running or have failed, by their label in the footer."""
         jobs = {
             "searching": self.search and self.search.job,
             "filtering": self.span_filter and self.span_filter.job,
-            "arranging": self.listing.job,
-            "looking": self.errand,
-            "loading": self.opener.job,
-            "checking": self.reviews.job,
+            "arranging": self.run_list.job,
+            "looking": self.pending_job,
+            "loading": self.cache.job,
+            "checking": self.analyses.job,
         }
         return {doing: job for doing, job in jobs.items() if job and (job.failure or not job.done)}
 
     @property
     def stamp(self) -> object:
-        """Differs whenever the screen might."""
+        """Changes whenever the screen needs a redraw."""
         opened, replay = self.opened, self.replay
         return (
-            (self.listing.version, self.listing.selected, self.reviews.version, self.notice),
+            (self.run_list.version, self.run_list.selected, self.analyses.version, self.notice),
             opened and (opened.lines, opened.selected, replay and replay.clock),
             (self._listed, tuple(self.jobs)),
             self.search and (self.search.job.done, self.search.at),
@@ -105,19 +107,17 @@ class Session:
 
     @property
     def waiting(self) -> bool:
-        """Whether something is under way that `work` has to look in on."""
-        opened, replay = self.opened, self.replay
-        return (
-            self.pending_action is not None
-            or any(not job.done for job in self.jobs.values())
-            or (opened is not None and not opened.settled)
-            or (replay is not None and replay.playing)
-            or (
-                opened is not None and bool(self.span_filter and self.span_filter.is_behind(opened))
-            )
-            or self.listing.stale
-            or self.reviews.busy
-        )
+        """Whether something is under way that `work` has to poll."""
+        if self.pending_action is not None or self.run_list.stale or self.analyses.busy:
+            return True
+        return not all(job.done for job in self.jobs.values()) or self._run_is_changing
+
+    @property
+    def _run_is_changing(self) -> bool:
+        if (opened := self.opened) is None:
+            return False
+        filtering = self.span_filter is not None and self.span_filter.is_behind(opened)
+        return not opened.settled or filtering or bool(self.replay and self.replay.playing)
 
     @property
     def moving(self) -> bool:
@@ -126,27 +126,39 @@ class Session:
         running = opened is not None and bool(opened.outline.running) and not self.replaying
         return running or self._running_in_view or self.waiting
 
-    def say(self, text: str, tone: str = "text") -> None:
+    def notify(self, text: str, tone: str = "text") -> None:
         self.notice, self._notice_until = (text, tone), time.monotonic() + _NOTICE_SECONDS
 
-    def take_over(self) -> None:
-        """The user has moved, so nothing else may."""
+    def user_moved(self) -> None:
+        """Stop following, and drop the pending action: either would move the selection."""
         self.following, self.pending_action, self.notice = False, None, ("", "")
-        if self.errand is not None:
-            self.errand.cancel()
-            self.errand = None
+        if self.pending_job is not None:
+            self.pending_job.cancel()
+            self.pending_job = None
+
+    def perform(self, action: Iterator[None]) -> None:
+        """Start one of `navigation`'s generators. `settle` resumes it until it ends."""
+        self.user_moved()
+        self.pending_action = action
+        self._resume()
+
+    def _resume(self) -> bool:
+        """Returns whether the pending action has ended."""
+        if self.pending_action is None or next(self.pending_action, True) is None:
+            return False
+        self.pending_action = None
+        return True
 
     def summary(self, trace: str) -> tuple[Summary, bool]:
         """The best that is known without reading the run, and whether that is exact."""
         quick = self.log.summary(trace, exact=False)
         if self.replaying and self.opened is not None and trace == self.opened.run.trace:
-            root = self.opened.run.root
-            return replace(
-                quick, status=root.status, end=root.end, usage=self.usages.get(root.id)
-            ), True
-        review = self.reviews.get(trace)
-        if review is not None and review.edition == self._edition(trace, quick):
-            return review.summary, True
+            run = self.opened.run
+            usage = self.usages.get(run.root.id)
+            return replace(quick, status=run.status, end=run.end, usage=usage), True
+        analysis = self.analyses.get(trace)
+        if analysis is not None and analysis.key == self._analysis_key(trace, quick):
+            return analysis.summary, True
         return quick, False
 
     def work(self, seconds: float = SLICE) -> bool:
@@ -155,46 +167,43 @@ class Session:
         try:
             more = self.log.read(2 * seconds)
         except InputError as error:
-            self.say(str(error), "error")
+            self.notify(str(error), "error")
         if self._generation != self.log.generation:
             self.close()
-            self.listing.among, self.listing.marked = None, []
-            self.listing.rearrange()
+            self.run_list.among, self.run_list.marked = None, []
+            self.run_list.rearrange()
             self._start_over()
-            self.say("The log was truncated or replaced, and is read anew", "warning")
+            self.notify("The log was truncated or replaced, and is read anew", "warning")
             self._listed_at = 0.0
-        if not more or not self.listing or time.monotonic() > self._listed_at + _LIST_SECONDS:
+        if not more or not self.run_list or time.monotonic() > self._listed_at + _LIST_SECONDS:
             self._listed_at = time.monotonic()
             self._catch_up()
         return self.settle(seconds) or more
 
     def settle(self, seconds: float = SLICE) -> bool:
         """Bring the open run in line with what is selected. Returns whether more is waiting."""
-        if self.following and not self.replaying and self.listing.selected != self.listing.newest:
-            self.listing.select(self.listing.newest)
+        if self.following and not self.replaying and self.run_list.selected != self.run_list.newest:
+            self.run_list.select(self.run_list.newest)
         more = self._work_on_run(seconds)
-        if self.pending_action is not None and (pending_action := self.pending_action)():
-            self.pending_action = (
-                None if self.pending_action is pending_action else self.pending_action
-            )
+        if self._resume():
             more = self._work_on_run(seconds)
         if self.notice[0] and time.monotonic() > self._notice_until:
             self.notice = ("", "")
-        self.reviews.work()
+        self.analyses.work()
         return more
 
-    def ask_for_reviews(self) -> None:
-        """Of the open run, and then of the others on screen."""
+    def request_analyses(self) -> None:
+        """Ask for the analysis of the open run, and then of the others on screen."""
         if not self.log.complete:
             return
         lines = range(0) if self.replaying else self.visible
-        others = [self.listing[line] for line in lines if line < len(self.listing)]
+        others = [self.run_list[line] for line in lines if line < len(self.run_list)]
         traces = [self.opened.run.trace, *others] if self.opened else others
-        editions = {t: self._edition(t) for t in traces if t in self.log}
+        keys = {t: self._analysis_key(t) for t in traces if t in self.log}
         self._running_in_view = not self.replaying and any(
-            edition.status == "running" for edition in editions.values()
+            key.status == "running" for key in keys.values()
         )
-        self.reviews.want(editions)
+        self.analyses.want(keys)
 
     def set_replaying(self, replaying: bool) -> None:
         self.replaying = self.following = replaying
@@ -210,34 +219,38 @@ class Session:
             job.cancel()
 
     def _catch_up(self) -> None:
-        self.listing.update()
+        self.run_list.update()
         if self._listed != self.log.version:
             self._listed, self.problems = self.log.version, self.log.problems()
             if self.first_bad_line is None and self.log.bad_line_count:
                 self.first_bad_line = next((bad.number for bad in self.log.bad_lines(1)), None)
 
-    def _edition(self, trace: str, quick: Summary | None = None) -> AnalysisKey:
+    def _analysis_key(self, trace: str, quick: Summary | None = None) -> AnalysisKey:
         status = (quick or self.log.summary(trace, exact=False)).status
-        review = self.reviews.get(trace) if status == "running" and not self.replaying else None
-        silent = review is not None and timestamps.now() - review.last_event >= LONG_SILENCE
+        analysis = self.analyses.get(trace) if status == "running" and not self.replaying else None
+        silent = analysis is not None and timestamps.now() - analysis.last_event >= LONG_SILENCE
         return AnalysisKey(self.log.revision(trace), status, self.moment, silent)
 
     def _work_on_run(self, seconds: float) -> bool:
         if self.following and self.opened is not None:
             self.opened.selected = None  # so that a run that is left behind opens on its root
-        self.opener.open(self.listing.selected, replaying=self.replaying)
-        played, self._played_at = self._played_at, time.monotonic()
+        self.cache.open(self.run_list.selected, replaying=self.replaying)
+        self._play()
         if (opened := self.opened) is None:
             return False
-        if (replay := self.replay) is not None:
-            playing = replay.playing
-            replay.play(min(_LONGEST_FRAME, self._played_at - played) * self._was_playing)
-            if playing and replay.finished and self.following:
-                self.listing.select_next_chosen()
-        self._was_playing = replay is not None and replay.playing
-        only = self.span_filter.passed(self.opener, opened) if self.span_filter else None
+        only = self.span_filter.passed(self.cache, opened) if self.span_filter else None
         opened.show(helpers=self.helpers, only=only)
         more = opened.work(seconds)
         if self.following:
             opened.track()
         return more
+
+    def _play(self) -> None:
+        """Advance the replay by the time since the last call."""
+        played, self._played_at = self._played_at, time.monotonic()
+        if (replay := self.replay) is not None:
+            playing = replay.playing
+            replay.play(min(_LONGEST_FRAME, self._played_at - played) * self._was_playing)
+            if playing and replay.finished and self.following:
+                self.run_list.select_next_chosen()
+        self._was_playing = replay is not None and replay.playing

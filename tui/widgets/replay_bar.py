@@ -3,11 +3,11 @@
 from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from tracetui.spans.display import units
-from tracetui.tui.base.canvas import Canvas
-from tracetui.tui.base.messages import Changed
+from tracetui.tui.base.bindings import Bindings, bind
+from tracetui.tui.base.canvas import Canvas, Changed
 from tracetui.tui.base.styled_line import Line, cells, fitted
 from tracetui.tui.state.session import Session
 
@@ -15,26 +15,26 @@ from tracetui.tui.state.session import Session
 class ReplayBar(Canvas):
     DEFAULT_CSS = "ReplayBar { height: 1; split: bottom; display: none; }"
     KEYS: ClassVar[list[Binding]] = [
-        Binding("space,p", "play", "play/pause", tooltip="Pause or play"),
-        Binding(".", "step(1)", "step", tooltip="Step to the next event"),
-        Binding("comma", "step(-1)", "back", tooltip="Step to the event before"),
-        Binding("right", "skip(0.05)", "seek", tooltip="Seek forwards"),
-        Binding("left", "skip(-0.05)", "seek back", show=False, tooltip="Seek backwards"),
-        Binding("+,=", "speed(1)", "faster", tooltip="Play faster"),
-        Binding("-", "speed(-1)", "slower", show=False, tooltip="Play slower"),
-        Binding("i", "skip_idle", "skip idle", tooltip="Skip idle time, or stop skipping it"),
-        Binding("0", "seek(0)", "start", show=False, tooltip="Seek to the start"),
-        Binding("$", "seek(1)", "end", show=False, tooltip="Seek to the end"),
+        bind("space,p", "play", "Pause or play", footer="play/pause"),
+        bind(".", "step(1)", "Step to the next event", footer="step"),
+        bind("comma", "step(-1)", "Step to the event before", footer="back"),
+        bind("right", "skip(0.05)", "Seek forwards", footer="seek"),
+        bind("left", "skip(-0.05)", "Seek backwards"),
+        bind("+,=", "speed(1)", "Play faster", footer="faster"),
+        bind("-", "speed(-1)", "Play slower"),
+        bind("i", "skip_idle", "Skip idle time, or stop skipping it", footer="skip idle"),
+        bind("0", "seek(0)", "Seek to the start"),
+        bind("$", "seek(1)", "Seek to the end"),
     ]
     """They hold in every pane while a run is replayed."""
-    BINDINGS: ClassVar[list[BindingType]] = [*KEYS]
+    BINDINGS: ClassVar[Bindings] = [*KEYS]
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._track = range(1)
 
-    def picture(self, width: int, height: int) -> list[Line]:
+    def draw_lines(self, width: int, height: int) -> list[Line]:
         if (replay := self._session.replay) is None:
             return [fitted((), width)] * height
         state = "▶ playing" if replay.playing else "■ ended" if replay.finished else "‖ paused"

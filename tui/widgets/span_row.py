@@ -18,16 +18,18 @@ _LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
 _NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
 
 
-class Rows:
+class RowRenderer:
     """Draws the lines of one frame. `marks` holds the worst finding of each line."""
 
     def __init__(self, session: Session, opened: OpenRun, marks: Mapping[int, Finding]) -> None:
-        review, search = session.review, session.search
+        analysis, search = session.analysis, session.search
         self._opened, self._marks, self._usages = opened, marks, session.usages
-        self._costs = review.costs if review and review.cost.priced else {}
+        self._costs = analysis.costs if analysis and analysis.cost.priced else {}
         self._hits = search.by_run.get(opened.run.trace, ()) if search else ()
         self._words = search.query.words if search else ()
-        self.critical = review.critical if review and not opened.outline.running else frozenset()
+        self.critical = (
+            analysis.critical if analysis and not opened.outline.running else frozenset()
+        )
         self.window = opened.window
 
     def indent(self, line: int, width: int) -> str:
@@ -43,22 +45,21 @@ class Rows:
         if opened.outline.has_children(row):
             fold = "▸ " if opened.lines.is_folded(row) else "▾ "
         left = [(self.indent(line, width) + fold, "faint"), *_glyph(span, finding)]
-        name_roles = _NAME_ROLES.get(span.kind, span.kind)
-        label: Line = [
-            (text[:width], _LABEL_ROLES.get(part, name_roles))
-            for text, part in opened.outline.label(span)
-            if part != "wrote" or finding is None or not finding.serious
-        ]
-        if span.id in self._hits:
-            marked = highlighted(label, self._words)
-            label = marked if len(marked) > len(label) else [(label[0][0], "hit"), *label[1:]]
-        left += label
-        if finding is not None and finding.span == span.id:
-            said = finding.rule == "error" and (span.error or "")[:width].partition("\n")[0]
-            left.append((f"  {said or finding.rule}", finding.level))
-        else:
-            left.append((_aside(span), "faint"))
+        left += self._label(span, width, flagged=finding is not None and finding.serious)
+        left.append(_note(span, finding, width))
         return spread(left, self._figures(span, width), width)
+
+    def _label(self, span: Span, width: int, *, flagged: bool) -> Line:
+        name_roles = _NAME_ROLES.get(span.kind, span.kind)
+        label = [
+            (text[:width], _LABEL_ROLES.get(part, name_roles))
+            for text, part in self._opened.outline.label(span)
+            if part != "wrote" or not flagged
+        ]
+        if span.id not in self._hits:
+            return label
+        marked = highlighted(label, self._words)
+        return marked if len(marked) > len(label) else [(label[0][0], "hit"), *label[1:]]
 
     def waterfall(self, line: int, width: int) -> Line:
         """The first cell is for the mark of the critical path."""
@@ -81,6 +82,13 @@ class Rows:
             took = "≥" + took
         tone = "running" if span.status == "running" else "muted"
         return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
+
+
+def _note(span: Span, finding: Finding | None, width: int) -> Piece:
+    if finding is None or finding.span != span.id:
+        return _aside(span), "faint"
+    error = (span.error or "")[:width].partition("\n")[0] if finding.rule == "error" else ""
+    return f"  {error or finding.rule}", finding.level
 
 
 def _aside(span: Span) -> str:

@@ -2,42 +2,39 @@
 
 from typing import ClassVar
 
-from textual.binding import Binding, BindingType
-
 from tracetui.spans.display import units
 from tracetui.spans.display.waterfall import axis
 from tracetui.spans.findings import Finding
 from tracetui.spans.model.ids import short_id
-from tracetui.tui.base.list_pane import LinePane
-from tracetui.tui.base.messages import Changed, DrillDown
-from tracetui.tui.base.pane import View
+from tracetui.tui.base.bindings import Bindings, bind
+from tracetui.tui.base.canvas import Changed
+from tracetui.tui.base.list_pane import ListPane
+from tracetui.tui.base.pane import Viewport
 from tracetui.tui.base.styled_line import Line, fitted, spread
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.session import Session
-from tracetui.tui.widgets.empty_state import welcome
-from tracetui.tui.widgets.span_row import CRITICAL, Rows
+from tracetui.tui.widgets.empty_state import empty_state
+from tracetui.tui.widgets.span_row import CRITICAL, RowRenderer
 
 _TREE_SHARES = (0.0, 0.3, 0.45, 0.63, 0.78, 1.0)
 
 
-class SpanTree(LinePane):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "screen.drill_down", "read", tooltip="Go to the span's detail"),
-        Binding("space", "fold", "fold", tooltip="Fold or unfold the span"),
-        Binding("h,left", "close", "fold", show=False, tooltip="Fold, or go to the parent"),
-        Binding(
-            "l,right", "open", "unfold", show=False, tooltip="Unfold, or go to the first child"
-        ),
-        Binding("[", "level(False)", "fold level", show=False, tooltip="Fold the deepest level"),
-        Binding("]", "level(True)", "unfold level", show=False, tooltip="Unfold one more level"),
-        Binding("H", "helpers", "helpers", show=False, tooltip="Show or hide framework helpers"),
-        Binding("w", "zoom(0.5)", "zoom", tooltip="Zoom the waterfall in"),
-        Binding("s", "zoom(2)", "zoom out", show=False, tooltip="Zoom the waterfall out"),
-        Binding("a", "pan(-0.25)", "earlier", show=False, tooltip="Pan the waterfall to earlier"),
-        Binding("d", "pan(0.25)", "later", show=False, tooltip="Pan the waterfall to later"),
-        Binding("Z", "fit", "fit", show=False, tooltip="Zoom to the span, or back to the run"),
-        Binding("<", "divide(-1)", "less tree", show=False, tooltip="Widen the waterfall"),
-        Binding(">", "divide(1)", "more tree", show=False, tooltip="Widen the tree"),
+class SpanTree(ListPane):
+    BINDINGS: ClassVar[Bindings] = [
+        bind("enter", "screen.drill_down", "Go to the span's detail", footer="read"),
+        bind("space", "fold", "Fold or unfold the span", footer="fold"),
+        bind("h,left", "close", "Fold, or go to the parent"),
+        bind("l,right", "open", "Unfold, or go to the first child"),
+        bind("[", "level(False)", "Fold the deepest level"),
+        bind("]", "level(True)", "Unfold one more level"),
+        bind("H", "helpers", "Show or hide framework helpers"),
+        bind("w", "zoom(0.5)", "Zoom the waterfall in", footer="zoom"),
+        bind("s", "zoom(2)", "Zoom the waterfall out"),
+        bind("a", "pan(-0.25)", "Pan the waterfall to earlier"),
+        bind("d", "pan(0.25)", "Pan the waterfall to later"),
+        bind("Z", "fit", "Zoom to the span, or back to the run"),
+        bind("<", "divide(-1)", "Widen the waterfall"),
+        bind(">", "divide(1)", "Widen the tree"),
     ]
     PINNED = 1
 
@@ -45,7 +42,7 @@ class SpanTree(LinePane):
         super().__init__()
         self._session = session
         self._share = 3
-        self._rows: Rows | None = None
+        self._rows: RowRenderer | None = None
         self._shown: tuple[OpenRun | None, str | None] = (None, None)
         self._marks: tuple[object, dict[int, Finding]] = (None, {})
 
@@ -68,22 +65,22 @@ class SpanTree(LinePane):
     def line_count(self) -> int:
         return len(opened.lines) if (opened := self._opened) else 0
 
-    def body(self, width: int, height: int) -> View:
+    def body(self, width: int, height: int) -> Viewport:
         session, opened = self._session, self._opened
         self._rows = None
         if opened is not None:
-            self._rows = Rows(session, opened, self._marked(opened))
+            self._rows = RowRenderer(session, opened, self._marked(opened))
         view = super().body(width, height)
         if self.line_count():
             view.lines.extend([self._columns(width, (), ())] * (height - len(view.lines)))
         return view
 
     def _marked(self, opened: OpenRun) -> dict[int, Finding]:
-        review = self._session.review
-        made_for = opened.lines, review and review.made
+        analysis = self._session.analysis
+        made_for = opened.lines, analysis and analysis.made
         if made_for != self._marks[0]:
             marks: dict[int, Finding] = {}
-            for finding in review.findings if review else ():
+            for finding, *_ in analysis.findings.values() if analysis else ():
                 if (span := opened.run.by_id.get(finding.span)) is not None:
                     marks.setdefault(opened.lines.line(opened.outline.nearest_row(span)), finding)
             self._marks = made_for, marks
@@ -110,23 +107,23 @@ class SpanTree(LinePane):
     def pinned(self, width: int) -> list[Line]:
         if (opened := self._opened) is None or self._rows is None:
             return [()]
-        run, review, start = opened.run, self._session.review, opened.outline.window.start
+        run, analysis, start = opened.run, self._session.analysis, opened.outline.window.start
         facts = [
             short_id(run.trace),
             units.plural(len(run.by_id), "span"),
             not opened.settled
             and opened.source.progress < 0.99
             and f"reading {opened.source.progress:.0%}",
-            review and review.summary.thread and f"thread {review.summary.thread}",
-            review and str(review.cost),
+            analysis and analysis.summary.thread and f"thread {analysis.summary.thread}",
+            analysis and str(analysis.cost),
             opened.outline.hidden and f"{opened.outline.hidden:,} hidden",
         ]
         ticks = axis(self._rows.window, start, self._waterfall_width(width) - 1)
-        said = " · ".join([fact for fact in facts if fact])
-        return [self._columns(width, [(said, "faint")], [(f" {ticks}", "faint")])]
+        text = " · ".join([fact for fact in facts if fact])
+        return [self._columns(width, [(text, "faint")], [(f" {ticks}", "faint")])]
 
     def empty(self, width: int) -> list[Line]:
-        return welcome(self._session, width)
+        return empty_state(self._session, width)
 
     def heading(self) -> Line:
         span_filter = self._session.span_filter
@@ -147,7 +144,7 @@ class SpanTree(LinePane):
 
     def moved(self) -> None:
         if (opened := self._opened) is not None:
-            self._session.take_over()
+            self._session.user_moved()
             opened.select_line(self.cursor)
             self._shown = opened, opened.selected
             self.post_message(Changed())
@@ -158,43 +155,45 @@ class SpanTree(LinePane):
         if 0 <= x - len(self._rows.indent(self.cursor, self._tree_width(self.room))) < 2:
             self.action_fold()
             self.post_message(Changed())
-        elif twice:
-            self.post_message(DrillDown())
+        else:
+            super().clicked(x, twice=twice)
 
-    def _taken_over(self) -> OpenRun | None:
-        self._session.take_over()
+    def _moved_in(self) -> OpenRun | None:
+        self._session.user_moved()
         return self._opened
 
     def action_fold(self) -> None:
-        if opened := self._taken_over():
+        if opened := self._moved_in():
             opened.fold()
 
     def action_close(self) -> None:
-        if (opened := self._taken_over()) and not opened.fold(True):
+        if (opened := self._moved_in()) and not opened.fold(True):
             opened.select_parent()
 
     def action_open(self) -> None:
-        if (opened := self._taken_over()) and not opened.fold(False):
+        if (opened := self._moved_in()) and not opened.fold(False):
             self.action_move(int(opened.outline.has_children(opened.row)))
 
     def action_level(self, unfold: bool) -> None:
-        if opened := self._taken_over():
+        if opened := self._moved_in():
             opened.fold_level(unfold=unfold)
 
     def action_helpers(self) -> None:
         self._session.helpers ^= True
-        self._session.say(f"Framework helpers are {'shown' if self._session.helpers else 'hidden'}")
+        self._session.notify(
+            f"Framework helpers are {'shown' if self._session.helpers else 'hidden'}"
+        )
 
     def action_zoom(self, factor: float) -> None:
-        if opened := self._taken_over():
+        if opened := self._moved_in():
             opened.zoom_by(factor)
 
     def action_pan(self, share: float) -> None:
-        if opened := self._taken_over():
+        if opened := self._moved_in():
             opened.pan(share)
 
     def action_fit(self) -> None:
-        if opened := self._taken_over():
+        if opened := self._moved_in():
             opened.zoom_to_span()
 
     def action_divide(self, step: int) -> None:

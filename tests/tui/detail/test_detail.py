@@ -4,14 +4,13 @@ from random import Random
 
 import pytest
 from support.logs import T0, end, span, start, write
-from support.reading import named, reading, run_of
+from support.reading import analysis_of, named, reading, run_of
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import load
-from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
 from tracetui.spans.log import Log
 from tracetui.tui.base.styled_line import cells
-from tracetui.tui.detail import Detail
+from tracetui.tui.detail.pane import DetailPane
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +43,7 @@ def token(at, text):
 async def test_the_paris_bug_shows_with_both_values_side_by_side(demo):
     run = demo["paris_broken"]
     async with reading(run, named(run, "tool"), size=(80, 12)) as reader:
-        reader.detail.set_findings(run.findings)
-        await reader.settle()
+        await reader.analyse()
         assert "get_current_time · tool · ok" in reader.lines[0]
         assert '! The model asked for "Europe/Paris"' in reader.lines[1]
         assert '"Europe/Paris" │ {}' in reader.text
@@ -84,15 +82,14 @@ async def test_a_reply_shows_what_became_of_its_tool_call(demo):
 async def test_tokens_and_cost_show_and_what_is_unknown_is_never_zero(demo, path):
     run = demo["chat"]
     async with reading(run, run.root) as reader:
-        reader.detail.set_totals(usage_by_span(run), cost_by_span(run))
-        await reader.settle()
+        await reader.analyse()
         assert "9 in, 86 out · ~$0.0000" in reader.text
         await reader.show(run, named(run, "model"))
         assert "to first token" in reader.text and '"temperature": 0.0' in reader.text
 
         run = run_of(path, span("m", kind="model", model="home-made"))
-        reader.detail.set_totals(usage_by_span(run), cost_by_span(run))
         await reader.show(run, "m")
+        await reader.analyse()
         assert "tokens unknown · cost unknown" in reader.text
 
 
@@ -224,22 +221,22 @@ async def test_no_keys_at_any_size_break_the_pane(demo):
     places = [(run, span) for run in demo.values() for span in run.spans]
     actions = [
         binding.action
-        for base in Detail.__mro__[:3]
+        for base in DetailPane.__mro__[:3]
         for binding in base.BINDINGS
-        if "outside" not in binding.action
+        if "external" not in binding.action
     ]
     async with reading(*places[0]) as reader:
         detail = reader.detail
         for size in [(3, 1), (12, 2), (30, 5), (80, 9)]:
             await reader.pilot.resize_terminal(*size)
             for run, shown in random.sample(places, 20):
-                detail.set_findings(run.findings)
+                detail.set_analysis(analysis_of(run), {})
                 detail.highlight(random.choice([[], ["e"], ["paris"]]))
                 detail.has_focus = random.random() < 0.7
                 detail.show(run, shown)
                 for action in random.choices(actions, k=12):
                     await detail.run_action(action)
-                    assert [cells(line) for line in detail.picture(*size)] == [size[0]] * size[1]
+                    assert [cells(line) for line in detail.draw_lines(*size)] == [size[0]] * size[1]
 
 
 async def test_a_failure_says_its_error_once_and_marks_the_code_that_raised(path):
@@ -248,9 +245,8 @@ async def test_a_failure_says_its_error_once_and_marks_the_code_that_raised(path
     failed = span("pay", error="KeyError: 'JPY'", traceback=traceback, source="/src/app.py:1")
     run = run_of(path, failed)
     async with reading(run, "pay", size=(60, 20)) as reader:
-        reader.detail.set_findings(run.findings)
-        await reader.settle()
+        await reader.analyse()
         assert "pay failed." in reader.text and reader.text.count("KeyError") == 1
         assert "· app.py:1" in reader.text and "^" not in reader.text
-        pieces = [piece for line in reader.detail.picture(60, 20) for piece in line]
+        pieces = [piece for line in reader.detail.draw_lines(60, 20) for piece in line]
         assert ("rates[currency]", "error bold") in pieces

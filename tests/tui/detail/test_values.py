@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import math
 import re
 from itertools import islice
 
@@ -18,12 +19,12 @@ from tracetui.spans.display.text import width
 from tracetui.spans.model.json_codec import raw
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import KINDS, Span
-from tracetui.tui.detail import lazy_json, pane
-from tracetui.tui.detail.document import Item, Many, Outline
-from tracetui.tui.detail.hits import hits
-from tracetui.tui.detail.json_scanner import Members
+from tracetui.tui.detail import lazy_json
+from tracetui.tui.detail.document import Document, Item, LazyItems
+from tracetui.tui.detail.hits import HitFinder
+from tracetui.tui.detail.json_scanner import JsonScanner
 from tracetui.tui.detail.render_context import RenderCache, RenderContext
-from tracetui.tui.detail.sections.text import Spot, prose
+from tracetui.tui.detail.sections.text import Slot, prose
 from tracetui.tui.detail.span_page import raw_page, span_page
 from tracetui.tui.detail.state_page import state_page
 
@@ -120,12 +121,14 @@ async def test_a_huge_value_is_not_decoded_for_a_key_and_then_scrolls(path, shap
     run = run_of(path, *lines)
     async with reading(None, None, size=(80, 24)) as reader:
         reader.detail.show(run, run.root)
-        assert "reading…" in str(reader.detail.picture(80, 24))
+        assert "reading…" in str(reader.detail.draw_lines(80, 24))
         await reader.settle()
         assert "first" in reader.text
 
         made = []
-        monkeypatch.setattr(Many, "__getitem__", lambda many, n: made.append(n) or many.make(n))
+        monkeypatch.setattr(
+            LazyItems, "__getitem__", lambda many, n: made.append(n) or many.make(n)
+        )
         await reader.press("pagedown", "G")
         assert "the last" in reader.words and "Metadata" in reader.cursor_line
         await reader.press("pageup", "pageup", "g")
@@ -159,13 +162,13 @@ def opened(root):
         def get(self, path, default):
             return True
 
-    return Outline(root, Everything())
+    return Document(root, Everything())
 
 
 @given(st.text("ab 日é\n", max_size=200), st.integers(1, 80), st.integers(8, 90))
 def test_wrapping_loses_nothing_and_fits(piece, times, room):
     text = piece * times
-    rows = opened(Item(below=[prose(Spot(page_of(Span(), room), clip=3), text)])).rows_from()
+    rows = opened(Item(below=[prose(Slot(page_of(Span(), room), clip=3), text)])).rows_from()
     lines = ["".join(part for part, _ in row.line[1:]) for row in rows]
     assert "".join("".join(lines).split()) == "".join(text.split())
     assert max(map(width, lines)) <= room - 2
@@ -199,13 +202,13 @@ def test_any_payload_reads_the_same_in_both_directions(kind, one, other, room, d
     span = Span(id="s", parent="g", kind=kind, wrote=["role"], raw_interrupt=raw(other), **payloads)
     page = page_of(span, room)
     for root in (span_page(page, [], []), state_page(page), raw_page(page)):
-        for outline in (Outline(root, {}), opened(root)):
-            rows = list(outline.rows_from())
+        for document in (Document(root, {}), opened(root)):
+            rows = list(document.rows_from())
             at = data.draw(st.integers(0, len(rows) - 1))
-            assert list(outline.rows_from(rows[at].path)) == rows[at:]
-            assert list(outline.rows_before(rows[at].path)) == rows[:at][::-1]
-        forwards = [path for path in hits(root, ["e"]) if path]
-        assert forwards == [path for path in hits(root, ["e"], step=-1) if path][::-1]
+            assert list(document.rows_from(rows[at].path)) == rows[at:]
+            assert list(document.rows_before(rows[at].path)) == rows[:at][::-1]
+        forwards = [path for path in HitFinder(["e"]).under(root) if path]
+        assert forwards == [path for path in HitFinder(["e"], -1).under(root) if path][::-1]
 
 
 async def test_nesting_without_end_still_opens(path):
@@ -251,7 +254,7 @@ async def test_n_goes_through_a_spans_hits_and_then_on_to_the_next_span(path):
 
 @given(st.lists(VALUES, min_size=1) | st.dictionaries(st.text('"\\,]{é'), VALUES, min_size=1))
 def test_members_are_found_whatever_their_text_holds(whole):
-    members = Members(Raw(json.dumps(whole, indent=1).encode()))
+    members = JsonScanner(Raw(json.dumps(whole, indent=1).encode()))
     while not members.whole:
         members.scan()
     texts = [bytes(members[n]).decode() for n in range(len(members))]
@@ -265,22 +268,22 @@ def test_a_huge_object_shows_and_copies_before_it_is_counted(as_text):
     table = {f"key {n}": n for n in range(100_000)}
     page = page_of(Span(id="s", raw_output=raw(json.dumps(table) if as_text else table)), 80)
 
+    page.may_block = True
+
     def top():
-        page.resume()
-        rows = islice(Outline(span_page(page, [], []), {}).rows_from(), 3)
+        page.catch_up(deadline=0)
+        rows = islice(Document(span_page(page, [], []), {}).rows_from(), 3)
         return "".join(text for row in rows for text, _ in row.line)
 
     assert ("reading…" in top()) == as_text
     assert "counting keys…" in top() and "key 1: 1" in top()
-    assert len(page.kept.unscanned[0]) < 5_000
+    assert len(page.cache.unscanned[0]) < 5_000
     assert json.loads(lazy_json.as_text(page.payload(page.span.raw_output))) == table
-    while page.kept.unscanned:
-        page.scan()
+    page.catch_up(deadline=math.inf)
     assert "100,000 keys" in top()
 
 
-async def test_a_search_waits_for_the_end_of_a_huge_object(path, monkeypatch):
-    monkeypatch.setattr(pane, "_PAUSE", 1e-9)  # as when the machine is busy
+async def test_a_search_waits_for_the_end_of_a_huge_object(path):
     table = {f"key {n}": n for n in range(70_000)} | {"last": "needle"}
     run = run_of(path, span("s", output=table))
     async with asyncio.timeout(30), reading(None, None) as reader:

@@ -2,11 +2,13 @@ from contextlib import asynccontextmanager
 
 import pytest
 from support.logs import span, write
-from support.reading import Host, lines_of
+from support.reading import Host, jobs_are_running, lines_of
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans.log import Log
-from tracetui.tui.screens.reports import CompareScreen, PathScreen, StatsScreen
+from tracetui.tui.screens.reports.diff import CompareScreen
+from tracetui.tui.screens.reports.path import PathScreen
+from tracetui.tui.screens.reports.stats import StatsScreen
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,7 @@ class Viewer:
     async def press(self, *keys):
         await self.pilot.press(*keys)
         await self.pilot.pause(0)
-        while any(not worker.is_finished for worker in self.pilot.app.workers):
+        while jobs_are_running():
             await self.pilot.pause(0.01)
         await self.pilot.pause(0)
 
@@ -84,7 +86,7 @@ async def test_the_comparison_of_the_paris_runs_leads_to_the_tools_input(log):
 
 
 async def test_the_path_is_drawn_and_copied_as_mermaid(log):
-    async with viewing(PathScreen(log.run, log.traces()[0])) as viewer:
+    async with viewing(PathScreen(log.run, log.traces()[0], [])) as viewer:
         assert "START" in viewer.text and "×3" in viewer.text
         await viewer.press("tab", "tab", "tab")
         await viewer.press("y")
@@ -94,7 +96,7 @@ async def test_the_path_is_drawn_and_copied_as_mermaid(log):
 
 
 async def test_a_run_that_has_gone_is_said_to_be(log):
-    async with viewing(StatsScreen(log.run, "gone")) as viewer:
+    async with viewing(StatsScreen(log.run, "gone", [], [])) as viewer:
         assert "no longer in the log" in viewer.text
         await viewer.press("enter", "d", "G")
         assert viewer.left_for == []
@@ -105,6 +107,6 @@ async def test_names_stay_text(path):
     write(path, span("g", kind="graph"), span("n", "g", kind="node", name=name))
     with Log([path]) as log:
         log.read_all()
-        for screen in (StatsScreen(log.run, "t"), PathScreen(log.run, "t")):
+        for screen in (StatsScreen(log.run, "t", [], []), PathScreen(log.run, "t", [])):
             async with viewing(screen) as viewer:
                 assert "[/INST]\\x1b[2J[bold]" in viewer.text

@@ -7,14 +7,14 @@ from itertools import accumulate, groupby, pairwise
 
 from msgspec.structs import replace
 
-from tracetui.spans.analysis.related_spans import error_origin
+from tracetui.spans.analysis.error_origins import error_origin
 from tracetui.spans.display import units
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.model.span import Span
 from tracetui.tui.base.styled_line import Line
 from tracetui.tui.base.wrapping import wrapped
-from tracetui.tui.detail.document import Item, Many
-from tracetui.tui.detail.sections.text import Spot, link, prose
+from tracetui.tui.detail.document import Item, LazyItems
+from tracetui.tui.detail.sections.text import Slot, link, prose
 
 _FRAME = re.compile(r'^  File "(.+)", line (\d+)(?:, in (.+))?((?:\n    .*)*)\n?', re.MULTILINE)
 _LIBRARY = re.compile(
@@ -24,24 +24,24 @@ _HEADER = "Traceback (most recent call last):\n"
 _LONGEST = 100_000
 
 
-def failure(spot: Spot, span: Span) -> Item:
+def failure(slot: Slot, span: Span) -> Item:
     """A span stopped by Ctrl-C has a traceback and no error."""
-    items = [prose(spot, span.error or "where it was stopped", "error" if span.error else "muted")]
-    inner = spot.inside(clip=0)
+    items = [prose(slot, span.error or "where it was stopped", "error" if span.error else "muted")]
+    inner = slot.inside(clip=0)
     if span.traceback:
         below = [Item(below=lambda: _traceback(inner, span), value=span.traceback)]
         if items[0].folded is None:
             return replace(items[0], below=below, folded=items[0].line, value=span.traceback)
         items += below
-    elif (origin := error_origin(span)) is not span:
+    elif (origin := error_origin(slot.context.run, span)) is not span:
         items.append(link(inner.indent, "began in ", origin))
     return Item(below=items)
 
 
-def _traceback(spot: Spot, span: Span) -> list[Item]:
+def _traceback(slot: Slot, span: Span) -> list[Item]:
     text = (span.traceback or "").removeprefix(_HEADER)
     if len(text) > _LONGEST:
-        return [prose(spot, text, "muted")]
+        return [prose(slot, text, "muted")]
     text = text.rstrip("\n").removesuffix(span.error or "")
     parts: list[str | re.Match[str]] = []
     at = 0
@@ -54,16 +54,16 @@ def _traceback(spot: Spot, span: Span) -> list[Item]:
         stretch = list(group)
         if foreign:
             names = ", ".join(dict.fromkeys(map(_library, stretch)))
-            said = [(f"{units.plural(len(stretch), 'frame')} in {names}", "faint")]
-            frames = partial(_frames, spot.inside(), stretch)
-            items.append(Item(said, frames, spot.indent, said, open=False))
+            caption = [(f"{units.plural(len(stretch), 'frame')} in {names}", "faint")]
+            frames = partial(_frames, slot.inside(), stretch)
+            items.append(Item(caption, frames, slot.indent, caption, open=False))
         else:
-            items.append(Item(below=_frames(spot, stretch)))
+            items.append(Item(below=_frames(slot, stretch)))
     return items
 
 
-def _frames(spot: Spot, parts: list[str | re.Match[str]]) -> Many:
-    return Many(len(parts), lambda index: _frame(spot, parts[index]))
+def _frames(slot: Slot, parts: list[str | re.Match[str]]) -> LazyItems:
+    return LazyItems(len(parts), lambda index: _frame(slot, parts[index]))
 
 
 def _library(part: str | re.Match[str]) -> str:
@@ -71,17 +71,17 @@ def _library(part: str | re.Match[str]) -> str:
     return found[1] if found else ""
 
 
-def _frame(spot: Spot, part: str | re.Match[str]) -> Item:
+def _frame(slot: Slot, part: str | re.Match[str]) -> Item:
     if isinstance(part, str):
-        return prose(spot, part.strip("\n"), "muted")
+        return prose(slot, part.strip("\n"), "muted")
     name = fit(part[3] or "", 60)
     where = f"{part[1]}:{part[2]}"
-    room = max(20, spot.room - len(name) - 1)
+    room = max(20, slot.room - len(name) - 1)
     line = [
         (name + " ", "bold"),
         (where if len(where) <= room else "…" + where[1 - room :], "muted"),
     ]
-    inner = spot.inside(clip=0)
+    inner = slot.inside(clip=0)
     code = [row[4:] for row in part[4].split("\n")[1:]]
     below = [
         Item(each, indent=inner.indent)
@@ -89,7 +89,7 @@ def _frame(spot: Spot, part: str | re.Match[str]) -> Item:
         if not _is_pointer(row)
         for each in wrapped(_pointed(row, under), inner.room)
     ]
-    return Item(line, below, spot.indent, source=where)
+    return Item(line, below, slot.indent, source=where)
 
 
 def _is_pointer(row: str) -> bool:

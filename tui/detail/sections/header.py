@@ -2,14 +2,13 @@
 
 import os
 
-from tracetui.spans.analysis.cost import Cost
 from tracetui.spans.analysis.related_spans import last_heard
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label, route
 from tracetui.spans.display.text import fit
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
-from tracetui.spans.model.usage import Usage
+from tracetui.spans.model.usage import Cost, Usage
 from tracetui.tui.base.styled_line import Line
 
 _NOTED_SILENCE = 1_000_000
@@ -26,30 +25,30 @@ def heading(run: Run, span: Span) -> Line:
 
 def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[Line]:
     """`usage` and `cost` are those of the span and all under it, where they are known yet."""
-    said: list[Line] = []
+    caption: list[Line] = []
     if span.status == "running":
         silence = run.end_of(span) - last_heard(span)
         if silence >= _NOTED_SILENCE:
-            said.append([(f"silent for {units.duration(silence)}", "warning")])
-    said.append(_plain(f"{units.clock(span.start)}.{span.start // 1000 % 1000:03}"))
+            caption.append([(f"silent for {units.duration(silence)}", "warning")])
+    caption.append(_plain(f"{units.clock(span.start)}.{span.start // 1000 % 1000:03}"))
     if span.attempt:
-        said.append([(f"attempt {span.attempt}", "warning")])
+        caption.append([(f"attempt {span.attempt}", "warning")])
     if span.step is not None:
-        said.append(_plain(f"step {span.step}"))
-    said += _tokens(span, (span.usage or usage) if span.kind == "model" else usage)
+        caption.append(_plain(f"step {span.step}"))
+    caption += _tokens(span, (span.usage or usage) if span.kind == "model" else usage)
     if cost is not None and str(cost):
-        said.append(_figure(str(cost), "") if cost.priced else _plain("cost unknown"))
+        caption.append(_figure(str(cost), "") if cost.priced else _plain("cost unknown"))
     if span.first_token is not None:
-        said.append(_figure(units.duration(span.first_token - span.start), " to first token"))
+        caption.append(_figure(units.duration(span.first_token - span.start), " to first token"))
     if span.cached:
-        said.append(_plain("from a cache"))
+        caption.append(_plain("from a cache"))
     if span.finish:
-        said.append(_plain(f"finish: {fit(span.finish, 40)}"))
+        caption.append(_plain(f"finish: {fit(span.finish, 40)}"))
     if span.next:
-        said.append([("→ ", "muted"), (fit(route(span.next), 60), "")])
+        caption.append([("→ ", "muted"), (fit(route(span.next), 60), "")])
     if span.source:
-        said.append(_plain(fit(os.path.basename(span.source), 40)))
-    return said
+        caption.append(_plain(fit(os.path.basename(span.source), 40)))
+    return caption
 
 
 def _tokens(span: Span, usage: Usage | None) -> list[Line]:

@@ -14,7 +14,7 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def inline(value: Any, room: int) -> tuple[Line, bool]:
-    """At least `room` characters of it, and whether that is all and hides nothing to unfold."""
+    """The first `room` characters or so, and whether they show the whole value plainly."""
     line, plain = [], True
     for piece in _pieces(value, max(room, 1), depth=20):
         line.append(piece)
@@ -41,19 +41,21 @@ def _pieces(value: Any, room: int, depth: int) -> Iterator[Piece]:
         yield (value, "warning") if absent else (_quoted(value[:room]), "string")
     elif not depth:
         yield "…", "faint"
-    elif isinstance(value, dict | LazyObject):
-        yield "{", "muted"
-        parts = [value] if isinstance(value, dict) else (value[n] for n in range(len(value)))
-        for number, (key, item) in enumerate(pair for part in parts for pair in part.items()):
-            yield from [(", ", "muted")] * bool(number)
-            yield from [(_quoted(str(key)[:room]), "key"), (": ", "muted")]
-            yield from _pieces(item, room, depth - 1)
-        yield "}", "muted"
-    elif isinstance(value, list | tuple | LazyList):
-        yield "[", "muted"
-        for number in range(len(value)):
-            yield from [(", ", "muted")] * bool(number)
-            yield from _pieces(value[number], room, depth - 1)
-        yield "]", "muted"
+    elif isinstance(value, dict | LazyObject | list | tuple | LazyList):
+        yield from _container(value, room, depth - 1)
     else:
         yield str(value)[:room], ""
+
+
+def _container(value: Any, room: int, depth: int) -> Iterator[Piece]:
+    is_object = isinstance(value, dict | LazyObject)
+    opening, closing = "{}" if is_object else "[]"
+    yield opening, "muted"
+    for number, member in enumerate(value.items() if is_object else value):
+        if number:
+            yield ", ", "muted"
+        if is_object:
+            key, member = member
+            yield from [(_quoted(str(key)[:room]), "key"), (": ", "muted")]
+        yield from _pieces(member, room, depth)
+    yield closing, "muted"

@@ -1,25 +1,23 @@
-"""A screen of reports that are worked out off the keys' path, and whose lines lead to spans."""
+"""A screen of reports that are computed by a job, and whose lines lead to spans."""
 
 import re
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.worker import get_current_worker
+from textual.binding import Binding
 
 from tracetui.spans.display import labels
 from tracetui.spans.model.run import Run
-from tracetui.tui.base.bindings import key_name
-from tracetui.tui.base.canvas import Canvas
-from tracetui.tui.base.list_pane import LinePane
+from tracetui.tui.base.bindings import Bindings, bind
+from tracetui.tui.base.list_pane import ListPane
 from tracetui.tui.base.overlay import Overlay
 from tracetui.tui.base.pane import PAN_CELLS
-from tracetui.tui.base.styled_line import Line, Piece, on, spread
+from tracetui.tui.base.styled_line import Line, Piece
 from tracetui.tui.base.wrapping import panned
+from tracetui.tui.state.jobs import Job
+from tracetui.tui.widgets.footer import KeyBar
 
 Place = tuple[str, str]
 """The ids of a run and of a span in it."""
@@ -27,6 +25,8 @@ Read = Callable[[str], Run]
 """Gives a run by its id, on another thread, so one that nothing else changes: `Log.run`."""
 Draw = Callable[[int], Sequence[labels.ReportLine]]
 """A report's lines for a width."""
+Work = Generator[float, None, Draw]
+"""Yields the share that is done, as often as it can."""
 
 _ROLES = {"heading": "bold", "dim": "muted"}
 _DRAWING = re.compile("([█-▏]+|[─-╿▲▼◀▶]+)")
@@ -35,23 +35,21 @@ _DRAWING = re.compile("([█-▏]+|[─-╿▲▼◀▶]+)")
 @dataclass(eq=False)
 class Report:
     title: str
-    work: Callable[[], Iterator[float | Draw]]
-    """Yields the share that is done, as often as it can, and at last the result."""
-    progress: float = 0.0
+    work: Callable[[], Work]
     draw: Draw | None = None
     lines: Sequence[labels.ReportLine] = ()
 
 
 class ReportScreen(Overlay[Place | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "go", "go to span", tooltip="Go to the span that the line names"),
-        Binding("tab", "turn(1)", "next view", tooltip="Show the next view"),
-        Binding("shift+tab", "turn(-1)", "previous view", show=False),
-        Binding("a,h,left", "pan(-1)", "left", show=False, tooltip="Pan to the left"),
-        Binding("d,l,right", "pan(1)", "right", show=False, tooltip="Pan to the right"),
-        Binding("y", "copy", "copy", tooltip="Copy the report as text"),
-        Binding("r", "again", "refresh", tooltip="Read the runs again"),
-        Binding("escape,q", "dismiss", "back", tooltip="Go back to the explorer"),
+    BINDINGS: ClassVar[Bindings] = [
+        bind("enter", "go", "Go to the span that the line names", footer="go to span"),
+        bind("tab", "turn(1)", "Show the next view", footer="next view"),
+        Binding("shift+tab", "turn(-1)"),
+        bind("a,h,left", "pan(-1)", "Pan to the left"),
+        bind("d,l,right", "pan(1)", "Pan to the right"),
+        bind("y", "copy", "Copy the report as text", footer="copy"),
+        bind("r", "again", "Read the runs again", footer="refresh"),
+        bind("escape,q", "dismiss", "Go back to the explorer", footer="back"),
     ]
 
     def __init__(self, name: str, reports: Sequence[Report]) -> None:
@@ -59,12 +57,13 @@ class ReportScreen(Overlay[Place | None]):
         self.pane = _ReportPane(name, reports)
 
     def compose(self) -> ComposeResult:
-        yield self.pane
-        keys = [b for b in ReportScreen.BINDINGS if isinstance(b, Binding) and b.show]
-        yield _Keys([b for b in keys if b.key != "tab" or len(self.pane.reports) > 1])
+        yield from (KeyBar(), self.pane)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "turn" or len(self.pane.reports) > 1
 
     def on_resize(self) -> None:
-        self._start(anew=False)
+        self.pane.compute()
 
     def action_go(self) -> None:
         for line in self.pane.lines[self.pane.cursor : self.pane.cursor + 1]:
@@ -75,11 +74,11 @@ class ReportScreen(Overlay[Place | None]):
         pane = self.pane
         pane.shown = pane.reports[(pane.reports.index(pane.shown) + step) % len(pane.reports)]
         pane.cursor = pane.top = pane.pan = 0
-        pane.redraw()
-        self._start(anew=False)
+        pane.compute()
 
     def action_again(self) -> None:
-        self._start(anew=True)
+        self.pane.shown.draw = None
+        self.pane.compute()
 
     def action_pan(self, way: int) -> None:
         pane = self.pane
@@ -91,32 +90,34 @@ class ReportScreen(Overlay[Place | None]):
         self.app.copy_to_clipboard("".join(line.text + "\n" for line in self.pane.lines))
         self.notify("Copied the report.")
 
-    def _start(self, *, anew: bool) -> None:
-        work = partial(self._work, self.pane.shown, max(40, self.size.width - 4), anew=anew)
-        self.run_worker(work, thread=True, exclusive=True)
 
-    def _work(self, wanted: Report, width: int, *, anew: bool) -> None:
-        worker, due = get_current_worker(), 0.0
-        try:
-            for result in wanted.work() if anew or wanted.draw is None else [wanted.draw]:
-                if worker.is_cancelled:
-                    return
-                if callable(result):
-                    wanted.draw, wanted.lines = result, result(width)
-                elif time.monotonic() > due:
-                    wanted.progress, due = result, time.monotonic() + 0.1
-                    self.call_later(self.pane.redraw)
-        except (KeyError, OSError):
-            wanted.lines = [labels.ReportLine("The run is no longer in the log.", "warning")]
-        self.call_later(self.pane.redraw)
-
-
-class _ReportPane(LinePane):
+class _ReportPane(ListPane):
     def __init__(self, name: str, reports: Sequence[Report]) -> None:
         super().__init__()
         self.reports, self.shown = reports, reports[0]
         self.pan = 0
         self._title = name
+        self._job: Job | None = None
+
+    def compute(self) -> None:
+        """Lay the shown report out for the width, and first compute it if that is still to do."""
+        self.on_unmount()
+        steps = self._steps(self.shown, max(40, self.screen.size.width - 4))
+        self._job = Job(steps, lambda _: self.call_later(self.redraw))
+        self.redraw()
+
+    def on_mount(self) -> None:
+        self.set_interval(0.2, self.redraw)  # for the progress; unchanged lines are not repainted
+
+    def on_unmount(self) -> None:
+        if self._job is not None:
+            self._job.cancel()
+
+    def _steps(self, report: Report, width: int) -> Iterator[float]:
+        if report.draw is None:
+            report.lines = ()
+            report.draw = yield from report.work()
+        report.lines = report.draw(width)
 
     @property
     def lines(self) -> Sequence[labels.ReportLine]:
@@ -143,23 +144,9 @@ class _ReportPane(LinePane):
         return [*panned(pieces, self.pan), (" ↵" * leads, "faint")]
 
     def empty(self, width: int) -> list[Line]:
-        progress = self.shown.progress
-        return [[(f"Working… {progress:.0%}" if progress else "Working…", "muted")]]
-
-    def clicked(self, x: int, *, twice: bool) -> None:
-        if twice and isinstance(self.screen, ReportScreen):
-            self.screen.action_go()
-
-
-class _Keys(Canvas):
-    DEFAULT_CSS = "_Keys { height: 1; }"
-
-    def __init__(self, bindings: Sequence[Binding]) -> None:
-        super().__init__()
-        self._line: list[Piece] = []
-        for binding in bindings:
-            key = key_name(binding.key.partition(",")[0])
-            self._line += [(f" {key}", "bold"), (f" {binding.description} ", "muted")]
-
-    def picture(self, width: int, height: int) -> list[Line]:
-        return [on("panel", spread((), self._line, width))] * height
+        job = self._job
+        if job is None or not job.done:
+            return [[(f"Working… {job.progress:.0%}" if job and job.slow else "Working…", "muted")]]
+        if job.failure is None or isinstance(job.failure, KeyError):
+            return [[("The run is no longer in the log.", "warning")]]
+        return [[(f"The report failed: {job.failure!r}", "error")]]

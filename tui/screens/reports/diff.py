@@ -1,12 +1,11 @@
 """Two runs, step by step."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
 from tracetui.spans.model.ids import short_id
-from tracetui.tui.screens.reports.base import Draw, Read, Report, ReportScreen
+from tracetui.tui.screens.reports.base import Read, Report, ReportScreen, Work
 
 
 class CompareScreen(ReportScreen):
@@ -15,9 +14,9 @@ class CompareScreen(ReportScreen):
         super().__init__("Compare", [Report(title, partial(_compare, read, before, after))])
 
 
-def _compare(read: Read, before: str, after: str) -> Iterator[float | Draw]:
+def _compare(read: Read, before: str, after: str) -> Work:
     old = read(before)
     yield 0.25
     new = read(after)
     yield 0.5
-    yield partial(diff_lines, diff(old, new))
+    return partial(diff_lines, diff(old, new))

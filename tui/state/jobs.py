@@ -1,19 +1,26 @@
-"""Long work, done in threads that stand back whenever a key is pressed."""
+"""Background work. A `Job` runs in a thread, and pauses whenever a key is pressed.
+
+What must change the screen's own data is a `work` method instead, which `RefreshLoop` calls for
+one `SLICE` at a time.
+"""
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tracetui.spans.log import Log
+from tracetui.spans.model.errors import RunGone
 
 SLICE = 0.004
 """Seconds of work between two chances for a key."""
+
+OnEnd = Callable[["Job"], object]
 
 _KEY_SECONDS = 0.015
 _quiet_until = 0.0
 
 
-def make_way() -> None:
+def pause_for_key() -> None:
     """Hold all background work for as long as it takes to answer a key."""
     global _quiet_until
     _quiet_until = time.monotonic() + _KEY_SECONDS
@@ -23,21 +30,22 @@ def time_to_wait() -> float:
     return max(0.0, _quiet_until - time.monotonic())
 
 
-class Gone(KeyError):
-    """A run was truncated away, or is part of another after all. That ends a job quietly."""
-
-
 class Job:
-    """Runs `steps`, which yields the share done. It hands results over by plain assignment."""
+    """Runs `steps`, which yields the share done and hands results over by plain assignment.
 
-    def __init__(self, steps: Iterator[float]) -> None:
+    `on_end` is called from the job's thread. The program waits at exit unless it is a `daemon`.
+    """
+
+    def __init__(
+        self, steps: Iterator[float], on_end: OnEnd | None = None, *, daemon: bool = True
+    ) -> None:
         self.progress = 0.0
         self.done = False
         self.failure: Exception | None = None
-        self._cancelled = False
+        self._cancelled, self._on_end = False, on_end
         self._began = time.monotonic()
         self._rested_at = 0.0
-        threading.Thread(target=self._run, args=(steps,), daemon=True).start()
+        threading.Thread(target=self._run, args=(steps,), name="job", daemon=daemon).start()
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -49,7 +57,7 @@ class Job:
 
     @property
     def rested(self) -> bool:
-        """Whether to do it again. Repeating it so, as a log grows, takes a quarter of a core."""
+        """Whether it may be repeated. Waiting for this limits repeats to a quarter of a core."""
         return self.done and time.monotonic() >= self._rested_at
 
     def _run(self, steps: Iterator[float]) -> None:
@@ -59,15 +67,17 @@ class Job:
                     break
                 if wait := time_to_wait():
                     time.sleep(wait)
-        except Gone:
+        except RunGone:  # the session is about to start over, or to drop the run
             pass
         except Exception as error:  # shown in the footer: the rest of the explorer still works
             self.failure = None if self._cancelled else error
         self._rested_at = time.monotonic() + 3 * time.thread_time()
         self.done = True
+        if self._on_end is not None:
+            self._on_end(self)
 
 
-def indexed(log: Log) -> Iterator[float]:
+def wait_for_index(log: Log) -> Iterator[float]:
     """Waits until the screen's thread has indexed the log."""
     while not log.complete:
         time.sleep(SLICE)
