@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
-from tracetui.spans.genai.types import ToolCall
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
@@ -21,34 +20,9 @@ def earlier_calls(run: Run, model: Span) -> Iterator[Span]:
             yield span
 
 
-def tools_for(run: Run, model: Span, calls: Sequence[ToolCall]) -> list[Span | None]:
-    """The span that ran each of a model's calls: by the call's id, or else by the tool's name."""
-    tools = []
-    for span in spans_after(run, model):
-        if span.kind == "tool":
-            tools.append(span)
-        elif span.kind == "model" and all(run.end_of(tool) <= span.start for tool in tools):
-            break  # the next turn, whose calls may have the same ids
-    found: list[Span | None] = []
-    for call in calls:
-        named = (tool for tool in tools if tool.name == call.name and tool not in found)
-        found.append(next((tool for tool in named if tool.call_id in (call.id, None)), None))
-    return found
-
-
 def asker(span: Span) -> Span | None:
     """The span, at or under a paused one, that holds the question."""
     return next((each for each in (span, *latest_under(span)) if each.raw_interrupt), None)
-
-
-def error_origin(span: Span) -> Span:
-    """The deepest span under `span` that failed with the same error."""
-    while True:
-        last = islice(reversed(span.children), _REACH)
-        inner = next((child for child in last if child.error == span.error), None)
-        if inner is None:
-            return span
-        span = inner
 
 
 def last_heard(span: Span) -> int:
