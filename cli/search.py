@@ -9,13 +9,11 @@ from tracetui.cli.output import columns, json_lines, text_lines, write
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit, width
-from tracetui.spans.log import Log
-from tracetui.spans.log.parallel import WORTH_FORKING
 from tracetui.spans.model.ids import short_id
-from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.search import candidates, index_for, search_run, sift
+from tracetui.spans.search import search_run
 from tracetui.spans.search.hits import Hit
+from tracetui.spans.search.narrowing import candidates, narrow, run_to_search, sift
 from tracetui.spans.search.prefilter import places
 from tracetui.spans.search.query import Query, parse
 
@@ -27,59 +25,51 @@ _QUERY_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True, "help_option_nam
 @options.files_argument
 @options.run_option("all")
 @options.where_option
+@click.option(
+    "--all", "every", is_flag=True, help="Find every span that holds the word, not just the first."
+)
 @options.json_option
-def command(text: str, files: Sequence[str], choice: str, where: str | None, as_json: bool) -> int:
+def command(
+    text: str, files: Sequence[str], choice: str, where: str | None, every: bool, as_json: bool
+) -> int:
     """Find spans by their text and their fields.
 
-    Words and "quoted phrases" match in any case, where they first appear in a run. Terms test
-    fields: kind: status: name: model: thread: wrote: next: run: id: meta.KEY: duration> tokens>
-    cost> errors>. A leading - negates, a,b means either, and * stands for any text. Exits with 1 if
-    nothing matches.
+    A word or "quoted phrase" matches in any case, where it first appears in a run. Several find
+    each span that holds them all. Terms test fields: kind: status: name: model: thread: wrote:
+    next: run: id: meta.KEY: duration> tokens> cost> errors>. A leading - negates, a,b means either,
+    and * stands for any text. Exits with 1 if nothing matches.
 
     \b
     Examples:
       tracetui search paris run.jsonl
+      tracetui search --all 'kind:model "refund policy"' run.jsonl   # the prompts that had it
       tracetui search 'kind:tool status:error' run.jsonl
       tracetui search '"rate limit" duration>2s -name:retry*' logs/ --json
     """
-    query = parse(text)
-    if query == Query():
+    query = parse(text, every=every)
+    if query == Query(every=every):
         raise click.UsageError("the query is empty")
     room = columns()
 
-    def render(run: Run) -> bytes:
-        hits = search_run(run, query)
+    def render(trace: str) -> bytes:
+        hits = search_run(run_to_search(log, query, sifted, trace), query)
+        hits.sort(key=lambda hit: hit.span.start)
         if as_json:
             return json_lines(as_line(hit.span) for hit in hits)
         return text_lines(_describe(hit, query, room) for hit in hits)
 
     matched = False
     with options.open_log(files) as log:
-        for data in log.map_runs(render, _runs_to_search(log, query, choice, where)):
+        log.poll_all()
+        if (sifted := sift(log, query) if choice == "all" else None) is not None:
+            sifted.finish(fork=True)
+        if not (sifted and narrow(log, sifted)):
+            options.read_whole(log)
+        traces = options.choose_runs(log, choice, where)
+        for data in log.map_traces(render, candidates(log, sifted, traces) if sifted else traces):
             write(data)
             matched |= bool(data)
     return 0 if matched else 1
-
-
-def _runs_to_search(log: Log, query: Query, choice: str, where: str | None) -> list[str]:
-    log.poll_all()
-    sifted = sift(log, query) if choice == "all" else None
-    if sifted is not None:
-        sifted.finish(fork=True)
-        if where is None and _is_large_trace(log) and (index := index_for(log, query, sifted)):
-            log.use(index)
-            return log.traces()
-    options.read_whole(log)
-    traces = options.choose_runs(log, choice, where)
-    return traces if sifted is None else candidates(log, sifted, traces)
-
-
-def _is_large_trace(log: Log) -> bool:
-    """A small log is read whole in any case, so that its bad lines are reported."""
-    if log.index.unread_bytes < WORTH_FORKING or log.problems():
-        return False
-    log.read(0)
-    return bool(log.traces())
 
 
 def _describe(hit: Hit, query: Query, room: int) -> str:
@@ -87,7 +77,7 @@ def _describe(hit: Hit, query: Query, room: int) -> str:
     took = "-" if span.duration is None else units.duration(span.duration)
     ids = f"{short_id(span.trace)} {short_id(span.id)}"
     lead = f"{ids}  {units.STATUS_GLYPHS[span.status]} {took:>6}  {span.kind} {label(span)}"
-    if hit.field in ("", "name"):
+    if hit.field in ("", "name", "model"):
         return f"{lead}  {fit(span.error or '', max(24, room - width(lead) - 2))}"
     lead += f"  {hit.field}: "
     start = min(places(hit.line, query.words), default=(0, 0))[0]

@@ -1,12 +1,16 @@
 """What a query's fields mean: their values for a span or a run, and whether those pass a term."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
-from tracetui.spans.analysis.cost import call_costs, cost_by_span, usage_by_span
-from tracetui.spans.model.run import Run, Summary
+from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
+from tracetui.spans.genai.pricing import call_costs, run_cost
+from tracetui.spans.log import Log
+from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 from tracetui.spans.search.prefilter import fold
-from tracetui.spans.search.query import Query, Term
+from tracetui.spans.search.query import NUMBER_FIELDS, Query, Term
 
 
 def passes(term: Term, value: Any) -> bool:
@@ -18,15 +22,20 @@ def _accepts(term: Term, value: Any) -> bool:
         return False
     if isinstance(value, list):
         return any(_accepts(term, item) for item in value)
-    if term.field in ("duration", "tokens", "errors", "cost"):
-        return bool(term.accepts(value))
-    return bool(term.accepts(fold(str(value))))
+    return bool(term.accepts(value if term.field in NUMBER_FIELDS else fold(str(value))))
 
 
-def run_field(run: Summary, field: str) -> Any:
-    if field == "tokens":
-        return run.usage and run.usage.total
-    return run.trace if field == "run" else getattr(run, field)
+def run_field(log: Log, trace: str, field: str) -> Any:
+    match field:
+        case "run":
+            return trace
+        case "cost":
+            cost = run_cost(log.run(trace))
+            return cost.dollars if cost.priced else None
+        case "tokens":
+            usage = log.summary(trace).usage
+            return usage and usage.total
+    return getattr(log.summary(trace), field)
 
 
 def meta_at(meta: Any, field: str) -> Any:
@@ -40,37 +49,41 @@ def meta_at(meta: Any, field: str) -> Any:
     return None
 
 
-class SpanField:
-    """One field's value for any span of a run."""
+def span_field(run: Run, query: Query, field: str) -> Callable[[Span], Any]:
+    """Gives the value of `field` for any span of `run`."""
+    by_id: dict[str, Any]
+    match field.partition(".")[0]:
+        case "run":
+            return attrgetter("trace")
+        case "errors":
+            return lambda span: int(span.status == "error")
+        case "duration":
+            return run.duration_of
+        case "tokens" | "cost":
+            # A query that names a step means all that the step spent; any other, single calls.
+            spent = _tokens if field == "tokens" else _dollars
+            by_id = spent(run, query.uses("kind", "name"))
+        case "thread" | "meta":
+            by_id = _inherited(run, "thread_id" if field == "thread" else field)
+        case _:
+            return attrgetter(field)
+    return lambda span: by_id.get(span.id)
 
-    def __init__(self, run: Run, query: Query, field: str) -> None:
-        self._run, self._field = run, field
-        self._by_id: dict[str, Any] | None = None
-        # A query that names a step means all that the step spent; one that does not, single calls.
-        rolled_up = query.uses("kind", "name")
-        if field == "tokens":
-            own = {span.id: span.usage for span in run.calls.billed if span.usage}
-            self._by_id = {
-                i: u.total for i, u in (usage_by_span(run) if rolled_up else own).items()
-            }
-        elif field == "cost":
-            costs = cost_by_span(run) if rolled_up else call_costs(run)
-            self._by_id = {i: cost.dollars for i, cost in costs.items() if cost.priced}
-        elif field == "thread" or field.startswith("meta."):
-            inherited: dict[str, Any] = {}
-            self._by_id = inherited
-            for span in run.spans:
-                value = meta_at(span.meta, "thread_id" if field == "thread" else field)
-                inherited[span.id] = inherited.get(span.parent or "") if value is None else value
 
-    def of(self, span: Span) -> Any:
-        if self._by_id is not None:
-            return self._by_id.get(span.id)
-        match self._field:
-            case "run":
-                return span.trace
-            case "errors":
-                return int(span.status == "error")
-            case "duration":
-                return self._run.end_of(span) - span.start
-        return getattr(span, self._field)
+def _tokens(run: Run, with_descendants: bool) -> dict[str, Any]:
+    if with_descendants:
+        return {span_id: usage.total for span_id, usage in usage_by_span(run).items()}
+    return {span.id: span.usage.total for span in run.calls.billed if span.usage}
+
+
+def _dollars(run: Run, with_descendants: bool) -> dict[str, Any]:
+    costs = cost_by_span(run) if with_descendants else call_costs(run)
+    return {span_id: cost.dollars for span_id, cost in costs.items() if cost.priced}
+
+
+def _inherited(run: Run, field: str) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for span in run.spans:
+        own = meta_at(span.meta, field)
+        values[span.id] = values.get(span.parent or "") if own is None else own
+    return values

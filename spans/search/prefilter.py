@@ -1,9 +1,10 @@
 """Finding words in any case and any script: in text, and in the raw bytes of a log."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
-import stringzilla  # its search is seven times as fast as that of `bytes`
+import stringzilla  # lower-casing and searching a log with it is five times as fast as with `bytes`
 
 # No part of a needle: what some encoder of JSON escapes, what folding makes of `ß`, and the joints
 # of a text such as `KeyError: city`, which another tool's file has in pieces.
@@ -63,23 +64,21 @@ class Needle:
         return False
 
     def lines(self, data: bytes) -> list[tuple[int, int]]:
-        """The start and end of each line that may hold the word."""
-        return _lines_found(stringzilla.translate(data, _LOWER_CASE), self._finders)
+        """The start and end of each line that may hold the word.
+
+        One line that names a `langgraph_node` comes too: the index then knows that spans' kinds
+        depend on their whole run.
+        """
+        data = stringzilla.translate(data, _LOWER_CASE)
+        lines = set(islice(_lines_found(data, _plain_finder(b'"langgraph_node"')), 1))
+        return sorted(lines.union(*[_lines_found(data, find) for find in self._finders]))
 
 
-def lines_with(texts: Iterable[bytes], data: bytes) -> list[tuple[int, int]]:
-    """The start and end of each line that holds any of `texts`, to the letter."""
-    return _lines_found(data, map(_plain_finder, texts))
-
-
-def _lines_found(data: bytes, finders: Iterable[_Finder]) -> list[tuple[int, int]]:
-    lines = set()
-    for find in finders:
-        end = 0
-        while (at := find(data, end)) >= 0:
-            end = data.find(b"\n", at) + 1 or len(data)
-            lines.add((data.rfind(b"\n", 0, at) + 1, end))
-    return sorted(lines)
+def _lines_found(data: bytes, find: _Finder) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (at := find(data, end)) >= 0:
+        end = data.find(b"\n", at) + 1 or len(data)
+        yield data.rfind(b"\n", 0, at) + 1, end
 
 
 def _plain_finder(plain: bytes) -> _Finder:

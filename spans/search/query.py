@@ -12,7 +12,8 @@ from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.span import KINDS, STATUSES
 from tracetui.spans.search.prefilter import fold
 
-_TEXT_FIELDS = ("kind", "status", "name", "model", "thread", "wrote", "next", "run", "id")
+STEP_FIELDS = ("kind", "name", "model", "wrote", "next", "id")
+"""With one of these, a query is about steps; without, it describes a run as a whole."""
 _COUNTS = {"": 1, "k": 1e3, "m": 1e6}
 _UNITS: dict[str, dict[str, float]] = {
     "duration": {"us": 1, "µs": 1, "ms": 1e3, "s": 1e6, "m": 6e7, "min": 6e7, "h": 3.6e9},
@@ -20,6 +21,8 @@ _UNITS: dict[str, dict[str, float]] = {
     "errors": _COUNTS,
     "cost": {"": 1},
 }
+NUMBER_FIELDS = tuple(_UNITS)
+_FIELDS = (*STEP_FIELDS, "status", "thread", "run", *NUMBER_FIELDS)
 _EXAMPLES = {"duration": "2s or 300ms", "tokens": "1000 or 2k", "errors": "0", "cost": "0.05"}
 _CHOICES = {"kind": KINDS, "status": STATUSES}
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
@@ -52,6 +55,10 @@ class Term(Struct, frozen=True):
     literal: str | None = None
     """The one text that passes, if there is just one."""
 
+    @property
+    def is_meta(self) -> bool:
+        return self.field.startswith("meta.")
+
 
 class Query(Struct, frozen=True):
     """A span or a run matches if it has all `words`, none of `without`, and passes all `terms`."""
@@ -60,29 +67,41 @@ class Query(Struct, frozen=True):
     """Words and phrases, folded."""
     without: tuple[str, ...] = ()
     terms: tuple[Term, ...] = ()
+    every: bool = False
+    """Whether a single word finds every span that holds it, and not only where it first appears."""
 
     def uses(self, *fields: str) -> bool:
         return any(term.field in fields for term in self.terms)
 
 
-def parse(text: str) -> Query:
+def parse(text: str, *, every: bool = False) -> Query:
     """Raises `InputError`, saying what is wrong and how to put it right."""
     words: list[str] = []
     without: list[str] = []
     terms = []
     for piece in _PIECE.finditer(text):
-        field, sign, negated = piece["field"], piece["sign"], bool(piece["negated"])
-        if piece["quoted"] is not None and not piece["closed"]:
-            raise InputError(f"the quote in {piece[0]} is not closed")
-        value = re.sub(r'\\(["\\])', r"\1", piece["quoted"]) if piece["closed"] else piece["bare"]
+        field, sign, value = piece["field"] or "", piece["sign"] or "", _value(piece)
+        negated = bool(piece["negated"])
         _refuse_slips(piece[0], text[piece.end() :])
-        if field and not _is_field(field) and (not value or value[0] in "/\\" or sign[-1] == "="):
-            field, value = None, f"{field}{sign}{value}"  # `ValueError:`, a URL, or `x=1`
-        if field:
+        if _is_term(field, sign, value):
             terms.append(_term(field, sign, value, negated, listed=not piece["closed"]))
-        elif value:
-            (without if negated else words).append(fold(value))
-    return Query(tuple(words), tuple(without), tuple(terms))
+        elif word := field + sign + value:
+            (without if negated else words).append(fold(word))
+    return Query(tuple(words), tuple(without), tuple(terms), every)
+
+
+def _value(piece: re.Match[str]) -> str:
+    if piece["quoted"] is None:
+        return piece["bare"]
+    if not piece["closed"]:
+        raise InputError(f"the quote in {piece[0]} is not closed")
+    return re.sub(r'\\(["\\])', r"\1", piece["quoted"])
+
+
+def _is_term(field: str, sign: str, value: str) -> bool:
+    """`ValueError:`, a URL and `x=1` are words. `knd:tool` is a term, with a mistake in it."""
+    is_word = not field or not value or value[0] in "/\\" or sign.endswith("=")
+    return _is_field(field) or not is_word
 
 
 def _refuse_slips(piece: str, rest: str) -> None:
@@ -94,16 +113,14 @@ def _refuse_slips(piece: str, rest: str) -> None:
 
 
 def _is_field(field: str) -> bool:
-    return field.lower() in (*_TEXT_FIELDS, *_UNITS) or field.startswith("meta.")
+    return field.lower() in _FIELDS or field.startswith("meta.")
 
 
 def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> Term:
     written = field + sign + value
     if not _is_field(field):
-        known = (*_TEXT_FIELDS, *_UNITS, "meta.KEY")
-        raise InputError(
-            f'no field {field!r}{_hint(field, known)}; for the text, write "{written}"'
-        )
+        hint = _hint(field, (*_FIELDS, "meta.KEY"))
+        raise InputError(f'no field {field!r}{hint}; for the text, write "{written}"')
     if not value:
         raise InputError(f"{written} needs a value, with no space before it")
     field = field if field.startswith("meta.") else field.lower()
@@ -114,13 +131,16 @@ def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> 
         return Term(field, lambda number: compare(number, limit), negated)
     if sign != "=":
         raise InputError(f"{field} is text, so {sign} does not apply; write {field}:{value}")
-    choices = fold(value).split(",") if listed else [fold(value)]
+    return _text_term(field, fold(value).split(",") if listed else [fold(value)], negated)
+
+
+def _text_term(field: str, choices: list[str], negated: bool) -> Term:
     for choice in choices:
         if field in _CHOICES and choice not in _CHOICES[field]:
             raise InputError(f"no {field} {choice!r}{_hint(choice, _CHOICES[field])}")
     before = "*" if field in ("run", "id") else ""  # as everywhere, an id's end is enough
     patterns = [translate(before + re.sub(r"[?[]", r"[\g<0>]", choice)) for choice in choices]
-    literal = choices[0] if len(choices) == 1 and "*" not in value else None
+    literal = choices[0] if len(choices) == 1 and "*" not in choices[0] else None
     return Term(field, re.compile("|".join(patterns)).match, negated, literal)
 
 

@@ -29,6 +29,7 @@ def test_runs_are_listed_oldest_first(path):
         "spans": 3,
         "errors": 0,
         "asked": "First?",
+        "incomplete": False,
         "model_calls": 1,
         "tool_calls": 1,
         "usage": {"input": 30, "output": 12},

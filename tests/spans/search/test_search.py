@@ -1,11 +1,15 @@
 import json
+import tracemalloc
+from typing import TypedDict
 
 import pytest
+from support.agents import chain, trace
 from support.foreign import otlp, otlp_span
 from support.logs import T0, as_bytes, end, span, start, value, write
 
 from tracetui.spans import InputError, load
 from tracetui.spans.log import Log
+from tracetui.spans.model.span import FIELDS
 from tracetui.spans.search import matching_runs, search_log, search_run
 from tracetui.spans.search.prefilter import fold, places
 from tracetui.spans.search.query import parse
@@ -25,8 +29,12 @@ AGENT = [
 ]
 
 
-def found(path, text):
-    return " ".join(hit.span.name for hit in search_run(load(path)[0], parse(text)))
+class Prompt(TypedDict, total=False):
+    prompt: str
+
+
+def found(path, text, **options):
+    return " ".join(hit.span.name for hit in search_run(load(path)[0], parse(text, **options)))
 
 
 @pytest.mark.parametrize(
@@ -36,7 +44,11 @@ def found(path, text):
         ("rain", "weather"),
         ('"heavy rain"', "weather"),
         ('"rain heavy"', ""),
-        ("rain heavy", "weather"),
+        ("rain heavy", "root tools weather answer"),
+        ("oslo rain kind:model", "answer"),
+        ("kind:model -oslo", ""),
+        ("kind:model -rain", "llm"),
+        ("oslo -rain", "agent"),
         ("rain kind:model", "answer"),
         ("Boom:", "news"),
         ("kind:tool status:error", "news"),
@@ -94,6 +106,52 @@ def test_a_shared_history_is_searched_once(path):
         start("second", "root", at=3, input={"@": "2"}),
     )
     assert (found(path, "oslo"), found(path, "rain")) == ("root", "first")
+
+
+def test_every_span_that_holds_a_word(path):
+    assert found(write(path, *AGENT), "oslo kind:model", every=True) == "llm answer"
+
+
+@pytest.mark.parametrize(
+    "field", [each for each in FIELDS if each.is_payload or each.is_text], ids=lambda f: f.key
+)
+def test_every_field_is_searched(path, field):
+    text = "pays a customer back"
+    forms = {str | None: text, list[str] | None: [text]}
+    write(path, span("a"), span("b", "a") | {field.key: forms.get(field.type, {"note": text})})
+    (hit,) = search_run(load(path)[0], parse('"customer back"'))
+    assert (hit.span.id, hit.field, hit.line) == ("b", field.key, text)
+
+
+def test_a_phrase_is_found_where_a_traced_text_was_continued(path):
+    rules = "Follow the policy with care.\n" * 50
+
+    def ruling(name, verdict):
+        return name, lambda _: {"prompt": f"{rules}The refund was {verdict} today."}
+
+    trace(path, chain(Prompt, ruling("first", "approved"), ruling("second", "denied")), {})
+    assert b'"join"' in path.read_bytes()
+    assert found(path, '"refund was denied"') == "second"
+    assert found(path, "policy") == "first"
+    assert found(path, "kind:node -approved") == ""
+
+
+def test_a_long_history_takes_memory_in_proportion_to_its_log(path):
+    def peak(turns):
+        lines = [start("root", trace=str(turns)), value("0", trace=str(turns), value=["page"])]
+        for turn in range(1, turns):
+            parts = [{"@": str(turn - 1), "from": 0, "to": turn}, [f"page {turn}"]]
+            lines += [value(str(turn), trace=str(turns), join=parts)]
+            lines += [start(f"s{turn}", "root", at=turn, trace=str(turns), input={"@": str(turn)})]
+        (run,) = [run for run in load(write(path, *lines)) if run.trace == str(turns)]
+        tracemalloc.start()
+        try:
+            assert len(search_run(run, parse("page"))) == turns - 1
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(2000) < 6 * peak(500)
 
 
 @pytest.mark.parametrize("escaped", [True, False])
@@ -160,6 +218,15 @@ TOKEN = {"event": "token", "trace": "t", "id": "a", "time": T0}
     [
         ([otlp(otlp_span(events=[THROWN], status={"code": 2}))], '"KeyError: city"'),
         ([start("a"), TOKEN | {"text": "Par"}, TOKEN | {"text": "is"}], "paris"),
+        (
+            [
+                start("a"),
+                TOKEN | {"text": "Par"},
+                TOKEN | {"text": "is"},
+                end("a", root=True, status="cancelled"),
+            ],
+            "paris",
+        ),
         ([json.dumps(span("a", output="x=1+2")).replace("=", "\\u003d")], "x=1+2"),
     ],
 )

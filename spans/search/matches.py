@@ -1,0 +1,196 @@
+"""The lines of a span that hold a word, as if its shared values were written out.
+
+Each shared value is searched once, and a history that has grown refers to the matches of the one
+before it. So the work is in proportion to the log, not to the histories that it stands for.
+"""
+
+import contextlib
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import attrgetter, itemgetter
+from typing import Any
+
+import msgspec
+
+from tracetui.spans.model.json_codec import dumps, raw
+from tracetui.spans.model.shared_values import MISSING, REFERENCE, Values
+from tracetui.spans.model.span import FIELDS, Span, SpanField
+from tracetui.spans.search.prefilter import Needle, fold
+
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_SEARCHED = [field for field in FIELDS if field.is_payload or field.is_text]
+_payloads = attrgetter(*[field.attribute for field in FIELDS if field.is_payload])
+_texts = attrgetter(*[field.attribute for field in FIELDS if field.is_text])
+_needle_of = lru_cache(maxsize=16)(lambda word: Needle.of([word]))
+
+_Entry = tuple[int, int, "str | Matches"]
+"""A line or a tree of lines, after its first and last position: an item's index, or the offset of
+a line in a text."""
+
+
+class Matches:
+    """The lines of one value that hold the word, in order, as a tree that other values share."""
+
+    def __init__(self, entries: Iterable[_Entry], *, is_text: bool = False) -> None:
+        self.entries = list(entries)
+        self.is_text = is_text
+        first = self.entries[0][2] if self.entries else ""
+        self.first_line: str = first if isinstance(first, str) else first.first_line
+
+    def slice(self, low: int, high: int, at: int) -> Iterator[_Entry]:
+        """The entries from position `low` up to `high`, moved so that `low` comes to `at`."""
+        entries = self.entries
+        pending: list[_Entry] = [(entries[0][0], entries[-1][1], self)] if entries else []
+        while pending:
+            first, last, match = pending.pop()
+            if low <= first and last < high:
+                yield first + at - low, last + at - low, match
+            elif isinstance(match, Matches) and first < last:
+                shift = first - match.entries[0][0]
+                begin = bisect_left(match.entries, low - shift, key=itemgetter(1))
+                end = bisect_left(match.entries, high - shift, key=itemgetter(0))
+                pending += [(a + shift, b + shift, m) for a, b, m in match.entries[begin:end][::-1]]
+
+
+class _Slice(msgspec.Struct):
+    ref: str = msgspec.field(name="@")
+    low: int = msgspec.field(name="from")
+    high: int = msgspec.field(name="to")
+
+
+_decode_join = msgspec.json.Decoder(list[_Slice | str | list[Any]]).decode
+
+
+class WordFinder:
+    """Finds one folded word or phrase in the spans of one run."""
+
+    def __init__(self, word: str) -> None:
+        self._word = word
+        self._needle = _needle_of(word)
+        self._visited: set[str] = set()
+        self._complete: set[str] = set()  # the shared values that lack no part
+        self._shared: dict[str, Matches] = {}  # of those whose bytes may hold the word
+
+    def find(self, span: Span) -> list[tuple[SpanField, Matches]]:
+        """The fields of `span` that hold the word."""
+        data = b" ".join([*_payloads(span), dumps(_texts(span))])
+        refs = [] if span.values is Values.NONE else _references(data)
+        if not self._visited.issuperset(refs):
+            self._search_shared(span.values, refs)
+        if not (span.tokens or self._may_hold(data, refs)):
+            return []
+        found = [(field, self._in_field(span, field)) for field in _SEARCHED]
+        return [(field, Matches(entries)) for field, entries in found if entries]
+
+    def _may_hold(self, data: bytes, refs: list[str]) -> bool:
+        if self._needle is None or not self._shared.keys().isdisjoint(refs):
+            return True
+        return self._needle.is_in(data)
+
+    def _in_field(self, span: Span, field: SpanField) -> list[_Entry]:
+        value, shares = getattr(span, field.attribute), False
+        if not value:
+            value = span.partial_output if field.key == "output" else None
+        elif field.is_payload:
+            data, shares = bytes(value), span.values is not Values.NONE
+            if not self._may_hold(data, _references(data) if shares else []):
+                return []
+            value = Values.NONE.decode(value)
+        return list(self._in_item(value, 0, shares=shares)) if value is not None else []
+
+    def _search_shared(self, values: Values, refs: list[str]) -> None:
+        """Each after those that it is made of, with no recursion: a chain is as long as its run."""
+        pending: list[tuple[str, list[str] | None]] = [(ref, None) for ref in refs]
+        while pending:
+            ref, parts = pending.pop()
+            if (stored := values.stored(ref)) is None:
+                continue
+            if parts is not None:
+                if self._complete.issuperset(parts):
+                    self._complete.add(ref)
+                if self._may_hold(bytes(stored[0]), parts):
+                    self._shared[ref] = self._in_shared(values, ref, *stored)
+            elif ref not in self._visited:
+                self._visited.add(ref)
+                parts = _references(stored[0])
+                pending += [(ref, parts), *[(part, None) for part in parts]]
+
+    def _in_shared(self, values: Values, ref: str, data: msgspec.Raw, is_join: bool) -> Matches:
+        if not is_join:
+            return self._in_value(Values.NONE.decode(data), shares=True)
+        if ref in self._complete:
+            with contextlib.suppress(ValueError, RecursionError):
+                parts = _decode_join(data)
+                if any(map(self._is_text, parts)):
+                    return self._in_joined_text(values.decode(raw({"@": ref})), parts[0])
+                return Matches(self._in_joined_list(parts))
+        return self._in_value(values.decode(raw({"@": ref})), shares=False)
+
+    def _is_text(self, part: _Slice | str | list[Any]) -> bool:
+        if isinstance(part, _Slice):
+            return part.ref in self._shared and self._shared[part.ref].is_text
+        return isinstance(part, str)
+
+    def _in_joined_list(self, parts: list[_Slice | str | list[Any]]) -> Iterator[_Entry]:
+        at = 0
+        for part in parts:
+            if isinstance(part, _Slice):
+                if part.ref in self._shared:
+                    yield from self._shared[part.ref].slice(part.low, part.high, at)
+                at += part.high - part.low
+                continue
+            for item in part:
+                yield from self._in_item(item, at, shares=True)
+                at += 1
+
+    def _in_joined_text(self, text: Any, opening: _Slice | str | list[Any]) -> Matches:
+        """The whole lines that it takes from the start of an earlier text are not read again."""
+        if not (isinstance(text, str) and isinstance(opening, _Slice) and opening.low == 0):
+            return self._in_value(text, shares=False)
+        kept = text.rfind("\n", 0, opening.high) + 1
+        earlier = self._shared.get(opening.ref, Matches(())).slice(0, kept, 0)
+        return Matches([*earlier, *self._in_text(text[kept:], kept)], is_text=True)
+
+    def _in_value(self, value: Any, *, shares: bool) -> Matches:
+        if isinstance(value, str):
+            return Matches(self._in_text(value, 0), is_text=True)
+        items = enumerate(value if isinstance(value, list) else [value])
+        return Matches(e for at, item in items for e in self._in_item(item, at, shares=shares))
+
+    def _in_item(self, item: Any, at: int, *, shares: bool) -> Iterator[_Entry]:
+        """In its keys, strings and numbers. With `shares`, `{"@": ref}` is a shared value."""
+        pending = [item]
+        while pending:
+            value = pending.pop()
+            if type(value) in (str, int, float):
+                yield from [(at, at, line) for _, _, line in self._in_text(str(value), 0)]
+            elif type(value) is list:
+                pending += value[::-1]
+            elif type(value) is dict:
+                if not (shares and "@" in value):
+                    pending += [*value, *value.values()][::-1]
+                elif (shared := self._shared.get(str(value["@"]))) and shared.entries:
+                    yield at, at, shared
+
+    def _in_text(self, text: str, at: int) -> list[_Entry]:
+        entries: list[_Entry] = []
+        if self._word in fold(_unescaped(text)) and text != MISSING:
+            for line in text.split("\n"):
+                if self._word in fold(shown := _unescaped(line)):
+                    entries.append((at, at, shown))
+                at += len(line) + 1
+        return entries
+
+
+def _references(data: bytes | msgspec.Raw) -> list[str]:
+    return [ref.decode(errors="replace") for ref in REFERENCE.findall(data)]
+
+
+def _unescaped(text: str) -> str:
+    """A string may hold JSON, with `\\u` escapes of its own."""
+    if "\\u" not in text:
+        return text
+    return _ESCAPES.sub(lambda match: json.loads(f'"{match[0]}"'), text)

@@ -1,0 +1,78 @@
+"""Sparing a search the runs and spans that cannot match. None of it changes what is found."""
+
+from collections.abc import Container
+from functools import partial
+from io import BytesIO
+from itertools import accumulate
+
+from tracetui.spans.log import Log
+from tracetui.spans.log.index import Index
+from tracetui.spans.log.index.shard import plain_headers
+from tracetui.spans.log.run_reader import read_run
+from tracetui.spans.model.run import Run
+from tracetui.spans.search.prefilter import Needle
+from tracetui.spans.search.query import STEP_FIELDS, Query
+
+# What a one-line span says by itself, whatever the rest of its run is.
+_LINE_FIELDS = (*STEP_FIELDS, "status", "run", "errors")
+
+
+class _NeedsWholeIndex(Exception):
+    """The log has a line that is bad, is another tool's, names no run or is a streamed token."""
+
+
+def sift(log: Log, query: Query) -> Index | None:
+    """An unread index of just the lines that may hold the query's text; None if it has none."""
+    names = [t.literal for t in query.terms if t.field == "name" and t.literal and not t.negated]
+    needle = Needle.of([*query.words, *names])
+    if needle is None:
+        return None
+    sifted = Index(list(log.index.sources), needle.lines)
+    sifted.catch_up()
+    return sifted
+
+
+def candidates(log: Log, sifted: Index, traces: list[str]) -> list[str]:
+    """Those of `traces` that may hold the text, going by `sifted`, which has been read."""
+    if sifted.shard.resolver.is_needed:
+        return traces  # spans that name no run cannot be placed without their ancestors
+    found, entries = sifted.shard.entries, log.index.shard.entries
+    # A reply that was cut off is there only as tokens, which may split a word.
+    return [trace for trace in traces if trace in found or entries[trace].may_have_partial_output]
+
+
+def narrow(log: Log, sifted: Index) -> bool:
+    """Have `log` index only the runs in `sifted`, if no other line can matter. Says if it did."""
+    if not sifted.shard.is_plain or log.problems():
+        return False
+    index = Index(list(log.index.sources), partial(_lines_of, sifted.shard.entries))
+    index.catch_up()
+    try:
+        index.finish(fork=True)
+    except _NeedsWholeIndex:
+        return False
+    if not all(entry.roots for entry in index.shard.entries.values()):
+        return False  # `Log.read_all` works out when such a run started
+    log.use(index)
+    return True
+
+
+def _lines_of(traces: Container[str], data: bytes) -> list[tuple[int, int]]:
+    lines = BytesIO(data).readlines()
+    headers = plain_headers(lines)
+    if headers is None or [each for each in headers if not each.trace or each.event == "token"]:
+        raise _NeedsWholeIndex
+    kept = [number for number, header in enumerate(headers) if header.trace in traces]
+    starts = list(accumulate(map(len, lines), initial=0)) if kept else []
+    return [(starts[number], starts[number + 1]) for number in kept]
+
+
+def run_to_search(log: Log, query: Query, sifted: Index | None, trace: str) -> Run:
+    """The run, or only its spans in `sifted` where the query needs no others."""
+    if sifted is None or trace not in sifted.shard.entries or not sifted.shard.is_plain:
+        return log.run(trace)
+    entry = log.index.shard.entries[trace]
+    has_one_line_per_span = not entry.starts and entry.is_exact()
+    if has_one_line_per_span and all(term.field in _LINE_FIELDS for term in query.terms):
+        return read_run(sifted, trace)
+    return log.run(trace)

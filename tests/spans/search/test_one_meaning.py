@@ -1,0 +1,114 @@
+"""A query's hits depend on what spans hold: never on how a log stores them, or on its size."""
+
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from support.logs import T0, end, span, start, value, write
+
+from tracetui import load
+from tracetui.cli import search
+from tracetui.spans.model.json_codec import dumps, loads
+from tracetui.spans.model.serialize import as_line
+from tracetui.spans.search import search_run
+from tracetui.spans.search.query import parse
+
+texts = st.lists(st.sampled_from(["oslo ", "rain ", "snow ", "\n"]), max_size=4).map("".join)
+queries = st.sampled_from(
+    [
+        *("oslo", '"oslo rain"', "oslo rain", "oslo -rain", "-snow"),
+        *("oslo kind:node", "oslo status:error", "oslo duration>1ms", "oslo name:1"),
+    ]
+)
+
+
+@st.composite
+def shared_values(draw):
+    """Texts and lists that take stretches of earlier ones, and lists that hold earlier values."""
+    wholes, lines = [], []
+    for number in range(draw(st.integers(1, 6))):
+        is_text = draw(st.booleans())
+        whole, parts = "" if is_text else [], []
+        for _ in range(draw(st.integers(1, 3))):
+            bases = [at for at, old in enumerate(wholes) if type(old) is type(whole)]
+            if bases and draw(st.booleans()):
+                old = wholes[base := draw(st.sampled_from(bases))]
+                cuts = [n for n in range(len(old) + 1) if not is_text or old[n - 1 : n] in " \n"]
+                high = draw(st.sampled_from(cuts))
+                low = draw(st.just(0) | st.sampled_from([cut for cut in cuts if cut <= high]))
+                parts.append({"@": str(base), "from": low, "to": high})
+                whole += old[low:high]
+            else:
+                items = st.lists(texts | references(number), max_size=3)
+                parts.append(draw(texts if is_text else items))
+                whole += parts[-1]
+        wholes.append(whole)
+        is_plain = len(parts) == 1 and not isinstance(parts[0], dict)
+        lines.append(value(str(number), **{"value": parts[0]} if is_plain else {"join": parts}))
+    return lines
+
+
+def references(count):
+    return st.integers(0, count - 1).map(lambda n: {"@": str(n)}) if count else st.nothing()
+
+
+@st.composite
+def traced_runs(draw):
+    """With ties in time, errors, streams that were cut off, and perhaps a value that was lost."""
+    lines = draw(shared_values())
+    payloads = texts | references(len(lines)) | st.fixed_dictionaries({"k": references(len(lines))})
+    lines = lines[draw(st.sampled_from([0, 0, 0, 1])) :]
+    ends = []
+    for number in range(draw(st.integers(1, 6))):
+        name, at = str(number), draw(st.integers(0, 3))
+        parent = str(draw(st.integers(0, number - 1))) if number else None
+        kind = draw(st.sampled_from(["node", "tool", "model"]))
+        lines.append(start(name, parent, at=at, kind=kind, input=draw(payloads)))
+        ended = end(name, at=at + draw(st.integers(0, 3)), root=not number)
+        match draw(st.sampled_from(["returns", "returns", "raises", "is cut off"])):
+            case "returns":
+                ends.append(ended | {"output": draw(payloads)})
+            case "raises":
+                ends.append(ended | {"error": "Boom: " + draw(texts)})
+            case _:
+                token = {"event": "token", "trace": "t", "id": name, "time": T0}
+                lines += [token | {"text": "os"}, token | {"text": "lo " + draw(texts)}]
+                ends.append(ended | {"status": "cancelled"})
+    return lines + ends
+
+
+@contextmanager
+def log_of(lines):
+    with tempfile.TemporaryDirectory() as folder:
+        yield write(Path(folder, "run.jsonl"), *lines)
+
+
+def hits(run, text, every):
+    found = search_run(run, parse(text, every=every))
+    return sorted((hit.span.id, hit.field, hit.line) for hit in found)
+
+
+def printed(path, text, every):
+    """Through the command, which reads as little of a log as it can."""
+    done = CliRunner().invoke(search.command, [text, str(path), "--json", *["--all"] * every])
+    assert done.exception is None, done.exception
+    return sorted(loads(line)["id"] for line in done.stdout_bytes.splitlines())
+
+
+@given(traced_runs(), queries, st.booleans(), st.randoms())
+def test_a_traced_run_and_its_one_line_spans_have_the_same_hits(lines, text, every, random):
+    with log_of(lines) as traced:
+        (run,) = load(traced)
+        expected = hits(run, text, every)
+        copy = [dumps(as_line(each)).decode() for each in run.spans]
+        copy += copy[: random.randrange(2)]  # as in a log beside its export
+        random.shuffle(copy)
+        with log_of([span("other", trace="u"), *copy]) as one_line:
+            (same,) = [each for each in load(one_line) if each.trace == "t"]
+            assert hits(same, text, every) == expected
+            for path in (traced, one_line):
+                ids = [each for each in printed(path, text, every) if each != "other"]
+                assert ids == [span_id for span_id, _, _ in expected]
