@@ -10,6 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tracetui.spans.exporters.masked_span import Mask, masked
 from tracetui.spans.importers import otlp
+from tracetui.spans.importers.normalize.records import as_record
 from tracetui.spans.model.json_codec import dumps, loads
 
 PROTOBUF, JSON = "application/x-protobuf", "application/json"
@@ -52,7 +53,7 @@ def as_lines(body: bytes, content_type: str, mask: Mask) -> tuple[list[bytes], i
     try:
         drafts = otlp.read(_document(body, content_type)) or []
         usable = [draft for draft in drafts if draft.trace and draft.id and draft.start]
-        lines = [dumps(masked(loads(dumps(draft.record())), mask)) + b"\n" for draft in usable]
+        lines = [dumps(masked(loads(dumps(as_record(draft))), mask)) + b"\n" for draft in usable]
     except (DecodeError, ValueError, RecursionError) as error:
         reason = f"the body is no ExportTraceServiceRequest: {str(error)[:200]}"
         raise Refusal(HTTPStatus.BAD_REQUEST, reason) from None

@@ -5,12 +5,19 @@ from typing import Any
 
 from tracetui.spans.exporters.masked_span import SpanFields
 from tracetui.spans.genai.coerce import Object, as_text, objects
+from tracetui.spans.genai.messages import read_message
+from tracetui.spans.genai.types import Message
 from tracetui.spans.importers.semconv import gen_ai, openinference, roundtrip
 from tracetui.spans.model.json_codec import dumps
 
 Attributes = dict[str, str | int]
 
 _KINDS = {"graph": "AGENT", "model": "LLM", "tool": "TOOL", "retriever": "RETRIEVER"}
+_TOKENS = openinference.CONVENTION.tokens | {
+    "llm.token_count.total": "total",
+    "gen_ai.usage.input_tokens": "input",
+    "gen_ai.usage.output_tokens": "output",
+}
 _OPERATIONS = {"graph": "invoke_agent", "model": "chat", "tool": "execute_tool"}
 
 
@@ -22,21 +29,12 @@ def attributes_of(line: SpanFields, thread: str | None) -> Attributes:
         "session.id": thread,
         "metadata": line.get("meta"),
     }
-    for side in ("input", "output"):
-        if side in line:
-            is_text = isinstance(line[side], str) and _is_whole(line[side])
-            found[f"{side}.value"] = line[side] if is_text else dumps(line[side]).decode()
-            found[f"{side}.mime_type"] = "text/plain" if is_text else "application/json"
-    if line["kind"] == "model":
-        found |= _model(line)
-    elif line["kind"] == "tool":
-        found |= {"tool.name": line["name"], "gen_ai.tool.name": line["name"]}
-        found["gen_ai.tool.call.id"] = line.get("call_id")
-    elif line["kind"] == "retriever":
-        for number, document in enumerate(objects(line.get("output"))):
-            prefix = f"retrieval.documents.{number}.document"
-            found[f"{prefix}.content"] = document.get("page_content")
-            found[f"{prefix}.metadata"] = document.get("metadata")
+    for side in filter(line.__contains__, ("input", "output")):
+        is_text = isinstance(line[side], str) and _is_whole(line[side])
+        found[f"{side}.value"] = line[side] if is_text else dumps(line[side]).decode()
+        found[f"{side}.mime_type"] = "text/plain" if is_text else "application/json"
+    if of_kind := _BY_KIND.get(line["kind"]):
+        found |= of_kind(line)
     return {key: _scalar(item) for key, item in found.items() if item is not None}
 
 
@@ -55,6 +53,19 @@ def _scalar(value: Any) -> str | int:
     return encodable(value) if isinstance(value, str) else dumps(value).decode()
 
 
+def _tool(line: SpanFields) -> Object:
+    names = dict.fromkeys(("tool.name", "gen_ai.tool.name"), line["name"])
+    return names | {"gen_ai.tool.call.id": line.get("call_id")}
+
+
+def _retriever(line: SpanFields) -> Object:
+    found = {}
+    for number, document in enumerate(objects(line.get("output"))):
+        found[f"retrieval.documents.{number}.document.content"] = document.get("page_content")
+        found[f"retrieval.documents.{number}.document.metadata"] = document.get("metadata")
+    return found
+
+
 def _model(line: SpanFields) -> Object:
     params = line.get("params")
     found = {
@@ -65,33 +76,28 @@ def _model(line: SpanFields) -> Object:
         "llm.finish_reason": line.get("finish"),
     }
     if usage := line.get("usage"):
-        found |= {
-            "llm.token_count.prompt": usage.input,
-            "llm.token_count.completion": usage.output,
-            "llm.token_count.total": usage.total,
-            "llm.token_count.prompt_details.cache_read": usage.cached,
-            "llm.token_count.completion_details.reasoning": usage.reasoning,
-            "gen_ai.usage.input_tokens": usage.input,
-            "gen_ai.usage.output_tokens": usage.output,
-        }
+        found |= {key: getattr(usage, name) for key, name in _TOKENS.items()}
     for number, tool in enumerate(objects(line.get("tools"))):
         found[f"llm.tools.{number}.tool.json_schema"] = {"type": "function", "function": tool}
     for side, messages in (("input", line.get("input")), ("output", [line.get("output")])):
         for number, message in enumerate(objects(messages)):
             prefix = f"llm.{side}_messages.{number}.message"
-            found |= {f"{prefix}.{key}": item for key, item in _message(message)}
+            found |= {f"{prefix}.{key}": item for key, item in _message(read_message(message))}
     return found
 
 
-def _message(message: Object) -> Iterator[tuple[str, Any]]:
-    yield from ((key, message.get(key)) for key in ("role", "name", "tool_call_id"))
-    blocks = objects(message.get("content"))
-    if not blocks:
-        yield "content", as_text(message.get("content"))
-    for number, block in enumerate(blocks):
-        yield f"contents.{number}.message_content.type", "text"
-        yield f"contents.{number}.message_content.text", block.get("text", block)
-    for number, call in enumerate(objects(message.get("tool_calls"))):
-        yield f"tool_calls.{number}.tool_call.id", call.get("id")
-        yield f"tool_calls.{number}.tool_call.function.name", call.get("name")
-        yield f"tool_calls.{number}.tool_call.function.arguments", call.get("args")
+def _message(message: Message) -> Iterator[tuple[str, Any]]:
+    yield from (("role", message.role), ("name", message.name), ("tool_call_id", message.call_id))
+    if not objects(message.content):
+        yield "content", as_text(message.content)
+    else:
+        for number, part in enumerate(message.parts):
+            yield f"contents.{number}.message_content.type", "text"
+            yield f"contents.{number}.message_content.text", part
+    for number, call in enumerate(message.calls):
+        yield f"tool_calls.{number}.tool_call.id", call.id
+        yield f"tool_calls.{number}.tool_call.function.name", call.name
+        yield f"tool_calls.{number}.tool_call.function.arguments", call.args
+
+
+_BY_KIND = {"model": _model, "tool": _tool, "retriever": _retriever}

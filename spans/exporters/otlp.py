@@ -11,7 +11,7 @@ from tracetui.spans.exporters.masked_span import Mask, masked, masked_question, 
 from tracetui.spans.exporters.otel_attributes import Attributes, attributes_of, encodable
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span
+from tracetui.spans.model.span import FORMAT_VERSION, Span
 
 SCOPE = "tracetui"
 BATCH_SPANS = 512
@@ -48,12 +48,8 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
     for span in spans:
         line = masked(plain_line(span), mask)
         if span is root and run.asked:
-            line |= {"v": 1, "asked": masked_question(run, mask)}
+            line |= {"v": FORMAT_VERSION, "asked": masked_question(run, mask)}
         error = encodable(line.get("error") or "") if span.status == "error" else ""
-        kind, _, message = error.partition(": ")
-        exception: Attributes = {"exception.type": kind, "exception.message": message}
-        if traceback := line.get("traceback"):
-            exception["exception.stacktrace"] = encodable(traceback)
         yield OtelSpan(
             run=run.trace,
             project=encodable(project) if isinstance(project, str) else None,
@@ -66,8 +62,16 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
             code=_STATUS_CODES.get(span.status, 0),
             message=error,
             attributes=attributes_of(line, thread),
-            exception=exception if error and traceback else {},
+            exception=_exception(error, line.get("traceback")),
         )
+
+
+def _exception(error: str, traceback: str | None) -> Attributes:
+    if not (error and traceback):
+        return {}
+    kind, _, message = error.partition(": ")
+    stack = encodable(traceback)
+    return {"exception.type": kind, "exception.message": message, "exception.stacktrace": stack}
 
 
 def _hex_id(text: str, digits: int, within: str = "") -> str:

@@ -4,31 +4,25 @@ A format is a module with `read(document)`, which gives the document's spans as 
 the document is not its own.
 """
 
+from importlib import import_module
 from typing import Any
 
-from tracetui.spans.importers import (
-    jaeger,
-    langfuse,
-    langsmith,
-    otel_console,
-    otel_sdk,
-    otlp,
-    phoenix,
-)
-from tracetui.spans.importers.normalize.draft import as_records
+from tracetui.spans.importers.normalize.records import as_records
 from tracetui.spans.importers.pages import page_of
 from tracetui.spans.model.span import Record
 
+# By module, in the order in which they are tried.
 _FORMATS = {
-    "OTLP JSON": otlp,
-    "OpenTelemetry console": otel_console,
-    "Jaeger": jaeger,
-    "LangSmith": langsmith,
-    "Langfuse": langfuse,
-    "Phoenix": phoenix,
-    "OpenTelemetry SDK spans": otel_sdk,
+    "otlp": "OTLP JSON",
+    "otel_console": "OpenTelemetry console",
+    "jaeger": "Jaeger",
+    "langsmith": "LangSmith",
+    "langfuse": "Langfuse",
+    "phoenix": "Phoenix",
+    "otel_sdk": "OpenTelemetry SDK spans",
 }
-NAMES = tuple(_FORMATS)
+_READERS = {name: import_module(f"{__name__}.{module}").read for module, name in _FORMATS.items()}
+NAMES = tuple(_READERS)
 
 
 def convert(document: dict[str, Any]) -> list[Record] | None:
@@ -36,13 +30,11 @@ def convert(document: dict[str, Any]) -> list[Record] | None:
 
     Raises `ValueError`, with the cause, if it is in one but cannot be read.
     """
-    if ("name" in document and "start" in document) or (
-        "event" in document and "trace" in document
-    ):
+    if document.keys() >= {"name", "start"} or document.keys() >= {"event", "trace"}:  # our own
         return None
-    for name, module in _FORMATS.items():
+    for name, read in _READERS.items():
         try:
-            if (drafts := module.read(document)) is not None:
+            if (drafts := read(document)) is not None:
                 return as_records(drafts)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None

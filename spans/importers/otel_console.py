@@ -3,7 +3,7 @@
 from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, objects, take
 from tracetui.spans.importers.normalize import otel
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv.convention import SpanEvent
 
 _NOT_OURS = {"span_kind", "parent"}  # Phoenix has the one, and a span that an SDK saved the other
 

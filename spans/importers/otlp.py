@@ -1,14 +1,16 @@
 """OTLP as JSON: a request, a line of the collector's file exporter, or a download from Tempo."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_object, as_text, camel, filled, first, objects
 from tracetui.spans.importers.normalize import otel
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv.convention import SpanEvent
 
 _RESOURCES = ("resourceSpans", "batches", "resource_spans")
+_INTEGER = re.compile(r"-?\d{1,20}")
 _OTHER_SIGNALS = {"resourceLogs": "logs", "resourceMetrics": "metrics"}
 
 
@@ -16,7 +18,7 @@ def read(document: Object) -> list[Draft] | None:
     for wrapper in ("trace", "result"):  # the newer APIs of Tempo and Jaeger
         if isinstance(inner := document.get(wrapper), dict) and inner.keys() & _RESOURCES:
             document = inner
-    key = next((key for key in _RESOURCES if key in document), None)
+    key = next(filter(document.__contains__, _RESOURCES), None)
     if key is None or (key == "batches" and not any(map(_scopes, objects(document[key])))):
         for signal in _OTHER_SIGNALS.keys() & document.keys():
             raise ValueError(f"it holds {_OTHER_SIGNALS[signal]}, not spans")
@@ -47,18 +49,18 @@ def _listed(value: Any, key: str) -> list[Object]:
 
 
 def _described(value: Any) -> Object:
-    fields = _said(as_object(value))
+    fields = _set_fields(as_object(value))
     return attributes_of(fields.pop("attributes", None)) | fields
 
 
-def _said(fields: Object) -> Object:
+def _set_fields(fields: Object) -> Object:
     """Protobuf has zero for what was not set."""
     return {key: value for key, value in fields.items() if value}
 
 
 def read_span(span: Object, origin: Object) -> Draft:
     """`origin` is what its resource and scope add to `meta`."""
-    span = _said(span if "spanId" in span else camel(span))
+    span = _set_fields(span if "spanId" in span else camel(span))
     pop, as_id = span.pop, otel.as_id
     draft = Draft(
         as_id(pop("traceId", None)),
@@ -101,20 +103,20 @@ def value_of(value: Any) -> Any:
     if "stringValue" in value and len(value) == 1:
         return value["stringValue"]
     for key, inner in value.items():
-        match key:
-            case _ if inner is None:
-                continue
-            case "intValue" | "int_value" if isinstance(inner, str):
-                return (
-                    int(inner) if inner.removeprefix("-").isdecimal() and len(inner) < 21 else inner
-                )
-            case "arrayValue" | "array_value":
-                items = as_object(inner).get("values") or []
-                return [value_of(item) for item in items] if isinstance(items, list) else items
-            case "kvlistValue" | "kvlist_value":
-                return attributes_of(as_object(inner).get("values"))
-            case "bytesValue" | "bytes_value":
-                return f"data:application/octet-stream;base64,{inner}"
-            case _ if key.endswith(("Value", "_value")):
-                return inner
+        if inner is not None and key.endswith(("Value", "_value")):
+            return _typed(key.removesuffix("Value").removesuffix("_value"), inner)
     return filled(value) or None
+
+
+def _typed(kind: str, value: Any) -> Any:
+    match kind:
+        case "int" if isinstance(value, str) and _INTEGER.fullmatch(value):
+            return int(value)
+        case "array":
+            items = as_object(value).get("values") or []
+            return list(map(value_of, items)) if isinstance(items, list) else items
+        case "kvlist":
+            return attributes_of(as_object(value).get("values"))
+        case "bytes":
+            return f"data:application/octet-stream;base64,{value}"
+    return value

@@ -9,17 +9,8 @@ from tracetui.spans.importers.normalize.draft import Draft
 
 # Phoenix stores these as objects, where the instrumentation sent JSON text.
 _WHOLE = (
-    "metadata",
-    "input.value",
-    "output.value",
-    "parameters",
-    "json_schema",
-    "arguments",
-    "variables",
-    ".messages",
-    "system_instructions",
-    "tool.definitions",
-    "call.result",
+    *("metadata", "input.value", "output.value", "parameters", "json_schema", "arguments"),
+    *("variables", ".messages", "system_instructions", "tool.definitions", "call.result"),
 )
 
 

@@ -1,10 +1,10 @@
 """Other tools' errors. Some are none: LangGraph pauses and hands off by raising."""
 
 import re
+from typing import Any
 
-from tracetui.spans.genai.coerce import from_repr
-from tracetui.spans.model.json_codec import raw
-from tracetui.spans.model.span import Record
+from tracetui.spans.genai.coerce import filled, from_repr
+from tracetui.spans.importers.normalize.draft import Draft
 
 _TRACEBACK = "Traceback (most recent call last):"
 _HANDOFF = re.compile(r"(?:[\w.]*\bParentCommand\b|Command\((?:graph|update|goto)=)")
@@ -17,24 +17,23 @@ def is_failure(error: str) -> bool:
     return not (_PAUSE.match(error) or _HANDOFF.match(error))
 
 
-def settle(record: Record, failed: bool, error: str | None, traceback: str | None) -> None:
-    """Give `record` the status that an exception means. Unless `failed`, that is no error."""
-    said = error or ""
-    meta = record.meta if record.meta is not None else {}
-    is_pause = _PAUSE.match(said)
-    if failed and is_failure(said):
+def set_status(draft: Draft) -> None:
+    """Give the status that an exception means. One that is no failure moves to `meta`."""
+    said, traceback = draft.error or "", draft.traceback
+    if draft.failed and is_failure(said):
         summary, stack = _split(said)
-        record.status, record.error = "error", summary or "Error"
-        record.traceback = traceback or stack
+        draft.status, draft.error, draft.traceback = "error", summary or "Error", traceback or stack
         return
-    if is_pause:
-        record.status = "interrupted"
-        questions = _QUESTION.findall(said.partition(_TRACEBACK)[0])
-        if values := [from_repr(question) for question in questions]:
-            record.raw_interrupt = raw(values[0] if len(values) == 1 else values)
-    meta["exception" if failed or is_pause or traceback else "status_message"] = said
-    if traceback:
-        meta["exception.stacktrace"] = traceback
+    if is_pause := _PAUSE.match(said):
+        draft.status, draft.interrupt = "interrupted", _questions(said)
+    draft.error = draft.traceback = None
+    draft.meta["exception" if draft.failed or is_pause or traceback else "status_message"] = said
+    draft.meta |= filled({"exception.stacktrace": traceback})
+
+
+def _questions(said: str) -> Any:
+    values = [from_repr(each) for each in _QUESTION.findall(said.partition(_TRACEBACK)[0])]
+    return values[0] if len(values) == 1 else values or None
 
 
 def _split(said: str) -> tuple[str, str | None]:

@@ -2,6 +2,8 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -22,14 +24,17 @@ def mark_node(record: Record) -> None:
     meta = record.meta or {}
     if record.kind in _CALLS:
         return
-    tags = meta.get("tags")
-    steps = [tag for tag in tags if ":step:" in str(tag)] if isinstance(tags, list) else []
-    is_node = record.name == meta["langgraph_node"] != "__start__" and (
-        not steps or any(str(tag).startswith("graph:") for tag in steps)
-    )
+    is_node = record.name == meta["langgraph_node"] != "__start__" and not _is_inner_step(meta)
     record.kind = "node" if is_node else "chain"
     if is_node:
         record.step = as_count(meta.get("langgraph_step"))
+
+
+def _is_inner_step(meta: dict[str, Any]) -> bool:
+    """LangGraph tags a node `graph:step:N`, and what runs in it `seq:step:N`."""
+    tags = meta.get("tags")
+    steps = [str(tag) for tag in tags if ":step:" in str(tag)] if isinstance(tags, list) else []
+    return bool(steps) and not any(tag.startswith("graph:") for tag in steps)
 
 
 def mark_graphs(run: Run) -> None:
@@ -37,24 +42,32 @@ def mark_graphs(run: Run) -> None:
 
     It may be called again as the run grows.
     """
-    nodes_by_graph: dict[str | None, list[Span]] = {}
-    for span in run.spans:
-        if span.kind == "node" and _task(span):
-            parent = run.parent(span)
-            if parent is not None and _task(parent) == _task(span):
-                span.kind, span.step = "chain", None  # a step that has its node's name
-                span.wrote = span.next = None
-                continue
-            nodes_by_graph.setdefault(span.parent, []).append(span)
-            if parent is not None and parent.kind in ("chain", "function"):
-                parent.kind = "graph"
-    for nodes in nodes_by_graph.values():
+    for nodes in _nodes_by_graph(run):
         _mark_nodes(nodes)
     for span in run.spans:
-        for above in run.ancestors(span) if span.status == "interrupted" and span.meta else ():
-            if above.status != "ok" or above.kind not in ("graph", "node", "chain"):
-                break
-            above.status = "interrupted"
+        if span.status == "interrupted" and span.meta:
+            for above in takewhile(_passes_pause_on, run.ancestors(span)):
+                above.status = "interrupted"
+
+
+def _passes_pause_on(span: Span) -> bool:
+    return span.status == "ok" and span.kind in ("graph", "node", "chain")
+
+
+def _nodes_by_graph(run: Run) -> Iterable[list[Span]]:
+    """Marks as a graph whatever holds nodes."""
+    found: dict[str | None, list[Span]] = {}
+    for span in run.spans:
+        if span.kind != "node" or not _task(span):
+            continue
+        parent = run.parent(span)
+        if parent is not None and _task(parent) == _task(span):  # a step that has its node's name
+            span.kind, span.step, span.wrote, span.next = "chain", None, None, None
+            continue
+        found.setdefault(span.parent, []).append(span)
+        if parent is not None and parent.kind in ("chain", "function"):
+            parent.kind = "graph"
+    return found.values()
 
 
 def _task(span: Span) -> str | None:

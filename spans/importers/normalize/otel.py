@@ -5,10 +5,10 @@ import contextlib
 import re
 from typing import Any
 
-from tracetui.spans.genai.coerce import MISFIT, Object, as_text, filled, take
+from tracetui.spans.genai.coerce import MISFIT, Object, as_text, filled, first, take
 from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv.convention import SpanEvent
 
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
@@ -46,23 +46,20 @@ def interpret(draft: Draft, attributes: Object, events: list[SpanEvent], rest: O
     except MISFIT as error:
         left, unread = attributes, list(events)
         draft.meta["unreadable"] = f"{type(error).__name__}: {error}"
-    _read_exception(draft, left, unread)
+    if thrown := [event for event in unread if event.name == "exception"]:
+        unread.remove(thrown[-1])
+        _read_exception(draft, dict(thrown[-1].attributes))
+    elif draft.failed and not draft.error:
+        status = first(left, "http.response.status_code", "http.status_code")
+        named = as_text(first(left, "error.message", "error.type"))
+        draft.error = f"HTTP {status}" if status else named
     draft.add_meta(left)
     kept = [filled({"name": e.name, "time": e.time, "attributes": e.attributes}) for e in unread]
     draft.add_meta(rest | {"events": kept})
     return draft
 
 
-def _read_exception(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
-    thrown = [event for event in events if event.name == "exception"]
-    if not thrown:
-        if draft.failed and not draft.error:
-            status = attributes.get("http.response.status_code", attributes.get("http.status_code"))
-            named = attributes.get("error.message") or attributes.get("error.type")
-            draft.error = f"HTTP {status}" if status else as_text(named)
-        return
-    events.remove(thrown[-1])
-    fields = dict(thrown[-1].attributes)
+def _read_exception(draft: Draft, fields: Object) -> None:
     kind, message = as_text(take(fields, "exception.type")), take(fields, "exception.message")
     said = ": ".join(filter(None, [kind and kind.rpartition(".")[2], as_text(message)]))
     draft.traceback = as_text(take(fields, "exception.stacktrace"))

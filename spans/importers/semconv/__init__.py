@@ -1,40 +1,26 @@
-"""The conventions that give meaning to an OpenTelemetry span's attributes.
+"""The semantic conventions that give meaning to an OpenTelemetry span's attributes.
 
-Any of them may appear in any format, and several on one span. Each is a module with:
-
-- `KINDS`: by attribute, the kind that each of its values means
-- `TOKENS`: by attribute, which count it holds
-- `THREADS`: the attributes that name a conversation
-- `PREFIXES`: the first words of its attributes
-- `read(draft, attributes, events)`, which moves what it understands into the draft
-
-The index needs only the tables, and so can skip the other attributes.
+Any of them may appear in any format, and several on one span.
 """
 
 import re
 from functools import lru_cache
+from importlib import import_module
 
 from tracetui.spans.genai.coerce import Object, as_count, as_object, unwrap
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv import (
-    gen_ai,
-    langfuse,
-    monocle,
-    openinference,
-    openllmetry,
-    roundtrip,
-    vercel,
-)
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv import gen_ai, roundtrip
+from tracetui.spans.importers.semconv.convention import Convention, SpanEvent
 from tracetui.spans.model.span import Kind
 from tracetui.spans.model.usage import Usage
 
 # Where two disagree, the earlier one is believed.
-_VOCABULARIES = (openinference, langfuse, vercel, gen_ai, openllmetry, monocle)
+_MODULES = ("openinference", "langfuse", "vercel", "gen_ai", "openllmetry", "monocle")
+_CONVENTIONS: list[Convention] = [import_module(f"{__name__}.{m}").CONVENTION for m in _MODULES]
 
-_KINDS: dict[str, dict[str, Kind]] = {k: v for each in _VOCABULARIES for k, v in each.KINDS.items()}
-_TOKENS: dict[str, str] = {k: v for each in _VOCABULARIES for k, v in each.TOKENS.items()}
-_THREADS = ("thread_id", *(key for each in _VOCABULARIES for key in each.THREADS))
+_KINDS = {key: kinds for each in _CONVENTIONS for key, kinds in each.kinds.items()}
+_TOKENS = {key: count for each in _CONVENTIONS for key, count in each.tokens.items()}
+_THREADS = ("thread_id", *(key for each in _CONVENTIONS for key in each.threads))
 _RANK = {key: rank for rank, key in enumerate([*_KINDS, *_THREADS])}
 _KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
 _MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
@@ -42,12 +28,12 @@ _NO_CALL = re.compile(r"agent|embed|rank|task|tool|flow|loop|cycle|memory|guard"
 
 GIST = frozenset([*_RANK, *_TOKENS, *_MODEL_KEYS, "metadata"])
 """The attributes that `kind_of`, `usage_of` and `thread_of` look at."""
-VERDICTS = frozenset([roundtrip.SPAN, gen_ai.TOOL_STATUS, *langfuse.VERDICTS])
+VERDICTS = frozenset([roundtrip.SPAN, *(key for each in _CONVENTIONS for key in each.verdicts)])
 """The attributes that can change a span's status, kind or thread in other ways."""
 
 
 def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
-    """Move into `draft` what any vocabulary understands. True if that made the span whole."""
+    """Move into `draft` what any convention understands. True if that made the span whole."""
     if roundtrip.SPAN in attributes and roundtrip.read(draft, attributes):
         return True
     draft.kind, thread = kind_of(attributes), thread_of(attributes)
@@ -56,9 +42,9 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
     if thread is not None:
         draft.meta["thread_id"] = thread
     words = {key.partition(".")[0] for key in attributes}
-    for vocabulary in _VOCABULARIES:
-        if not words.isdisjoint(vocabulary.PREFIXES):
-            vocabulary.read(draft, attributes, events)
+    for convention in _CONVENTIONS:
+        if not words.isdisjoint(convention.prefixes):
+            convention.read(draft, attributes, events)
     return False
 
 
@@ -82,7 +68,7 @@ def usage_of(attributes: Object) -> Usage | None:
     if "input" not in counts and "output" not in counts:
         return None
     read, cached = counts.get("input", 0), counts.get("cached")
-    if (stored := (cached or 0) + counts.get("stored", 0)) > read:
+    if (stored := (cached or 0) + counts.get("cache_write", 0)) > read:
         read += stored  # they cannot be within it, so they were counted beside it
     return Usage(read, counts.get("output", 0), cached, counts.get("reasoning"))
 
@@ -95,11 +81,7 @@ def _token_keys(keys: frozenset[str]) -> list[tuple[str, str]]:
 
 def thread_of(attributes: Object) -> object:
     metadata = attributes.get("metadata")
-    if (
-        metadata
-        and "thread_id" in str(metadata)
-        and (thread := as_object(metadata).get("thread_id"))
-    ):
+    if "thread_id" in str(metadata) and (thread := as_object(metadata).get("thread_id")):
         return thread
     for key in sorted(_THREAD_KEYS.intersection(attributes), key=_RANK.__getitem__):
         if thread := unwrap(attributes[key]):

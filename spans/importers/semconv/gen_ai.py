@@ -13,20 +13,17 @@ from tracetui.spans.genai.coerce import (
     take_under,
     unwrap,
 )
-from tracetui.spans.genai.content_blocks import sort_blocks
+from tracetui.spans.genai.messages import read_message
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv.convention import Convention, SpanEvent, take_events
 from tracetui.spans.model.span import Kind
 
 OPERATION = "gen_ai.operation.name"
-TOOL_STATUS = "gen_ai.tool.status"
-KINDS: dict[str, dict[str, Kind]] = {
+_TOOL_STATUS = "gen_ai.tool.status"
+_KINDS: dict[str, dict[str, Kind]] = {
     OPERATION: {
-        "chat": "model",
-        "text_completion": "model",
-        "generate_content": "model",
-        "completion": "model",
-        "chat.completions": "model",
+        **dict.fromkeys(("chat", "chat.completions", "generate_content"), "model"),
+        **dict.fromkeys(("completion", "text_completion"), "model"),
         "execute_tool": "tool",
         "retrieval": "retriever",
         "vector_db_retrieve": "retriever",
@@ -41,13 +38,13 @@ KINDS: dict[str, dict[str, Kind]] = {
         "chain": "chain",
     },
 }
-TOKENS = {
+_TOKENS = {
     f"gen_ai.usage.{name}": count
     for count, names in {
         "input": ("input_tokens", "prompt_tokens"),
         "output": ("output_tokens", "completion_tokens"),
         "cached": ("cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached"),
-        "stored": (
+        "cache_write": (
             "cache_creation.input_tokens",
             "cache_creation_input_tokens",
             "cache_write_input_tokens",
@@ -56,11 +53,24 @@ TOKENS = {
     }.items()
     for name in names
 }
-THREADS = ("langsmith.metadata.thread_id", "gen_ai.conversation.id", "gcp.vertex.agent.session_id")
-PREFIXES = ("gen_ai", "gcp", "langsmith")
 
+_ADK = "gcp.vertex.agent."
+_ARGUMENTS = (
+    "gen_ai.tool.call.arguments",
+    f"{_ADK}tool_call_args",
+    "tool_arguments",
+    "gen_ai.prompt",
+)
+_RESULTS = ("gen_ai.tool.call.result", f"{_ADK}tool_response", "tool_response", "gen_ai.completion")
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _CHOICE = "gen_ai.choice"
+_OF_THE_EVENT = (
+    "gen_ai.event.content",
+    "gen_ai.system",
+    "gen_ai.message.index",
+    "event.name",
+    "index",
+)
 # These events hold what is otherwise in attributes.
 _DETAILS = (
     "gen_ai.client.inference.operation.details",
@@ -69,9 +79,8 @@ _DETAILS = (
 )
 
 
-def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
-    for event in [event for event in events if event.name in _DETAILS]:
-        events.remove(event)
+def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
+    for event in take_events(events, _DETAILS):
         attributes |= event.attributes | attributes
     draft.add_meta(take_under(attributes, "langsmith.metadata."))
     prompt, reply = _from_events(attributes, events)
@@ -81,19 +90,18 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     if draft.kind == "model":
         _read_model(draft, attributes)
     draft.set_payloads(
-        take(attributes, "gen_ai.input.messages", "gen_ai.prompt")
-        or take_list(attributes, "gen_ai.prompt")
-        or None,
-        take(attributes, "gen_ai.output.messages", "gen_ai.completion")
-        or take_list(attributes, "gen_ai.completion")
-        or None,
+        _messages(attributes, "gen_ai.input.messages", "gen_ai.prompt"),
+        _messages(attributes, "gen_ai.output.messages", "gen_ai.completion"),
     )
     draft.set_payloads(prompt or None, reply or None)
     if draft.kind == "model":
-        request, response = (
-            take(attributes, f"gcp.vertex.agent.llm_{side}") for side in ("request", "response")
-        )
-        draft.set_payloads(unwrap(request) or None, unwrap(response) or None)
+        request = unwrap(take(attributes, f"{_ADK}llm_request"))
+        response = unwrap(take(attributes, f"{_ADK}llm_response"))
+        draft.set_payloads(request or None, response or None)
+
+
+def _messages(attributes: Object, name: str, older_name: str) -> Any:
+    return take(attributes, name, older_name) or take_list(attributes, older_name) or None
 
 
 def _read_model(draft: Draft, attributes: Object) -> None:
@@ -119,23 +127,8 @@ def _read_tool(draft: Draft, attributes: Object, prompt: list[Object], reply: li
     name = as_text(take(attributes, "gen_ai.tool.name"))
     draft.name = name or draft.name.removeprefix("execute_tool ")
     draft.call_id = draft.call_id or as_text(take(attributes, "gen_ai.tool.call.id"))
-    draft.failed |= attributes.get(TOOL_STATUS) == "error"
-    draft.set_payloads(
-        take(
-            attributes,
-            "gen_ai.tool.call.arguments",
-            "gcp.vertex.agent.tool_call_args",
-            "tool_arguments",
-            "gen_ai.prompt",
-        ),
-        take(
-            attributes,
-            "gen_ai.tool.call.result",
-            "gcp.vertex.agent.tool_response",
-            "tool_response",
-            "gen_ai.completion",
-        ),
-    )
+    draft.failed |= attributes.get(_TOOL_STATUS) == "error"
+    draft.set_payloads(take(attributes, *_ARGUMENTS), take(attributes, *_RESULTS))
     draft.set_payloads(_content(prompt), _content(reply))
 
 
@@ -143,40 +136,46 @@ def _content(messages: list[Object]) -> Any:
     """A tool's arguments or result, from the one message that they were put in."""
     if len(messages) != 1:
         return messages or None
-    content = messages[0].get("content")
-    is_text = isinstance(content, list) and all("text" in as_object(block) for block in content)
-    return sort_blocks(content).content if is_text else content
+    return read_message(messages[0] | {"role": "tool"}).content
 
 
 def _from_events(attributes: Object, events: list[SpanEvent]) -> tuple[list[Object], list[Object]]:
-    """The messages of the older conventions, which have an event for each."""
-    said = [(e.name, e.attributes) for e in events if e.name in _ROLES or e.name == _CHOICE]
-    if said:
-        events[:] = [e for e in events if e.name not in _ROLES and e.name != _CHOICE]
-    elif (listed := objects(unwrap(attributes.get("events")))) and "event.name" in listed[0]:
-        del attributes["events"]  # where Pydantic AI puts them
+    """The prompt and the reply in the older conventions, which have an event for each message."""
+    said = [(event.name, event.attributes) for event in take_events(events, (*_ROLES, _CHOICE))]
+    listed = [] if said else objects(unwrap(attributes.get("events")))
+    if listed and "event.name" in listed[0]:  # where Pydantic AI puts them
+        del attributes["events"]
         said = [(str(fields.get("event.name")), fields) for fields in listed]
     prompt: list[Object] = []
     reply: list[Object] = []
     for name, body in said:
-        fields = body | as_object(body.get("gen_ai.event.content"))
-        for key in (
-            "gen_ai.event.content",
-            "gen_ai.system",
-            "gen_ai.message.index",
-            "event.name",
-            "index",
-        ):
-            fields.pop(key, None)
-        if "message" in fields:
-            message = fields.pop("message")
-            is_whole = as_object(message).keys() & {"role", "content", "tool_calls"}
-            fields |= as_object(message) if is_whole else {"content": message}
-        if objects(blocks := unwrap(fields.get("content"))):
-            fields["content"] = blocks
-        if name == "gen_ai.tool.message" and "id" in fields:
-            fields["tool_call_id"] = fields.pop("id")
-        (reply if name == _CHOICE else prompt).append(
-            {"role": _ROLES.get(name, "assistant")} | fields
-        )
+        (reply if name == _CHOICE else prompt).append(_event_message(name, body))
     return prompt, reply
+
+
+def _event_message(name: str, body: Object) -> Object:
+    fields = body | as_object(body.get("gen_ai.event.content"))
+    fields = {key: value for key, value in fields.items() if key not in _OF_THE_EVENT}
+    if "message" in fields:
+        message = fields.pop("message")
+        is_whole = as_object(message).keys() & {"role", "content", "tool_calls"}
+        fields |= as_object(message) if is_whole else {"content": message}
+    if objects(blocks := unwrap(fields.get("content"))):
+        fields["content"] = blocks
+    if name == "gen_ai.tool.message" and "id" in fields:
+        fields["tool_call_id"] = fields.pop("id")
+    return {"role": _ROLES.get(name, "assistant")} | fields
+
+
+CONVENTION = Convention(
+    ("gen_ai", "gcp", "langsmith"),
+    _read,
+    _KINDS,
+    _TOKENS,
+    threads=(
+        "langsmith.metadata.thread_id",
+        "gen_ai.conversation.id",
+        "gcp.vertex.agent.session_id",
+    ),
+    verdicts=(_TOOL_STATUS,),
+)

@@ -2,8 +2,8 @@
 
 from tracetui.spans.genai.coerce import Object, as_object, as_text, take, take_under, unwrap
 from tracetui.spans.genai.usage import langfuse_usage
-from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.normalize.draft import Draft, take_object
+from tracetui.spans.importers.semconv.convention import Convention, SpanEvent
 from tracetui.spans.model.span import Kind
 
 _OWN = "langfuse.observation."
@@ -16,19 +16,12 @@ TYPES: dict[str, Kind] = {
     "chain": "chain",
     "embedding": "function",
 }
-KINDS = {f"{_OWN}type": TYPES}
-TOKENS: dict[str, str] = {}
-THREADS = (f"{_OWN}metadata.thread_id", "langfuse.trace.metadata.thread_id", "langfuse.session.id")
-VERDICTS = (f"{_OWN}level", f"{_OWN}status_message", f"{_OWN}metadata")
-PREFIXES = ("langfuse",)
 
 
-def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
+def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     metadata = take_under(attributes, f"{_OWN}metadata.")
     draft.add_meta({key: unwrap(value) for key, value in metadata.items()})
-    if whole := as_object(attributes.get(f"{_OWN}metadata")):
-        del attributes[f"{_OWN}metadata"]
-        draft.add_meta(whole)
+    draft.add_meta(take_object(attributes, f"{_OWN}metadata"))
     draft.failed |= attributes.get(f"{_OWN}level") == "ERROR"
     draft.error = draft.error or as_text(take(attributes, f"{_OWN}status_message"))
     draft.set_payloads(take(attributes, f"{_OWN}input"), take(attributes, f"{_OWN}output"))
@@ -38,3 +31,16 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
         draft.usage = draft.usage or langfuse_usage(attributes.get(f"{_OWN}usage_details"))
         began = unwrap(take(attributes, f"{_OWN}completion_start_time"))
         draft.first_token = draft.first_token or draft.time("first_token", began)
+
+
+CONVENTION = Convention(
+    ("langfuse",),
+    _read,
+    {f"{_OWN}type": TYPES},
+    threads=(
+        f"{_OWN}metadata.thread_id",
+        "langfuse.trace.metadata.thread_id",
+        "langfuse.session.id",
+    ),
+    verdicts=(f"{_OWN}level", f"{_OWN}status_message", f"{_OWN}metadata"),
+)

@@ -1,15 +1,15 @@
-"""OpenInference, the vocabulary of Arize's instrumentations and of Phoenix."""
+"""OpenInference, the convention of Arize's instrumentations and of Phoenix."""
 
 import re
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, take, take_list, unwrap
-from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.normalize.draft import Draft, take_object
+from tracetui.spans.importers.semconv.convention import Convention, SpanEvent, first_time
 from tracetui.spans.model.span import Kind
 
 KIND = "openinference.span.kind"
-KINDS: dict[str, dict[str, Kind]] = {
+_KINDS: dict[str, dict[str, Kind]] = {
     KIND: {
         "llm": "model",
         "tool": "tool",
@@ -21,23 +21,19 @@ KINDS: dict[str, dict[str, Kind]] = {
         "reranker": "function",
     }
 }
-TOKENS = {
+_TOKENS = {
     "llm.token_count.prompt": "input",
     "llm.token_count.completion": "output",
     "llm.token_count.prompt_details.cache_read": "cached",
-    "llm.token_count.prompt_details.cache_write": "stored",
+    "llm.token_count.prompt_details.cache_write": "cache_write",
     "llm.token_count.completion_details.reasoning": "reasoning",
 }
-THREADS = ("session.id",)
-PREFIXES = ("openinference", "input", "output", "llm", "metadata")
 
 _HELPER = re.compile(r"Runnable.*|.*Parser")
 
 
-def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
-    if metadata := as_object(attributes.get("metadata")):
-        del attributes["metadata"]
-        draft.add_meta(metadata)
+def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
+    draft.add_meta(metadata := take_object(attributes, "metadata"))
     draft.add_meta({"tags": unwrap(take(attributes, "tag.tags"))})
     given, returned = _value(attributes, "input"), _value(attributes, "output")
     if draft.kind == "model":
@@ -47,15 +43,11 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     elif draft.kind == "tool":
         draft.name = as_text(take(attributes, "tool.name")) or draft.name
         draft.call_id = as_text(take(attributes, "tool.id", "tool_call.id"))
-        # The LangChain instrumentation leaves out arguments that are empty.
-        if (
-            given is None
-            and returned is not None
-            and metadata.keys() & {"langgraph_node", "ls_integration"}
-        ):
-            given = {}
+        is_langchain = metadata.keys() & {"langgraph_node", "ls_integration"}
+        if is_langchain and given is None and returned is not None:
+            given = {}  # its instrumentation leaves out arguments that are empty
     elif documents := take_list(attributes, "retrieval.documents"):
-        draft.output = [_document(item.get("document", item)) for item in documents]
+        draft.output = list(map(_document, documents))
     elif draft.kind == "graph" and _HELPER.fullmatch(draft.name):
         draft.kind = "chain"  # whatever has "agent" in its name is called one
     draft.set_payloads(given, returned)
@@ -92,20 +84,25 @@ def _message(item: Object) -> Object:
 def _read_model(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.model = as_text(take(attributes, "llm.model_name"))
     draft.finish = as_text(take(attributes, "llm.finish_reason"))
-    if params := as_object(attributes.get("llm.invocation_parameters")):
-        del attributes["llm.invocation_parameters"]
+    params = take_object(attributes, "llm.invocation_parameters")
     draft.params = params | filled({"provider": take(attributes, "llm.provider", "llm.system")})
     draft.tools = [
         tool.get("tool", tool).get("json_schema", tool)
         for tool in take_list(attributes, "llm.tools")
     ]
-    streamed = (
-        event.time for event in events if event.name in ("First Token Stream Event", "new_token")
-    )
-    draft.first_token = next(streamed, None)
+    draft.first_token = first_time(events, "First Token Stream Event", "new_token")
 
 
-def _document(fields: Object) -> Object:
-    fields = dict(fields)
+def _document(item: Object) -> Object:
+    fields = dict(item.get("document", item))
     content, metadata = take(fields, "content"), unwrap(take(fields, "metadata"))
     return {"page_content": content or "", "metadata": metadata or {}} | fields
+
+
+CONVENTION = Convention(
+    ("openinference", "input", "output", "llm", "metadata"),
+    _read,
+    _KINDS,
+    _TOKENS,
+    threads=("session.id",),
+)

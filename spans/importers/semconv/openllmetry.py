@@ -1,4 +1,4 @@
-"""OpenLLMetry, the vocabulary of Traceloop's instrumentations. Its models mostly use `gen_ai`."""
+"""OpenLLMetry, the convention of Traceloop's instrumentations. Its models mostly use `gen_ai`."""
 
 from typing import Any
 
@@ -13,33 +13,30 @@ from tracetui.spans.genai.coerce import (
     unwrap,
 )
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv.convention import Convention, SpanEvent, first_time
 from tracetui.spans.model.span import Kind
 
 _PROPERTIES = "traceloop.association.properties."
 
-KINDS: dict[str, dict[str, Kind]] = {
+_KINDS: dict[str, dict[str, Kind]] = {
     "traceloop.span.kind": {"workflow": "graph", "agent": "graph", "task": "chain", "tool": "tool"},
     "llm.request.type": {"chat": "model", "completion": "model", "embedding": "function"},
 }
-TOKENS = {
+_TOKENS = {
     "llm.usage.prompt_tokens": "input",
     "llm.usage.completion_tokens": "output",
     "llm.usage.reasoning_tokens": "reasoning",
 }
-THREADS = (f"{_PROPERTIES}thread_id", f"{_PROPERTIES}session_id")
-PREFIXES = ("traceloop", "llm")
 
 
-def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
+def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.add_meta(take_under(attributes, _PROPERTIES))
     if draft.kind == "model":
         draft.tools = draft.tools or take_list(attributes, "llm.request.functions")
         draft.finish = draft.finish or as_text(
             take(attributes, "llm.response.finish_reason", "llm.response.stop_reason")
         )
-        chunks = (event.time for event in events if event.name == "llm.content.completion.chunk")
-        draft.first_token = draft.first_token or next(chunks, None)
+        draft.first_token = draft.first_token or first_time(events, "llm.content.completion.chunk")
     if "traceloop.span.kind" not in attributes:
         return
     draft.name = as_text(take(attributes, "traceloop.entity.name")) or draft.name
@@ -78,3 +75,12 @@ def _returned(draft: Draft, value: Any) -> Any:
         )
         return fields.popitem()[1]
     return fields["documents"] if fields.keys() == {"documents", "count"} else value
+
+
+CONVENTION = Convention(
+    ("traceloop", "llm"),
+    _read,
+    _KINDS,
+    _TOKENS,
+    threads=(f"{_PROPERTIES}thread_id", f"{_PROPERTIES}session_id"),
+)

@@ -2,7 +2,7 @@
 
 from tracetui.spans.genai.coerce import Object, as_text, filled, take, take_under, unwrap
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.importers.semconv.span_event import SpanEvent
+from tracetui.spans.importers.semconv.convention import Convention, SpanEvent, first_time
 from tracetui.spans.model.span import Kind
 
 _CALLS = {"generatetext": "dogenerate", "generateobject": "dogenerate"}
@@ -12,8 +12,7 @@ _OPERATIONS: dict[str, Kind] = {"ai.toolcall": "tool"}
 _OPERATIONS |= {f"ai.{outer}": "graph" for outer in _CALLS}
 _OPERATIONS |= {f"ai.{outer}.{inner}": "model" for outer, inner in _CALLS.items()}
 
-KINDS = {"ai.operationId": _OPERATIONS}
-TOKENS = {
+_TOKENS = {
     "ai.usage.inputTokens": "input",
     "ai.usage.promptTokens": "input",
     "ai.usage.outputTokens": "output",
@@ -21,11 +20,9 @@ TOKENS = {
     "ai.usage.cachedInputTokens": "cached",
     "ai.usage.reasoningTokens": "reasoning",
 }
-THREADS = ("ai.telemetry.metadata.sessionId",)
-PREFIXES = ("ai",)
 
 
-def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
+def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.add_meta(take_under(attributes, "ai.telemetry.metadata."))
     if draft.kind == "tool":
         draft.name = as_text(take(attributes, "ai.toolCall.name")) or draft.name
@@ -42,6 +39,14 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
         draft.model = draft.model or as_text(take(attributes, "ai.response.model", "ai.model.id"))
         draft.finish = draft.finish or as_text(take(attributes, "ai.response.finishReason"))
         draft.tools = draft.tools or take(attributes, "ai.prompt.tools")
-        chunks = (event.time for event in events if event.name == "ai.stream.firstChunk")
-        draft.first_token = next(chunks, None)
+        draft.first_token = first_time(events, "ai.stream.firstChunk")
     draft.set_payloads(take(attributes, "ai.prompt.messages", "ai.prompt"), output)
+
+
+CONVENTION = Convention(
+    ("ai",),
+    _read,
+    {"ai.operationId": _OPERATIONS},
+    _TOKENS,
+    threads=("ai.telemetry.metadata.sessionId",),
+)
