@@ -21,7 +21,7 @@ def explore(log: Log, *, replay: list[str] | None = None) -> None:
 
 
 def _take_terminal() -> None:
-    """Where a pipe brings the log, the keyboard has to be opened anew."""
+    """Reopen the terminal where standard input or error is a pipe."""
     try:
         for descriptor in (0, 2):  # Textual draws on standard error
             if not os.isatty(descriptor):

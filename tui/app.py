@@ -133,7 +133,7 @@ class Explorer(App[None], inherit_bindings=False):
             self.theme = LIGHT if self.theme == DARK else DARK
 
     def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, and so whatever was traced."""
+        """Print a plain traceback: Textual's own shows local variables, which hold traced data."""
         from rich.traceback import Traceback
 
         self.panic(Traceback(width=None))

@@ -25,11 +25,11 @@ class ListPane(Pane):
         raise NotImplementedError
 
     def entry(self, index: int, width: int) -> list[Line]:
-        """For a pane that takes `tall` lines of the screen for each of its own."""
+        """The `row_height` screen lines of one entry."""
         return [self.line(index, width)]
 
     @property
-    def tall(self) -> int:
+    def row_height(self) -> int:
         return 1
 
     def pinned(self, width: int) -> list[Line]:
@@ -47,7 +47,7 @@ class ListPane(Pane):
 
     @property
     def page(self) -> int:
-        return max(1, (self.outer_size.height - 1 - self.PINNED) // self.tall)
+        return max(1, (self.outer_size.height - 1 - self.PINNED) // self.row_height)
 
     def go_to(self, index: int, *, centre: bool = False) -> None:
         """Put the cursor on a line and bring it into view, without calling `moved`."""
@@ -84,24 +84,24 @@ class ListPane(Pane):
         self.action_move(self.line_count())
 
     def body(self, width: int, height: int) -> Viewport:
-        count, tall = self.line_count(), self.tall
-        page = max(1, (height - self.PINNED) // tall)
+        count, row_height = self.line_count(), self.row_height
+        page = max(1, (height - self.PINNED) // row_height)
         self.cursor = max(0, min(self.cursor, count - 1))
         self.top = top = max(0, min(self.top, count - page))
         shown = range(top, min(count, top + page))
         lines = [line for index in shown for line in self.entry(index, width)]
         return Viewport(
             [*self.pinned(width), *(lines or self.empty(width))],
-            self.PINNED + (self.cursor - top) * tall if self.cursor in shown else None,
-            scroll_thumb(top * tall, page * tall, count * tall, self.PINNED),
-            tall,
+            self.PINNED + (self.cursor - top) * row_height if self.cursor in shown else None,
+            scroll_thumb(top * row_height, page * row_height, count * row_height, self.PINNED),
+            row_height,
         )
 
     def on_resize(self) -> None:
         self.go_to(self.cursor)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        y = (event.y - 1 - self.PINNED) // self.tall
+        y = (event.y - 1 - self.PINNED) // self.row_height
         if y >= 0 and event.x == self.outer_size.width - 1 and self.line_count() > self.page:
             self.begin_drag(event.y)
         elif y >= 0 and self.top + y < self.line_count() and self.top + y != self.cursor:
@@ -110,9 +110,12 @@ class ListPane(Pane):
             self.moved()
 
     def on_click(self, event: events.Click) -> None:
-        if self.line_count() and self.top + (event.y - 1 - self.PINNED) // self.tall == self.cursor:
+        if (
+            self.line_count()
+            and self.top + (event.y - 1 - self.PINNED) // self.row_height == self.cursor
+        ):
             self.clicked(event.x - len(self.corner) - 1, twice=event.chain == 2)
 
     def drag(self, y: int) -> None:
-        share = (y - 1 - self.PINNED) / max(1, self.page * self.tall - 1)
+        share = (y - 1 - self.PINNED) / max(1, self.page * self.row_height - 1)
         self.scroll_lines(round(share * (self.line_count() - self.page)))

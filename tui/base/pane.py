@@ -20,7 +20,7 @@ class Viewport(NamedTuple):
     """They are sanitised, and cut or filled to the width, by the frame."""
     cursor: int | None = None
     thumb: range = range(0)
-    tall: int = 1
+    row_height: int = 1
     """How many lines the cursor covers."""
 
 
@@ -41,7 +41,7 @@ def _framed(line: tuple[Piece, ...], room: int, edge: bool, thumb: bool, ground:
 
 
 class Pane(Canvas, can_focus=True):
-    """A subclass gives what raises below and the keys' actions, and calls `redraw` on a change.
+    """A subclass implements the methods that raise below, and calls `redraw` on a change.
 
     The pane draws its own frame, so give it no CSS border or padding.
     """
@@ -69,7 +69,7 @@ class Pane(Canvas, can_focus=True):
         raise NotImplementedError
 
     def drag(self, y: int) -> None:
-        """The mouse holds the scroll bar at line `y` of the pane."""
+        """Called when the scroll bar is dragged to line `y` of the pane."""
         raise NotImplementedError
 
     def action_move(self, lines: int) -> None:
@@ -82,8 +82,8 @@ class Pane(Canvas, can_focus=True):
         """The title, on the left of the top rule."""
         return ()
 
-    def remark(self) -> Line:
-        """What stands on the right of the top rule."""
+    def status_text(self) -> Line:
+        """The text on the right of the top rule."""
         return ()
 
     @property
@@ -101,17 +101,17 @@ class Pane(Canvas, can_focus=True):
         tone = "accent bold" if self.has_focus else "muted"
         title = [(text, roles or tone) for text, roles in self.heading()]
         left = [(" ", ""), *title, (" ", "")] if title else []
-        right = [(" ", ""), *remark, (" ", "")] if (remark := self.remark()) else []
+        right = [(" ", ""), *status_text, (" ", "")] if (status_text := self.status_text()) else []
         return spread(left, right, width, ("─", "rule"))
 
     def draw_lines(self, width: int, height: int) -> list[Line]:
         room = max(1, width - len(self.corner) - 2)
-        body, cursor, thumb, tall = self.body(room, max(1, height - 1))
+        body, cursor, thumb, row_height = self.body(room, max(1, height - 1))
         lines: list[Line] = [[(self.corner or "─", "rule"), *self.rule(width - 1)]]
         edge, ground = bool(self.corner), "cursor" if self.has_focus else "resting"
         for y in range(height - 1):
             line = tuple(body[y]) if y < len(body) else ()
-            selected = cursor is not None and cursor <= y < cursor + tall
+            selected = cursor is not None and cursor <= y < cursor + row_height
             lines.append(_framed(line, room, edge, y in thumb, ground if selected else ""))
         return [fitted(line, width) for line in lines[:height]] if width < 4 else lines[:height]
 

@@ -35,7 +35,7 @@ def fitted(line: Line, room: int, fill: Piece = (" ", "")) -> list[Piece]:
 
 
 def spread(left: Line, right: Line, room: int, fill: Piece = (" ", "")) -> list[Piece]:
-    """`left` and `right` at the two ends of `room` cells. `left` gives way."""
+    """`left` and `right` at the two ends of `room` cells. `left` is cut if they do not fit."""
     taken = min(room, cells(right))
     return fitted(left, room - taken, fill) + fitted(right, taken)
 
@@ -55,8 +55,8 @@ def highlighted(line: Line, words: Sequence[str]) -> Line:
     return pieces
 
 
-def remarks(*texts: str) -> Line:
-    """Those that are not empty, with dots between them."""
+def dotted(*texts: str) -> Line:
+    """The texts that are not empty, with dots between them."""
     return [(" · ".join(filter(None, texts)), "muted")] if any(texts) else ()
 
 

@@ -56,7 +56,7 @@ def style(roles: str, *, dark: bool, plain: bool) -> Style:
 
 
 def first_theme() -> str:
-    """As `NO_COLOR` or `TRACETUI_THEME` says, or else the terminal's background, if it tells."""
+    """The theme to start with: by `NO_COLOR`, then `TRACETUI_THEME`, then `COLORFGBG`."""
     if "NO_COLOR" in os.environ:
         return PLAIN
     on_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))

@@ -1,4 +1,4 @@
-"""A foldable document that is made only where it is looked at.
+"""A foldable document whose rows are built lazily, only where they are visible.
 
 A row is known by its path, not by a number: counting the rows of a 20 MB value would mean
 wrapping all of it.
@@ -21,7 +21,7 @@ class LazyItems(Struct, eq=False):
     count: int
     make: "Callable[[int], Item]"
     sample: Callable[[int, int], Any] | None = None
-    """The data behind a stretch of them, by which a search can pass it over."""
+    """The data of the children in a range, so that a search can skip them without building them."""
 
     def __len__(self) -> int:
         return self.count
@@ -42,13 +42,13 @@ Children = Sequence["Item"] | LazyItems
 
 
 class Item(Struct, eq=False):
-    """A line and what hangs under it. With no `line`, only its children show."""
+    """A line and its children. With no `line`, only its children show."""
 
     line: Line | None = None
     below: Children | Callable[[], Children] = ()
     indent: int = 0
     folded: Line | None = None
-    """What stands in for it while it is folded; None if it cannot be."""
+    """The line that shows while it is folded; None if it cannot be folded."""
     open: bool = True
     value: Any = NO_VALUE
     """What is copied, saved and searched."""
@@ -70,7 +70,7 @@ class Row(NamedTuple):
 
 
 class Document:
-    """`folds` holds the reader's choices, by path, and outlives a document that is made anew."""
+    """A tree of items. `folds` holds what the user opened or closed, and survives a rebuild."""
 
     def __init__(self, root: Item, folds: dict[Path, bool]) -> None:
         self.root, self.folds = root, folds
@@ -79,11 +79,11 @@ class Document:
         return item.folded is None or self.folds.get(path, item.open)
 
     def rows_from(self, path: Path = ()) -> Iterator[Row]:
-        """The row at `path`, or the one that now stands for it, and all after it."""
+        """The row at `path`, or the folded row that hides it, and all rows after it."""
         return self._after(self.root, (), path)
 
     def rows_before(self, path: Path | None = None) -> Iterator[Row]:
-        """The other rows, the nearest first; with no `path`, all from the end."""
+        """The rows before `path`, the nearest first; with no `path`, all rows from the end."""
         return self._before(self.root, (), path)
 
     def trail(self, path: Path) -> list[tuple[Path, Item]]:
@@ -97,7 +97,7 @@ class Document:
         return trail[::-1]
 
     def longest(self, path: Path) -> tuple[Path, int]:
-        """The part of `path` that leads into the most siblings, and how many they are."""
+        """The prefix of `path` whose last step has the most siblings, and their number."""
         levels = [(len(item.children), len(at)) for at, item in self.trail(path[:-1])]
         count, depth = max(levels)
         return path[: depth + 1], count

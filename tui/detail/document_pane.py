@@ -1,4 +1,4 @@
-"""A pane that scrolls and folds an outline. It knows its place by paths, and counts no rows."""
+"""A pane that scrolls and folds a `Document`. Its cursor and its top row are paths."""
 
 from bisect import bisect_left
 from itertools import chain, islice
@@ -16,7 +16,7 @@ _COUNTED = 300
 
 
 class DocumentPane(Pane):
-    """A subclass gives `build`, and calls `rebuild` when that would be another."""
+    """A subclass implements `build`, and calls `rebuild` when its result would change."""
 
     BINDINGS: ClassVar[Bindings] = [
         bind("space", "fold", "Fold or unfold the value", footer="fold"),
@@ -111,7 +111,7 @@ class DocumentPane(Pane):
         self.moved()
 
     def action_fold(self) -> None:
-        """On a row that cannot fold, what holds it does."""
+        """Toggle the cursor's row, or its nearest ancestor that can be folded."""
         for path, item in self.document.trail(self.cursor):
             if item.folded is not None:
                 self._fold(path, not self.document.is_open(item, path))
@@ -177,7 +177,7 @@ class DocumentPane(Pane):
                 self.action_enter()
 
     def _step(self, path: Path, rows: int) -> Path:
-        """The row that many from the one at `path`, or the nearest to it that there is."""
+        """The path of the row `rows` away from `path`, clamped to the document."""
         if rows < 0:
             reached = list(islice(self.document.rows_before(path), -rows))
             return reached[-1].path if reached else self._step(path, 0)
@@ -205,7 +205,7 @@ class DocumentPane(Pane):
         return self._paths
 
     def _thumb(self, height: int) -> range:
-        """In a long document it tells the place within the longest thing there."""
+        """In a long document it shows the position within the longest list on the current path."""
         paths = self._first_paths()
         if len(paths) < _COUNTED:
             return scroll_thumb(bisect_left(paths, self._top), height, len(paths))

@@ -94,7 +94,7 @@ def is_light(values: Values, raw: Raw, known: set[str]) -> bool:
     return True
 
 
-def learn(values: Values, raw: Raw, known: set[str]) -> None:
+def remember_refs(values: Values, raw: Raw, known: set[str]) -> None:
     """After `peek`, add to `known` the shared values of a payload that stay decoded."""
     refs: set[str] = set()
     if all(len(text) <= LIGHT for text in _texts(values, raw, known, refs)):

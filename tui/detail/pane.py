@@ -14,7 +14,7 @@ from tracetui.spans.model.usage import Usage
 from tracetui.tui.base.bindings import Bindings, bind
 from tracetui.tui.base.canvas import Changed
 from tracetui.tui.base.pane import Viewport
-from tracetui.tui.base.styled_line import Line, highlighted, remarks
+from tracetui.tui.base.styled_line import Line, dotted, highlighted
 from tracetui.tui.detail.document import NO_VALUE, Item, Path, Row
 from tracetui.tui.detail.document_pane import DocumentPane
 from tracetui.tui.detail.hits import HitFinder
@@ -46,7 +46,7 @@ class DetailPane(DocumentPane):
         bind("|", "external('page')", "Open the value in $PAGER"),
         bind("O", "external('source')", "Open the source line"),
     ]
-    """Those that also make sense while another pane has the focus."""
+    """The keys that also work while another pane has the focus."""
     BINDINGS: ClassVar[Bindings] = [
         bind("enter", "enter", "Go where the line leads, or unfold it", footer="open"),
         bind("n", "hit(1)", "Go to the next hit"),
@@ -95,7 +95,7 @@ class DetailPane(DocumentPane):
             self.rebuild()
 
     def set_analysis(self, analysis: RunAnalysis | None, usages: Mapping[str, Usage]) -> None:
-        """That of the run that is shown next, and its tokens by span id."""
+        """Set the run's analysis, and its tokens by span id."""
         self._analysis, self._usages = analysis, usages
         self.rebuild()
 
@@ -127,7 +127,7 @@ class DetailPane(DocumentPane):
         if (context := self.context) is None:
             return Item()
         context.width, context.wrap, context.words = width, self._wrap, self._words
-        run, span, context.literal = context.run, context.span, self._view == "raw"
+        run, span, context.raw_json = context.run, context.span, self._view == "raw"
         if self._view == "raw":
             return raw_page(context)
         if self._view == "state":
@@ -140,8 +140,8 @@ class DetailPane(DocumentPane):
     def heading(self) -> Line:
         return heading(self.context.run, self.context.span) if self.context else [("Detail", "")]
 
-    def remark(self) -> Line:
-        return remarks(
+    def status_text(self) -> Line:
+        return dotted(
             {"span": "", "state": "state", "raw": "raw JSON"}[self._view],
             "" if self._wrap else "unwrapped",
             "↓ more" if self.has_more and not self.has_focus else "",

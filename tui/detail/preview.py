@@ -1,4 +1,4 @@
-"""A page at a glance, from the tree: a long input gives way so that the output shows too."""
+"""The preview of a page while the tree has the focus: a long input is cut to show the output."""
 
 from itertools import islice, takewhile
 
@@ -9,7 +9,7 @@ _GAP = Row((), [("    ", ""), ("⋮", "faint")])
 
 
 def preview(document: Document, rows: list[Row], *, streaming: bool) -> list[Row]:
-    """`rows` fill the pane. Of an output that is `streaming`, it is the end that matters."""
+    """`rows` fill the pane. Of an output that is `streaming`, the end is shown."""
     height = len(rows)
     before = [row for row in rows if row.path[0] < OUTPUT]
     cache = min(len(before), sum(row.path[0] < INPUT for row in rows) + 2)

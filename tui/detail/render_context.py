@@ -12,7 +12,7 @@ from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Span
 from tracetui.tui.detail.json_scanner import JsonScanner
-from tracetui.tui.detail.lazy_json import LIGHT, is_light, learn, peek
+from tracetui.tui.detail.lazy_json import LIGHT, is_light, peek, remember_refs
 
 PENDING: Final = object()
 """In place of a value that is too slow to decode during a key press."""
@@ -41,7 +41,7 @@ class RenderContext:
         self.run, self.span, self.cache = run, span, cache
         self.width = 80
         self.wrap = True
-        self.literal = False
+        self.raw_json = False
         """Whether messages, documents and JSON in strings show as the JSON that they are."""
         self.words: Sequence[str] = ()
         self.may_block = self.waiting = False
@@ -59,7 +59,7 @@ class RenderContext:
             elif self.may_do_slow_work():
                 self._decoded[id(raw)] = raw, peek(values, raw, self.cache.unscanned)
                 self.cache.heavy, self._rested = self._decoded, False
-                learn(values, raw, self.cache.refs)
+                remember_refs(values, raw, self.cache.refs)
             else:
                 return PENDING
         return self._decoded[id(raw)][1]
@@ -78,7 +78,7 @@ class RenderContext:
         return self._decoded[id(text)][1]
 
     def may_do_slow_work(self) -> bool:
-        """If not, it is noted that some is `waiting`."""
+        """If the answer is no, `waiting` is set."""
         self.waiting = self.waiting or not self.may_block
         return self.may_block
 

@@ -16,7 +16,7 @@ from tracetui.tui.detail.lazy_json import as_text
 
 
 def span_lines(spans: Iterable[Span]) -> Iterator[bytes]:
-    """A log that every command reads."""
+    """The spans as the lines of a log."""
     return (dumps(as_line(span)) + b"\n" for span in spans)
 
 

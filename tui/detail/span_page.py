@@ -33,7 +33,7 @@ from tracetui.tui.detail.sections.state_writes import changes
 from tracetui.tui.detail.sections.text import Slot, link, prose
 
 INPUT, OUTPUT = 4, 5
-"""Their places among a page's parts."""
+"""Their indexes among a page's parts."""
 
 _LABEL_CELLS = 12
 _PAIRED = 20
@@ -45,7 +45,7 @@ def span_page(context: RenderContext, findings: Sequence[Finding], facts: Sequen
     """Each part keeps its place, even when empty, so that folds hold while a span is live."""
     span = context.span
     middle = {"model": (_prompt, _reply), "node": (_wrote, _read)}.get(span.kind, (_input, _output))
-    parts = [_error, _question, *middle, _params, _tools, _about]
+    parts = [_error, _question, *middle, _params, _tools, _metadata]
     found = LazyItems(len(findings), lambda index: finding_item(context, findings[index]))
     lines = [Item(line) for line in flowed(facts, context.width - 2)]
     return Item(below=[Item(below=found), Item(below=lines), *[_later(p, context) for p in parts]])
@@ -182,7 +182,7 @@ def _tools(context: RenderContext) -> Item:
     return item
 
 
-def _about(context: RenderContext) -> Item:
+def _metadata(context: RenderContext) -> Item:
     run, span = context.run, context.span
     own = {
         "name": span.name,

@@ -41,7 +41,7 @@ def _only(line: Line) -> Item:
 
 
 def _steps(context: RenderContext, graph: Span) -> Steps | None:
-    """Those of a large graph are slow to find, so they are kept for the next span shown."""
+    """The graph's steps. They are slow to find in a large graph, so they are cached."""
     version, steps = context.cache.steps
     if steps is None or steps.graph is not graph or version != context.run.version:
         if len(graph.children) > _FEW_NODES and not context.may_do_slow_work():

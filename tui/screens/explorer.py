@@ -76,12 +76,12 @@ class ExplorerScreen(ExplorerBase):
     def action_drill_down(self) -> None:
         if self.session.run_list:
             self._stop_following()
-            self._go(min(DETAIL, self._focus + 1))
+            self._focus_on(min(DETAIL, self._focus + 1))
 
     def action_cycle(self, step: int) -> None:
         if self.session.run_list:
             self._stop_following()
-            self._go((self._focus + step) % len(self.panes))
+            self._focus_on((self._focus + step) % len(self.panes))
 
     def _stop_following(self) -> None:
         """A new run must not take the place of one that is being read. A replay has no new runs."""
@@ -94,13 +94,13 @@ class ExplorerScreen(ExplorerBase):
         if self._filled:
             self._filled = False
         elif self._focus == DETAIL:
-            self._go(TREE)
+            self._focus_on(TREE)
         elif session.search is not None:
             session.end_search()
         elif session.span_filter is not None:
             session.span_filter = None
         elif self._focus == TREE:
-            self._go(RUNS)
+            self._focus_on(RUNS)
         else:
             session.run_list.marked.clear()
             session.run_list.filter("", None)
@@ -116,14 +116,14 @@ class ExplorerScreen(ExplorerBase):
     def action_replay(self) -> None:
         if self.session.run_list:
             self.session.set_replaying(not self.session.replaying)
-            self._go(TREE)
+            self._focus_on(TREE)
 
     def action_hit(self, step: int) -> None:
         self.session.perform(navigation.to_hit(self.session, step))
 
     def action_problem(self, step: int) -> None:
         self.session.perform(navigation.to_problem(self.session, step))
-        self._go(max(TREE, self._focus))
+        self._focus_on(max(TREE, self._focus))
 
     def action_mark(self) -> None:
         session, run_list = self.session, self.session.run_list
@@ -157,7 +157,7 @@ class ExplorerScreen(ExplorerBase):
     def _go_to_place(self, place: tuple[str, str] | None) -> None:
         if place is not None:
             self.session.perform(navigation.to_span(self.session, *place))
-            self._go(TREE)
+            self._focus_on(TREE)
             self.post_message(Changed())
 
     async def action_query(self, purpose: Literal["search", "filter"]) -> None:
@@ -173,4 +173,4 @@ class ExplorerScreen(ExplorerBase):
     def action_close_query_bar(self, to_spans: bool = False) -> None:
         if self.query_bar is not None:
             self.query_bar.display, self.footer.display = False, True
-        self._go(max(TREE, self._focus) if to_spans else self._focus)
+        self._focus_on(max(TREE, self._focus) if to_spans else self._focus)

@@ -31,16 +31,16 @@ class ExplorerBase(Screen[None], inherit_bindings=False):
         self.query_bar: QueryBar | None = None
         self._focus = TREE if session.replaying else RUNS
         self._filled = False
-        self._stamp: object = None
+        self._view_key: object = None
         self._arranged: object = None
-        self._detailed: object = None
+        self._detail_key: object = None
 
     def compose(self) -> ComposeResult:
         self._arrange()
         yield from (self.footer, self.replay_bar, *self.panes)
 
     def on_mount(self) -> None:
-        self._go(self._focus)
+        self._focus_on(self._focus)
         self.sync()
 
     def on_resize(self) -> None:
@@ -52,7 +52,7 @@ class ExplorerBase(Screen[None], inherit_bindings=False):
 
     @property
     def outdated(self) -> bool:
-        return self.session.stamp != self._stamp
+        return self.session.view_key != self._view_key
 
     @property
     def waiting(self) -> bool:
@@ -63,7 +63,7 @@ class ExplorerBase(Screen[None], inherit_bindings=False):
         return self.session.work() | self.detail.work()
 
     def sync(self) -> None:
-        self._stamp = self.session.stamp
+        self._view_key = self.session.view_key
         self._arrange()
         self.runs.sync()
         self.spans.sync()
@@ -77,9 +77,9 @@ class ExplorerBase(Screen[None], inherit_bindings=False):
         opened, analysis = session.opened, session.analysis
         detail.highlight(session.search.query.words if session.search else ())
         span = opened.span if opened else None
-        detailed = opened and (span, opened.outline, analysis and analysis.made)
-        if detailed != self._detailed or (span is not None and span.status == "running"):
-            self._detailed = detailed
+        detail_key = opened and (span, opened.outline, analysis and analysis.made)
+        if detail_key != self._detail_key or (span is not None and span.status == "running"):
+            self._detail_key = detail_key
             detail.set_analysis(analysis, session.usages)
             detail.show(opened.run if opened else None, span)
 
@@ -100,7 +100,7 @@ class ExplorerBase(Screen[None], inherit_bindings=False):
             pane.display, pane.styles.height = bool(lines), lines
             pane.redraw()
 
-    def _go(self, pane: int) -> None:
+    def _focus_on(self, pane: int) -> None:
         self._focus = pane if self.session.run_list.total else RUNS
         self._arrange()
         self.set_focus(self.panes[self._focus], scroll_visible=False)

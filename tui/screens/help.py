@@ -34,7 +34,7 @@ class _Page(ListPane):
     def line(self, index: int, width: int) -> Line:
         return self._lines[index]
 
-    def remark(self) -> Line:
+    def status_text(self) -> Line:
         return [("j k scroll · " * (len(self._lines) > self.page) + "esc closes", "muted")]
 
     def body(self, width: int, height: int) -> Viewport:

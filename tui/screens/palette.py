@@ -6,4 +6,4 @@ from tracetui.tui.base.overlay import Overlay
 
 
 class Palette(CommandPalette, Overlay[None]):
-    """Textual's, safe against a burst of clicks."""
+    """Textual's command palette, safe against a burst of clicks."""

@@ -1,1 +1,1 @@
-"""What the explorer knows and is doing, with no widget in it. `Session` holds it together."""
+"""The explorer's state, with no widgets in it. `Session` is the entry point."""

@@ -47,7 +47,7 @@ class Folded:
         return self if chosen == self._chosen else Folded(self._outline, self._level, chosen)
 
     def level_folded(self) -> "Folded":
-        """With the deepest level that is open folded."""
+        """A copy with the deepest open level folded."""
         level = max(map(self._outline.depths.__getitem__, self._rows), default=0) - 1
         if level < 0:
             return self
@@ -55,7 +55,7 @@ class Folded:
         return Folded(self._outline, min(level, self._level), chosen)
 
     def level_unfolded(self) -> "Folded":
-        """With the shallowest level that has a fold unfolded."""
+        """A copy with the shallowest folded level unfolded."""
         choices = self._choices()
         top = min([self._level, *(depth for _, folded, depth in choices if folded)])
         level = max(self._level, top + 1)
@@ -65,7 +65,7 @@ class Folded:
         return Folded(self._outline, level, chosen)
 
     def _choices(self) -> list[tuple[str, bool, int]]:
-        """Those that are about a row of this outline, each with its depth."""
+        """The choices that apply to rows of this outline, each with the row's depth."""
         rows, depths = self._outline.rows, self._outline.depths
         return [(key, to, depths[rows[key]]) for key, to in self._chosen.items() if key in rows]
 

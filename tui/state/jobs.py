@@ -56,7 +56,7 @@ class Job:
         return time.monotonic() > self._began + 0.15
 
     @property
-    def rested(self) -> bool:
+    def may_repeat(self) -> bool:
         """Whether it may be repeated. Waiting for this limits repeats to a quarter of a core."""
         return self.done and time.monotonic() >= self._rested_at
 

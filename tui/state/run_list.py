@@ -15,7 +15,7 @@ from tracetui.tui.state.jobs import Job
 Sort = Literal["time", "duration", "tokens", "cost"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
 
-_Facts = tuple[int, float, str | None]
+_Listed = tuple[int, float, str | None]
 """A listed run's revision, sort key and thread."""
 
 
@@ -42,7 +42,7 @@ class RunList:
         self._to_top = False
         self.total = 0
         self._arranged = -1
-        self._facts: dict[str, _Facts] = {}
+        self._facts: dict[str, _Listed] = {}
         self._left_out: dict[str, int] = {}
         self._result: tuple[list[str], str | None, dict[str, str]] | None = None
 
@@ -109,7 +109,7 @@ class RunList:
         if self._result is not None:
             self._show(*self._result)
         outdated = self._arranged != self._log.version and self._log.complete
-        if outdated and (self.job is None or self.job.rested):
+        if outdated and (self.job is None or self.job.may_repeat):
             self._arranged = self._log.version
             self.job = Job(self._arrange(traces, self._facts, self._left_out))
 
@@ -145,7 +145,7 @@ class RunList:
         return None
 
     def _arrange(
-        self, traces: Sequence[str], facts: dict[str, _Facts], left_out: dict[str, int]
+        self, traces: Sequence[str], facts: dict[str, _Listed], left_out: dict[str, int]
     ) -> Iterator[float]:
         first_time = not (facts or left_out)
         if first_time and self._query is not None:
@@ -173,7 +173,7 @@ class RunList:
                 del revisions[trace]
             left_out |= revisions
 
-    def _examine(self, trace: str, facts: dict[str, _Facts], left_out: dict[str, int]) -> None:
+    def _examine(self, trace: str, facts: dict[str, _Listed], left_out: dict[str, int]) -> None:
         """Put the run in `facts` or `left_out`, unless it is there and has not changed."""
         log, query, revision = self._log, self._query, self._log.revision(trace)
         if revision == (facts[trace][0] if trace in facts else left_out.get(trace)):
@@ -184,7 +184,7 @@ class RunList:
             left_out[trace] = revision
             facts.pop(trace, None)
 
-    def _publish(self, traces: Sequence[str], facts: dict[str, _Facts]) -> None:
+    def _publish(self, traces: Sequence[str], facts: dict[str, _Listed]) -> None:
         by_time = [trace for trace in traces if trace in facts]
         bottom_up = sorted(by_time, key=lambda trace: facts[trace][1])
         threads = {t: name for t in by_time if (name := facts[t][2])} if self.grouped else {}

@@ -1,4 +1,4 @@
-"""A query at work in the background: on the whole log, or on one run."""
+"""Searches and span filters, which run as jobs on the whole log or on one run."""
 
 from collections.abc import Iterator
 
@@ -71,13 +71,13 @@ class SpanFilter:
         self._searched: tuple[OpenRun | None, int] = (None, -1)
 
     def passed(self, cache: RunCache, opened: OpenRun) -> frozenset[str] | None:
-        """The spans that it lets through; until they are known, those that show now."""
+        """The ids of the matching spans; until they are known, those that show now."""
         trace, only, search = opened.run.trace, opened.only, self._search
         if search is not None and self._searched[0] is opened:
             if not search.job.done:
                 return only
             only = search.by_run.get(trace, _NOTHING)
-            if self._searched[1] == opened.run.version or not search.job.rested:
+            if self._searched[1] == opened.run.version or not search.job.may_repeat:
                 return only
         elif search is not None:
             search.job.cancel()

@@ -26,7 +26,7 @@ _LONGEST_FRAME = 0.25  # a replay does not play on while an editor has the termi
 
 
 class Session:
-    """Call `work` again and again, and after each change; redraw when `stamp` differs."""
+    """Call `work` again and again, and after each change; redraw when `view_key` differs."""
 
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -95,7 +95,7 @@ class Session:
         return {doing: job for doing, job in jobs.items() if job and (job.failure or not job.done)}
 
     @property
-    def stamp(self) -> object:
+    def view_key(self) -> object:
         """Changes whenever the screen needs a redraw."""
         opened, replay = self.opened, self.replay
         return (
@@ -150,7 +150,7 @@ class Session:
         return True
 
     def summary(self, trace: str) -> tuple[Summary, bool]:
-        """The best that is known without reading the run, and whether that is exact."""
+        """The best summary that is known without reading the run, and whether it is exact."""
         quick = self.log.summary(trace, exact=False)
         if self.replaying and self.opened is not None and trace == self.opened.run.trace:
             run = self.opened.run

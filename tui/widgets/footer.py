@@ -1,4 +1,4 @@
-"""The bottom line: what the explorer is activity, and the keys that matter now."""
+"""The bottom line: what the explorer is doing, and the keys that matter now."""
 
 import os
 from collections.abc import Sequence

@@ -26,7 +26,7 @@ class ReplayBar(Canvas):
         bind("0", "seek(0)", "Seek to the start"),
         bind("$", "seek(1)", "Seek to the end"),
     ]
-    """They hold in every pane while a run is replayed."""
+    """These keys work in every pane while a run is replayed."""
     BINDINGS: ClassVar[Bindings] = [*KEYS]
 
     def __init__(self, session: Session) -> None:

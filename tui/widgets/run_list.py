@@ -10,7 +10,7 @@ from tracetui.spans.model.run import Summary
 from tracetui.tui.base.bindings import Bindings, bind
 from tracetui.tui.base.canvas import Changed
 from tracetui.tui.base.list_pane import ListPane
-from tracetui.tui.base.styled_line import Line, Piece, remarks, spread
+from tracetui.tui.base.styled_line import Line, Piece, dotted, spread
 from tracetui.tui.state.run_analysis import RunAnalysis
 from tracetui.tui.state.run_list import SORTS
 from tracetui.tui.state.session import Session
@@ -55,9 +55,9 @@ class RunListPane(ListPane):
             *([(f" {run_list.filter_text}", "warning")] * bool(run_list.filter_text)),
         ]
 
-    def remark(self) -> Line:
+    def status_text(self) -> Line:
         run_list = self._session.run_list
-        return remarks(
+        return dotted(
             f"↑{self.top:,}" * bool(self.top),
             f"by {run_list.sort}" * (run_list.sort != "time"),
             "threads" * run_list.grouped,
@@ -69,15 +69,15 @@ class RunListPane(ListPane):
         return [[("No run matches." if searched else "", "muted")]]
 
     @property
-    def tall(self) -> int:
+    def row_height(self) -> int:
         """Beside the other panes, what was asked gets a line to itself."""
         return 2 if self.room < _ONE_LINE and self.outer_size.height > 12 else 1
 
     def entry(self, index: int, width: int) -> list[Line]:
         session, run_list = self._session, self._session.run_list
-        trace, tall = run_list[index], self.tall
+        trace, row_height = run_list[index], self.row_height
         if trace not in session.log:
-            return [()] * tall
+            return [()] * row_height
         summary, exact = session.summary(trace)
         when = _when(summary.start)
         glyph, figures, marks = (" ", ""), "", self._marks(trace)
@@ -85,11 +85,13 @@ class RunListPane(ListPane):
             analysis = session.analyses.get(trace, session.moment)
             glyph = _glyph(summary, analysis)
             marks += _warnings(analysis if exact else None)
-            figures = self._figures(summary, analysis, width - len(when) - (2 if tall > 1 else 24))
+            figures = self._figures(
+                summary, analysis, width - len(when) - (2 if row_height > 1 else 24)
+            )
         asked = [*marks, (summary.asked or summary.name, "")]
         link, onward = self._links(index)
         right = [(figures, "muted" if exact else "faint")]
-        if tall == 1:
+        if row_height == 1:
             return [spread([link, glyph, (f" {when} ", "muted"), *asked], right, width)]
         second = spread([onward, (f"  {when}", "faint")], right, width)
         return [[link, glyph, (" ", ""), *asked], second]
@@ -117,7 +119,7 @@ class RunListPane(ListPane):
         return marks
 
     def _figures(self, summary: Summary, analysis: RunAnalysis | None, room: int) -> str:
-        """Duration, tokens and cost. Where one must go it is the cost, unless that is the order."""
+        """Duration, tokens and cost. Without room the cost goes, unless it is the sort key."""
         session, took = self._session, summary.duration
         if summary.status == "running":
             took = (session.replay.clock if session.replay else timestamps.now()) - summary.start

@@ -33,7 +33,7 @@ class RowRenderer:
         self.window = opened.window
 
     def indent(self, line: int, width: int) -> str:
-        """Past half of the width, a number stands for the rest of the depth."""
+        """A row's indent. Past half of the width, the depth is shown as a number."""
         depth = self._opened.outline.depths[self._opened.lines.row(line)]
         return "  " * depth if 2 * depth <= width // 2 - 8 else f"{depth} ".rjust(width // 2 - 6)
 
@@ -86,12 +86,12 @@ class RowRenderer:
 
 def _note(span: Span, finding: Finding | None, width: int) -> Piece:
     if finding is None or finding.span != span.id:
-        return _aside(span), "faint"
+        return _qualifier(span), "faint"
     error = (span.error or "")[:width].partition("\n")[0] if finding.rule == "error" else ""
     return f"  {error or finding.rule}", finding.level
 
 
-def _aside(span: Span) -> str:
+def _qualifier(span: Span) -> str:
     """What tells a row from others of its name: that it is a subgraph, or a call's arguments."""
     if span.kind == "graph" and span.parent:
         return "  subgraph"

@@ -108,18 +108,15 @@ class SpanTree(ListPane):
         if (opened := self._opened) is None or self._rows is None:
             return [()]
         run, analysis, start = opened.run, self._session.analysis, opened.outline.window.start
-        facts = [
-            short_id(run.trace),
-            units.plural(len(run.by_id), "span"),
-            not opened.settled
-            and opened.source.progress < 0.99
-            and f"reading {opened.source.progress:.0%}",
-            analysis and analysis.summary.thread and f"thread {analysis.summary.thread}",
-            analysis and str(analysis.cost),
-            opened.outline.hidden and f"{opened.outline.hidden:,} hidden",
-        ]
+        facts = [short_id(run.trace), units.plural(len(run.by_id), "span")]
+        if not opened.settled and opened.source.progress < 0.99:
+            facts.append(f"reading {opened.source.progress:.0%}")
+        if analysis is not None:
+            thread = analysis.summary.thread
+            facts += [f"thread {thread}" if thread else "", str(analysis.cost)]
+        facts.append(f"{opened.outline.hidden:,} hidden" if opened.outline.hidden else "")
         ticks = axis(self._rows.window, start, self._waterfall_width(width) - 1)
-        text = " · ".join([fact for fact in facts if fact])
+        text = " · ".join(filter(None, facts))
         return [self._columns(width, [(text, "faint")], [(f" {ticks}", "faint")])]
 
     def empty(self, width: int) -> list[Line]:
@@ -133,12 +130,12 @@ class SpanTree(ListPane):
         cut, opened = self._tree_width(self.room), self._opened
         if cut == self.room or opened is None:
             return super().rule(width)
-        remarks = [f"{CRITICAL} critical path"] if self._rows and self._rows.critical else []
+        notes = [f"{CRITICAL} critical path"] if self._rows and self._rows.critical else []
         if opened.zoom is not None:
-            remarks.append(f"×{opened.whole.length / opened.window.length:,.0f}")
+            notes.append(f"×{opened.whole.length / opened.window.length:,.0f}")
         left = [*super().rule(cut + len(self.corner) + 1), ("┬", "rule")] if cut else []
         title = [(" Waterfall ", "accent bold" if self.has_focus else "muted")]
-        right = [(f" {' · '.join(remarks)} ", "muted")] if remarks else []
+        right = [(f" {' · '.join(notes)} ", "muted")] if notes else []
         taken = cut + len(self.corner) + 2 if cut else 0
         return [*left, *spread(title, right, width - taken, ("─", "rule"))]
 
@@ -158,24 +155,24 @@ class SpanTree(ListPane):
         else:
             super().clicked(x, twice=twice)
 
-    def _moved_in(self) -> OpenRun | None:
+    def _stop_following(self) -> OpenRun | None:
         self._session.user_moved()
         return self._opened
 
     def action_fold(self) -> None:
-        if opened := self._moved_in():
+        if opened := self._stop_following():
             opened.fold()
 
     def action_close(self) -> None:
-        if (opened := self._moved_in()) and not opened.fold(True):
+        if (opened := self._stop_following()) and not opened.fold(True):
             opened.select_parent()
 
     def action_open(self) -> None:
-        if (opened := self._moved_in()) and not opened.fold(False):
+        if (opened := self._stop_following()) and not opened.fold(False):
             self.action_move(int(opened.outline.has_children(opened.row)))
 
     def action_level(self, unfold: bool) -> None:
-        if opened := self._moved_in():
+        if opened := self._stop_following():
             opened.fold_level(unfold=unfold)
 
     def action_helpers(self) -> None:
@@ -185,15 +182,15 @@ class SpanTree(ListPane):
         )
 
     def action_zoom(self, factor: float) -> None:
-        if opened := self._moved_in():
+        if opened := self._stop_following():
             opened.zoom_by(factor)
 
     def action_pan(self, share: float) -> None:
-        if opened := self._moved_in():
+        if opened := self._stop_following():
             opened.pan(share)
 
     def action_fit(self) -> None:
-        if opened := self._moved_in():
+        if opened := self._stop_following():
             opened.zoom_to_span()
 
     def action_divide(self, step: int) -> None:

@@ -25,7 +25,7 @@ _LONGEST = 100_000
 
 
 def failure(slot: Slot, span: Span) -> Item:
-    """A span stopped by Ctrl-C has a traceback and no error."""
+    """The error and its traceback. A span stopped by Ctrl-C has only the traceback."""
     items = [prose(slot, span.error or "where it was stopped", "error" if span.error else "muted")]
     inner = slot.inside(clip=0)
     if span.traceback:
@@ -86,19 +86,19 @@ def _frame(slot: Slot, part: str | re.Match[str]) -> Item:
     below = [
         Item(each, indent=inner.indent)
         for row, under in pairwise([*code, ""])
-        if not _is_pointer(row)
-        for each in wrapped(_pointed(row, under), inner.room)
+        if not _is_carets(row)
+        for each in wrapped(_mark_error(row, under), inner.room)
     ]
     return Item(line, below, slot.indent, source=where)
 
 
-def _is_pointer(row: str) -> bool:
+def _is_carets(row: str) -> bool:
     return not row.strip(" ~^")
 
 
-def _pointed(row: str, under: str) -> Line:
-    """Python's carets would part from their code once that wraps, so they become a style."""
-    start, end = (len(under) - len(under.lstrip()), len(under)) if _is_pointer(under) else (0, 0)
+def _mark_error(row: str, under: str) -> Line:
+    """Style the code that Python's carets point at: carets would not line up once it wraps."""
+    start, end = (len(under) - len(under.lstrip()), len(under)) if _is_carets(under) else (0, 0)
     if not row.isascii():  # carets count cells
         reach = list(accumulate(map(width, row), initial=0))
         start, end = bisect_left(reach, start), bisect_left(reach, end)

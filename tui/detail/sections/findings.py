@@ -35,7 +35,7 @@ def finding_item(context: RenderContext, finding: Finding) -> Item:
 
 
 def _evidence(slot: Slot, finding: Finding) -> list[Item]:
-    """Its values, but for the span's own error, and links to the related spans."""
+    """The finding's values, except the span's own error, and links to the related spans."""
     run, span = slot.context.run, slot.context.span
     evidence = {
         label: value

@@ -37,12 +37,14 @@ def value_item(slot: Slot, value: Any, *, bare: bool = False) -> Item:
         return _text(slot, value, bare=bare)
     if slot.depth > _DEEPEST:
         return prose(slot, as_text(value))
-    if slot.context.literal:
+    if slot.context.raw_json:
         return _json(slot, value)
     if is_conversation(value):
         return conversation(slot, value, all_but_recent(value))
     if isinstance(value, dict) and role_of(value):
-        return _holder(slot, value, (), lambda: [message_item(slot.inside(), read_message(value))])
+        return _container(
+            slot, value, (), lambda: [message_item(slot.inside(), read_message(value))]
+        )
     if _is_document(value):
         return _document(slot, value)
     return _json(slot, value)
@@ -56,11 +58,11 @@ def _json(slot: Slot, value: Any) -> Item:
     if fits and not isinstance(value, Lazy) and not _reads_better_opened(value):
         return slot.leaf(line, value)
     if isinstance(value, dict):
-        return _holder(slot, value, (), lambda: fields(slot, value))
+        return _container(slot, value, (), lambda: fields(slot, value))
     if isinstance(value, LazyObject):
-        return _holder(slot, value, _count(value, "key"), lambda: _lazy_fields(slot, value))
+        return _container(slot, value, _count(value, "key"), lambda: _lazy_fields(slot, value))
     noun = "document" if _is_document(value[0]) else "item"
-    return _holder(slot, value, _count(value, noun), lambda: _elements(slot, value))
+    return _container(slot, value, _count(value, noun), lambda: _elements(slot, value))
 
 
 def _count(value: list[Any] | Lazy, noun: str) -> Line:
@@ -116,19 +118,19 @@ def _clipped(slot: Slot, many: LazyItems, clip: int, noun: str) -> Children:
     return [Item(below=many.part(0, clip)), rest]
 
 
-def _holder(slot: Slot, value: Any, count: Line, below: Callable[[], Children]) -> Item:
+def _container(slot: Slot, value: Any, count: Line, below: Callable[[], Children]) -> Item:
     folded = [*slot.label, *count, *[(" ", "")] * bool(count), *inline(value, slot.room)[0]]
     return Item([*slot.label, *count], below, slot.indent, folded, slot.depth < _OPEN_DEPTH, value)
 
 
 def _reads_better_opened(value: Any) -> bool:
-    """Of a value that fits on a line: whether it holds messages or documents."""
+    """Whether a value holds messages or documents, and so should unfold even if it fits a line."""
     inner = value.values() if isinstance(value, dict) else value
     return any(is_conversation(item) or _is_document(item) for item in inner)
 
 
 def _text(slot: Slot, text: str, *, bare: bool) -> Item:
-    opens = slot.depth <= _DEEPEST and not slot.context.literal
+    opens = slot.depth <= _DEEPEST and not slot.context.raw_json
     if opens and (inner := slot.context.parsed_json(text)) is not None:
         item = value_item(slot.then(("JSON text ", "faint italic")), inner)
         item.value = text
@@ -211,7 +213,7 @@ def _messages(slot: Slot, values: list[Any]) -> Children:
 
 
 def message_item(slot: Slot, message: Message) -> Item:
-    """Its role, unless the slot has a label, and its parts."""
+    """A message's parts, labelled with its role unless the slot has a label."""
     if not slot.label:
         slot = replace(slot, label=_role(message.role), clip=2 if message.role == "system" else 6)
     lead = cells(slot.label)

@@ -27,7 +27,7 @@ def changes(slot: Slot, update: dict[str, Any]) -> Item:
         old, new = before.get(key, NO_VALUE), after.get(key, NO_VALUE)
         mark, note = _effect(context.span, key, old, update[key], new)
         inner = replace(slot.inside([mark, *key_label(key)]), lead=2)
-        return _noted(inner, value_item(inner, update[key]), note)
+        return _with_note(inner, value_item(inner, update[key]), note)
 
     folded = [*slot.label, *inline(update, slot.room)[0]]
     return Item(slot.label, LazyItems(len(keys), make), folded=folded, value=update)
@@ -61,7 +61,7 @@ def _short(value: Any) -> Line:
     return fitted(line, min(_NOTE_CELLS, cells(line)))
 
 
-def _noted(slot: Slot, item: Item, note: Line) -> Item:
+def _with_note(slot: Slot, item: Item, note: Line) -> Item:
     """The note goes at the end of the item's line, or under the item."""
     if not note:
         return item

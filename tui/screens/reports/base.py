@@ -22,7 +22,7 @@ from tracetui.tui.widgets.footer import KeyBar
 Place = tuple[str, str]
 """The ids of a run and of a span in it."""
 Read = Callable[[str], Run]
-"""Gives a run by its id, on another thread, so one that nothing else changes: `Log.run`."""
+"""Reads a run by its id. It is called from a job, so it must return a fresh copy."""
 Draw = Callable[[int], Sequence[labels.ReportLine]]
 """A report's lines for a width."""
 Work = Generator[float, None, Draw]

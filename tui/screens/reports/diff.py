@@ -1,4 +1,4 @@
-"""Two runs, step by step."""
+"""The diff of two runs."""
 
 from functools import partial
 
