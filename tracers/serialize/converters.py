@@ -21,6 +21,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from tracetui.tracers.masking.secret_patterns import is_secret_header
+from tracetui.tracers.serialize.introspect import ancestry
 from tracetui.tracers.serialize.messages import message_view
 
 View = Callable[[Any], Any]
@@ -36,15 +37,7 @@ class Secret:
 
 
 @lru_cache(maxsize=1024)
-def ancestry(kind: Any) -> frozenset[str]:
-    """A class and its bases as `package.Class`, which tells a framework's without importing it."""
-    return frozenset(
-        f"{str(base.__module__).partition('.')[0]}.{base.__qualname__}" for base in kind.__mro__
-    )
-
-
-@lru_cache(maxsize=1024)
-def view_for(kind: Any) -> View:
+def converter_for(kind: Any) -> View:
     """The function that shows an object of this type."""
     for name, view in _FRAMEWORK_VIEWS.items():
         if name in ancestry(kind):
@@ -144,7 +137,7 @@ def _stored(value: Any) -> Iterator[tuple[str, Any]]:
 
 def _pruned(value: Any, levels: int) -> Any:
     kind: type = type(value)
-    if kind not in (dict, list, tuple) and view_for(kind) is not _attributes:
+    if kind not in (dict, list, tuple) and converter_for(kind) is not _attributes:
         return value
     if not levels:
         return _type_name(value)

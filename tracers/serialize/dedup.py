@@ -12,8 +12,8 @@ import orjson
 
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
-from tracetui.tracers.serialize.converters import ancestry
 from tracetui.tracers.serialize.fast_path import encode_whole
+from tracetui.tracers.serialize.introspect import ancestry
 from tracetui.tracers.serialize.snapshots import (
     NEVER,
     common_characters,

@@ -10,8 +10,10 @@ from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
-from tracetui.tracers.serialize.converters import Secret, all_fields, ancestry, view_for
+from tracetui.tracers.serialize.converters import Secret, all_fields, converter_for
+from tracetui.tracers.serialize.introspect import ancestry
 from tracetui.tracers.serialize.to_json import are_numbers
+from tracetui.tracers.signals import reraise_if_from_signal
 
 _MESSAGE = "langchain_core.BaseMessage"
 NEVER = object()
@@ -23,7 +25,7 @@ class _Object:
 
     def __init__(self, value: Any) -> None:
         kind: type = type(value)
-        self.kind, self.view = kind, view_for(kind)
+        self.kind, self.view = kind, converter_for(kind)
         self.seen = snapshot(self.view(value))
 
     def __eq__(self, other: Any) -> Any:
@@ -107,7 +109,7 @@ def _fields_to_copy(kind: Any) -> tuple[str, ...] | None:
     if _MESSAGE in ancestry(kind):
         recorded = ("content", "additional_kwargs", "tool_calls", "invalid_tool_calls", "artifact")
         return tuple(name for name in recorded if name in fields)
-    if view_for(kind) is not all_fields:
+    if converter_for(kind) is not all_fields:
         return None
     numbers = (bool, int, float)
     return tuple(name for name, field in fields.items() if field.annotation not in numbers)
@@ -143,3 +145,12 @@ def common_characters(one: str, other: str) -> int:
         else:
             high = middle - 1
     return low
+
+
+def are_same(one: Any, other: Any) -> bool:
+    """Whether two of the program's values would be written the same."""
+    try:
+        return one is other or matches(snapshot(one), other)
+    except Exception as error:  # it has a cycle
+        reraise_if_from_signal(error)
+        return False

@@ -6,7 +6,7 @@ from typing import Any
 
 from tracetui.tracers.masking import Masker, unused_key
 from tracetui.tracers.masking.secret_patterns import holds_secret, may_name_secret
-from tracetui.tracers.serialize.converters import Secret, view_for
+from tracetui.tracers.serialize.converters import Secret, converter_for
 
 MAX_TEXT = 64_000_000
 MAX_DEPTH = 128
@@ -74,7 +74,7 @@ class Serializer:
         try:
             inside.add(identity)
             if kind is not dict and kind is not list and kind not in (bytes, Secret):
-                value = view_for(kind)(value)
+                value = converter_for(kind)(value)
                 kind = type(value)
             if kind is dict:
                 return self._dict(value, name)
