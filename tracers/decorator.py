@@ -21,7 +21,7 @@ from tracetui.tracers.recorder.open_spans import (
     scope,
     surrounding_callbacks,
 )
-from tracetui.tracers.recorder.run_writer import Options
+from tracetui.tracers.recorder.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 

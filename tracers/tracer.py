@@ -7,10 +7,10 @@ from typing import Any, Self
 from tracetui.tracers.langchain import configure_hooks
 from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.masking import Mask, Masker
-from tracetui.tracers.recorder.logfile import absolute
+from tracetui.tracers.recorder.destination import absolute
 from tracetui.tracers.recorder.open_spans import recorder_at
+from tracetui.tracers.recorder.options import Options
 from tracetui.tracers.recorder.resource import origin, writer
-from tracetui.tracers.recorder.run_writer import Options
 
 
 class Tracer(Handler):

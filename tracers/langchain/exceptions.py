@@ -9,7 +9,8 @@ from langgraph.types import Command
 
 from tracetui.tracers.langchain import nodes, private_api
 from tracetui.tracers.recorder.open_spans import OpenSpan, SpanRecorder
-from tracetui.tracers.recorder.run_writer import Fields, Options
+from tracetui.tracers.recorder.options import Options
+from tracetui.tracers.recorder.run_writer import Fields
 
 _ERRORS_KEPT = 1000
 _OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep

@@ -15,7 +15,8 @@ from tracetui.tracers.langchain import models, nodes, private_api, tools
 from tracetui.tracers.langchain.exceptions import fail
 from tracetui.tracers.langchain.metadata import added_labels
 from tracetui.tracers.recorder.open_spans import OpenSpan, SpanRecorder, key_of
-from tracetui.tracers.recorder.run_writer import Fields, Options
+from tracetui.tracers.recorder.options import Options
+from tracetui.tracers.recorder.run_writer import Fields
 from tracetui.tracers.recorder.token_stream import TokenStream
 from tracetui.tracers.serialize.messages import text_of
 
@@ -68,7 +69,7 @@ class Handler(BaseCallbackHandler):
         namespace, step = metadata["langgraph_checkpoint_ns"], metadata.get("langgraph_step")
         if graph.kind == "chain" and _is_step(event):
             graph.kind = "graph"
-            graph.run.update(graph.id, {"kind": "graph"})
+            graph.run.update(graph.id, {"kind": "graph"}, {})
         attempts = graph.attempts
         if attempts is None or graph.step != step:
             attempts = graph.attempts = {}

@@ -5,7 +5,8 @@ from typing import Any
 from langchain_core.messages import ToolMessage
 from langgraph.types import Command
 
-from tracetui.tracers.recorder.run_writer import Fields, Options
+from tracetui.tracers.recorder.options import Options
+from tracetui.tracers.recorder.run_writer import Fields
 from tracetui.tracers.serialize.messages import text_of
 
 

@@ -1,110 +1,111 @@
-"""Appending to a log that other processes share, and that users delete, empty and rotate.
-
-In its event loop, `langgraph dev` makes `os.getcwd` and `os.mkdir` raise, and `os.write` too on a
-descriptor that blocks. Hence `posix` and `O_NONBLOCK`, which also keeps a full pipe from stalling.
-"""
+"""Appending to a file that other processes share, and that users delete, empty and rotate."""
 
 import contextlib
-import logging
+import errno
+import fcntl
+import math
 import os
 import posix
-import stat
-import threading
-import weakref
-from collections.abc import Callable
 from pathlib import PurePath
 from time import monotonic
 
+from tracetui.tracers.recorder.destination import Destination, resolved
+from tracetui.tracers.signals import reraise_if_from_signal
+
 _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
-# Seconds. After a lost write each value is written anew, too dear to try for every event.
-_REST = 0.05
+_FLOOR = 256 << 20
+"""Bytes of the disk that are left to the program, or a twentieth of a smaller disk."""
+_BETWEEN_LOOKS = 256 << 10
+"""Bytes written between two looks at the free space."""
 
 
-def absolute(path: str | os.PathLike[str]) -> str:
-    path = os.path.expanduser(path)
-    return os.path.normpath(path if os.path.isabs(path) else os.path.join(posix.getcwd(), path))
-
-
-class LogFile:
-    """Call `check`, then `append`, holding `lock`. Neither raises `OSError`."""
-
+class LogFile(Destination):
     def __init__(self, path: str) -> None:
-        self.path = path
+        super().__init__(path)
         self._name = os.fsencode(path)
-        # Reentrant, as a signal handler or a collected generator can end a span in mid-event.
-        self.lock = threading.RLock()
-        self.generation = 0
-        """Grows whenever lines written earlier may be missing from the file."""
-        self._fd = -1
-        self._close: Callable[[], object] = lambda: None
         self._inode = -1
         self._size = 0  # the least that the file can hold
-        self._is_regular = False
+        self._allowance = 0
         self._is_torn = False
-        self._rest_until = self._trusted_until = 0.0
-        _files.add(self)
+        self._trusted_until = 0.0
 
     def check(self, in_passing: bool = False) -> int | None:
-        """Get ready to append, in a new file if need be. Returns the generation, if it can.
+        """A `stat` costs more than the write.
 
-        A `stat` costs more than the write. So `in_passing`, for a line that is written again should
-        the file turn out to be gone, skips it within a millisecond of the last one.
+        So `in_passing`, for a line that is written again should the file turn out to be gone, skips
+        it within a millisecond of the last one.
         """
         now = monotonic()
-        if now < self._rest_until:
-            return None
         if in_passing and now < self._trusted_until:
             return self.generation
-        try:
-            found = os.stat(self._name)
-            if found.st_ino == self._inode and found.st_size >= self._size:
-                if found.st_size > self._size:  # another process wrote, and may have been killed
-                    self._size = found.st_size
-                    self._is_torn = self._is_mid_line()
-                self._trusted_until = now + 0.001 if self._is_regular else 0.0
-                return self.generation
-        except OSError:
-            pass
-        self.generation += 1
-        try:
-            self._open()
-        except OSError as error:
-            self.warn(error.strerror or str(error))
+        if now < self._rest_until:
             return None
+        try:
+            if not self._is_at_path() or (self._size >= self.max_size and self._rotate()):
+                self._open()
+            if self._allowance <= 0:
+                self._claim_space(0)
+        except OSError as error:
+            self._failed(error)
+            return None
+        self._trusted_until = now + 0.001
         return self.generation
 
-    def append(self, lines: bytes) -> None:
-        """Write whole lines, with one system call so that other writers cannot split them."""
-        if self._is_torn:
-            lines = b"\n" + lines
+    def append(self, lines: bytes) -> bool:
         try:
-            written = os.write(self._fd, lines)
-            self._is_torn = written < len(lines)
-            if self._is_regular:
-                self._size += written
-            if self._is_torn:
-                raise OSError(0, "the disk or pipe is full")
+            self._allowance -= len(lines)
+            if self._allowance < 0:
+                self._claim_space(len(lines))
+            self._write(lines)
         except OSError as error:
-            self.generation += 1
-            self._rest_until = monotonic() + _REST
-            self.warn(error.strerror or str(error))
+            self._failed(error)
+            return False
+        return True
 
-    def warn(self, reason: str) -> None:
-        """Tell the user, once, that the log is incomplete."""
-        if self.path not in _warned_of:  # a server may make a tracer for each request
-            _warned_of.add(self.path)
-            logging.getLogger("tracetui").warning(
-                "tracetui cannot write to %s: %s. The program runs on.", self.path, reason
-            )
+    def flush(self, patience: float = 0.0) -> None:
+        """Deferred lines may go below the floor: they are few, and they show what was lost."""
+        if not self._deferred:
+            return
+        try:
+            if not self._is_at_path():
+                self._open()
+            if len(self._deferred) < self._free_and_floor()[0] / 8:
+                self._write(self._deferred)
+                self._deferred = b""
+        except OSError as error:
+            self._failed(error)
+
+    def before_run(self) -> None:
+        """Rotate a file that is nearly full now, so as not to cut the run in two."""
+        if self._size >= 0.9 * self.max_size:
+            try:
+                self._rotate()
+            except OSError as error:
+                self._failed(error)
 
     def close(self) -> None:
-        """Until the next `check`."""
-        self._close()
+        super().close()
         self._trusted_until = 0.0
-        self._fd = self._inode = -1
+
+    def _failed(self, error: OSError) -> None:
+        self._trusted_until, self._allowance = 0.0, 0
+        super()._failed(error)
+
+    def _is_at_path(self) -> bool:
+        """Whether the path still leads to the open file, with all that was written to it."""
+        try:
+            found = os.stat(self._name)
+        except OSError as error:
+            reraise_if_from_signal(error)
+            return False
+        if found.st_ino != self._inode or found.st_size < self._size or self._fd < 0:
+            return False
+        if found.st_size > self._size:  # another process wrote, and may have been killed
+            self._size = found.st_size
+            self._is_torn = self._is_mid_line()
+        return True
 
     def _open(self) -> None:
-        self.close()
         try:
             fd = os.open(self.path, _FLAGS, 0o600)
         except FileNotFoundError:
@@ -112,29 +113,53 @@ class LogFile:
                 with contextlib.suppress(FileExistsError):
                     posix.mkdir(folder)
             fd = os.open(self.path, _FLAGS, 0o600)
-        closer = weakref.finalize(self, _close, fd)
-        closer.atexit = False  # exit handlers may still run graphs
+        self._use(fd)
         found = os.fstat(fd)
-        self._fd, self._close, self._inode, self._size = fd, closer, found.st_ino, found.st_size
-        self._is_regular = stat.S_ISREG(found.st_mode)
+        if found.st_ino != self._inode or found.st_size < self._size:
+            self.generation += 1
+            self.repeated = 0
+        self._inode, self._size = found.st_ino, found.st_size
         self._is_torn = self._is_mid_line()
 
     def _is_mid_line(self) -> bool:
         return self._size > 0 and os.pread(self._fd, 1, self._size - 1) not in (b"\n", b"")
 
+    def _write(self, lines: bytes) -> None:
+        if self._is_torn:
+            lines = b"\n" + lines
+        written = os.write(self._fd, lines)
+        self._size += written
+        self._is_torn = written < len(lines)
+        if self._is_torn:
+            raise OSError(errno.ENOSPC, "the disk is full")
 
-def _close(fd: int) -> None:
-    with contextlib.suppress(OSError):
-        os.close(fd)
+    def _claim_space(self, size: int) -> None:
+        free, floor = self._free_and_floor()
+        if free - size < floor:
+            raise OSError(errno.ENOSPC, f"it leaves the disk's last {floor >> 20} MiB free")
+        self._allowance = int(min(free - size - floor, _BETWEEN_LOOKS))
+        if self._deferred:
+            self._write(self._deferred)
+        self._recovered()
 
+    def _free_and_floor(self) -> tuple[float, int]:
+        disk = os.fstatvfs(self._fd)
+        if not disk.f_blocks:  # some network file systems do not say
+            return math.inf, 0
+        return disk.f_bavail * disk.f_frsize, min(_FLOOR, disk.f_blocks * disk.f_frsize // 20)
 
-def _after_fork() -> None:
-    """The thread that held a lock is gone, and a daemon may close and reuse any descriptor."""
-    for file in _files:
-        file.lock = threading.RLock()
-        file.close()
-
-
-_warned_of: set[str] = set()
-_files: weakref.WeakSet[LogFile] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_after_fork)
+    def _rotate(self) -> bool:
+        """Rename the file to `NAME.1`, unless another process is doing so or has done."""
+        # A file that holds little but the starts of open spans would be renamed at each event.
+        if self._fd < 0 or self._size < 2 * self.repeated:
+            return False
+        try:
+            fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        try:
+            if self._is_at_path():
+                posix.rename(real := resolved(self.path), f"{real}.1")
+        finally:
+            fcntl.flock(self._fd, fcntl.LOCK_UN)
+        return True

@@ -1,5 +1,6 @@
 """The spans that are open in one log, and which of them a new span belongs under."""
 
+import os
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,9 @@ from langchain_core.runnables.config import var_child_runnable_config
 from msgspec import Struct
 
 from tracetui.tracers.recorder.logfile import LogFile
-from tracetui.tracers.recorder.run_writer import Fields, Options, RunWriter
+from tracetui.tracers.recorder.options import Options
+from tracetui.tracers.recorder.pipe import LogPipe
+from tracetui.tracers.recorder.run_writer import Fields, RunWriter
 from tracetui.tracers.recorder.token_stream import TokenStream
 
 _ENDED_KEPT = 512
@@ -85,7 +88,9 @@ def surrounding_callbacks() -> Any:
 
 class SpanRecorder:
     def __init__(self, path: str) -> None:
-        self.file = LogFile(path)
+        self.file = (
+            LogPipe(path) if os.path.exists(path) and not os.path.isfile(path) else LogFile(path)
+        )
         self.open: dict[Any, OpenSpan] = {}
         # Work that a span left behind can send events after it has ended, or after its run has.
         self._ended: dict[Any, OpenSpan] = {}
@@ -181,7 +186,7 @@ class SpanRecorder:
             span.run.end(span.id, fields, payloads)
         finally:
             self._retire(span)
-            if span.root is None and span.run.has_open_spans():
+            if span.root is None:
                 self._retire_all_under(span)
             if span.root is None or not span.root.is_open:
                 span.run.release()

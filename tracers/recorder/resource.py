@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from tracetui.spans.model.writer_process import this_writer
-from tracetui.tracers.recorder.logfile import absolute
+from tracetui.tracers.recorder.destination import absolute
 
 _LIBRARIES = ("langgraph", "langchain-core", "langchain", "tracetui")
 

@@ -1,52 +1,39 @@
-"""Spans as events in a log: their starts, ends and streamed text. Nothing here knows a callback."""
+"""One run as the events of a log: the starts, ends and streamed text of its spans."""
 
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from langchain_core.messages import AIMessage
 
 from tracetui.spans.model import json_codec
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.span import FORMAT_VERSION
 from tracetui.tracers.ids import new_id, new_trace_id
-from tracetui.tracers.masking import Masker
-from tracetui.tracers.recorder.logfile import LogFile
+from tracetui.tracers.recorder.destination import Destination
+from tracetui.tracers.recorder.open_lines import OpenLines
+from tracetui.tracers.recorder.options import Fields as Fields
+from tracetui.tracers.recorder.options import Options
 from tracetui.tracers.recorder.resource import writer
 from tracetui.tracers.serialize.dedup import DedupSerializer
 from tracetui.tracers.serialize.to_json import Serializer
 
-Fields = dict[str, Any]
 _VERSION: Fields = {"v": FORMAT_VERSION}
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
-    masker: Masker
-    content: bool
-    meta: Fields
-    """What each run records of where it came from."""
-
-
 class RunWriter:
-    """Writes the events of one run."""
+    """In each event, `fields` are plain and masked already, and `payloads` may be anything."""
 
-    def __init__(self, file: LogFile, options: Options) -> None:
-        self.trace = trace = new_trace_id()
-        self.options = options
-        self._file = file
+    def __init__(self, log: Destination, options: Options) -> None:
+        self.trace = new_trace_id()
+        self.log, self.options = log, options
         self._clock = time.time_ns() - time.monotonic_ns()
-        self._generation = -1
+        self._generation: int | None = None
         self._root: str | None = None
-        self._open: dict[str, bytes] = {}  # the start of each span that has not ended
-        self._lines: list[bytes] = []
-        lines = self._lines
-
-        def emit(ref: str, field: str, content: Any) -> None:
-            lines.append(_line({"event": "value", "trace": trace, "ref": ref, field: content}))
-
-        self._values = DedupSerializer(options.masker, emit)
+        self._open = OpenLines()
+        self._waiting: list[bytes] = []  # kept until they are written, should Ctrl-C come between
+        self._serializer = self._new_serializer()
+        self._is_serializing = False
+        self._ended = self._last_end = self._unwritten = 0
 
     def now(self) -> int:
         return (time.monotonic_ns() + self._clock) // 1000
@@ -54,7 +41,7 @@ class RunWriter:
     def start(
         self, parent: str | None, name: str, kind: str, fields: Fields, payloads: Fields
     ) -> str:
-        """Write a span's start, and return its id. `fields` are plain, and `payloads` anything."""
+        """Write a span's start, and return its id."""
         span = new_id()
         event = {
             "event": "start",
@@ -66,31 +53,37 @@ class RunWriter:
             "start": self.now(),
             **fields,
         }
-        if parent is None:
-            self._root = span
-            event = _VERSION | event | {"writer": writer()}
-            del event["parent"]
         # These follow the last event closely, and repeat a state that later spans have too.
         in_passing = parent is not None and (kind == "node" or kind == "router")
-        self._open[span] = self._write(event, payloads, in_passing)
+        with self.log.lock:
+            if parent is None:
+                self._root = span
+                event = _VERSION | event | {"writer": writer()}
+                del event["parent"]
+                self.log.before_run()
+            self._open.spans[span] = self._write(event, payloads, in_passing)
         return span
 
     def end(self, span: str, fields: Fields, payloads: Fields) -> None:
-        event = {"event": "end", "trace": self.trace, "id": span, "end": self.now(), **fields}
-        self._write(_VERSION | event if span is self._root else event, payloads)
-        self._open.pop(span, None)
+        with self.log.lock:
+            now = self.now()
+            event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
+            self._write(_VERSION | event if span is self._root else event, payloads)
+            self._open.spans.pop(span, None)
+            self._ended += 1
+            self._last_end = now
 
-    def update(self, span: str, fields: Fields) -> None:
+    def update(self, span: str, fields: Fields, payloads: Fields) -> None:
         event = {"event": "update", "trace": self.trace, "id": span, **fields}
-        line = self._write(_VERSION | event if span is self._root else event, {})
-        if span in self._open:
-            self._open[span] += line
+        with self.log.lock:
+            line = self._write(_VERSION | event if span is self._root else event, payloads)
+            if span in self._open.spans:
+                self._open.spans[span] += line
 
-    def token(self, span: str, text: str) -> None:
-        self._write(
-            {"event": "token", "trace": self.trace, "id": span, "time": self.now(), "text": text},
-            {},
-        )
+    def token(self, span: str, part: str | None, text: str) -> None:
+        event = {"event": "token", "trace": self.trace, "id": span, "time": self.now()}
+        with self.log.lock:
+            self._write(event | ({"part": part} if part else {}) | {"text": text}, {})
 
     def plain(self, value: Any) -> Any:
         """`value` for a field that cannot hold shared values."""
@@ -100,45 +93,95 @@ class RunWriter:
         """The field that says what a run with this input was asked."""
         if not self.options.content:
             return {}
-        return {"asked": what_was_asked(_Glance(self.options.masker).payload(value))}
+        return {"asked": what_was_asked(_Preview(self.options.masker).payload(value))}
 
-    def has_open_spans(self) -> bool:
-        return bool(self._open)
+    def restrict(self, options: Options) -> None:
+        """From now on, also withhold what `options` do."""
+        if (stricter := self.options.stricter(options)) is not self.options:
+            with self.log.lock:
+                self.options = stricter
+                self._serializer = self._new_serializer()
+
+    def note_lost_event(self) -> None:
+        """Mark the run as incomplete."""
+        with self.log.lock:
+            self._unwritten += 1
+            if self._unwritten == 1:
+                self.log.defer(self._loss())
 
     def release(self) -> None:
         """Let go of the run's values. It may still write events."""
-        with self._file.lock:
-            self._values.forget()
+        with self.log.lock:
+            self._serializer.forget()
+            self._open.prune()
+            if self._unwritten:
+                self.log.flush()
+
+    def _new_serializer(self) -> DedupSerializer:
+        trace, waiting, keep = self.trace, self._waiting, self._open.add_value
+
+        def emit(ref: str, field: str, content: Any) -> None:
+            line = _line({"event": "value", "trace": trace, "ref": ref, field: content})
+            waiting.append(line)
+            keep(ref, line)
+
+        return DedupSerializer(self.options.masker, emit)
 
     def _write(self, event: Fields, payloads: Fields, in_passing: bool = False) -> bytes:
-        """Returns the event's own line, whether or not the file could take it."""
-        file, lines, values = self._file, self._lines, self._values
-        with file.lock:
-            generation = file.check(in_passing)
-            if generation is None:
-                return _line(event)
-            if generation != self._generation:
-                self._generation = generation
-                values.forget()
-                lines += list(self._open.values())
-            if self.options.content:
-                for name, value in payloads.items():
-                    if name == "tools":
-                        event[name] = values.tools(value)
-                    elif type(value) is AIMessage:
-                        event[name] = values.reply(value)
-                    else:
-                        event[name] = values.payload(value)
-            line = _line(event)
-            if lines:  # they wait until they are written, should Ctrl-C come between
-                file.append(b"".join([*lines, line]))
-                lines.clear()
-            else:
-                file.append(line)
+        """Returns the event's own line, whether or not the log could take it."""
+        generation = self.log.check(in_passing)
+        if generation is None:
+            return self._lose(event)
+        if generation != self._generation or self._open.is_full:
+            self._catch_up(generation)
+        if payloads and self.options.content:
+            self._serialize(event, payloads)
+        line = lines = _line(event)
+        if self._waiting:
+            lines = b"".join([*self._waiting, line])
+        is_written = self.log.append(lines)
+        self._waiting.clear()
+        if is_written:
+            return line
+        return self._lose({key: event[key] for key in event if key not in payloads})
+
+    def _serialize(self, event: Fields, payloads: Fields) -> None:
+        # A signal handler or a finalizer may record a span in the middle of this one.
+        is_nested = self._is_serializing
+        serializer = self._new_serializer() if is_nested else self._serializer
+        try:
+            self._is_serializing = True
+            for name, value in payloads.items():
+                event[name] = serializer.serialize(name, value)
+        finally:
+            self._is_serializing = is_nested
+
+    def _catch_up(self, generation: int) -> None:
+        """Start the shared values afresh; and if earlier lines may be gone, repeat those needed."""
+        before, self._generation = self._generation, generation
+        if before is None and not self._unwritten:
+            return
+        self._serializer.forget()
+        self._open.prune()
+        if before != generation:
+            self._waiting += [*self._open.lines(), self._loss()]
+            self.log.repeated += sum(map(len, self._waiting))
+
+    def _lose(self, event: Fields) -> bytes:
+        """An event without its payloads is short, and may get written where the whole did not."""
+        line = _line(event)
+        self.note_lost_event()
+        if event["event"] != "token":
+            self.log.defer(line)
         return line
 
+    def _loss(self) -> bytes:
+        event = {"event": "loss", "trace": self.trace, "id": self._root}
+        counts = {"unwritten": self._unwritten, "ended": self._ended}
+        return _line(_VERSION | event | {"time": self._last_end or self.now()} | counts)
 
-class _Glance(Serializer):
+
+class _Preview(Serializer):
     """Only where a question could be: the ends of long lists, and the start of long texts."""
 
     def _new_text(self, text: str) -> Any:

@@ -33,7 +33,8 @@ def test_a_log_that_is_lost_in_mid_run_gets_the_rest_of_the_run(tmp_path, distur
     run = only_run(path)
     assert outline(run) == ["graph LangGraph", "  node meddle", "  node b"]
     assert named(run, "b").input["value"] == run.root.output["value"] == LONG
-    assert run.root.input == {"value": "[not in this log]"}
+    assert run.root.input == {"value": LONG}
+    assert run.root.incomplete
 
 
 def test_a_torn_last_line_is_left_on_its_own(path, tracing):
