@@ -1,13 +1,13 @@
-"""The debugger for LangGraph agents: `Tracer` and `traced` write a log, and `load` reads one."""
+"""The debugger for LangGraph agents: `Tracer`, `traced` and `span` write a log; `load` reads it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tracetui.spans import load
-    from tracetui.tracers import Tracer, traced
+    from tracetui.tracers import Tracer, span, traced
 
-__all__ = ["Tracer", "load", "traced"]
+__all__ = ["Tracer", "load", "span", "traced"]
 
 
 def __getattr__(name: str) -> Any:

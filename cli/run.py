@@ -7,10 +7,13 @@ from itertools import takewhile
 
 import click
 
+from tracetui.cli.mask_options import masking_options
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.autoinstrument import Launch, with_hook
+from tracetui.tracers.masking_settings import MaskSettings
+from tracetui.tracers.sizes import bytes_in
 
-_DETAILS = click.Choice(["emails", "phones", "cards"])
+_DESCRIPTORS = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -22,29 +25,22 @@ _DETAILS = click.Choice(["emails", "phones", "cards"])
     metavar="FILE",
     help="The log to append to.",
 )
-@click.option("--mask", "details", type=_DETAILS, multiple=True, help="Mask these besides secrets.")
-@click.option(
-    "--mask-pattern", "patterns", metavar="REGEX", multiple=True, help="Mask what this matches."
-)
-@click.option(
-    "--mask-function",
-    "functions",
-    metavar="MODULE:NAME",
-    multiple=True,
-    help="Pass all text through this function.",
-)
-@click.option("--no-mask", is_flag=True, help="Mask nothing, not even secrets.")
+@masking_options
 @click.option("--no-content", is_flag=True, help="Record timings and tokens, and no values.")
 @click.option("--project", metavar="NAME", help="Record this name with each run.")
+@click.option(
+    "--max-size",
+    type=bytes_in,
+    metavar="SIZE",
+    help="At this size, such as 100MB, rename the log to FILE.1 and begin anew.",
+)
 @click.argument("program", metavar="-- COMMAND...", nargs=-1, required=True)
 def command(
     output: str,
-    details: tuple[str, ...],
-    patterns: tuple[str, ...],
-    functions: tuple[str, ...],
-    no_mask: bool,
+    masking: MaskSettings,
     no_content: bool,
     project: str | None,
+    max_size: int | None,
     program: tuple[str, ...],
 ) -> None:
     """Trace a Python command and its child processes.
@@ -56,30 +52,19 @@ def command(
     Examples:
       tracetui run -o run.jsonl -- python app.py
       tracetui run --mask emails -- pytest tests/
-      tracetui run --no-content -- uvicorn app:api
+      tracetui run --no-content --max-size 100MB -- uvicorn app:api
     """
     if output == "-":
         raise click.UsageError("-o takes a file: standard output is the command's own")
-    if no_mask and (details or patterns or functions):
-        raise click.UsageError("--no-mask cannot go with an option that adds to the mask")
-    for pattern in patterns:
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise InputError(f"--mask-pattern {pattern!r} is not a pattern: {error}") from None
-    for function in functions:
-        if not re.fullmatch(r"[\w.]+:[\w.]+", function):
-            raise InputError(f"--mask-function takes MODULE:NAME, not {function!r}")
-    launch = Launch(
-        path=os.path.abspath(output),
-        mask=not no_mask,
-        details=list(details),
-        patterns=list(patterns),
-        functions=list(functions),
-        content=not no_content,
-        project=project,
-    )
+    launch = Launch(_path_for_children(output), masking, not no_content, project, max_size)
     _become(list(program), launch.environment())
+
+
+def _path_for_children(output: str) -> str:
+    """In a child, `/dev/stdout` would be that child's own output, which its parent may read."""
+    path = os.path.abspath(output)
+    own = re.sub("^/dev/fd/", f"/proc/{os.getpid()}/fd/", _DESCRIPTORS.get(path, path))
+    return own if os.path.exists(own) else path
 
 
 def _become(program: list[str], environment: dict[str, str]) -> None:

@@ -1,18 +1,20 @@
-"""Writes logs: `Tracer` records LangGraph runs, and `@traced` adds plain functions to them."""
+"""Writes logs: `Tracer` records a program's runs, and `traced` and `span` add its own code."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tracetui.tracers.block import span
     from tracetui.tracers.decorator import traced
     from tracetui.tracers.tracer import Tracer
 
-__all__ = ["Tracer", "traced"]
-_HOMES = {"Tracer": "tracer", "traced": "decorator"}
+__all__ = ["Tracer", "span", "traced"]
+_HOMES = {"Tracer": "tracer", "span": "block", "traced": "decorator"}
 
 
 def __getattr__(name: str) -> Any:
-    # Late, because LangChain is slow to import and masking does not need it.
+    # Imported on first use: the commands and the hook of `run` need only a little of this package.
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module(f"{__name__}.tracer")  # which finds the tracer of `tracetui run`
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

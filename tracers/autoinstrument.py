@@ -3,11 +3,15 @@
 import json
 import logging
 import os
-import pkgutil
-import re
 import threading
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
+
+from tracetui.tracers.masking_settings import MaskSettings
+from tracetui.tracers.signals import reraise_if_from_signal
+
+T = TypeVar("T")
 
 _VARIABLE = "TRACETUI_TRACER"
 
@@ -23,54 +27,42 @@ class Launch:
     """The options of `Tracer`, as text."""
 
     path: str
-    mask: bool
-    details: list[str]
-    patterns: list[str]
-    functions: list[str]
-    """Each as `module:name`."""
+    masking: MaskSettings
     content: bool
     project: str | None
+    max_size: int | None
 
     def environment(self) -> dict[str, str]:
         """This process's environment, changed so that any Python in it is traced."""
         path = with_hook(os.environ.get("PYTHONPATH"))
         return {**os.environ, _VARIABLE: json.dumps(asdict(self)), "PYTHONPATH": path}
 
-    def tracer(self) -> Any:
-        from tracetui.tracers.tracer import Tracer
 
-        functions = map(pkgutil.resolve_name, self.functions)
-        rules: list[Any] = [*self.details, *map(re.compile, self.patterns), *functions]
-        mask = rules if self.mask else False
-        return Tracer(self.path, mask=mask, content=self.content, project=self.project)
+class LaunchedTracer(Generic[T]):
+    """The tracer that `tracetui run` asked for. It is made when the program first needs one."""
 
-
-class _Launched:
-    """Gives LangChain the tracer that `tracetui run` asked for.
-
-    It is made on the first call of a runnable, when the program's imports are done.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, make: Callable[..., T]) -> None:
+        self._make = make
         self._options = os.environ.get(_VARIABLE)
-        self._tracer: Any = None
+        self._tracer: T | None = None
         self._lock = threading.RLock()
         self._is_starting = False
 
-    def get(self) -> Any:
+    def get(self) -> T | None:
         if self._options:
             with self._lock:
                 if self._options and not self._is_starting:  # a mask's module may call a runnable
-                    self._is_starting = True
-                    self._start(self._options)
-                    self._options = None
+                    self._start(json.loads(self._options))
         return self._tracer
 
-    def _start(self, options: str) -> None:
+    def _start(self, options: dict[str, Any]) -> None:
+        self._is_starting = True
         try:
-            self._tracer = Launch(**json.loads(options)).tracer()
+            masking = MaskSettings(**options.pop("masking"))
+            self._tracer = self._make(mask=masking.mask(), **options)
         except Exception as error:  # tracing without the mask that was asked for would leak
+            reraise_if_from_signal(error)
             logging.getLogger("tracetui").warning("tracetui is not tracing: %r", error)
-
-
-launched = _Launched()
+        finally:
+            self._is_starting = False
+        self._options = None

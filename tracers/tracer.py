@@ -2,19 +2,30 @@
 
 import os
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from tracetui.tracers.langchain import configure_hooks
+from tracetui.tracers.autoinstrument import LaunchedTracer
+from tracetui.tracers.langchain import hooks
 from tracetui.tracers.langchain.handler import Handler
-from tracetui.tracers.masking import Mask, Masker
+from tracetui.tracers.masking import Masker
+from tracetui.tracers.masking_settings import Mask
+from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.destination import absolute
-from tracetui.tracers.recorder.open_spans import recorder_at
 from tracetui.tracers.recorder.options import Options
 from tracetui.tracers.recorder.resource import origin, writer
+from tracetui.tracers.recorder.span_recorder import recorder_at
+from tracetui.tracers.sizes import bytes_in
+
+if TYPE_CHECKING:
+    from langchain_core.callbacks import BaseCallbackHandler
+
+    class _Base(Handler, BaseCallbackHandler): ...  # type: ignore[override]
+else:
+    _Base = Handler
 
 
-class Tracer(Handler):
-    """Appends the runs of LangGraph and LangChain to the log at `path`.
+class Tracer(_Base):
+    """Appends the runs of a program to the log at `path`.
 
     Pass it in `callbacks` for one call, enter it with `with` for every call in this thread or
     task, or `install()` it for the whole process.
@@ -25,6 +36,8 @@ class Tracer(Handler):
         content: `False` records the tree, timings and token counts, and no inputs, outputs,
             streamed text or error messages.
         project: Recorded with each run. By default, the name of the code's repository or folder.
+        max_size: Bytes, or a size such as `"100MB"`. A log that reaches it is renamed to `PATH.1`,
+            in place of the one before, and a new one begins.
     """
 
     def __init__(
@@ -34,31 +47,38 @@ class Tracer(Handler):
         mask: Mask = True,
         content: bool = True,
         project: str | None = None,
+        max_size: int | str | None = None,
     ) -> None:
         self.path = absolute(path)
-        self._given: dict[str, Any] = {"mask": mask, "content": content, "project": project}
+        self._given: dict[str, Any] = {
+            "mask": mask,
+            "content": content,
+            "project": project,
+            "max_size": max_size,
+        }
         meta = origin() | ({"project": project} if project else {})
         writer()  # slow the first time, which should not be in a run
         super().__init__(recorder_at(self.path), Options(Masker(mask), content, meta))
+        self.recorder.add_tracer(self.options, None if max_size is None else bytes_in(max_size))
 
     def install(self) -> Self:
         """Trace every call in the process, in place of any tracer that was installed before."""
-        configure_hooks.installed.handler = self
+        context.installed = self
         return self
 
     def uninstall(self) -> None:
-        if configure_hooks.installed.handler is self:
-            configure_hooks.installed.handler = None
+        if context.installed is self:
+            context.installed = None
 
     def __enter__(self) -> Self:
-        configure_hooks.blocks.set((*configure_hooks.blocks.get(), self))
+        context.blocks.set((*context.blocks.get(), self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        entered = list(configure_hooks.blocks.get())
+        entered = list(context.blocks.get())
         if self in entered:  # a fixture or a generator may leave in another context
             del entered[~entered[::-1].index(self)]
-            configure_hooks.blocks.set(tuple(entered))
+            context.blocks.set(tuple(entered))
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # programs copy the configs and models that hold their callbacks
@@ -68,3 +88,7 @@ class Tracer(Handler):
 
     def __repr__(self) -> str:
         return f"Tracer({self.path!r})"
+
+
+context.launched = LaunchedTracer(Tracer).get
+hooks.connect()

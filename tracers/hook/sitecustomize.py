@@ -8,35 +8,16 @@ import os
 import sys
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
-from typing import Any
 
 _HERE = os.path.dirname(__file__)
 _TOLD = "TRACETUI_TOLD_MISSING"
 
 
-class _AfterImport:
-    """Registers the tracer as soon as LangChain has a place for it."""
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "langchain_core.tracers.context":
-            return None
-        spec: Any = PathFinder.find_spec(name, path, target)
-        if spec:
-            execute = spec.loader.exec_module
-
-            def execute_and_register(module: Any) -> None:
-                execute(module)
-                from tracetui.tracers.autoinstrument import launched
-
-                module.register_configure_hook(launched, inheritable=True)
-
-            spec.loader.exec_module = execute_and_register
-        return spec
-
-
 def _start_tracing() -> None:
     if find_spec("tracetui") and find_spec("tracetui.tracers"):
-        sys.meta_path.insert(0, _AfterImport())
+        from tracetui.tracers.import_hooks import when_imported
+
+        when_imported("langchain_core", lambda _: __import__("tracetui.tracers.tracer"))
         return
     # A launcher such as Poetry has a Python of its own, which has nothing to trace.
     is_the_command = os.environ.get("TRACETUI_PYTHON_PID") == str(os.getpid())

@@ -3,25 +3,25 @@
 Each method catches its own faults and says so once: LangChain would log one for every event.
 """
 
-from collections.abc import Sequence
+import sys
+import weakref
 from typing import Any
 from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage
-from langchain_core.outputs import LLMResult
-
-from tracetui.tracers.langchain import models, nodes, private_api, tools
-from tracetui.tracers.langchain.exceptions import fail
+from tracetui.tracers.langchain import chains, private_api, tools
 from tracetui.tracers.langchain.metadata import added_labels
-from tracetui.tracers.recorder.open_spans import OpenSpan, SpanRecorder, key_of
-from tracetui.tracers.recorder.options import Options
-from tracetui.tracers.recorder.run_writer import Fields
-from tracetui.tracers.recorder.token_stream import TokenStream
-from tracetui.tracers.serialize.messages import text_of
+from tracetui.tracers.langchain.model_call import ModelCall
+from tracetui.tracers.langchain.runs import Step, key_of, step_at, table_of
+from tracetui.tracers.recorder import context
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields, Options
+from tracetui.tracers.recorder.span_recorder import SpanRecorder
+from tracetui.tracers.signals import is_from_signal
 
 
-class Handler(BaseCallbackHandler):
+class Handler(context.BaseTracer):
+    """It gains `BaseCallbackHandler` as a base once the program has imported that."""
+
     run_inline = True  # or an async run would call us on a pool thread, late and out of context
 
     # LangChain reads one of these for each event, and its own are properties.
@@ -29,98 +29,43 @@ class Handler(BaseCallbackHandler):
     ignore_retry = ignore_custom_event = True
 
     def __init__(self, recorder: SpanRecorder, options: Options) -> None:
-        self.recorder = recorder
-        self.options = options
+        self.recorder, self.options = recorder, options
+        self._runs = table_of(recorder)
+
+    @property
+    def raise_error(self) -> bool:
+        """LangChain asks this when a callback has raised, and otherwise swallows the exception."""
+        error = sys.exception()
+        return error is not None and is_from_signal(error)
 
     def on_chain_start(self, serialized: Fields | None, inputs: Any, **event: Any) -> None:
         try:
             if not self._is_repeat(event):
-                self._start_chain(serialized, inputs, event, private_api.sender())
+                step = self._step("chain", serialized, event)
+                fields, payloads = chains.started(step, inputs, event, private_api.sender())
+                self._start(step, event, fields, payloads)
         except Exception as fault:
-            self.recorder.report(fault)
-
-    def _start_chain(
-        self, serialized: Fields | None, inputs: Any, event: Fields, frame: Any
-    ) -> None:
-        name = event.get("name")
-        parent = self.recorder.parent_for(key_of(event.get("parent_run_id")))
-        metadata = event.get("metadata") or {}
-        namespace = metadata.get("langgraph_checkpoint_ns")
-        if private_api.is_graph(frame):
-            name = self._name(serialized, name)
-            self._start(parent, name, "graph", event, {}, {"input": inputs}).frame = frame
-        elif (
-            parent and namespace != parent.namespace and name == metadata.get("langgraph_node", "")
-        ):
-            self._start_node(parent, name, inputs, event, frame)
-        elif parent and parent.visit is not None and private_api.is_router(frame):
-            if not name or name == "RunnableCallable":
-                name = private_api.router_name(frame)
-            self._start(parent, name, "router", event, {}, {"input": inputs})
-        else:  # a streamed chain starts with a placeholder, and gives its input at its end
-            given = inputs.get("input") if type(inputs) is dict and len(inputs) == 1 else None
-            payloads = {} if type(given) is str and not given else {"input": inputs}
-            self._start(parent, self._name(serialized, name), "chain", event, {}, payloads)
-
-    def _start_node(
-        self, graph: OpenSpan, name: str, state: Any, event: Fields, frame: Any
-    ) -> None:
-        metadata = event["metadata"]
-        namespace, step = metadata["langgraph_checkpoint_ns"], metadata.get("langgraph_step")
-        if graph.kind == "chain" and _is_step(event):
-            graph.kind = "graph"
-            graph.run.update(graph.id, {"kind": "graph"}, {})
-        attempts = graph.attempts
-        if attempts is None or graph.step != step:
-            attempts = graph.attempts = {}
-            graph.step = step
-        attempt = attempts[namespace] = attempts.get(namespace, 0) + 1
-        fields: Fields = {"step": step} if type(step) is int else {}
-        if attempt > 1:
-            fields["attempt"] = attempt
-        visit = private_api.visit(frame)
-        code = visit[0].code if visit else None
-        if visit and code:
-            fields["source"] = visit[0].source
-        kind = "chain" if name == "__start__" else "node"
-        span = self._start(graph, name, kind, event, fields, {"input": state})
-        span.namespace, span.visit, span.code = namespace, visit or (), code
+            self._report(fault, event.get("parent_run_id"))
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
         try:
-            if not (span := self._ending(run_id)):
-                return
-            fields: Fields = {}
-            if span.kind == "node":
-                fields, outputs = nodes.returned(outputs, span)
-            elif span.kind == "graph":
-                is_paused = span.frame and private_api.is_paused(span.frame)
-                if span.is_paused if is_paused is None else is_paused:
-                    fields["status"] = "interrupted"
-                if span.root and span.root.kind != "graph" and is_paused is not None:
-                    span.root.is_paused = is_paused
-            elif span.is_paused:
-                fields["status"] = "interrupted"
-            payloads = {"output": outputs}
-            if (inputs := event.get("inputs")) is not None:
-                payloads["input"] = inputs
-                if span.root is None:
-                    fields |= span.run.asked(inputs)
-            self.recorder.end(span, fields, payloads)
+            if step := self._ending(run_id):
+                step.end(*chains.ended(step, outputs, event.get("inputs")))
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, run_id)
 
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
         try:
-            if span := self._ending(run_id):
-                fail(self.recorder, span, error, event.get("inputs"))
+            if step := self._ending(run_id):
+                inputs = event.get("inputs")  # those of a streamed chain
+                context.fail(step, error, {}, {} if inputs is None else {"input": inputs})
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, run_id)
 
-    on_llm_error = on_tool_error = on_retriever_error = on_chain_error
+    on_tool_error = on_retriever_error = on_chain_error
 
     def on_chat_model_start(
-        self, serialized: Fields | None, messages: list[list[BaseMessage]], **event: Any
+        self, serialized: Fields | None, messages: list[list[Any]], **event: Any
     ) -> None:
         self._start_model(serialized, messages[0] if messages else [], event)
 
@@ -132,14 +77,11 @@ class Handler(BaseCallbackHandler):
             if self._is_repeat(event):
                 return
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
-            model = models.model_name(invocation, metadata) or private_api.model_id(
-                private_api.sender()
-            )
-            payloads = {"input": prompt, **models.request(invocation, metadata)}
-            fields = {"model": model} if model else {}
-            self._start_call(serialized, "model", event, fields, payloads).model = model
+            step = self._step("model", serialized, event)
+            step.model_call = call = ModelCall(prompt, invocation, metadata, private_api.sender())
+            self._start(step, event, dict(call.fields), call.payloads)
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, event.get("parent_run_id"))
 
     def on_llm_new_token(
         self,
@@ -152,121 +94,132 @@ class Handler(BaseCallbackHandler):
         **event: Any,
     ) -> None:
         try:
-            span = self.recorder.open.get(getattr(run_id, "int", None))  # `find`, without its calls
-            if (span is None or span.twin) and not (span := self.recorder.find(key_of(run_id))):
-                return
-            if span.copies > 1:
-                span.tokens_seen += 1
-                if span.tokens_seen % span.copies != 1:
-                    return
-            if span.stream is None:
-                span.stream = TokenStream(span.run, span.id)
-            span.stream.add(token if type(token) is str else text_of(token))
+            step = self._runs.open.get(getattr(run_id, "int", None))
+            if step is None or step.twin or step.copies > 1:  # rare, and this runs for each token
+                step = self._streaming(run_id)
+            if step and step.model_call:
+                for part, text in step.model_call.token(token, chunk):
+                    step.add_token(text, part)
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, run_id)
 
     def on_stream_event(self, event: Any, *, run_id: UUID, **more: Any) -> None:
         """What a model sends in place of tokens when its caller asked for protocol events."""
-        delta = event.get("delta") if isinstance(event, dict) else None
-        if isinstance(delta, dict):
-            self.on_llm_new_token([delta], run_id=run_id)
-
-    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **event: Any) -> None:
         try:
-            if span := self._ending(run_id):
-                fields, output = models.reply(response, span.model)
-                self.recorder.end(span, fields, {"output": output})
+            if (step := self._streaming(run_id)) and step.model_call:
+                for part, text in step.model_call.event(event):
+                    step.add_token(text, part)
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, run_id)
+
+    def on_llm_end(self, response: Any, *, run_id: UUID, **event: Any) -> None:
+        try:
+            if (step := self._ending(run_id)) and step.model_call:
+                fields, output = step.model_call.ended(response)
+                step.end(fields, {"output": output})
+        except Exception as fault:
+            self._report(fault, run_id)
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
+        try:
+            if (step := self._ending(run_id)) and step.model_call:
+                fields, output = step.model_call.failed(error, event.get("response"))
+                context.fail(step, error, fields, {} if output is None else {"output": output})
+        except Exception as fault:
+            self._report(fault, run_id)
 
     def on_tool_start(self, serialized: Fields | None, input_str: str, **event: Any) -> None:
         try:
-            if self._is_repeat(event):
-                return
-            fields: Fields = {}
-            if call_id := event.get("tool_call_id"):
-                fields["call_id"] = str(call_id)
-            arguments = event.get("inputs")
-            code, schema = private_api.tool_of(private_api.sender())
-            if code:
-                fields["source"] = private_api.source_of(code)
-            if ignored := tools.misnamed(arguments, schema):
-                fields["dropped"] = [self.options.masker.text(key) for key in ignored]
-            if arguments is None:
-                arguments = input_str
-            if serialized and "name" in serialized:  # a `run_name` is not what a model asks for
-                event["name"] = serialized["name"]
-            self._start_call(serialized, "tool", event, fields, {"input": arguments}).code = code
+            if not self._is_repeat(event):
+                step = self._step("tool", serialized, event)
+                if serialized and "name" in serialized:  # a model does not ask for a `run_name`
+                    step.name = str(serialized["name"])
+                fields, payloads = tools.started(step, input_str, event, private_api.sender())
+                self._start(step, event, fields, payloads)
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, event.get("parent_run_id"))
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **event: Any) -> None:
         try:
-            if span := self._ending(run_id):
-                fields, output = tools.result(output, span.run.options)
-                self.recorder.end(span, fields, {"output": output})
+            if step := self._ending(run_id):
+                step.end(*tools.ended(output, step.run.options))
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, run_id)
 
     def on_retriever_start(self, serialized: Fields | None, query: str, **event: Any) -> None:
         try:
             if not self._is_repeat(event):
-                self._start_call(serialized, "retriever", event, {}, {"input": query})
+                step = self._step("retriever", serialized, event)
+                self._start(step, event, {}, {"input": query})
         except Exception as fault:
-            self.recorder.report(fault)
+            self._report(fault, event.get("parent_run_id"))
 
-    def on_retriever_end(self, documents: Sequence[Any], *, run_id: UUID, **event: Any) -> None:
+    def on_retriever_end(self, documents: Any, *, run_id: UUID, **event: Any) -> None:
         self.on_chain_end(documents, run_id=run_id)
 
     def _is_repeat(self, event: Fields) -> bool:
         """Whether this start has come before, through another tracer of the same log."""
-        span = self.recorder.open.get(key_of(event["run_id"]))
-        while span and span.sent is not event.get("metadata"):
-            span = span.twin
-        if span:
-            span.copies += 1
-        return span is not None
+        step = self._runs.open.get(key_of(event["run_id"]))
+        while step and step.sent is not event.get("metadata"):
+            step = step.twin
+        if step:
+            step.copies += 1
+        return step is not None
 
-    def _ending(self, run_id: UUID) -> OpenSpan | None:
-        """The span that is to end now. One that started several times ends with the last."""
-        span = self.recorder.find(key_of(run_id))
-        if span is None:
+    def _streaming(self, run_id: UUID) -> Step | None:
+        """The step that is to take this token. One that started several times takes it once."""
+        step = self._runs.find(key_of(run_id))
+        if step is None or step.copies <= 1:
+            return step
+        step.tokens_seen += 1
+        return step if step.tokens_seen % step.copies == 1 else None
+
+    def _ending(self, run_id: UUID) -> Step | None:
+        """The step that is to end now. One that started several times ends with the last."""
+        step = self._runs.find(key_of(run_id))
+        if step is None:
             return None
-        span.copies -= 1
-        return span if span.copies == 0 else None
+        step.copies -= 1
+        return step if step.copies == 0 else None
 
-    def _start_call(
-        self, serialized: Fields | None, kind: str, event: Fields, fields: Fields, payloads: Fields
-    ) -> OpenSpan:
-        parent = self.recorder.parent_for(key_of(event.get("parent_run_id")))
-        name = self._name(serialized, event.get("name"))
-        return self._start(parent, name, kind, event, fields, payloads)
-
-    def _name(self, serialized: Fields | None, given: Any) -> str:
-        if not given and serialized:
-            given = serialized.get("name") or (serialized.get("id") or [None])[-1]
-        name = str(given or "Unnamed")
-        # A `run_name` may be made of a question or a URL. A short identifier is the code's own.
-        return name if len(name) < 19 and name.isidentifier() else self.options.masker.text(name)
-
-    def _start(
-        self,
-        parent: OpenSpan | None,
-        name: str,
-        kind: str,
-        event: Fields,
-        fields: Fields,
-        payloads: Fields,
-    ) -> OpenSpan:
-        metadata = event.get("metadata")
-        labels = added_labels(
-            metadata or {}, event.get("tags") or [], parent.labels if parent else {}
+    def _step(self, kind: str, serialized: Fields | None, event: Fields) -> Step:
+        name = event.get("name")
+        if not name and serialized:
+            name = serialized.get("name") or (serialized.get("id") or [None])[-1]
+        parent = self._parent(key_of(event.get("parent_run_id")))
+        above = step_at(parent)
+        return Step(
+            str(name or "Unnamed"),
+            kind,
+            parent,
+            is_claimable=True,
+            key=key_of(event["run_id"]),
+            sent=event.get("metadata"),
+            namespace=above.namespace if above else None,
         )
-        span = self.recorder.start(parent, self.options, name, kind, labels, fields, payloads)
-        self.recorder.register(span, event["run_id"], metadata)
-        return span
 
+    def _parent(self, key: Any) -> OpenSpan | None:
+        step = self._runs.find(key)
+        if step is None:  # a fresh list of callbacks, or another tracer's span, broke the link
+            key = context.framework.running()[0]
+            step = self._runs.find(key)
+        return context.innermost_span(self.recorder, key, step)
 
-def _is_step(event: Fields) -> bool:
-    """Whether a node is a graph's own: a task may be called from any chain."""
-    return any(str(tag).startswith("graph:step:") for tag in event.get("tags") or ())
+    def _start(self, step: Step, event: Fields, fields: Fields, payloads: Fields) -> None:
+        recorder, options = self.recorder, self.options
+        if recorder.has_mixed_options:
+            options = context.strictest(self, private_api.handlers())
+        inherited = step.parent.labels if step.parent else {}
+        labels = added_labels(step.sent or {}, event.get("tags") or [], inherited)
+        recorder.start(step, options, labels, fields, payloads)
+        self._runs.add(step)
+        if step.root is None and step.kind != "graph" and type(event["run_id"]) is UUID:
+            # A cancelled model, tool or retriever may send no end, but it lets go of its id.
+            step.id_watch = weakref.ref(event["run_id"], lambda _: self._abandon(step))
+
+    def _abandon(self, step: Step) -> None:
+        with self.recorder.guard(step):
+            step.end({"status": "cancelled"}, {})
+
+    def _report(self, fault: Exception, run_id: Any) -> None:
+        self.recorder.report(fault, self._runs.find(key_of(run_id)))

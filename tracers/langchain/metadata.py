@@ -1,7 +1,7 @@
 """The user's metadata and tags, picked out from the framework's."""
 
-from tracetui.tracers.recorder.run_writer import Fields
-from tracetui.tracers.serialize.snapshots import matches
+from tracetui.tracers.recorder.options import Fields
+from tracetui.tracers.serialize.snapshots import are_same
 
 _FRAMEWORK_KEYS = ("langgraph_", "ls_", "lc_", "checkpoint_id", "checkpoint_map", "_")
 _COMMON_KEYS = frozenset(
@@ -15,17 +15,7 @@ _ABSENT = object()
 
 def added_labels(metadata: Fields, tags: list[str], inherited: Fields) -> Fields:
     """What a span has beyond the labels that it `inherited`. Usually nothing."""
-    added: Fields = {}
-    for key in () if _COMMON_KEYS.issuperset(metadata) else metadata.keys() - _COMMON_KEYS:
-        value, known = metadata[key], inherited.get(key, _ABSENT)
-        if (
-            value is not known
-            and not str(key).startswith(_FRAMEWORK_KEYS)
-            and not matches(known, value)
-        ):
-            added[key] = value
-    if len(added) > 1:
-        added = {key: added[key] for key in metadata if key in added}
+    added = {} if _COMMON_KEYS.issuperset(metadata) else _added_metadata(metadata, inherited)
     for tag in tags:
         if type(tag) is str and not tag.startswith(_FRAMEWORK_TAGS):
             known = added.get("tags") or inherited.get("tags")
@@ -33,3 +23,13 @@ def added_labels(metadata: Fields, tags: list[str], inherited: Fields) -> Fields
             if tag not in known:
                 added["tags"] = [*known, tag]
     return added
+
+
+def _added_metadata(metadata: Fields, inherited: Fields) -> Fields:
+    added: Fields = {}
+    for key in metadata.keys() - _COMMON_KEYS:
+        value, known = metadata[key], inherited.get(key, _ABSENT)
+        is_old = value is known or str(key).startswith(_FRAMEWORK_KEYS) or are_same(known, value)
+        if not is_old:
+            added[key] = value
+    return {key: added[key] for key in metadata if key in added} if len(added) > 1 else added

@@ -1,100 +1,112 @@
 """What a node did: the update that it returned, the keys that it wrote, and where it went next."""
 
-import dataclasses
 from collections.abc import Collection, Iterable
-from typing import Any, TypeGuard
-
-from langgraph.constants import END
-from langgraph.types import Command, Send
-from pydantic import BaseModel
+from typing import Any
 
 from tracetui.tracers.langchain import private_api
-from tracetui.tracers.recorder.open_spans import OpenSpan
-from tracetui.tracers.recorder.run_writer import Fields
+from tracetui.tracers.langchain.private_api import END, Node
+from tracetui.tracers.langchain.runs import Step
+from tracetui.tracers.recorder.options import Fields
+from tracetui.tracers.serialize.converters import converter_for
+from tracetui.tracers.serialize.introspect import is_a
 
 
-def returned(output: Any, span: OpenSpan) -> tuple[Fields, Any]:
+def returned(output: Any, step: Step) -> tuple[Fields, Any]:
     """The fields of a node's end, and its update."""
-    update, goto = (output, None) if type(output) is dict else _unpack(output)
-    node, writes = span.visit or (None, None)
+    update, goto = (output, []) if type(output) is dict else _unpack(output)
+    node, writes = step.visit or (None, None)
     if node is None or writes is None:
-        return _declared(update, goto, None, span), update
+        return _declared(update, goto, None), update
     wrote, chosen = private_api.outcome(node, writes)
     fields: Fields = {}
     if node.has_keys:
         fields["wrote"] = wrote
-        # A subgraph returns all of its state, and its private keys are meant to stay behind.
-        if isinstance(update, dict):
-            if len(update) > len(wrote) and not node.is_subgraph:
-                fields |= _dropped(update, wrote, span)
-        elif update is not None and (keys := _keys_in(update)):
-            # An object's unset fields are not written either, and that loses nothing.
-            known = private_api.state_keys(span.parent.frame if span.parent else None)
-            fields |= _dropped(keys, known or keys, span)
-    if goto and END in goto and END not in chosen:
+        if dropped := _dropped(update, wrote, node, step):
+            fields["dropped"] = dropped
+    if END in goto and END not in chosen:
         chosen.append(END)
     if chosen:
         fields["next"] = chosen
     return fields, update
 
 
-def handed_off(
-    command: Command[Any], state_keys: Collection[str] | None, span: OpenSpan
-) -> tuple[Fields, Any]:
+def handed_off(command: Any, state_keys: Collection[str] | None) -> tuple[Fields, Any]:
     """The same for a node that a `Command` left for the graph that has `state_keys`."""
     update, goto = _unpack(command)
-    return _declared(update, goto, state_keys, span), update
+    return _declared(update, goto, state_keys), update
 
 
-def _declared(
-    update: Any, goto: list[str] | None, state_keys: Collection[str] | None, span: OpenSpan
-) -> Fields:
+def _declared(update: Any, goto: list[str], state_keys: Collection[str] | None) -> Fields:
+    """The fields that follow from what a node returned, where its writes cannot be seen."""
     fields: Fields = {"next": goto} if goto else {}
-    if isinstance(update, dict):
+    if issubclass(type(update), dict):
         known = update if state_keys is None else state_keys
-        fields["wrote"] = [key for key in update if isinstance(key, str) and key in known]
-        fields |= _dropped(update, known, span)
+        fields["wrote"] = [key for key in update if type(key) is str and key in known]
+        if dropped := _not_among(update, known):
+            fields["dropped"] = dropped
     return fields
 
 
-def _dropped(keys: Iterable[Any], kept: Collection[str], span: OpenSpan) -> Fields:
-    dropped = [str(key) for key in keys if key not in kept and key != "__interrupt__"]
-    return {"dropped": span.run.plain(dropped)} if dropped else {}
+def _dropped(update: Any, wrote: list[str], node: Node, step: Step) -> list[str]:
+    """The keys that a node returned and its state does not have."""
+    is_dict = issubclass(type(update), dict)
+    if update is None or (is_dict and len(update) <= len(wrote)):
+        return []
+    graph = step.parent.frame if type(step.parent) is Step else None
+    # A subgraph returns all of its state, and its private keys are meant to stay behind.
+    if node.hides_output or node.is_subgraph or private_api.calls_remote_graph(graph, step.name):
+        return []
+    keys = update if is_dict else _keys_in(update)
+    # Not `wrote`, which lacks an object's unset fields and the values that LangGraph manages.
+    return _not_among(keys, private_api.state_keys(graph) or (wrote if is_dict else keys))
+
+
+def _not_among(keys: Iterable[Any], kept: Collection[str]) -> list[str]:
+    return [str(key) for key in keys if key not in kept and key != "__interrupt__"]
 
 
 def _keys_in(update: Any) -> list[Any]:
     """The keys of an update that is an object, or several updates that could not be merged."""
-    if isinstance(update, BaseModel):
-        return [key for key in type(update).model_fields if vars(update).get(key) is not None]
-    if dataclasses.is_dataclass(update):
-        return [
-            f.name for f in dataclasses.fields(update) if getattr(update, f.name, None) is not None
-        ]
-    parts = update if type(update) is list else ()
-    return list({key: None for part in parts if isinstance(part, dict) for key in part})
+    kind: type = type(update)
+    if kind is list:
+        return list({key: None for part in update if type(part) is dict for key in part})
+    is_record = hasattr(kind, "__dataclass_fields__") or is_a(update, "pydantic.BaseModel")
+    fields = converter_for(kind)(update) if is_record else {}
+    return [key for key, value in fields.items() if value is not None]
 
 
-def _unpack(output: Any) -> tuple[Any, list[str] | None]:
+def _is_command(value: Any) -> bool:
+    return is_a(value, "langgraph.Command")
+
+
+def _unpack(output: Any) -> tuple[Any, list[str]]:
     """The update and the destinations in an output that may be a `Command`, or a list with some."""
-    parts = output if isinstance(output, list | tuple) else [output]
-    if not any(isinstance(part, Command) for part in parts):
-        return output, None
-    updates, goto = [], []
-    for part in parts:
-        if isinstance(part, Command):
-            targets = [part.goto] if isinstance(part.goto, str | Send) else part.goto
-            goto += [target.node if isinstance(target, Send) else target for target in targets]
-            part = part.update
-            if _are_pairs(part):
-                updates += [{key: value} for key, value in part]
-                continue
-        if part is not None:
-            updates.append(part)
-    return _merged(updates), [name for name in dict.fromkeys(goto) if isinstance(name, str)]
+    parts = output if type(output) in (list, tuple) else [output]
+    commands = list(filter(_is_command, parts))
+    if not commands:
+        return output, []
+    updates = [update for part in parts for update in _updates_in(part)]
+    goto = [name for command in commands for name in _destinations(command.goto)]
+    return _merged(updates), list(dict.fromkeys(goto))
 
 
-def _are_pairs(update: Any) -> TypeGuard[Iterable[tuple[str, Any]]]:
-    return isinstance(update, list | tuple) and all(
+def _updates_in(part: Any) -> list[Any]:
+    if _is_command(part):
+        part = part.update
+        if _are_pairs(part):
+            return [{key: value} for key, value in part]
+    return [] if part is None else [part]
+
+
+def _destinations(goto: Any) -> list[str]:
+    """`goto` is a name, a `Send`, or a sequence of them."""
+    targets = [goto] if isinstance(goto, str) or hasattr(goto, "node") else goto
+    names = [getattr(target, "node", target) for target in targets]
+    return [name for name in names if isinstance(name, str)]
+
+
+def _are_pairs(update: Any) -> bool:
+    return type(update) in (list, tuple) and all(
         type(pair) is tuple and len(pair) == 2 and type(pair[0]) is str for pair in update
     )
 
@@ -105,7 +117,7 @@ def _merged(updates: list[Any]) -> Any:
         return updates[0] if updates else None
     merged: Fields = {}
     for update in updates:
-        if not isinstance(update, dict):
+        if not issubclass(type(update), dict):
             return updates
         for key, value in update.items():
             if key not in merged:

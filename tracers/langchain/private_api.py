@@ -5,23 +5,23 @@ keys reached the state. The frames that sent the callback do. Every function her
 when they are not as expected, so that a change in LangGraph costs a label and never a run.
 """
 
-import contextlib
-import functools
-import inspect
+import re
 import sys
 import weakref
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType
 from typing import Any
 
-from langgraph.constants import END
-from langgraph.types import Send
+from tracetui.tracers.signals import reraise_if_from_signal
+from tracetui.tracers.source_code import code_of, source_of
 
+END = "__end__"
 _GRAPHS = {"Pregel.stream", "Pregel.astream"}
 _ROUTERS = {"BranchSpec._route", "BranchSpec._aroute"}
 _ROUTE = "branch:to:"
 _SENDS = "__pregel_tasks"
+_LANGGRAPHS_OWN = re.compile("/langgraph/(prebuilt|pregel)/")
 _NOT_STATE = ("__pregel", "__resume__", "__interrupt__", "__error", "__no_writes__", "join:")
 
 
@@ -36,6 +36,14 @@ def sender() -> FrameType | None:
         if is_manager:
             return frame
     return None
+
+
+def handlers() -> list[object]:
+    """All that are being given the current callback."""
+    frame: FrameType | None = sys._getframe()
+    while frame and "CallbackManager" not in frame.f_code.co_qualname:
+        frame = frame.f_back
+    return getattr(frame and frame.f_locals.get("self"), "handlers", [])
 
 
 def is_graph(frame: FrameType | None) -> bool:
@@ -69,6 +77,13 @@ def state_keys(graph: FrameType | None) -> Collection[str] | None:
     return graph and getattr(graph.f_locals.get("self"), "channels", None)
 
 
+def calls_remote_graph(graph: FrameType | None, node: str) -> bool:
+    """Whether a node is, or its function uses, a `RemoteGraph`, which sends no callbacks."""
+    nodes = getattr(graph and graph.f_locals.get("self"), "nodes", {})
+    subgraphs = getattr(nodes.get(node), "subgraphs", ())
+    return not all(hasattr(subgraph, "channels") for subgraph in subgraphs)
+
+
 def tool_of(frame: FrameType | None) -> tuple[CodeType | None, Any]:
     """The code of the tool that is starting, and the schema of its arguments."""
     if frame is None:
@@ -87,30 +102,8 @@ def _async_action(tool: Any) -> Any:
     return None if getattr(method, "__qualname__", "") == "BaseTool._arun" else method
 
 
-def model_id(frame: FrameType | None) -> str | None:
-    """For a model that does not report its name, as Hugging Face's do not."""
-    name = getattr(frame and frame.f_locals.get("self"), "__dict__", {}).get("model_id")
-    return name if isinstance(name, str) else None
-
-
-def code_of(function: Any) -> CodeType | None:
-    """The code behind decorators, partials and callable objects."""
-    if type(function) is FunctionType and not function.__dict__:
-        return function.__code__
-    with contextlib.suppress(Exception):
-        while isinstance(function := inspect.unwrap(function), functools.partial):
-            function = function.func
-        code = getattr(function, "__code__", None) or inspect.unwrap(function.__call__).__code__
-        return code if isinstance(code, CodeType) else None
-    return None
-
-
 def _code_run_by(runnable: Any) -> CodeType | None:
     return code_of(getattr(runnable, "func", None) or getattr(runnable, "afunc", None))
-
-
-def source_of(code: CodeType) -> str:
-    return f"{code.co_filename}:{code.co_firstlineno}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +115,8 @@ class Node:
     has_keys: bool
     """Whether it updates a state with keys, which a task or a bare value has not."""
     is_subgraph: bool
+    hides_output: bool
+    """Whether a `TracePolicy` shows tracers something else than what it returned."""
     may_end: bool
     """Whether its only way on is a router, which writes nothing when it chooses the end."""
     edges: list[str]
@@ -135,31 +130,39 @@ def visit(frame: FrameType | None) -> tuple[Node, Iterable[tuple[str, Any]] | No
     try:
         names = frame.f_locals  # type: ignore[union-attr]
         sequence, send = names["self"], names["config"]["configurable"]["__pregel_send"]
-        node = _nodes.get(sequence) or _nodes.setdefault(sequence, _describe(sequence.steps))
+        node = _nodes.get(sequence) or _nodes.setdefault(sequence, _describe(sequence))
         return node, getattr(send, "__self__", None)
-    except Exception:
+    except Exception as error:
+        reraise_if_from_signal(error)
         return None
 
 
-def _describe(steps: list[Any]) -> Node:
-    action = steps[0]
-    code = _code_run_by(action)
-    if code and any(
-        f"/{name}/" in code.co_filename for name in ("langgraph/prebuilt", "langgraph/pregel")
-    ):
+def _describe(sequence: Any) -> Node:
+    steps = sequence.steps
+    code = _code_run_by(steps[0])
+    if code and _LANGGRAPHS_OWN.search(code.co_filename):
         code = None
     entries = [entry for step in steps for entry in getattr(step, "writes", ())]
-    mappers = [getattr(getattr(entry, "mapper", None), "__name__", "") for entry in entries]
     channels = [getattr(entry, "channel", "") for entry in entries]
-    functions = [getattr(getattr(step, "func", None), "__qualname__", "") for step in steps]
     return Node(
         code=code,
         source=source_of(code) if code else None,
-        has_keys="_get_updates" in mappers,
-        is_subgraph=hasattr(action, "channels"),
-        may_end=not _ROUTERS.isdisjoint(functions) and not any(channels),
+        has_keys="_get_updates" in _names(entries, "mapper", "__name__"),
+        is_subgraph=hasattr(type(getattr(steps[0], "bound", steps[0])), "get_state_history"),
+        hides_output=_hides_output(getattr(sequence, "trace_policy", None)),
+        may_end=not (any(channels) or _ROUTERS.isdisjoint(_names(steps, "func", "__qualname__"))),
         edges=[name.removeprefix(_ROUTE) for name in channels if name.startswith(_ROUTE)],
     )
+
+
+def _names(holders: list[Any], function: str, name: str) -> list[str]:
+    return [getattr(getattr(holder, function, None), name, "") for holder in holders]
+
+
+def _hides_output(policy: Any) -> bool:
+    """`create_agent` gives each node a policy of its own, which by default changes nothing."""
+    process = getattr(policy, "process_outputs", None)
+    return process is not None and not getattr(process, "__module__", "").startswith("langchain.")
 
 
 def outcome(node: Node, writes: Iterable[tuple[str, Any]]) -> tuple[list[str], list[str]]:
@@ -168,13 +171,17 @@ def outcome(node: Node, writes: Iterable[tuple[str, Any]]) -> tuple[list[str], l
     for channel, value in writes:
         if channel.startswith(_ROUTE):
             chosen.append(channel[len(_ROUTE) :])
-        elif channel == _SENDS and isinstance(value, Send):
+        elif channel == _SENDS:
             chosen.append(value.node)
         elif channel not in wrote and not channel.startswith(_NOT_STATE):
             wrote.append(channel)
+    return wrote, _without_fixed_edges(chosen, node)
+
+
+def _without_fixed_edges(chosen: list[str], node: Node) -> list[str]:
     for edge in node.edges:
         if edge in chosen:
             chosen.remove(edge)
     if len(chosen) > 1:
-        chosen = list(dict.fromkeys(chosen))
-    return wrote, chosen or ([END] if node.may_end else [])
+        return list(dict.fromkeys(chosen))
+    return chosen or ([END] if node.may_end else [])

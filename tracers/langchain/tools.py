@@ -1,46 +1,67 @@
 """What a tool did: the arguments that it ignored, and its result."""
 
+from types import FrameType
 from typing import Any
 
-from langchain_core.messages import ToolMessage
-from langgraph.types import Command
+from tracetui.spans.genai.messages import text_of
+from tracetui.tracers.langchain import private_api
+from tracetui.tracers.langchain.runs import Step
+from tracetui.tracers.recorder.options import Fields, Options
+from tracetui.tracers.serialize.introspect import is_a
+from tracetui.tracers.source_code import source_of
 
-from tracetui.tracers.recorder.options import Options
-from tracetui.tracers.recorder.run_writer import Fields
-from tracetui.tracers.serialize.messages import text_of
+
+def started(
+    step: Step, input_text: str, event: Fields, sender: FrameType | None
+) -> tuple[Fields, Fields]:
+    """The fields and payloads of a call's start."""
+    fields: Fields = {}
+    if call_id := event.get("tool_call_id"):
+        fields["call_id"] = str(call_id)
+    step.code, schema = private_api.tool_of(sender)
+    if step.code:
+        fields["source"] = source_of(step.code)
+    arguments = event.get("inputs")
+    if ignored := _misnamed(arguments, schema):
+        fields["dropped"] = ignored
+    return fields, {"input": input_text if arguments is None else arguments}
 
 
-def misnamed(arguments: Any, schema: Any) -> list[str]:
+def _misnamed(arguments: Any, schema: Any) -> list[str]:
     """The arguments that a pydantic `schema` discards, if a default then stands in for one."""
     fields = getattr(schema, "__pydantic_fields__", None)
     if not fields or type(arguments) is not dict or arguments.keys() <= fields.keys():
         return []
-    may_take_any = (
+    uses_a_default = any(not fields[key].is_required() for key in fields.keys() - arguments.keys())
+    if not uses_a_default or _may_take_any(schema, fields):
+        return []
+    return [str(key) for key in arguments if key not in fields]
+
+
+def _may_take_any(schema: Any, fields: Fields) -> bool:
+    return bool(
         schema.model_config.get("extra", "ignore") != "ignore"
         or schema.__pydantic_decorators__.model_validators
         or any(field.validation_alias for field in fields.values())
         or "kwargs" in fields
     )
-    if may_take_any or all(key in arguments or fields[key].is_required() for key in fields):
-        return []
-    return [str(key) for key in arguments if key not in fields]
 
 
-def result(output: Any, options: Options) -> tuple[Fields, Any]:
-    """The fields of a call's end, and its output."""
-    message = _message_in(output) if type(output) is Command else output
-    if not isinstance(message, ToolMessage):
-        return {}, output
+def ended(output: Any, options: Options) -> tuple[Fields, Fields]:
+    """The fields and payloads of a call's end."""
+    message = _message_in(output) if is_a(output, "langgraph.Command") else output
+    if not is_a(message, "langchain_core.ToolMessage"):
+        return {}, {"output": output}
     content, artifact = message.content, message.artifact
     if message is output:
         output = content if artifact is None else {"content": content, "artifact": artifact}
     if message.status != "error":
-        return {}, output
-    said = text_of(content) if options.content else ""
-    return {"status": "error", "error": options.masker.text(said) or "ToolError"}, output
+        return {}, {"output": output}
+    said = options.masker.text(text_of(content)) if options.content else ""
+    return {"status": "error", "error": said or "ToolError"}, {"output": output}
 
 
-def _message_in(command: Command[Any]) -> Any:
+def _message_in(command: Any) -> Any:
     """A tool that updates the state gives its result as the update's last message."""
     messages = command.update.get("messages") if type(command.update) is dict else None
     return messages[-1] if type(messages) is list and messages else None

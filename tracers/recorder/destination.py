@@ -16,6 +16,7 @@ from collections.abc import Callable
 from functools import partial
 from time import monotonic
 
+from tracetui.tracers.recorder.watcher import watch
 from tracetui.tracers.signals import reraise_if_from_signal
 
 # Seconds. After a lost write each value is written anew, too dear to try for every event.
@@ -68,8 +69,13 @@ class Destination(ABC):
         """Write whole lines, so that no other writer splits them. Returns whether it could."""
 
     @abstractmethod
+    def _write_waiting(self, patience: float) -> bool:
+        """Returns whether nothing waits any more."""
+
     def flush(self, patience: float = 0.0) -> None:
-        """Try to write what is waiting, for as long as some goes within `patience` seconds."""
+        with self.lock:
+            if self._write_waiting(patience):
+                _behind.discard(self)
 
     def before_run(self) -> None:  # noqa: B027 (a pipe has nothing to do)
         """Called before a run's first line."""
@@ -79,6 +85,12 @@ class Destination(ABC):
         self._room_to_defer -= len(line)
         if self._room_to_defer >= 0:
             self._deferred += line
+            self._watch()
+
+    def _watch(self) -> None:
+        """Something waits to be written, which must not go with the last tracer of this log."""
+        _behind.add(self)
+        watch(self)
 
     def _recovered(self) -> None:
         self._deferred, self._room_to_defer = b"", _MOST_DEFERRED
@@ -125,5 +137,6 @@ def _after_fork() -> None:
 
 
 _warned_of: set[str] = set()
+_behind: set[Destination] = set()
 _all: weakref.WeakSet[Destination] = weakref.WeakSet()
 os.register_at_fork(after_in_child=_after_fork)

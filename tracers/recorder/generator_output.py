@@ -1,42 +1,52 @@
-"""The items of a `@traced` generator, which become its output."""
+"""The items of a traced generator, which become its output."""
 
+from collections import defaultdict
 from typing import Any
 
-from langchain_core.messages import BaseMessageChunk
-
-from tracetui.tracers.recorder.run_writer import RunWriter
-from tracetui.tracers.serialize.messages import text_of
+from tracetui.spans.genai.messages import text_of
+from tracetui.tracers.recorder.call import Call
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields
+from tracetui.tracers.serialize.introspect import is_a
 
 _KEPT = 10_000
 
 
-class Yields:
-    def __init__(self, run: RunWriter) -> None:
-        self._run = run
-        self._items: list[Any] = []
+class GeneratorOutput:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._items: defaultdict[OpenSpan, list[Any]] = defaultdict(list)
         self._texts: list[str] = []
         self._cut: list[str] = []
 
     def add(self, item: Any) -> None:
         """Note an item as it is now: the consumer may change it."""
-        if len(self._items) == _KEPT:
+
+        def note(span: OpenSpan) -> None:
+            if span.run.options.content:
+                self._items[span].append(span.run.plain(item))
+
+        if len(self._texts) == _KEPT:
             self._cut = ["[cut: more items followed]"]
-        elif self._run.options.content:
-            self._items.append(self._run.plain(item))
+        elif self._call:
+            self._call.each(note)
             self._texts.append(_text_in(item))
 
-    def output(self) -> list[Any]:
+    def end(self) -> None:
+        self._call.end(self._payloads)
+
+    def _payloads(self, span: OpenSpan) -> Fields:
         """The items, or their text in one piece if something to mask lies across them."""
-        masker, whole = self._run.options.masker, "".join(self._texts)
+        masker, whole = span.run.options.masker, "".join(self._texts)
         is_split = masker.may_change(whole) and (
             masker.text(whole) != "".join(map(masker.text, self._texts))
         )
-        return ([whole] if is_split else self._items) + self._cut
+        return {"output": ([whole] if is_split else self._items[span]) + self._cut}
 
 
 def _text_in(item: Any) -> str:
     if type(item) is bytes:
         return item.decode(errors="replace")
-    if issubclass(type(item), BaseMessageChunk):
+    if is_a(item, "langchain_core.BaseMessageChunk"):
         return text_of(item.content)
     return item if type(item) is str else ""

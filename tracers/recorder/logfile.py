@@ -62,10 +62,10 @@ class LogFile(Destination):
             return False
         return True
 
-    def flush(self, patience: float = 0.0) -> None:
+    def _write_waiting(self, patience: float) -> bool:
         """Deferred lines may go below the floor: they are few, and they show what was lost."""
         if not self._deferred:
-            return
+            return True
         try:
             if not self._is_at_path():
                 self._open()
@@ -74,6 +74,7 @@ class LogFile(Destination):
                 self._deferred = b""
         except OSError as error:
             self._failed(error)
+        return not self._deferred
 
     def before_run(self) -> None:
         """Rotate a file that is nearly full now, so as not to cut the run in two."""

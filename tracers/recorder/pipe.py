@@ -31,9 +31,11 @@ class LogPipe(Destination):
             return False
         self._enqueue(lines)
         self._send(0.0 if is_behind else _WAIT)
+        if self._queue:
+            self._watch()
         return generation == self.generation
 
-    def flush(self, patience: float = 0.0) -> None:
+    def _write_waiting(self, patience: float) -> bool:
         if self._deferred and self._queued <= _MOST_QUEUED:
             self._enqueue(b"")
         before = None
@@ -42,6 +44,7 @@ class LogPipe(Destination):
             self._send(patience)
         if self._queue and patience:
             self.warn("nothing reads it")
+        return not (self._queue or self._deferred)
 
     def reset_in_child(self) -> None:
         super().reset_in_child()

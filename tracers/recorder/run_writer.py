@@ -18,10 +18,11 @@ from tracetui.tracers.serialize.dedup import DedupSerializer
 from tracetui.tracers.serialize.to_json import Serializer
 
 _VERSION: Fields = {"v": FORMAT_VERSION}
+_NAMING = frozenset(["model", "wrote", "dropped", "next"])
 
 
 class RunWriter:
-    """In each event, `fields` are plain and masked already, and `payloads` may be anything."""
+    """In each event, `fields` are plain, and masked but for names. `payloads` may be anything."""
 
     def __init__(self, log: Destination, options: Options) -> None:
         self.trace = new_trace_id()
@@ -48,11 +49,12 @@ class RunWriter:
             "trace": self.trace,
             "id": span,
             "parent": parent,
-            "name": name,
+            "name": self._name(name),
             "kind": kind,
             "start": self.now(),
             **fields,
         }
+        self._mask_names(event, fields)
         # These follow the last event closely, and repeat a state that later spans have too.
         in_passing = parent is not None and (kind == "node" or kind == "router")
         with self.log.lock:
@@ -68,10 +70,11 @@ class RunWriter:
         with self.log.lock:
             now = self.now()
             event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
+            self._mask_names(event, fields)
             self._write(_VERSION | event if span is self._root else event, payloads)
-            self._open.spans.pop(span, None)
-            self._ended += 1
-            self._last_end = now
+            if self._open.spans.pop(span, None):
+                self._ended += 1
+                self._last_end = now
 
     def update(self, span: str, fields: Fields, payloads: Fields) -> None:
         event = {"event": "update", "trace": self.trace, "id": span, **fields}
@@ -144,6 +147,17 @@ class RunWriter:
         if is_written:
             return line
         return self._lose({key: event[key] for key in event if key not in payloads})
+
+    def _mask_names(self, event: Fields, fields: Fields) -> None:
+        for field in _NAMING.intersection(fields):
+            names = fields[field]
+            event[field] = (
+                list(map(self._name, names)) if type(names) is list else self._name(names)
+            )
+
+    def _name(self, name: str) -> str:
+        """A name may be made of a question or a URL. A short identifier is the code's own."""
+        return name if len(name) < 19 and name.isidentifier() else self.options.masker.text(name)
 
     def _serialize(self, event: Fields, payloads: Fields) -> None:
         # A signal handler or a finalizer may record a span in the middle of this one.

@@ -4,6 +4,7 @@ from time import monotonic
 
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder.run_writer import RunWriter
+from tracetui.tracers.recorder.watcher import watch
 
 _INTERVAL = 0.1
 _SIGN_OF_LIFE = 1.0
@@ -39,7 +40,16 @@ class _Part:
 
 
 class TokenStream:
-    __slots__ = ("_due", "_has_text", "_parts", "_run", "_span", "_tries", "_written_at")
+    __slots__ = (
+        "__weakref__",
+        "_due",
+        "_has_text",
+        "_parts",
+        "_run",
+        "_span",
+        "_tries",
+        "_written_at",
+    )
 
     def __init__(self, run: RunWriter, span: str) -> None:
         self._run, self._span = run, span
@@ -48,13 +58,14 @@ class TokenStream:
         self._written_at: float | None = None
         self._has_text = False
         self._tries = 0
+        watch(self)
 
     def add(self, text: str, part: str | None = None) -> None:
         (self._parts.get(part) or self._parts.setdefault(part, _Part())).pieces.append(text)
         if monotonic() >= self._due:
             self.flush()
 
-    def flush(self) -> None:
+    def flush(self, patience: float = 0.0) -> None:
         """Write what has arrived since the last time."""
         run = self._run
         with run.log.lock:

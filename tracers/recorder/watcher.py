@@ -2,6 +2,7 @@
 
 import _thread
 import atexit
+import contextlib
 import os
 import signal
 import time
@@ -9,14 +10,12 @@ import weakref
 from typing import Protocol
 
 _INTERVAL = 1.0
+_PATIENCE_AT_EXIT = 2.0
 
 
 class Watched(Protocol):
-    def tick(self) -> None:
-        """Called once a second, on the watcher's thread."""
-
-    def finish(self) -> None:
-        """Called when the process exits."""
+    def flush(self, patience: float = 0.0) -> None:
+        """Write what is waiting, for as long as some of it goes within `patience` seconds."""
 
 
 class _Watcher:
@@ -34,7 +33,7 @@ class _Watcher:
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are the program's
         try:
             while not self._stop.acquire(timeout=_INTERVAL):
-                _tick()
+                _flush(0.0)
         finally:
             self._stopped.release()
 
@@ -47,31 +46,22 @@ class _Watcher:
 
 
 def watch(watched: Watched) -> None:
-    """Have `watched` ticked for as long as it lives."""
+    """Have `watched` flushed once a second for as long as it lives, and at exit."""
     _watched[id(watched)] = watched
     _start()
 
 
-def _alive() -> list[Watched]:
-    return [each for ref in _watched.valuerefs() if (each := ref()) is not None]
-
-
-def _tick() -> None:
-    for watched in _alive():
-        watched.tick()
-
-
-def _finish() -> None:
-    for watched in _alive():
-        watched.finish()
+def _flush(patience: float) -> None:
+    for ref in reversed(_watched.valuerefs()):  # a stream before the log that it writes to
+        if (watched := ref()) is not None:
+            with contextlib.suppress(Exception):  # no thread's traceback may reach the program
+                watched.flush(patience)
 
 
 def _start() -> None:
     if _watched and not _running:
-        try:
+        with contextlib.suppress(RuntimeError):  # too many threads, or Python is shutting down
             _running.append(_Watcher())
-        except RuntimeError:  # no more threads can start, or the interpreter is shutting down
-            return
 
 
 def _stop() -> None:
@@ -82,5 +72,5 @@ def _stop() -> None:
 
 _watched: weakref.WeakValueDictionary[int, Watched] = weakref.WeakValueDictionary()
 _running: list[_Watcher] = []
-os.register_at_fork(before=_stop, after_in_parent=_start, after_in_child=_running.clear)
-atexit.register(_finish)
+os.register_at_fork(before=_stop, after_in_parent=_start, after_in_child=_watched.clear)
+atexit.register(_flush, _PATIENCE_AT_EXIT)

@@ -141,7 +141,7 @@ async def test_what_a_cancelled_task_leaves_open_is_cancelled(path, tracing, in_
     await asyncio.sleep(0)
     gc.collect()
     assert {(span.status, span.error) for span in only_run(path).spans} == {("cancelled", None)}
-    assert not tracing["callbacks"][0].recorder.open
+    assert not tracing["callbacks"][0]._runs.open
 
 
 async def test_a_node_that_times_out_shows_where_it_hung(path, tracing):

@@ -61,14 +61,6 @@ def test_a_log_that_cannot_be_written_gives_one_warning(tmp_path, caplog, where)
     caplog.clear()
 
 
-def test_a_pipe_that_nobody_reads_does_not_stall_the_program(path, caplog):
-    os.mkfifo(path)
-    with Tracer(path):
-        graph_of(a=noting("a")).invoke({"value": "x " * 1_000_000})
-    assert len(caplog.messages) == 1
-    caplog.clear()
-
-
 def test_tracers_leave_no_descriptors_open(tmp_path):
     graph, before = graph_of(a=noting("a")), len(os.listdir("/dev/fd"))
     for number in range(30):

@@ -1,0 +1,91 @@
+"""What a chain really is: LangChain reports graphs, nodes and routers all as chains."""
+
+from types import FrameType
+from typing import Any
+
+from tracetui.tracers.langchain import nodes, private_api
+from tracetui.tracers.langchain.runs import Step, step_at
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields
+
+
+def started(
+    step: Step, inputs: Any, event: Fields, sender: FrameType | None
+) -> tuple[Fields, Fields]:
+    """Give `step` its true kind, and return the fields and payloads of its start."""
+    parent, metadata = step.parent, step.sent or {}
+    if private_api.is_graph(sender):
+        step.kind, step.frame = "graph", sender
+    elif parent and _is_new_visit(step, metadata):
+        return _node_started(step, parent, event, sender), {"input": inputs}
+    elif type(parent) is Step and parent.visit is not None and private_api.is_router(sender):
+        step.kind = "router"
+        if event.get("name") in (None, "", "RunnableCallable"):
+            step.name = private_api.router_name(sender)
+    elif _is_placeholder(inputs):
+        return {}, {}
+    return {}, {"input": inputs}
+
+
+def _is_new_visit(step: Step, metadata: Fields) -> bool:
+    is_elsewhere = metadata.get("langgraph_checkpoint_ns") != step.namespace
+    return is_elsewhere and step.name == metadata.get("langgraph_node")
+
+
+def _is_placeholder(inputs: Any) -> bool:
+    """A streamed chain starts with this, and gives its input at its end."""
+    given = inputs.get("input") if type(inputs) is dict and len(inputs) == 1 else None
+    return type(given) is str and not given
+
+
+def _node_started(node: Step, graph: OpenSpan, event: Fields, sender: FrameType | None) -> Fields:
+    if graph.kind == "chain" and _is_superstep(event):
+        graph.kind = "graph"
+        graph.run.update(graph.id, {"kind": "graph"}, {})
+    node.kind = "chain" if node.name == "__start__" else "node"
+    node.namespace = namespace = node.sent["langgraph_checkpoint_ns"]
+    superstep = node.sent.get("langgraph_step")
+    fields: Fields = {"step": superstep} if type(superstep) is int else {}
+    if (above := step_at(graph)) and (attempt := _count_attempt(above, superstep, namespace)) > 1:
+        fields["attempt"] = attempt
+    node.visit = visit = private_api.visit(sender) or ()
+    if visit and visit[0].code:
+        node.code, fields["source"] = visit[0].code, visit[0].source
+    return fields
+
+
+def _is_superstep(event: Fields) -> bool:
+    """Whether a node is a graph's own: a task may be called from any chain."""
+    return any(str(tag).startswith("graph:step:") for tag in event.get("tags") or ())
+
+
+def _count_attempt(graph: Step, superstep: Any, namespace: str) -> int:
+    attempts = graph.attempts
+    if attempts is None or graph.superstep != superstep:
+        attempts = graph.attempts = {}
+        graph.superstep = superstep
+    attempt = attempts[namespace] = attempts.get(namespace, 0) + 1
+    return attempt
+
+
+def ended(step: Step, output: Any, inputs: Any) -> tuple[Fields, Fields]:
+    """The fields and payloads of a chain's end. Only a streamed chain has `inputs`."""
+    fields: Fields = {}
+    if step.kind == "node":
+        fields, output = nodes.returned(output, step)
+    elif _has_paused(step):
+        fields["status"] = "interrupted"
+    if inputs is None:
+        return fields, {"output": output}
+    if step.root is None:
+        fields |= step.run.asked(inputs)
+    return fields, {"output": output, "input": inputs}
+
+
+def _has_paused(step: Step) -> bool:
+    is_paused = private_api.is_paused(step.frame) if step.frame else None
+    if is_paused is None:
+        return step.is_paused
+    if step.root and step.root.kind != "graph":  # a function around it goes by its last graph
+        step.root.is_paused = is_paused
+    return is_paused

@@ -1,0 +1,92 @@
+"""A span that has started and not yet ended."""
+
+from types import CodeType
+
+from msgspec import Struct
+
+from tracetui.tracers.recorder import errors
+from tracetui.tracers.recorder.options import Fields
+from tracetui.tracers.recorder.run_writer import RunWriter
+from tracetui.tracers.recorder.token_stream import TokenStream
+from tracetui.tracers.signals import is_from_signal
+
+NO_LABELS: Fields = {}
+_ERRORS_KEPT = 1000
+
+
+class OpenSpan(Struct, eq=False):
+    """`SpanRecorder.start` fills it in. A framework's adapter may add what it must remember."""
+
+    name: str
+    kind: str
+    parent: "OpenSpan | None"
+    run: RunWriter = None  # type: ignore[assignment]
+    id: str = ""
+    root: "OpenSpan | None" = None
+    """None on the root itself."""
+    labels: Fields = NO_LABELS
+    """The user's metadata and tags, with those of its ancestors."""
+    is_open: bool = True
+    stream: TokenStream | None = None
+    child_errors: tuple[int, ...] = ()
+    code: CodeType | None = None
+    is_claimable: bool = False
+    """Whether it is a framework's span for a function, which `@traced` must not record again."""
+
+    open_below: "dict[str, OpenSpan] | None" = None
+    """On a root: the other spans of its run that are open."""
+    is_paused: bool = False
+    """On a root: whether a step in it has paused, and no graph has run to its end since."""
+
+    @property
+    def is_live(self) -> bool:
+        """Whether spans may still start under it: work that it left behind joins its open run."""
+        return self.is_open or (self.root is not None and self.root.is_open)
+
+    def add_token(self, text: str, part: str | None = None) -> None:
+        if self.stream is None:
+            self.stream = TokenStream(self.run, self.id)
+        self.stream.add(text, part)
+
+    def end(self, fields: Fields, payloads: Fields) -> None:
+        self.is_open = False
+        try:
+            if self.stream:
+                self.stream.close()
+            if "meta" in fields:
+                fields["meta"] = self.run.plain(fields["meta"])
+            self.run.end(self.id, fields, payloads)
+        except BaseException as error:
+            if is_from_signal(error) or not isinstance(error, Exception):  # so the step has failed
+                fields = self.failure(error)
+            self.run.end(self.id, fields, {})
+            raise
+        finally:
+            self.stream = None
+            self.release()
+            if self.root is None or not self.root.is_open:
+                self._release_run()
+
+    def failure(self, error: BaseException) -> Fields:
+        """The fields of its end, if `error` left it. Only the first span gets the traceback."""
+        options, fields = self.run.options, {"status": errors.status_of(error)}
+        summary = errors.summary(error, options.content)
+        mark = hash((id(error), summary))  # holding the exception would keep its frames alive
+        if self.parent:
+            self.parent.child_errors = (*self.parent.child_errors[-_ERRORS_KEPT:], mark)
+        if fields["status"] == "error":
+            fields["error"] = options.masker.text(summary)
+        if mark not in self.child_errors and not isinstance(error, GeneratorExit):
+            fields["traceback"] = options.masker.text(errors.stack(error, options.content))
+        return fields
+
+    def release(self) -> None:
+        """Let go of the program's objects, as it or its run has ended."""
+        self.labels = NO_LABELS
+        if self.root and self.root.open_below:
+            self.root.open_below.pop(self.id, None)
+
+    def _release_run(self) -> None:
+        for span in list((self.open_below or {}).values()):
+            span.release()
+        self.run.release()

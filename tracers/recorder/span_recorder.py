@@ -1,0 +1,86 @@
+"""The recorder of one log, through which every source of spans writes."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tracetui.tracers.recorder.destination import Destination, resolved
+from tracetui.tracers.recorder.logfile import LogFile
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields, Options
+from tracetui.tracers.recorder.pipe import LogPipe
+from tracetui.tracers.recorder.run_writer import RunWriter
+from tracetui.tracers.signals import reraise_if_from_signal
+
+
+def destination_at(path: str) -> Destination:
+    is_stream = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return LogPipe(path) if is_stream else LogFile(path)
+
+
+class SpanRecorder:
+    def __init__(self, path: str) -> None:
+        self.log = destination_at(path)
+        self.has_mixed_options = False
+        """Whether its tracers differ in what they withhold."""
+        self._first_options: Options | None = None
+
+    def add_tracer(self, options: Options, max_size: int | None) -> None:
+        first = self._first_options = self._first_options or options
+        self.has_mixed_options |= not (first.covers(options) and options.covers(first))
+        if max_size is not None:
+            self.log.max_size = min(self.log.max_size, max_size)
+
+    def start(
+        self, span: OpenSpan, options: Options, labels: Fields, fields: Fields, payloads: Fields
+    ) -> None:
+        """Start `span`, and a run if it has no parent. `labels` add to those of its parent."""
+        parent = span.parent
+        if parent is None:
+            self._start_run(span, options, labels, fields, payloads)
+            return
+        run = span.run = parent.run
+        root = span.root = parent.root or parent
+        if self.has_mixed_options:
+            run.restrict(options)
+        span.labels = parent.labels
+        if labels:
+            span.labels = parent.labels | labels
+            fields["meta"] = run.plain(labels)
+        span.id = run.start(parent.id, span.name, span.kind, fields, payloads)
+        if root.is_open and root.open_below is not None:
+            root.open_below[span.id] = span
+
+    def _start_run(
+        self, root: OpenSpan, options: Options, labels: Fields, fields: Fields, payloads: Fields
+    ) -> None:
+        run = root.run = RunWriter(self.log, options)
+        root.labels, root.open_below = labels, {}
+        fields["meta"] = options.meta | run.plain(labels) if labels else options.meta
+        fields |= run.asked(payloads.get("input"))
+        root.id = run.start(None, root.name, root.kind, fields, payloads)
+
+    def report(self, fault: Exception, span: OpenSpan | None = None) -> None:
+        """Take a fault of the tracer's own, which must not reach the program."""
+        reraise_if_from_signal(fault)
+        self.log.warn(f"an event was lost to {type(fault).__name__}")
+        if span is not None:
+            span.run.note_lost_event()
+
+    @contextmanager
+    def guard(self, span: OpenSpan | None = None) -> Iterator[None]:
+        """Report a fault in the block, as an event that the run of `span` has lost."""
+        try:
+            yield
+        except Exception as fault:
+            self.report(fault, span)
+
+
+_recorders: weakref.WeakValueDictionary[str, SpanRecorder] = weakref.WeakValueDictionary()
+
+
+def recorder_at(path: str) -> SpanRecorder:
+    """The one recorder that all of this process's tracers of a log share."""
+    key = resolved(path)
+    return _recorders.get(key) or _recorders.setdefault(key, SpanRecorder(path))
