@@ -41,26 +41,23 @@ def _rows(rows: Outline, columns: int) -> Iterator[str]:
         end, text = run.end_of(span), fit(text, label_cells)
         spent = f"{units.count(tokens[span.id].total)} tok" if span.id in tokens else ""
         cell, glyphs = bar(span.start, end, window, bar_cells)
-        figures = f" {spent:>9} {units.duration(end - span.start):>6} "
+        figures = f" {spent:>9}{units.elapsed(run, span):>7} "
         yield text + " " * (label_cells - width(text)) + figures + " " * cell + glyphs
         if span.error and span in origins:
             yield fit(" " * (len(_lead(span, depth)) + 2) + span.error, columns)
 
 
 def _totals(rows: Outline, summary: Summary) -> Iterator[str]:
-    run, window = rows.run, rows.window
-    total = f"total {units.duration(window.end - window.start)}"
+    run = rows.run
     hidden = f" ({rows.hidden:,} hidden; --helpers shows them)" if rows.hidden else ""
     tokens = f", {units.plural(summary.usage.total, 'token')}" if summary.usage else ""
-    yield f"{total}, {units.plural(summary.spans, 'span')}{hidden}{tokens}"
-    if slowest := _slowest(run):
-        took = run.end_of(slowest) - slowest.start
+    yield f"total {units.run_elapsed(run)}, {units.plural(summary.spans, 'span')}{hidden}{tokens}"
+    if (slowest := _slowest(run)) and (took := run.duration_of(slowest)) is not None:
         what = "node" if slowest.kind == "node" else "span"
-        share = f"{took / window.length:.0%} of the run"
-        yield f"slowest {what}: {fit(slowest.name, 48)}, {units.duration(took)}, {share}"
+        share = f"{took / max(1, run.elapsed):.0%} of the run"
+        yield f"slowest {what}: {fit(slowest.name, 48)}, {units.elapsed(run, slowest)}, {share}"
     for span in innermost(run, lambda span: span.status == "running")[:_MOST_RUNNING]:
-        so_far = units.duration(run.end_of(span) - span.start)
-        yield f"running now: {span.kind} {label(span)}, for {so_far}"
+        yield f"running now: {span.kind} {label(span)}, for {units.elapsed(run, span)}"
 
 
 def _lead(span: Span, depth: int) -> str:

@@ -12,7 +12,7 @@ from tracetui.spans.analysis.tool_calls.match import match_requests
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest, requests_in, resumed_requests
 from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.genai.tool_schemas import read_tools
-from tracetui.spans.genai.types import Message
+from tracetui.spans.genai.types import Message, ToolSchema
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Usage
@@ -49,8 +49,7 @@ class RunContext(SpanIndex):
     def offered(self, model: Span) -> dict[str, Any]:
         """By name, the schemas of the tools that a model was given; empty if they are not known."""
         if (key := bytes(model.raw_tools)) not in self._offered:
-            schemas = {tool.name: tool.parameters for tool in read_tools(model.tools)}
-            self._offered[key] = {} if "" in schemas else schemas
+            self._offered[key] = _schemas_by_name(read_tools(model.tools))
         return self._offered[key]
 
     def calls_in(self, node: Span) -> list[Span]:
@@ -71,3 +70,10 @@ class RunContext(SpanIndex):
     @cached_property
     def _usage(self) -> dict[str, Usage]:
         return usage_by_span(self.run)
+
+
+def _schemas_by_name(tools: list[ToolSchema]) -> dict[str, Any]:
+    schemas: dict[str, Any] = {}
+    for tool in tools:  # two namespaces may each have a tool of one name
+        schemas[tool.name] = {} if tool.name in schemas else tool.parameters
+    return {} if "" in schemas else schemas

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
@@ -9,14 +10,19 @@ from tracetui.spans.model.span import Span
 _SLACK = 0.02
 
 
-def critical_path(run: Run) -> list[Span]:
-    """Parents before children, in order of time. Under each: its last child, and what led to it."""
-    path, pending = [], _waited_for(run, run.roots)
+def critical_path(run: Run) -> dict[Span, int]:
+    """Each span with the time that the run waited for it alone, callers first, in order of time.
+
+    Under each span are its last callee, and what led to that.
+    """
+    path, pending = {}, _waited_for(run, run.roots)
     while pending:
         span = pending.pop()
-        path.append(span)
-        if span.children:
-            pending += _waited_for(run, span.children)
+        own = run.end_of(span) - span.start
+        for callee in _waited_for(run, callees(run, span)):
+            own -= run.end_of(callee) - callee.start
+            pending.append(callee)
+        path[span] = max(0, own)
     return path
 
 

@@ -2,7 +2,8 @@
 
 import time
 
-from tracetui.spans.model.span import Status
+from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import Span, Status
 
 STATUS_GLYPHS: dict[Status, str] = {
     "running": "●",
@@ -28,6 +29,22 @@ def duration(micros: float) -> str:
         return f"{micros / 1e6:.{2 if micros < 9_995_000 else 1}f}s"
     minutes, seconds = divmod(round(micros / 1e6), 60)
     return f"{minutes}m{seconds:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def elapsed(run: Run, span: Span) -> str:
+    """A span's time. If it stopped with no end: `≥4.06s`, or `?` where no later line tells."""
+    return _time_taken(run.duration_of(span), span.end is None and span.status != "running")
+
+
+def run_elapsed(run: Run) -> str:
+    """As `elapsed`, of a whole run."""
+    return _time_taken(run.elapsed, run.end is None and run.status != "running")
+
+
+def _time_taken(micros: int | None, is_cut_short: bool) -> str:
+    if not is_cut_short:
+        return duration(micros or 0)
+    return f"≥{duration(micros)}" if micros else "?"
 
 
 def count(number: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from tracetui.spans.analysis.stray_usage import calls_without_usage, stray_tokens
 from tracetui.spans.display import units
 from tracetui.spans.findings.finding import Finding, Level
 from tracetui.spans.genai.pricing import run_cost
@@ -44,25 +45,27 @@ def _model_calls(run: Run, limit: float) -> Iterator[_Verdict]:
 
 
 def _tokens(run: Run, limit: float) -> Iterator[_Verdict]:
-    calls = run.calls
-    if calls.usage and calls.usage.total > limit:
-        yield _over(f"used {calls.usage.total:,} tokens", f"{limit:,.0f}")
-    elif (uncounted := sum(call.status == "ok" for call in calls.models) - len(calls.billed)) > 0:
-        yield _unsure("token", uncounted, "token counts")
+    used = (run.usage.total if run.usage else 0) + stray_tokens(run)
+    if used > limit:
+        yield _over(f"used {used:,} tokens", f"{limit:,.0f}")
+    elif uncounted := calls_without_usage(run):
+        yield _unsure("token", f"{units.plural(len(uncounted), 'model call')} had no token counts")
 
 
 def _cost(run: Run, limit: float) -> Iterator[_Verdict]:
     cost = run_cost(run)
+    broke_off = [c for c in calls_without_usage(run) if c.status == "error" and c.cost is None]
     if cost.dollars > limit:
         yield _over(f"cost {cost}", f"${limit:f}".rstrip("0").rstrip("."))
-    elif cost.unknown:
-        yield _unsure("cost", cost.unknown, "known price")
+    elif unknown := cost.unknown + len(broke_off):
+        yield _unsure("cost", f"{units.plural(unknown, 'model call')} had no known price")
+    elif stray := stray_tokens(run):
+        yield _unsure("cost", f"the log has {units.plural(stray, 'token')} outside its model calls")
 
 
 def _over(what: str, limit: str) -> _Verdict:
     return "error", f"The run {what}, over its budget of {limit}."
 
 
-def _unsure(budget: str, calls: int, lacking: str) -> _Verdict:
-    lack = f"{units.plural(calls, 'model call')} had no {lacking}"
-    return "warning", f"The {budget} budget cannot be checked: {lack}."
+def _unsure(budget: str, reason: str) -> _Verdict:
+    return "warning", f"The {budget} budget cannot be checked: {reason}."

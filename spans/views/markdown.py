@@ -8,6 +8,8 @@ from heapq import nlargest
 from itertools import chain, islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.display import units
@@ -16,7 +18,10 @@ from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.findings import Finding, check
 from tracetui.spans.genai.coerce import filled
+from tracetui.spans.genai.media import binary_in
 from tracetui.spans.genai.messages import read_message, role_of
+from tracetui.spans.genai.replies import reply_message
+from tracetui.spans.genai.types import Message
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
@@ -58,10 +63,18 @@ def span_markdown(run: Run, span: Span) -> str:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
     fields = as_line(span) | {"meta": run.meta_of(span) or None}
     lines += ["## Fields", "", *_field_lines(fields)]
-    for name in ("traceback", *PAYLOADS):
-        if name in fields:
-            lines += ["", f"## {name.capitalize()}", "", *_block(json.loads(dumps(fields[name])))]
+    for title, value in _sections(fields):
+        lines += ["", f"## {title}", "", *_block(value)]
     return _text(lines)
+
+
+def _sections(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name in filter(fields.__contains__, ("traceback", *PAYLOADS)):
+        value = json.loads(dumps(fields[name]))
+        if name == "output" and role_of(value) and (reply := read_message(value)).reasoning:
+            yield "Thinking", "\n\n".join(reply.reasoning)
+            value = replace(reply, reasoning=[]).to_log()
+        yield name.capitalize(), value
 
 
 def _field_lines(fields: dict[str, Any]) -> Iterator[str]:
@@ -74,7 +87,7 @@ def _heading(run: Run) -> list[str]:
     summary = run.summary
     facts = [
         summary.status,
-        units.duration(run.elapsed),
+        units.run_elapsed(run),
         units.plural(summary.spans, "span"),
         units.plural(summary.model_calls, "model call"),
         units.plural(summary.tool_calls, "tool call"),
@@ -183,7 +196,7 @@ def _render(rows: list[tuple[str, list[tuple[str, str]]]], cells: int) -> list[s
 def _row(run: Run, span: Span) -> str:
     facts = [
         _place(span),
-        units.duration(run.end_of(span) - span.start),
+        units.elapsed(run, span),
         "" if span.status == "ok" else f"**{span.status}**",
         f"attempt {span.attempt}" if span.attempt else "",
         f"{span.usage.input}+{span.usage.output} tokens" if span.usage else "",
@@ -201,8 +214,15 @@ def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
         return
     if span.raw_input and span.kind != "node":  # a node reads what earlier ones wrote
         yield "in", _gist(span.input)
-    if span.raw_output:
-        yield "out", _gist(span.output)
+    yield from _results(span)
+
+
+def _results(span: Span) -> Iterator[tuple[str, str]]:
+    output = span.partial_output or span.output
+    if span.kind == "model" and (reasoning := reply_message(output).reasoning):
+        yield "thought", _gist("\n".join(reasoning))
+    if span.raw_output or output:
+        yield "out", _gist(output)
 
 
 def _gist(value: Any) -> str:
@@ -217,10 +237,17 @@ def _newest(value: Any) -> Any:
     if not role_of(last):
         return value
     message = read_message(last)
-    if not message.calls:
-        return message.content
+    content = "\n".join([_part_text(part, message) for part in message.parts])
     calls = [{call.name: call.args} for call in message.calls]
-    return filled({"content": message.content, "calls": calls})
+    return filled({"content": content, "calls": calls}) if calls else content
+
+
+def _part_text(part: Any, message: Message) -> str:
+    """A picture or another block must not crowd out the words."""
+    if binary := binary_in(part):
+        return f"[{binary.media_type}]"
+    is_attachment = not isinstance(part, str) and message.text
+    return fit(_as_text(part), _SHORTEST_VALUE) if is_attachment else _as_text(part)
 
 
 def _as_text(value: Any) -> str:

@@ -97,3 +97,40 @@ def test_rules_complete_in_the_shell():
     typed = {"COMP_WORDS": "tracetui check --ignore gap,lo", "COMP_CWORD": "3"}
     done = tracetui(env=os.environ | typed | {"_TRACETUI_COMPLETE": "bash_complete"})
     assert done.stdout.split() == ["plain,gap,lost-arguments", "plain,gap,loop"]
+
+
+COUNTED = {"kind": "model", "model": "gpt-4o", "usage": {"input": 90, "output": 10}}
+RAW_REPLY = {"id": "r1", "choices": [], "usage": {"prompt_tokens": 4000, "completion_tokens": 1000}}
+
+
+@pytest.mark.parametrize(
+    ("root", "other", "tokens"),
+    [
+        ({"usage": {"input": 4000, "output": 1000}}, {}, "used 5,000 tokens"),
+        ({"output": RAW_REPLY}, {"output": RAW_REPLY}, "used 5,100 tokens"),
+        ({}, {"kind": "model", "status": "cancelled"}, "1 model call had no token counts"),
+        (
+            {},
+            {"kind": "model", "error": "E: cut", "output": "So"},
+            "1 model call had no token counts",
+        ),
+    ],
+)
+def test_a_budget_does_not_pass_on_tokens_outside_the_counted_calls(path, root, other, tokens):
+    write(path, span("run", took=9, **root), span("a", "run", **COUNTED), span("b", "run", **other))
+    (finding,) = rows("check", path, "--select", "loop", "--max-tokens", 1000)
+    assert tokens in finding["message"]
+    (finding,) = rows("check", path, "--select", "loop", "--max-cost", 1)
+    assert "cost budget cannot be checked" in finding["message"]
+
+
+def test_a_budget_counts_a_repeated_total_once_and_a_refused_call_not_at_all(path):
+    reply = {"choices": [], "usage": {"prompt_tokens": 90, "completion_tokens": 10}}
+    write(
+        path,
+        span("agent", took=9, usage=COUNTED["usage"]),
+        span("refused", "agent", kind="model", error="RateLimitError: 429"),
+        span("call", "agent", at=2, **COUNTED),
+        span("parse", "agent", at=4, output=reply),
+    )
+    assert rows("check", path, "--select", "loop", "--max-tokens", 100, "--max-cost", 1) == []

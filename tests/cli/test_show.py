@@ -90,3 +90,12 @@ def test_escape_sequences_stay_text_in_every_command(path, command, as_json):
     done = tracetui(*command.split(), path, *flags)
     assert done.returncode in (0, 1) and not done.stderr and "x" in done.stdout
     assert all(line.isprintable() for line in done.stdout.split("\n"))
+
+
+@pytest.mark.parametrize("options", [[], ["--markdown"]])
+def test_a_step_that_hung_has_no_time_of_zero(path, options):
+    write(path, span("job", took=None, kind="node"), span("stock", "job", at=3, took=None))
+    lines = show(path, *options).splitlines()
+    assert any("job" in line and " ≥3.0ms" in line for line in lines)
+    assert any("stock" in line and " ? " in line.partition("stock")[2] for line in lines)
+    assert not any("0µs" in line for line in lines)

@@ -104,17 +104,25 @@ def _match_exactly(index: SpanIndex, requests: list[ToolRequest], tools: list[Sp
         same_id = by_id[tool.call_id or None, tool.name]
         if len(same_id) == 1:
             same_id[0].spans.append(tool)
-        elif equal := _next_in_line(by_arguments[tool.name, digest(opened(tool.input))]):
-            equal.spans.append(tool)
+            continue
+        equal = by_arguments[tool.name, digest(opened(tool.input))]
+        if waiting := _next_in_line(index, tool, equal):
+            waiting.spans.append(tool)
         else:
             unmatched.append(tool)
     return unmatched
 
 
-def _next_in_line(equal: list[ToolRequest]) -> ToolRequest | None:
+def _next_in_line(index: SpanIndex, tool: Span, equal: list[ToolRequest]) -> ToolRequest | None:
+    """Of equal requests that wait, one from the tool's own node; else the latest reply's first."""
     while equal and equal[-1].spans:
         equal.pop()
-    return equal.pop() if equal else None
+    node = index.enclosing(tool, "node")
+    return max(
+        [request for request in equal[-_MOST_GUESSES:] if not request.spans],
+        key=lambda request: (index.enclosing(request.model, "node") is node, request.model.start),
+        default=None,
+    )
 
 
 def _match_by_place(index: SpanIndex, requests: list[ToolRequest], tools: list[Span]) -> None:

@@ -48,6 +48,8 @@ def _malformed_calls(context: RunContext) -> Iterator[Finding]:
 def _not_offered(request: ToolRequest, names: list[str] | None) -> Finding | None:
     if names is None or request.name in names or not request.native or _worked(request):
         return None
+    if "tool_search" in names:  # with which OpenAI's models load tools that the request lacks
+        return None
     said = f", which it was not given; it had {listed(names) or 'no tools'}"
     said += suggestion(request.name, names) or "."
     return _finding(request, "warning", said, asked=request.name, offered=names)

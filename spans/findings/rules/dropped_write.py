@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
+from tracetui.spans.analysis.related_spans import latest_under
 from tracetui.spans.analysis.state_history import members
 from tracetui.spans.findings.finding import Finding, found, listed, quoted, suggestion
 from tracetui.spans.model.span import Span
+
+_LAST_STEPS = 8
 
 
 def find(context: RunContext) -> Iterator[Finding]:
@@ -44,8 +47,19 @@ def _meant_for_the_state(node: Span, keys: list[str]) -> list[str]:
     # A node may hand back what a `Send` gave it.
     given, returned = members(node.input), members(node.output)
     others = {key for key in given.keys() & returned.keys() if given[key] == returned[key]}
-    # A subgraph returns all its state, and its private keys are meant to stay behind.
-    for child in node.children:
-        if child.kind == "graph":
-            others.update(members(child.output) if child.raw_output else keys)
+    for graph in _subgraphs(node):
+        others.update(_own_keys(graph) if graph.raw_output else keys)
     return [key for key in keys if key not in others]
+
+
+def _subgraphs(node: Span) -> list[Span]:
+    nearest = latest_under(node, stop_at=lambda span: span.kind not in ("chain", "function"))
+    return [span for span in nearest if span.kind == "graph"]
+
+
+def _own_keys(subgraph: Span) -> set[str]:
+    """Its private keys are meant to stay behind, also when a handoff carries all of its state."""
+    keys = set(members(subgraph.output))
+    for step in subgraph.children[-_LAST_STEPS:]:
+        keys.update(members(step.input))
+    return keys

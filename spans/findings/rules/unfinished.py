@@ -19,7 +19,7 @@ def find(context: RunContext) -> Iterator[Finding]:
                 since = units.clock(heard)
                 yield found(span, "note", f"{step} is still running, and silent since {since}.")
         elif span.status == "cancelled":
-            took = units.duration(context.duration(span))
+            took = units.elapsed(run, span)
             cause = "Ctrl-C stopped it" if _by_ctrl_c(span) else "the run was cancelled"
             yield found(span, "note", f"{step} had run for {took} when {cause}.")
         elif root.end is not None:

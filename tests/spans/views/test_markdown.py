@@ -45,3 +45,20 @@ def test_traced_text_stays_text(path):
         assert not any(
             part in html for part in ("<img", "<a ", "<strong>c", "<em>", "<h1>e", "\x1b")
         )
+
+
+def test_words_and_thinking_read_as_text(path):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "QUJD" * 9000}}
+    asked = [{"role": "user", "content": [picture, {"type": "text", "text": "Is it paid?"}]}]
+    thought = {"type": "thinking", "thinking": "A stamp.\nIt says so.", "signature": "c2ln"}
+    written = {"role": "assistant", "content": [thought, "Yes."]}
+    spoken = {"role": "assistant", "content": None, "audio": {"transcript": "It is."}}
+    said = {"a": written, "b": spoken | {"reasoning": "Say it."}}
+    replies = [span(id, "run", kind="model", input=asked, output=said[id]) for id in said]
+    (run,) = load(write(path, span("run"), *replies))
+    text = run_markdown(run)
+    assert r"in `[image/png]\nIs it paid?`; thought `A stamp.\nIt says so.`; out `Yes.`" in text
+    assert "thought `Say it.`; out `It is.`" in text
+    assert "## Thinking\n\n```text\nA stamp.\nIt says so.\n```" in span_markdown(
+        run, run.by_id["a"]
+    )

@@ -1,0 +1,65 @@
+"""Arguments against a tool's schema."""
+
+import subprocess
+import sys
+
+import pytest
+from support.openai_mock import openai_mock
+
+from tracetui.spans.findings.json_schema import violations
+
+DEFINITIONS = {"Seat": {"type": "object", "required": ["row"]}}
+
+
+def said(rule, value):
+    schema = {"type": "object", "properties": {"x": rule}, "$defs": DEFINITIONS}
+    return [fault.text for fault in violations({"x": value}, schema)]
+
+
+@pytest.mark.parametrize(
+    ("rule", "good", "bad", "words"),
+    [
+        ({"type": "integer"}, "3", 2.5, "x is 2.5, not of type integer"),
+        ({"type": "BOOLEAN"}, "yes", "maybe", 'x is "maybe", not of type BOOLEAN'),
+        ({"enum": [1, 2]}, "2", 3, "x is 3, not one of 1 and 2"),
+        ({"const": "eco"}, None, "first", 'x is "first", which fails const "eco"'),
+        (
+            {"pattern": "^[A-Z]+$"},
+            "[secret:a1f3]",
+            "os",
+            'x is "os", which fails pattern "^[A-Z]+$"',
+        ),
+        ({"minItems": 1}, [0], [], "x is [], which fails minItems 1"),
+        ({"type": "number", "minimum": 1}, "3", 0, "x is 0, below the minimum of 1"),
+        ({"exclusiveMinimum": 0}, 1, 0, "x is 0, which fails exclusiveMinimum 0"),
+        ({"items": {"$ref": "#/$defs/Seat"}}, [{"row": 1}], [{}], "x[0].row is missing"),
+        (
+            {"oneOf": [{"type": "number"}, {"type": "string"}]},
+            "1",
+            [],
+            "x is [], not of type number",
+        ),
+    ],
+)
+def test_what_fits_and_what_does_not(rule, good, bad, words):
+    assert (said(rule, good), said(rule, bad)) == ([], [words])
+
+
+@pytest.mark.parametrize(
+    "rule", [{"pattern": r"\p{L}"}, {"type": "text"}, {"$ref": "#/properties/x"}, {"enum": 3}, 7]
+)
+def test_a_rule_that_cannot_be_checked_passes(rule):
+    assert said(rule, "1") == []
+
+
+def test_a_reference_is_not_fetched():
+    with openai_mock() as server:
+        server.verify_request = lambda *request: server.posted.append(request)
+        assert said({"$ref": f"{server.url}/seat.json"}, "1") == []
+    assert server.posted == []
+
+
+def test_calls_that_plainly_fit_do_not_import_the_validator(demo):
+    code = "import sys, tracetui.spans as s; [run.findings for run in s.load(sys.argv[1])]"
+    code += "; sys.exit('jsonschema' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code, demo]).returncode == 0
