@@ -7,7 +7,8 @@ from decimal import Decimal
 
 import genai_prices
 from genai_prices import types
-from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+from genai_prices.data import providers
+from genai_prices.data_snapshot import DataSnapshot, find_provider_by_id
 
 from tracetui.spans.genai.tariff import DAY, Rates, Tariff
 from tracetui.spans.model.usage import Usage
@@ -29,6 +30,7 @@ _COUNTS = {
 }
 # A cloud's clients carry the model's maker in their names too, as `anthropic-bedrock` does.
 _CLOUDS = {"azure": "azure", "bedrock": "aws", "mantle": "aws", "vertex": "google"}
+_BUNDLED = DataSnapshot(providers, from_auto_update=False)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -37,7 +39,7 @@ def find_tariff(names: list[str], provider: str | None, tier: str | None) -> Tar
     """For the first of a model's names that the list has. The provider's own price comes first."""
     for name, seller in _candidates(names, _provider_id(provider or "")):
         try:
-            sold_by, model = get_snapshot().find_provider_model(name, None, seller, None)
+            sold_by, model = _BUNDLED.find_provider_model(name, None, seller, None)
         except LookupError:
             continue
         # The list has tiers only for a provider's own models, and files each under one of these.
@@ -52,7 +54,7 @@ def _provider_id(name: str) -> str | None:
     name = name.lower()
     clouds = [cloud for word, cloud in _CLOUDS.items() if word in name]
     for spelling in (*clouds, name, name.replace("_", "-"), re.split(r"[._-]", name)[0]):
-        if provider := find_provider_by_id(get_snapshot().providers, spelling):
+        if provider := find_provider_by_id(providers, spelling):
             return provider.id
     return None
 

@@ -1,9 +1,11 @@
 """The price of model calls. What is unknown stays unknown, never zero."""
 
+import re
 from functools import lru_cache
 
 from tracetui.spans.genai.providers import LOCAL
 from tracetui.spans.genai.tariff import Tariff
+from tracetui.spans.genai.tariff_cache import cached_tariff
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Cost, Usage
@@ -71,15 +73,14 @@ def _is_local(model: str, provider: str | None) -> bool:
 def _tariff(
     model: str, response_model: str | None, provider: str | None, tier: str | None
 ) -> Tariff | None:
-    from tracetui.spans.genai.price_list import find_tariff  # slow to import
-
-    return find_tariff(_names(model, response_model), provider, tier)
+    return cached_tariff(_names(model, response_model), provider, tier)
 
 
-def _names(model: str, response_model: str | None) -> list[str]:
-    """The model that answered; then the one asked for, unless that is only a deployment's name."""
-    if not response_model or response_model == model:
-        return [model]
-    asked, answered = (name.lower().rpartition("/")[2] for name in (model, response_model))
-    is_same = answered in asked or answered.startswith(asked)
-    return [response_model, model] if is_same else [response_model]
+def _names(asked: str, answered: str | None) -> list[str]:
+    """The names to look up, in order. What was asked for may be only a deployment or an alias."""
+    if not answered or answered in (asked, asked * 2):  # format 1 has a name that came twice
+        return [asked]
+    if re.search(rf"[./]{re.escape(answered)}($|-v\d|@)", asked):  # with its seller or region
+        return [asked, answered]
+    is_dated = re.fullmatch(rf"{re.escape(asked)}-[\d-]+", answered)
+    return [answered, asked] if is_dated else [answered]

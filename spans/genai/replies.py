@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tracetui.spans.genai.coerce import Object, as_object, as_text, first, objects, unwrap
+from tracetui.spans.genai.coerce import Object, as_count, as_object, as_text, first, unwrap
 from tracetui.spans.genai.messages import read_message, read_messages, role_of
 from tracetui.spans.genai.types import Message, Outcome, Reply
 from tracetui.spans.genai.usage import reported_cost, usage_of
@@ -127,26 +127,34 @@ def _service_tier(details: Object, usage: Object) -> str | None:
 
 def _searches(details: Object, usage: Object, content: Any) -> dict[str, int]:
     """The searches that the provider ran and bills, by their fields in `Usage`."""
-    counts = {"web_searches": 0, "file_searches": 0}
-    for block in objects(content):
+    counts = _searches_among(content) if type(content) is list else {}
+    if own := usage.get("server_tool_use"):
+        counts["web_searches"] = as_count(as_object(own).get("web_search_requests")) or 0
+    elif grounding := details.get("grounding_metadata") or details.get("groundingMetadata"):
+        queries = first(as_object(grounding), "web_search_queries", "webSearchQueries")
+        count = len(set(map(str, queries))) if isinstance(queries, list) else 0
+        bills_by_prompt = "gemini-2" in (_word(details, _MODELS) or "")
+        counts["web_searches"] = min(count, 1) if bills_by_prompt else count
+    return {name: count for name, count in counts.items() if count > 0}
+
+
+def _searches_among(blocks: list[Any]) -> dict[str, int]:
+    """Opening a page is free, and so is a search that failed."""
+    web = files = 0
+    for block in blocks:
         match block:
             case {"type": "web_search_call", "action": {"type": "open_page" | "find_in_page"}}:
                 pass
-            case {"type": "web_search_call"} | {"type": "server_tool_use", "name": "web_search"}:
-                counts["web_searches"] += 1
             case {"type": "web_search_tool_result", "content": {"error_code": _}}:
-                counts["web_searches"] -= 1
-            case {"type": "file_search_call"}:
-                counts["file_searches"] += 1
-            case {"type": "server_tool_call", "name": "web_search" | "file_search" as name}:
-                counts[f"{name}es"] += 1
-    match usage | details:
-        case {"server_tool_use": {"web_search_requests": int(count)}}:
-            counts["web_searches"] = count
-        case {"grounding_metadata": dict(found)} | {"groundingMetadata": dict(found)}:
-            queries = first(found, "web_search_queries", "webSearchQueries")
-            counts["web_searches"] = len(queries) if isinstance(queries, list) else 0
-    return {name: count for name, count in counts.items() if count > 0}
+                web -= 1
+            case {"type": "web_search_call"} | {
+                "type": "server_tool_use" | "server_tool_call",
+                "name": "web_search",
+            }:
+                web += 1
+            case {"type": "file_search_call"} | {"type": "server_tool_call", "name": "file_search"}:
+                files += 1
+    return {"web_searches": web, "file_searches": files}
 
 
 def _open(document: Any) -> tuple[list[Any], list[Object]]:

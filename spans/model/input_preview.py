@@ -1,11 +1,17 @@
 """What a run was asked, in a few words for the run list."""
 
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 LENGTH = 120
 _QUESTION_KEYS = ("messages", "question", "query", "input", "prompt", "text", "resume", "content")
 _COMMAND_KEYS = {"resume", "update", "goto", "graph"}
+_ATTACHMENTS = {
+    **dict.fromkeys(("image", "image_url", "input_image"), "[image]"),
+    **dict.fromkeys(("audio", "input_audio"), "[audio]"),
+    **dict.fromkeys(("file", "input_file", "document", "video", "media"), "[file]"),
+    **dict.fromkeys(("blob", "inline_data", "inlineData"), "[file]"),
+}
 
 
 def what_was_asked(value: Any) -> str:
@@ -20,29 +26,57 @@ def what_was_asked(value: Any) -> str:
 
 def _question(value: Any, depth: int) -> str:
     if isinstance(value, str):
-        return value
+        return "" if value.startswith("data:") and ";base64," in value[:200] else value
     if not depth or value is None:
         return ""
     if isinstance(value, dict):
-        for key in _QUESTION_KEYS:
-            if key in value and (text := _question(value[key], depth - 1)):
-                return text
-        texts = (_question(item, depth - 1) for item in _others(value))
-        return next(filter(None, texts), "") or _numbers(value)
+        return _in_object(value, depth - 1)
     if isinstance(value, list):
-        said = next(filter(None, map(_user_content, reversed(value))), None)
-        texts = (_question(item, depth - 1) for item in ([said] if said else value[:8]))
-        return next(filter(None, texts), "")
+        said = next(filter(None, map(_user_words, reversed(value))), None)
+        return _first_text([said] if said else sorted(value[:8], key=_is_attachment), depth - 1)
     return str(value)
 
 
-def _user_content(message: Any) -> Any:
+def _in_object(value: dict[str, Any], depth: int) -> str:
+    for key in _QUESTION_KEYS:
+        if key in value and (text := _question(value[key], depth)):
+            return text
+    return _first_text(_others(value), depth) or _numbers(value)
+
+
+def _first_text(values: list[Any], depth: int) -> str:
+    return next(filter(None, (_question(value, depth) for value in values)), "")
+
+
+def _user_words(message: Any) -> Any:
+    """What a user's message says. One that only returns tools' results says nothing."""
     match message:
-        case {"role": "user" | "human", "content": content} | ["user" | "human", content]:
-            return content
-        case {"type": "human", "content": content}:
-            return content
+        case (
+            {"role": "user" | "human", "content": content}
+            | {"role": "user", "parts": content}
+            | {"type": "human", "content": content}
+            | ["user" | "human", content]
+        ):
+            return _words(content) if type(content) is list else content
     return None
+
+
+def _words(blocks: list[Any]) -> str | None:
+    """The first text among content blocks; for a picture or file alone, `[image]` or the like."""
+    texts = (block.get("text") if type(block) is dict else block for block in blocks)
+    words = (text for text in texts if type(text) is str)
+    return next(filter(None, chain(words, map(_attachment, blocks))), None)
+
+
+def _is_attachment(block: Any) -> bool:
+    return _attachment(block) is not None
+
+
+def _attachment(block: Any) -> str | None:
+    if type(block) is not dict:
+        return None
+    kind = block.get("type") or (next(iter(block)) if len(block) == 1 else None)
+    return _ATTACHMENTS.get(kind) if type(kind) is str else None
 
 
 def _others(value: dict[str, Any]) -> list[Any]:

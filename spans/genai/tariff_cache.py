@@ -1,0 +1,43 @@
+"""Tariffs kept on disk, since loading the price list takes longer than most commands do."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from tracetui.spans.genai.tariff import Tariff
+
+_MOST_ENTRIES = 200
+
+
+def cached_tariff(names: list[str], provider: str | None, tier: str | None) -> Tariff | None:
+    """As `price_list.find_tariff`. A cache that cannot be read or written only costs time."""
+    key, entries = ascii((_version(), names, provider, tier)), {}
+    with suppress(OSError, msgspec.DecodeError):
+        entries = msgspec.json.decode(_path().read_bytes(), type=dict[str, msgspec.Raw])
+        if key in entries:
+            return msgspec.json.decode(entries[key], type=Tariff | None)
+    from tracetui.spans.genai.price_list import find_tariff  # slow to import
+
+    tariff = find_tariff(names, provider, tier)
+    recent = dict([*entries.items(), (key, tariff)][-_MOST_ENTRIES:])
+    with suppress(OSError):  # a reader takes a file that is half written for none
+        _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _path().write_bytes(msgspec.json.encode(recent))
+    return tariff
+
+
+def _path() -> Path:
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(folder, "tracetui", "prices.json")
+
+
+@cache
+def _version() -> list[tuple[int, int]]:
+    """Changes when genai-prices or the code that reads it is installed anew."""
+    specs = map(find_spec, ("genai_prices", "tracetui.spans.genai.price_list"))
+    files = [os.stat(spec.origin) for spec in specs if spec and spec.origin]
+    return [(file.st_ino, file.st_mtime_ns) for file in files]
