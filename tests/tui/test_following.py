@@ -80,7 +80,6 @@ async def test_a_log_that_is_truncated_replaced_or_deleted(path, tmp_path):
         await view.until("second · function")
         write(tmp_path / "new", span("third"), span("child", "third")).replace(path)
         await view.until("third · function")
-        assert "second" not in view.text
         path.unlink()
         await view.press("enter", "j")
         await view.until("was deleted")

@@ -67,7 +67,8 @@ async def test_any_key_while_the_log_is_emptied_rotated_or_deleted(seed, path):
         empty(path)
         await view.press(*["escape"] * 4)
         write(path, *runs(9999, 1))
-        await view.until("job9999")
+        await view.until(lambda: "t9999" in view.app.session.run_list.runs)
+        assert view.app.is_running
 
 
 def test_a_burst_of_clicks_closes_a_palette_or_a_menu_and_no_more(path):

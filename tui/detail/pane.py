@@ -69,6 +69,7 @@ class DetailPane(DocumentPane):
         self._words: Sequence[str] = ()
         self._analysis: RunAnalysis | None = None
         self._usages: Mapping[str, Usage] = {}
+        self._gap = ""
         self._untouched = True
         self._no_more_hits = False
         self._rested_at = 0.0
@@ -94,9 +95,11 @@ class DetailPane(DocumentPane):
             self._search = self._unfold_hits() if words else None
             self.rebuild()
 
-    def set_analysis(self, analysis: RunAnalysis | None, usages: Mapping[str, Usage]) -> None:
-        """Set the run's analysis, and its tokens by span id."""
-        self._analysis, self._usages = analysis, usages
+    def set_analysis(
+        self, analysis: RunAnalysis | None, usages: Mapping[str, Usage], gap: str = ""
+    ) -> None:
+        """Set the run's analysis, its tokens by span id, and why spans may be missing from it."""
+        self._analysis, self._usages, self._gap = analysis, usages, gap
         self.rebuild()
 
     def work(self) -> bool:
@@ -135,7 +138,10 @@ class DetailPane(DocumentPane):
         analysis = self._analysis
         findings = analysis.findings.get(span.id, ()) if analysis else ()
         cost = analysis.costs.get(span.id) if analysis else None
-        return span_page(context, findings, facts(run, span, self._usages.get(span.id), cost))
+        header = facts(run, span, self._usages.get(span.id), cost)
+        if self._gap:
+            header.insert(0, [(f"{self._gap}: spans and values may be missing", "warning")])
+        return span_page(context, findings, header)
 
     def heading(self) -> Line:
         return heading(self.context.run, self.context.span) if self.context else [("Detail", "")]

@@ -77,10 +77,11 @@ class ExplorerBase(Screen[None], inherit_bindings=False):
         opened, analysis = session.opened, session.analysis
         detail.highlight(session.search.query.words if session.search else ())
         span = opened.span if opened else None
-        detail_key = opened and (span, opened.outline, analysis and analysis.made)
+        gap = session.open_gap
+        detail_key = opened and (span, opened.outline, analysis and analysis.made, gap)
         if detail_key != self._detail_key or (span is not None and span.status == "running"):
             self._detail_key = detail_key
-            detail.set_analysis(analysis, session.usages)
+            detail.set_analysis(analysis, session.usages, gap)
             detail.show(opened.run if opened else None, span)
 
     def _arrange(self) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator
 from tracetui.spans.analysis.replay import Replay, run_after
 from tracetui.spans.log import Log
 from tracetui.spans.model import timestamps
-from tracetui.spans.model.errors import RunGone
 from tracetui.spans.model.run import Run
 from tracetui.tui.state.jobs import SLICE, Job, wait_for_index
 from tracetui.tui.state.open_run import OpenRun
@@ -60,8 +59,6 @@ class RunCache:
                 return opened.run
             time.sleep(SLICE)
             yield opened.source.progress
-        if trace not in self.log:
-            raise RunGone(trace)
         reader = self.log.reader(trace)
         while reader.read(SLICE):
             yield reader.progress
@@ -96,6 +93,4 @@ class RunCache:
 
 
 def _at(run: Run, moment: int | None) -> Run:
-    if not run.by_id:
-        raise RunGone(run.trace)
     return run if moment is None else run_after(run, moment)

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log import Log
 from tracetui.spans.model import timestamps
+from tracetui.spans.model.errors import RunGone
 from tracetui.spans.search import candidates, run_matches, sift
 from tracetui.spans.search.query import Query
 from tracetui.tui.state.jobs import Job
@@ -152,7 +153,7 @@ class RunList:
             yield from self._prefilter(self._query, traces, left_out)
         shown_at = time.monotonic()
         for number, trace in enumerate(reversed(traces)):
-            with contextlib.suppress(KeyError):  # it has turned out to be part of another run
+            with contextlib.suppress(RunGone):  # it has turned out to be part of another run
                 self._examine(trace, facts, left_out)
             yield number / len(traces)
             if first_time and self.sort == "time" and time.monotonic() > shown_at + 0.5:

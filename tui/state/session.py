@@ -1,5 +1,6 @@
 """The explorer's state: the run list, the open run, and the jobs that keep them current."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 
@@ -10,7 +11,7 @@ from tracetui.spans.analysis.replay import Replay
 from tracetui.spans.log import Log
 from tracetui.spans.log.read_errors import Problem
 from tracetui.spans.model import timestamps
-from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.errors import InputError, RunGone
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.usage import Usage
 from tracetui.tui.state.jobs import SLICE, Job
@@ -20,13 +21,19 @@ from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.run_list import RunList
 from tracetui.tui.state.search import Search, SpanFilter
 
+LOST_LINES = "lost lines"
+
 _NOTICE_SECONDS = 4.0
 _LIST_SECONDS = 0.1  # between two updates of the run list, while a large log is being indexed
 _LONGEST_FRAME = 0.25  # a replay does not play on while an editor has the terminal
 
 
 class Session:
-    """Call `work` again and again, and after each change; redraw when `view_key` differs."""
+    """Call `work` again and again, and after each change; redraw when `view_key` differs.
+
+    A file can be truncated at any moment, so any read of it may raise `RunGone`. Widgets read only
+    through `summary` and `settle`, which give nothing then, until `work` starts over.
+    """
 
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -42,6 +49,8 @@ class Session:
         """The job that `pending_action` waits for."""
         self.run_list = RunList(log)
         self.problems: list[Problem] = []
+        self.truncated_at: int | None = None
+        """When runs last vanished from the log."""
         self._listed = -1
         self._running_in_view = self._was_playing = False
         self._notice_until = self._listed_at = self._played_at = 0.0
@@ -70,9 +79,13 @@ class Session:
 
     @property
     def analysis(self) -> RunAnalysis | None:
-        return (
-            None if self.opened is None else self.analyses.get(self.opened.run.trace, self.moment)
-        )
+        opened = self.opened
+        return None if opened is None else self.analyses.get(opened.run.trace, self.moment)
+
+    @property
+    def open_gap(self) -> str:
+        """The `gap` of the open run."""
+        return self.gap(analysis.summary) if (analysis := self.analysis) else ""
 
     @property
     def usages(self) -> dict[str, Usage]:
@@ -92,7 +105,7 @@ class Session:
             "loading": self.cache.job,
             "checking": self.analyses.job,
         }
-        return {doing: job for doing, job in jobs.items() if job and (job.failure or not job.done)}
+        return {label: job for label, job in jobs.items() if job and (job.failure or not job.done)}
 
     @property
     def view_key(self) -> object:
@@ -149,15 +162,26 @@ class Session:
         self.pending_action = None
         return True
 
-    def summary(self, trace: str) -> tuple[Summary, bool]:
+    def gap(self, summary: Summary | None = None) -> str:
+        """Why spans may be missing from the log, or from that run of it. Empty if none are."""
+        if summary is not None and summary.incomplete:
+            return LOST_LINES
+        if any(problem.is_gap for problem in self.problems):
+            return "partial log"
+        if self.truncated_at and (summary is None or summary.start < self.truncated_at):
+            return "log was cut"
+        return ""
+
+    def summary(self, trace: str) -> tuple[Summary, bool] | None:
         """The best summary that is known without reading the run, and whether it is exact."""
-        quick = self.log.summary(trace, exact=False)
+        if (quick := self._quick_summary(trace)) is None:
+            return None
         if self.replaying and self.opened is not None and trace == self.opened.run.trace:
             run = self.opened.run
             usage = self.usages.get(run.root.id)
             return replace(quick, status=run.status, end=run.end, usage=usage), True
         analysis = self.analyses.get(trace)
-        if analysis is not None and analysis.key == self._analysis_key(trace, quick):
+        if analysis is not None and analysis.key == self._analysis_key(quick):
             return analysis.summary, True
         return quick, False
 
@@ -173,8 +197,7 @@ class Session:
             self.run_list.among, self.run_list.marked = None, []
             self.run_list.rearrange()
             self._start_over()
-            self.notify("The log was truncated or replaced, and is read anew", "warning")
-            self._listed_at = 0.0
+            self.truncated_at, self._listed_at = timestamps.now(), 0.0
         if not more or not self.run_list or time.monotonic() > self._listed_at + _LIST_SECONDS:
             self._listed_at = time.monotonic()
             self._catch_up()
@@ -184,9 +207,11 @@ class Session:
         """Bring the open run in line with what is selected. Returns whether more is waiting."""
         if self.following and not self.replaying and self.run_list.selected != self.run_list.newest:
             self.run_list.select(self.run_list.newest)
-        more = self._work_on_run(seconds)
-        if self._resume():
+        more = False
+        with contextlib.suppress(RunGone):
             more = self._work_on_run(seconds)
+            if self._resume():
+                more = self._work_on_run(seconds)
         if self.notice[0] and time.monotonic() > self._notice_until:
             self.notice = ("", "")
         self.analyses.work()
@@ -199,7 +224,7 @@ class Session:
         lines = range(0) if self.replaying else self.visible
         others = [self.run_list[line] for line in lines if line < len(self.run_list)]
         traces = [self.opened.run.trace, *others] if self.opened else others
-        keys = {t: self._analysis_key(t) for t in traces if t in self.log}
+        keys = {s.trace: self._analysis_key(s) for s in map(self._quick_summary, traces) if s}
         self._running_in_view = not self.replaying and any(
             key.status == "running" for key in keys.values()
         )
@@ -225,8 +250,13 @@ class Session:
             if self.first_bad_line is None and self.log.bad_line_count:
                 self.first_bad_line = next((bad.number for bad in self.log.bad_lines(1)), None)
 
-    def _analysis_key(self, trace: str, quick: Summary | None = None) -> AnalysisKey:
-        status = (quick or self.log.summary(trace, exact=False)).status
+    def _quick_summary(self, trace: str) -> Summary | None:
+        with contextlib.suppress(RunGone):
+            return self.log.summary(trace, exact=False) if trace in self.log else None
+        return None
+
+    def _analysis_key(self, quick: Summary) -> AnalysisKey:
+        trace, status = quick.trace, quick.status
         analysis = self.analyses.get(trace) if status == "running" and not self.replaying else None
         silent = analysis is not None and timestamps.now() - analysis.last_event >= LONG_SILENCE
         return AnalysisKey(self.log.revision(trace), status, self.moment, silent)

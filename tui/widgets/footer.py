@@ -95,6 +95,8 @@ class Footer(KeyBar):
         folder = os.path.join(os.path.dirname(session.log.paths[0]), "")
         text = [problem.text.replace(folder, "") for problem in session.problems[:1]]
         problems = [fit(text, 60) for text in text if session.run_list]
+        if session.truncated_at is not None:
+            problems.append(f"log was cut at {units.clock(session.truncated_at)}")
         if count := session.log.bad_line_count:
             first = session.first_bad_line
             where = f" (line {first:,}{', …' * (count > 1)})" if first else ""

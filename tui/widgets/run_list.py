@@ -13,7 +13,7 @@ from tracetui.tui.base.list_pane import ListPane
 from tracetui.tui.base.styled_line import Line, Piece, dotted, spread
 from tracetui.tui.state.run_analysis import RunAnalysis
 from tracetui.tui.state.run_list import SORTS
-from tracetui.tui.state.session import Session
+from tracetui.tui.state.session import LOST_LINES, Session
 
 _DAY = 24 * 3600 * 10**6
 _ONE_LINE = 64
@@ -57,11 +57,13 @@ class RunListPane(ListPane):
 
     def status_text(self) -> Line:
         run_list = self._session.run_list
-        return dotted(
+        gap = self._session.gap()
+        order = dotted(
             f"↑{self.top:,}" * bool(self.top),
             f"by {run_list.sort}" * (run_list.sort != "time"),
             "threads" * run_list.grouped,
         )
+        return [(gap + " " * bool(order), "warning"), *order] if gap else order
 
     def empty(self, width: int) -> list[Line]:
         run_list = self._session.run_list
@@ -76,18 +78,17 @@ class RunListPane(ListPane):
     def entry(self, index: int, width: int) -> list[Line]:
         session, run_list = self._session, self._session.run_list
         trace, row_height = run_list[index], self.row_height
-        if trace not in session.log:
+        if (known := session.summary(trace)) is None:
             return [()] * row_height
-        summary, exact = session.summary(trace)
+        summary, exact = known
         when = _when(summary.start)
         glyph, figures, marks = (" ", ""), "", self._marks(trace)
         if not session.replaying or (exact and trace == run_list.selected):  # else yet to be seen
             analysis = session.analyses.get(trace, session.moment)
             glyph = _glyph(summary, analysis)
-            marks += _warnings(analysis if exact else None)
-            figures = self._figures(
-                summary, analysis, width - len(when) - (2 if row_height > 1 else 24)
-            )
+            marks += _warnings(analysis, exact=exact)
+            room = width - len(when) - (2 if row_height > 1 else 24)
+            figures = self._figures(summary, analysis, room)
         asked = [*marks, (summary.asked or summary.name, "")]
         link, onward = self._links(index)
         right = [(figures, "muted" if exact else "faint")]
@@ -164,8 +165,11 @@ def _tokens(summary: Summary) -> str:
     return "? tok" if summary.model_calls and summary.status != "running" else ""
 
 
-def _warnings(analysis: RunAnalysis | None) -> Line:
-    return [("silent ", "warning")] if analysis and analysis.key.silent else []
+def _warnings(analysis: RunAnalysis | None, *, exact: bool) -> Line:
+    if analysis is None:
+        return ()
+    warnings = {LOST_LINES: analysis.summary.incomplete, "silent": exact and analysis.key.silent}
+    return [(f"{text} ", "warning") for text, applies in warnings.items() if applies]
 
 
 def _glyph(summary: Summary, analysis: RunAnalysis | None) -> Piece:

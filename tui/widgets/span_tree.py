@@ -116,8 +116,9 @@ class SpanTree(ListPane):
             facts += [f"thread {thread}" if thread else "", str(analysis.cost)]
         facts.append(f"{opened.outline.hidden:,} hidden" if opened.outline.hidden else "")
         ticks = axis(self._rows.window, start, self._waterfall_width(width) - 1)
-        text = " · ".join(filter(None, facts))
-        return [self._columns(width, [(text, "faint")], [(f" {ticks}", "faint")])]
+        gap = self._session.open_gap
+        line = [(gap and f"{gap} ", "warning"), (" · ".join(filter(None, facts)), "faint")]
+        return [self._columns(width, line, [(f" {ticks}", "faint")])]
 
     def empty(self, width: int) -> list[Line]:
         return empty_state(self._session, width)

@@ -147,6 +147,6 @@ class _ReportPane(ListPane):
         job = self._job
         if job is None or not job.done:
             return [[(f"Working… {job.progress:.0%}" if job and job.slow else "Working…", "muted")]]
-        if job.failure is None or isinstance(job.failure, KeyError):
+        if job.failure is None:
             return [[("The run is no longer in the log.", "warning")]]
         return [[(f"The report failed: {job.failure!r}", "error")]]
