@@ -1,6 +1,7 @@
 """`tracetui export`: write runs in another format, or send them over OTLP."""
 
 import contextlib
+import dataclasses
 import gzip
 import os
 import stat
@@ -12,12 +13,13 @@ import click
 from msgspec import Raw
 
 from tracetui.cli import options
-from tracetui.cli.mask_options import PERSONAL, chosen_mask, mask_options
+from tracetui.cli.mask_options import json_mask, masking_options
 from tracetui.cli.otlp import needing_extra
 from tracetui.cli.output import json_lines, write
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
+from tracetui.tracers.masking_settings import PERSONAL, MaskSettings
 
 
 @click.command()
@@ -29,7 +31,7 @@ from tracetui.spans.model.errors import InputError
     "--output",
     metavar="FILE",
     type=click.Path(dir_okay=False),
-    help="Write here, not to standard output. A name that ends in .gz is packed.",
+    help="Write here, not to standard output. A name that ends in .gz is compressed.",
 )
 @click.option(
     "--format",
@@ -39,8 +41,12 @@ from tracetui.spans.model.errors import InputError
 )
 @click.option("--endpoint", metavar="URL", help="Send the runs there, as OTLP over HTTP.")
 @click.option("--send", is_flag=True, help="Send them to OTEL_EXPORTER_OTLP_ENDPOINT.")
-@click.option("--follow", is_flag=True, help="Go on sending spans as they end, until Ctrl-C.")
-@mask_options
+@click.option(
+    "--follow",
+    is_flag=True,
+    help="Send spans as they end, until Ctrl-C. Started again, it goes on from there.",
+)
+@masking_options
 @click.option(
     "--keep-personal", is_flag=True, help="Send emails, phone and card numbers as they are."
 )
@@ -53,9 +59,7 @@ def command(
     endpoint: str | None,
     send: bool,
     follow: bool,
-    details: Sequence[str],
-    patterns: Sequence[str],
-    no_mask: bool,
+    masking: MaskSettings,
     keep_personal: bool,
 ) -> None:
     """Write runs in another format, or send them over OTLP.
@@ -71,7 +75,7 @@ def command(
     if not send and endpoint is None:
         if follow:
             raise click.UsageError("--follow goes with --endpoint or --send")
-        mask = chosen_mask(details, patterns, no_mask, shared=True)
+        mask = json_mask(masking)
         with options.read_log(files) as log:
             _refuse_input(log, output)
             traces = options.require_runs(log, choice, where)
@@ -79,9 +83,9 @@ def command(
         return
     if output or form not in (None, "otlp"):
         raise click.UsageError("what is sent is OTLP, and goes to no file: drop -o and --format")
-    details = details if no_mask or keep_personal else [*details, *PERSONAL]
-    mask = chosen_mask(details, patterns, no_mask, shared=True)
-    if not _send(files, choice, where, endpoint, follow, mask):
+    if not keep_personal:
+        masking = dataclasses.replace(masking, details=[*masking.details, *PERSONAL])
+    if not _send(files, choice, where, endpoint, follow, json_mask(masking)):
         sys.exit(1)
 
 
@@ -110,22 +114,21 @@ def _send(
     from tracetui.spans.search.query import parse
 
     with needing_extra("sending"):
-        from tracetui.cli.otlp import send_loop
+        from tracetui.cli.otlp.send_following import send_following
+        from tracetui.cli.otlp.send_once import send_once
         from tracetui.cli.otlp.sender import Sender
 
     sender = Sender(endpoint)
     if not follow:
         with options.read_log(files) as log:
-            send_loop.send_once(log, options.require_runs(log, choice, where), sender, mask)
-        return send_loop.report(sender)
+            return send_once(log, options.require_runs(log, choice, where), sender, mask)
     if choice != "all":
         raise click.UsageError("--follow takes every run, or those that --where chooses")
     query = None if where is None else parse(where)
     with options.open_log(files, follow=True) as log:
-        send_loop.send_following(
-            log, lambda trace: query is None or run_matches(log, query, trace), sender, mask
+        return send_following(
+            log, lambda trace: query is None or run_matches(log, query, trace), where, sender, mask
         )
-    return send_loop.report(sender)
 
 
 def _refuse_input(log: Log, output: str | None) -> None:

@@ -1,13 +1,12 @@
 """`tracetui listen`: receive OTLP over HTTP into a log."""
 
-from collections.abc import Sequence
-
 import click
 
-from tracetui.cli.mask_options import chosen_mask, mask_options
+from tracetui.cli.mask_options import json_mask, masking_options
 from tracetui.cli.otlp import needing_extra
 from tracetui.cli.output import warn
 from tracetui.spans.display.units import plural
+from tracetui.tracers.masking_settings import MaskSettings
 
 
 @click.command()
@@ -37,32 +36,31 @@ from tracetui.spans.display.units import plural
     metavar="MIB",
     default=64,
     show_default=True,
-    help="Refuse a larger body, packed or unpacked.",
+    help="Refuse a larger body, compressed or not.",
 )
-@mask_options
+@masking_options
 def command(
     output: str,
     port: int,
     host: str,
     max_size: int,
-    details: Sequence[str],
-    patterns: Sequence[str],
-    no_mask: bool,
+    masking: MaskSettings,
 ) -> None:
     """Receive OpenTelemetry spans over HTTP, into a log.
 
-    Any language's SDK can send them, as protobuf or JSON. Secrets are masked before they are
-    written.
+    Any language's SDK can send them, as protobuf or JSON, but not by gRPC, which many use unless
+    OTEL_EXPORTER_OTLP_PROTOCOL says otherwise. Secrets are masked before they are written.
 
     \b
     Examples:
       tracetui listen -o run.jsonl
+      export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
       OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318 node app.js
       tracetui tail run.jsonl
     """
     import asyncio
 
-    mask = chosen_mask(details, patterns, no_mask, shared=False)
+    mask = json_mask(masking, shared=False)
     with needing_extra("listen"):
         from tracetui.cli.otlp.receiver import Receiver
 

@@ -3,14 +3,17 @@
 import asyncio
 import contextlib
 import ipaddress
+import logging
 import os
 import signal
 import socket
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from google.protobuf.message import Message
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
@@ -22,9 +25,29 @@ from tracetui.spans.model.errors import InputError
 from tracetui.tracers.recorder.logfile import LogFile
 
 PATH = "/v1/traces"
-_PACKINGS = ("gzip", "x-gzip", "deflate")
+_ENCODINGS = ("gzip", "x-gzip", "deflate")
 _LOCAL_NAMES = (".localhost", ".internal")
 _INCOMPLETE = "a span needs a traceId, a spanId and a startTimeUnixNano"
+_GRPC = (
+    "a client spoke gRPC or HTTP/2, and listen takes OTLP over HTTP/1.1: "
+    "set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf for it"
+)
+
+
+class _ServerErrors(logging.Handler):
+    """aiohttp's own reports have a traceback, and quote the request with any key in it."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        super().__init__()
+        self._say = say
+
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info and record.exc_info[1]
+        if isinstance(error, HttpProcessingError):
+            is_http2 = "PRI" in error.message  # the first word of its preface
+            self._say(_GRPC if is_http2 else "refused a request that is not plain HTTP")
+        elif record.levelno >= logging.ERROR:
+            self._say(f"a request failed: {type(error).__name__}")
 
 
 class _Log(LogFile):
@@ -42,13 +65,15 @@ class Receiver:
         self._log = _Log(os.path.abspath(path))
         self._mask, self._limit, self._say = mask, limit, say
         self._is_loopback = True
-        self._said = ""
+        self._said: deque[str] = deque(maxlen=20)
         # One worker: requests are unpacked one at a time, and the loop stays free to refuse others.
         self._worker = ThreadPoolExecutor(1)
 
     async def serve(self, host: str, port: int) -> None:
         """Until SIGINT or SIGTERM. Requests that are under way are finished first."""
-        server = web.Server(self._handle, auto_decompress=False, access_log=None)
+        logger = logging.Logger("listen")
+        logger.addHandler(_ServerErrors(self._say_once))
+        server = web.Server(self._handle, auto_decompress=False, access_log=None, logger=logger)
         await (runner := web.ServerRunner(server, shutdown_timeout=5)).setup()
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -58,6 +83,12 @@ class Receiver:
             await stop.wait()
         finally:
             await runner.cleanup()
+
+    def _say_once(self, line: str) -> None:
+        """An SDK tries again and again."""
+        if line not in self._said:
+            self._said.append(line)
+            self._say(line)
 
     async def _start(self, runner: web.ServerRunner, host: str, port: int) -> None:
         try:
@@ -82,7 +113,8 @@ class Receiver:
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         try:
-            packing = self._check(request)
+            self._check_sender(request)
+            encoding = self._check(request)
             if request.headers.get("Expect", "").lower() == "100-continue":
                 await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             body = bytearray()
@@ -90,25 +122,25 @@ class Receiver:
                 body += chunk
                 if len(body) > self._limit:
                     raise bodies.too_large(self._limit)
-            job = self._worker.submit(self._store, bytes(body), packing, request.content_type)
+            job = self._worker.submit(self._store, bytes(body), encoding, request.content_type)
             return _reply(request, HTTPStatus.OK, await asyncio.wrap_future(job))
         except (ConnectionError, web.RequestPayloadError):
             return _reply(request, HTTPStatus.BAD_REQUEST, Status(message="the body is cut short"))
         except Refusal as refusal:
-            if (said := f"refused a request: {refusal}") != self._said:
-                self._say(said)
-                self._said = said
+            self._say_once(f"refused a request: {refusal}")
             reply = _reply(request, refusal.status, Status(message=str(refusal)))
             reply.force_close()
             return reply
 
-    def _check(self, request: web.BaseRequest) -> str | None:
-        """Refuse what the headers rule out. Returns how the body is packed."""
+    def _check_sender(self, request: web.BaseRequest) -> None:
         # A browser names the page behind any POST; no SDK outside one does.
         if "Origin" in request.headers or "Sec-Fetch-Site" in request.headers:
             raise Refusal(HTTPStatus.FORBIDDEN, "a web page may not send spans")
         if self._is_loopback and not _is_local(request.headers.get("Host", "localhost")):
             raise Refusal(HTTPStatus.FORBIDDEN, "the Host header does not name this machine")
+
+    def _check(self, request: web.BaseRequest) -> str | None:
+        """Refuse a request that is no export of spans. Returns how the body is compressed."""
         if request.path != PATH:
             raise Refusal(HTTPStatus.NOT_FOUND, f"only spans are taken, at {PATH}")
         if request.method != "POST":
@@ -116,16 +148,16 @@ class Receiver:
         if request.content_type not in (PROTOBUF, JSON):
             reason = f"the Content-Type must be {PROTOBUF} or {JSON}"
             raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, reason)
-        packing = request.headers.get("Content-Encoding", "").strip().lower()
-        if packing not in ("", "identity", *_PACKINGS):
+        encoding = request.headers.get("Content-Encoding", "").strip().lower()
+        if encoding not in ("", "identity", *_ENCODINGS):
             reason = "the Content-Encoding must be gzip, deflate or none"
             raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, reason)
         if (request.content_length or 0) > self._limit:
             raise bodies.too_large(self._limit)
-        return packing if packing in _PACKINGS else None
+        return encoding if encoding in _ENCODINGS else None
 
-    def _store(self, body: bytes, packing: str | None, content_type: str) -> Message:
-        body = bodies.unpacked(body, self._limit) if packing else body
+    def _store(self, body: bytes, encoding: str | None, content_type: str) -> Message:
+        body = bodies.unpacked(body, self._limit) if encoding else body
         lines, rejected = bodies.as_lines(body, content_type, self._mask)
         try:
             if lines:

@@ -1,29 +1,43 @@
-"""Sending spans through OpenTelemetry's own exporter, and keeping count of what arrived."""
+"""Sending spans through OpenTelemetry's own exporter, and reading the endpoint's reply."""
 
 import contextlib
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterable
-from typing import Any
+import time
+from email.utils import mktime_tz, parsedate_tz
+from http import HTTPStatus
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import requests
+from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 from google.rpc.status_pb2 import Status as Failure  # type: ignore[import-untyped]
+from msgspec import Struct
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import Event, ReadableSpan
-from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
+from requests.exceptions import InvalidHeader
 
 from tracetui.spans.exporters.otlp import SCOPE, OtelSpan, resource_of
 from tracetui.spans.model.errors import InputError
 
 _PATH = "/v1/traces"
-_TOO_LARGE = 413
+_BUSY = (429, 502, 503, 504)  # those that OTLP says to try again
+
+
+class Reply(Struct, frozen=True):
+    """How one request went."""
+
+    outcome: Literal["taken", "busy", "too large", "refused"]
+    """`busy` also if the endpoint is out of reach: the same request may pass later."""
+    reason: str = ""
+    rejected: int = 0
+    """Spans that the endpoint threw away, though it took the request."""
+    retry_after: float | None = None
 
 
 class Sender:
@@ -38,12 +52,8 @@ class Sender:
         parts = urlsplit(url)
         self.place = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         """The endpoint, without any password."""
-        self.delivered = 0
-        self.lost: Counter[str] = Counter()
-        """By run, the spans that did not arrive."""
-        self.rejected = 0
-        """Spans that the endpoint turned down without saying which."""
-        self.reason = ""
+        self.destination = url, _setting("HEADERS")
+        """What decides where spans end up: a header may name the account or the project."""
         # The exporter tells only whether a request passed, and takes a partial success for one.
         self._session = _Session()
         logging.getLogger("opentelemetry").setLevel(logging.CRITICAL)
@@ -52,69 +62,65 @@ class Sender:
         except ValueError as error:
             raise InputError(f"an OTEL_EXPORTER_OTLP_ variable is wrong: {error}") from None
 
-    @property
-    def missing(self) -> int:
-        """How many spans were not delivered."""
-        return self.lost.total() + self.rejected
-
-    def give_up(self, spans: Iterable[OtelSpan]) -> None:
-        self.lost.update(span.run for span in spans)
-
-    def send(self, batch: list[OtelSpan]) -> bool:
-        """False if the endpoint is out of reach or busy: nothing is counted, so try again."""
+    def send(self, batch: list[OtelSpan]) -> Reply:
+        """The exporter tries again by itself, for as long as its timeout allows."""
         resource = Resource(resource_of(batch[0].project)).merge(OTELResourceDetector().detect())
-        self._session.reply, self._session.error = None, None
-        result = self._exporter.export([_readable(span, resource) for span in batch])
-        reply: requests.Response | None = self._session.reply
-        if reply is None:
-            self.reason = self._session.error or "a span is too large for one request"
-            if self._session.error:
-                return False
-        elif result is SpanExportResult.SUCCESS and self._accept(reply, len(batch)):
-            return True
-        else:
-            self.reason = _refusal(reply)
-            if reply.status_code in (429, 502, 503, 504):
-                return False
-            if reply.status_code == _TOO_LARGE and len(batch) > 1:
-                for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-                    self.give_up([] if self.send(half) else half)
-                return True
-        self.give_up(batch)
-        return True
-
-    def _accept(self, reply: requests.Response, count: int) -> bool:
-        """A redirect, or a web page such as a login form, is no delivery."""
-        content_type = reply.headers.get("Content-Type", "")
-        if reply.status_code >= 300 or (reply.content and "text/html" in content_type):
-            return False
-        rejected = 0
-        with contextlib.suppress(DecodeError):
-            partial = ExportTraceServiceResponse.FromString(reply.content).partial_success
-            if rejected := min(count, max(0, partial.rejected_spans)):
-                self.reason = partial.error_message[:200] or "the endpoint gave no reason"
-        self.delivered += count - rejected
-        self.rejected += rejected
-        return True
+        self._session.reply = Reply("too large", "a span is too large for one request")  # if unsent
+        self._exporter.export([_readable(span, resource) for span in batch])
+        return self._session.reply
 
 
 class _Session(requests.Session):
     """Remembers how the last request went."""
 
-    reply: requests.Response | None = None
-    error: str | None = None
+    reply: Reply
 
-    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+    def request(self, *arguments: Any, **options: Any) -> requests.Response:
         try:
-            reply = super().send(request, **options)
-        except OSError as error:
+            response = super().request(*arguments, **options)
+        except (InvalidHeader, UnicodeError):  # whose message would quote the key
+            self.reply = Reply("refused", "a header of OTEL_EXPORTER_OTLP_HEADERS is not valid")
+            raise
+        except (OSError, ValueError) as error:
             cause: BaseException = error
             while inner := cause.__cause__ or cause.__context__:
                 cause = inner
-            self.reply, self.error = None, getattr(cause, "strerror", None) or str(cause)
+            self.reply = Reply("busy", getattr(cause, "strerror", None) or str(cause))
             raise
-        self.reply = reply
-        return reply
+        self.reply = _reply_of(response)
+        return response
+
+
+def _reply_of(response: requests.Response) -> Reply:
+    status = response.status_code
+    if status in _BUSY:
+        return Reply("busy", _refusal(response), retry_after=_retry_after(response))
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return Reply("too large", _refusal(response))
+    content_type = response.headers.get("Content-Type", "")
+    is_web_page = response.content and "text/html" in content_type
+    if status >= 300 or is_web_page:  # a redirect or a login form is no delivery
+        return Reply("refused", _refusal(response))
+    taken = ExportTraceServiceResponse()
+    with contextlib.suppress(DecodeError, json_format.ParseError, ValueError):
+        # Backends mislabel their replies, but no protobuf reply begins as JSON does.
+        if response.content.startswith(b"{") or "json" in content_type:
+            json_format.Parse(response.content, taken, ignore_unknown_fields=True)
+        else:
+            taken.ParseFromString(response.content)
+    reason = taken.partial_success.error_message[:200] or "the endpoint gave no reason"
+    return Reply("taken", reason, max(0, taken.partial_success.rejected_spans))
+
+
+def _retry_after(response: requests.Response) -> float | None:
+    """Seconds from now. The header has seconds or a date."""
+    said = response.headers.get("Retry-After", "")
+    with contextlib.suppress(ValueError):
+        return max(0.0, float(said))
+    if date := parsedate_tz(said):
+        with contextlib.suppress(ValueError, OverflowError):
+            return max(0.0, mktime_tz(date) - time.time())
+    return None
 
 
 def _setting(name: str) -> str | None:
@@ -138,14 +144,16 @@ def _url(endpoint: str | None) -> str:
     return url if is_whole else parts._replace(path=parts.path.rstrip("/") + _PATH).geturl()
 
 
-def _refusal(reply: requests.Response) -> str:
-    said, content_type = "", reply.headers.get("Content-Type", "")
+def _refusal(response: requests.Response) -> str:
+    said, content_type = "", response.headers.get("Content-Type", "")
     if "protobuf" in content_type:
         with contextlib.suppress(DecodeError):
-            said = Failure.FromString(reply.content).message
+            said = Failure.FromString(response.content).message
     else:
-        said = "a web page, not an OTLP reply" if "html" in content_type else reply.text
-    return f"HTTP {reply.status_code} {reply.reason}" + (f": {said.strip()[:200]}" if said else "")
+        said = "a web page, not an OTLP reply" if "html" in content_type else response.text
+    return f"HTTP {response.status_code} {response.reason}" + (
+        f": {said.strip()[:200]}" if said else ""
+    )
 
 
 def _readable(span: OtelSpan, resource: Resource) -> ReadableSpan:

@@ -26,8 +26,7 @@ _STATUS_CODES = {"ok": 1, "error": 2}
 class OtelSpan(Struct):
     """Ids are hex, and times nanoseconds."""
 
-    run: str
-    """The id of its run in the log."""
+    source: Span
     project: str | None
     trace_id: str
     span_id: str
@@ -51,7 +50,7 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
             line |= {"v": FORMAT_VERSION, "asked": masked_question(run, mask)}
         error = encodable(line.get("error") or "") if span.status == "error" else ""
         yield OtelSpan(
-            run=run.trace,
+            source=span,
             project=encodable(project) if isinstance(project, str) else None,
             trace_id=trace_id,
             span_id=_hex_id(span.id, 16, run.trace),

@@ -13,6 +13,7 @@ from tracetui.spans import load
 
 RECORDED = Path(__file__).parents[2] / "fixtures" / "foreign"
 TRACE = "5b8efff798038103d269b633813fc60c"
+QUICK = {"OTEL_EXPORTER_OTLP_TIMEOUT": "0.5"}
 
 
 def span_id(number):
@@ -97,3 +98,8 @@ def listening(path, *arguments, port=0):
         assert "listening on" in said, said
         yield said.split()[-1]
     assert process.returncode == 0 and "Traceback" not in process.said, process.said
+
+
+def answering(status, reply=b"", content_type="application/x-protobuf", **headers):
+    """For the `answer` of the `backend` fixture."""
+    return lambda names: (status, {"Content-Type": content_type, **headers}, reply)

@@ -4,6 +4,7 @@ import gzip
 import http.client
 import json
 import os
+import socket
 import subprocess
 import sys
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ from opentelemetry.exporter.otlp.proto.http import Compression
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from support.foreign import RECORDED, all_spans, listening, otlp, otlp_span
+from support.foreign import RECORDED, all_spans, listening, otlp, otlp_span, running
 from support.logs import tracetui
 
 from tracetui.spans import Usage, load
@@ -174,3 +175,21 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, command):
         timeout=20,
     )
     assert done.returncode == 2 and "tracetui[otlp]" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("sent", "said"),
+    [
+        (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"),
+        (b"POST / HTTP/1.1\r\nAuthorization hunter2\r\n\r\n", "not plain HTTP"),
+    ],
+)
+def test_a_client_of_another_protocol_gets_one_line_however_often_it_tries(path, sent, said):
+    with running("listen", "-o", path, "--port", 0) as listen:
+        port = urlsplit(listen.stderr.readline().split()[-1]).port
+        for _ in range(3):
+            with socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(sent)
+                client.recv(100)
+    line, _ = listen.said.splitlines()
+    assert said in line and "hunter2" not in line

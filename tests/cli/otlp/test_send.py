@@ -1,54 +1,17 @@
 """`tracetui export` to an endpoint: our own `listen`, or a stand-in that fails on cue."""
 
 import contextlib
-import gzip
 import os
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import time
+from email.utils import formatdate
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
-    ExportTraceServiceRequest,
     ExportTraceServiceResponse,
 )
-from support.foreign import all_spans, listening, running, wait_for
+from support.foreign import QUICK, all_spans, answering, listening
 from support.logs import end, span, start, tracetui, write
-
-QUICK = {"OTEL_EXPORTER_OTLP_TIMEOUT": "0.5"}
-
-
-class Backend(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        body = gzip.decompress(body) if self.headers["Content-Encoding"] else body
-        [resource] = ExportTraceServiceRequest.FromString(body).resource_spans
-        names = [each.name for each in resource.scope_spans[0].spans]
-        status, content_type, reply = self.server.answer(names)
-        self.server.requests.append((self.path, self.headers, body))
-        self.server.taken += names if status == 200 else []
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(reply)))
-        self.end_headers()
-        self.wfile.write(reply)
-
-    def log_message(self, *_):
-        pass
-
-
-def answering(status, reply=b"", content_type="application/x-protobuf"):
-    return lambda names: (status, content_type, reply)
-
-
-@pytest.fixture
-def backend():
-    with HTTPServer(("127.0.0.1", 0), Backend) as server:
-        server.requests, server.taken, server.answer = [], [], answering(200)
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
 
 
 def test_what_is_sent_comes_back_the_same(demo, path):
@@ -95,6 +58,7 @@ def test_personal_details_are_masked_unless_kept(path, backend):
 
 
 PARTLY = ExportTraceServiceResponse(partial_success={"rejected_spans": 1, "error_message": "old"})
+PARTLY_JSON = b'{"partialSuccess": {"rejectedSpans": %s, "errorMessage": "old", "more": 1}}'
 
 
 @pytest.mark.parametrize(
@@ -107,6 +71,9 @@ PARTLY = ExportTraceServiceResponse(partial_success={"rejected_spans": 1, "error
         (answering(503), "HTTP 503 Service Unavailable; from the runs t (2)"),
         (answering(200, b"<p>Log in", "text/html"), "a web page"),
         (answering(200, PARTLY.SerializeToString()), "1 of 2 spans were not delivered"),
+        (answering(200, PARTLY_JSON % b'"1"', "application/json"), "1 of 2 spans"),
+        (answering(200, PARTLY_JSON % b"2", "text/plain"), ": old"),
+        (answering(429, **{"Retry-After": "3600"}), "asks to wait 3,600 s"),
     ],
 )
 def test_a_failed_send_says_what_was_not_delivered(path, backend, answer, said):
@@ -126,23 +93,28 @@ def test_an_endpoint_that_is_down_is_named_without_its_password(path):
 
 
 def test_a_request_that_is_too_large_is_split(path, backend):
-    backend.answer = lambda names: (413 if len(names) > 1 else 200, "text/plain", b"")
+    backend.answer = lambda names: (413 if len(names) > 1 else 200, {}, b"")
     write(path, span("a"), span("b", "a"), span("c", "a"))
     assert tracetui("export", path, "--endpoint", backend.url).returncode == 0
     assert backend.taken == ["a", "b", "c"]
 
 
-def test_following_sends_each_span_once_when_it_ends_and_outlasts_an_outage(path, backend):
-    write(path, start("a"), start("b", "a"), end("b"), start("other", trace="u"))
-    with running(
-        "export", path, "--endpoint", backend.url, "--follow", env=os.environ | QUICK
-    ) as export:
-        wait_for(lambda: backend.taken == ["b"])
-        backend.answer = answering(503)
-        write(path, end("a", at=5, root=True))
-        assert "trying on" in export.stderr.readline()
-        backend.answer = answering(200)
-        wait_for(lambda: backend.taken == ["b", "a"])
-        write(path, span("late", "a"))
-    assert backend.taken == ["b", "a", "late"]
-    assert export.returncode == 0 and "left out 1 span that had not ended" in export.said
+def test_a_warning_that_rejects_nothing_is_a_success(path, backend):
+    backend.answer = answering(200, PARTLY_JSON % b"0", "application/json")
+    assert tracetui("export", write(path, span("a")), "--endpoint", backend.url).returncode == 0
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_it_comes_back_no_sooner_than_retry_after_asks(path, backend, as_date):
+    times = []
+
+    def answer(names):
+        times.append(time.time())
+        when = formatdate(times[0] + 2, usegmt=True) if as_date else "1"
+        return answering(200 if times[1:] else 429, **{"Retry-After": when})(names)
+
+    backend.answer = answer
+    write(path, span("a"))
+    done = tracetui("export", path, "--endpoint", backend.url, env=os.environ | QUICK)
+    assert (done.returncode, backend.taken) == (0, ["a"])
+    assert times[1] - times[0] >= 1
