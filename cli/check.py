@@ -1,6 +1,7 @@
 """`tracetui check`: the findings of each run, and a gate for CI."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,9 +17,12 @@ from tracetui.spans.display.text import fit
 from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
 from tracetui.spans.findings.budgets import Budgets, over_budget
 from tracetui.spans.findings.finding import suggestion
+from tracetui.spans.log import Log
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.search.query import parse_amount
+
+_PART_OF_A_RECORD = re.compile(r'"(?:trace|start|resourceSpans)\w*" ?:')
 
 
 def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:
@@ -86,7 +90,8 @@ def command(
       tracetui check logs/ --select loop,repeated-call --fail-on note
       tracetui check run.jsonl --max-duration 5s --max-tokens 20k --max-model-calls 6
     """
-    rules = [rule for rule in RULES if rule in (select or RULES) and rule not in ignore]
+    chosen = {*(select or RULES), "lost-lines"}.difference(ignore)
+    rules = [rule for rule in RULES if rule in chosen]
     report = partial(_report, rules, Budgets(duration, tokens, cost, calls), as_json)
     levels: Counter[Level] = Counter()
     with options.read_log(files) as log:
@@ -95,9 +100,11 @@ def command(
             with suppress(ReaderLeft):  # after `| head`, the exit status must still be true
                 write(data)
             levels.update(its_levels)
+        gaps = _gaps(log) if "lost-lines" in chosen else []
+    levels["warning"] += len(gaps)
     if not as_json:
         with suppress(ReaderLeft):
-            print_lines([_tally(levels, len(traces))])
+            print_lines([*_describe_gaps(gaps), _tally(levels, len(traces))])
     return int(any(levels[level] for level in LEVELS[: LEVELS.index(fail_on) + 1]))
 
 
@@ -111,6 +118,19 @@ def _report(
     findings.sort(key=lambda finding: LEVELS.index(finding.level))
     data = json_lines(findings) if as_json else text_lines(_describe(run, findings))
     return data, [finding.level for finding in findings]
+
+
+def _gaps(log: Log) -> list[str]:
+    """What the whole log lacks. Lines that a program printed among its own are no loss."""
+    damaged = [line for line in log.bad_lines() if _PART_OF_A_RECORD.search(line.text)]
+    return log.gaps() + [
+        f"{line.file}:{line.number} is damaged: {line.reason}" for line in damaged[:1]
+    ]
+
+
+def _describe_gaps(gaps: list[str]) -> Iterator[str]:
+    for gap in gaps:
+        yield from (f"  {LEVEL_GLYPHS['warning']} warning [lost-lines]  the log", f"    {gap}", "")
 
 
 def _tally(levels: Counter[Level], runs: int) -> str:

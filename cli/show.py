@@ -1,18 +1,21 @@
 """`tracetui show`: a run as a tree, as Markdown or as JSON, or one span whole."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import click
 
 from tracetui.cli import options
+from tracetui.cli.mask_options import json_mask, masking_options
 from tracetui.cli.output import columns, json_lines, text_lines, write
+from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import ids_meant
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import Span
+from tracetui.tracers.masking_settings import MaskSettings
 
 
 @click.command()
@@ -29,6 +32,7 @@ from tracetui.spans.model.span import Span
 )
 @click.option("--span", "span_id", metavar="ID", help="Print one span whole, by its id's end.")
 @options.json_option
+@masking_options
 def command(
     files: Sequence[str],
     choice: str,
@@ -38,8 +42,11 @@ def command(
     budget: int | None,
     span_id: str | None,
     as_json: bool,
+    masking: MaskSettings,
 ) -> None:
     """Print a run's tree, with its waterfall.
+
+    Markdown, which --span prints too, has its secrets masked.
 
     \b
     Examples:
@@ -51,26 +58,42 @@ def command(
     markdown = markdown or budget is not None
     if markdown and as_json:
         raise click.UsageError("choose one of --markdown and --json")
-    room = columns()
-
-    def render(run: Run) -> bytes:
-        if as_json:
-            return json_lines(map(as_line, run.spans))
-        if markdown:
-            from tracetui.spans.views.markdown import BUDGET, run_markdown
-
-            return run_markdown(run, budget or BUDGET).encode()
-        from tracetui.cli.show_tree import tree_lines
-
-        return text_lines(tree_lines(run, room, helpers=helpers))
-
+    mask = _mask(masking, prints_markdown=markdown or (span_id is not None and not as_json))
     with options.read_log(files) as log:
         if span_id is not None:
             traces = options.require_runs(log, _span_choice(choice), where)
-            write(_span_text(*_find_span(log, traces, span_id), as_json))
+            write(_span_text(*_find_span(log, traces, span_id), mask))
         else:
             choose = options.choose_runs if choice == "all" else options.require_runs
+            render = _as_json if as_json else _renderer(mask, budget, helpers)
             _print_apart(log.map_runs(render, choose(log, choice, where)), as_json)
+
+
+def _mask(masking: MaskSettings, *, prints_markdown: bool) -> Mask | None:
+    """None unless Markdown is printed."""
+    if prints_markdown:
+        return json_mask(masking)
+    if masking.details or masking.patterns or masking.functions:
+        raise click.UsageError("only Markdown is masked; add --markdown, or use `tracetui export`")
+    return None
+
+
+def _as_json(run: Run) -> bytes:
+    return json_lines(map(as_line, run.spans))
+
+
+def _renderer(mask: Mask | None, budget: int | None, helpers: bool) -> Callable[[Run], bytes]:
+    if mask:
+        from tracetui.spans.views.markdown import (  # the rules are slow to import
+            BUDGET,
+            run_markdown,
+        )
+
+        return lambda run: run_markdown(run, budget or BUDGET, mask).encode()
+    from tracetui.cli.show_tree import tree_lines
+
+    room = columns()
+    return lambda run: text_lines(tree_lines(run, room, helpers=helpers))
 
 
 def _span_choice(choice: str) -> str:
@@ -99,9 +122,9 @@ def _find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
     return run, run.by_id[found[0][1]]
 
 
-def _span_text(run: Run, span: Span, as_json: bool) -> bytes:
-    if as_json:
+def _span_text(run: Run, span: Span, mask: Mask | None) -> bytes:
+    if mask is None:
         return json_lines([as_line(span)])
     from tracetui.spans.views.markdown import span_markdown
 
-    return span_markdown(run, span).encode()
+    return span_markdown(run, span, mask).encode()

@@ -23,6 +23,8 @@ def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
     summary, rows = run.summary, outline(run, helpers=helpers)
     heading = f"run {short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
     yield fit(f"{heading}{summary.status}  {summary.asked}", columns)
+    if summary.incomplete:
+        yield "! this run lost lines: spans or values are missing"
     yield from _rows(rows, columns)
     yield from _totals(rows, summary)
 

@@ -12,7 +12,7 @@ from tracetui.spans.model.run import Run
 
 __all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
 
-# Each rule, and the kinds or statuses of span of which it needs one to find anything.
+# Each rule, and what it needs one of to find anything: kinds of span, statuses, or `incomplete`.
 RULES = {
     "error": {"error"},
     "lost-arguments": {"model", "tool"},
@@ -26,6 +26,7 @@ RULES = {
     "missing-usage": {"model"},
     "truncated": {"model"},
     "unfinished": {"running", "unfinished", "cancelled"},
+    "lost-lines": {"incomplete"},
 }
 
 
@@ -33,6 +34,8 @@ def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
     """The run's findings: errors, then warnings, then notes, each in order of time."""
     context = RunContext(run)
     present = context.statuses.union(context.kinds)
+    if run.root.incomplete:
+        present.add("incomplete")
     findings = [
         replace(finding, rule=rule)
         for rule in rules

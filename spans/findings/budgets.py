@@ -6,11 +6,9 @@ from msgspec import Struct
 
 from tracetui.spans.analysis.stray_usage import calls_without_usage, stray_tokens
 from tracetui.spans.display import units
-from tracetui.spans.findings.finding import Finding, Level
+from tracetui.spans.findings.finding import Finding
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.model.run import Run
-
-_Verdict = tuple[Level, str]
 
 
 class Budgets(Struct, frozen=True):
@@ -22,50 +20,57 @@ class Budgets(Struct, frozen=True):
     model_calls: int | None = None
 
 
+class _Spending(Struct, frozen=True):
+    amount: float
+    said: str
+    """The amount in words, after "The run"."""
+    limit: str
+    doubt: str = ""
+    """Why the amount may be too low."""
+
+
 def over_budget(run: Run, budgets: Budgets) -> Iterator[Finding]:
     """An error for each budget that the run exceeds, and a warning for each that it might."""
-    for limit, verdicts in [
-        (budgets.duration, _duration),
-        (budgets.model_calls, _model_calls),
-        (budgets.tokens, _tokens),
-        (budgets.cost, _cost),
+    for name, limit, measure in [
+        ("time", budgets.duration, _duration),
+        ("model call", budgets.model_calls, _model_calls),
+        ("token", budgets.tokens, _tokens),
+        ("cost", budgets.cost, _cost),
     ]:
-        for level, message in () if limit is None else verdicts(run, limit):
-            yield Finding(run.trace, run.root.id, "budget", level, message)
+        if limit is None:
+            continue
+        spending = measure(run, limit)
+        if spending.amount > limit:
+            message = f"The run {spending.said}, over its budget of {spending.limit}."
+            yield Finding(run.trace, run.root.id, "budget", "error", message)
+        elif doubt := "the run lost lines" if run.root.incomplete else spending.doubt:
+            message = f"The {name} budget cannot be checked: {doubt}."
+            yield Finding(run.trace, run.root.id, "budget", "warning", message)
 
 
-def _duration(run: Run, limit: float) -> Iterator[_Verdict]:
-    if (took := run.elapsed) > limit:
-        yield _over(f"took {units.duration(took)}", units.duration(limit))
+def _duration(run: Run, limit: float) -> _Spending:
+    return _Spending(run.elapsed, f"took {units.run_elapsed(run)}", units.duration(limit))
 
 
-def _model_calls(run: Run, limit: float) -> Iterator[_Verdict]:
-    if (made := len(run.calls.models)) > limit:
-        yield _over(f"made {units.plural(made, 'model call')}", f"{limit:,}")
+def _model_calls(run: Run, limit: float) -> _Spending:
+    made = len(run.calls.models)
+    return _Spending(made, f"made {units.plural(made, 'model call')}", f"{limit:,}")
 
 
-def _tokens(run: Run, limit: float) -> Iterator[_Verdict]:
+def _tokens(run: Run, limit: float) -> _Spending:
     used = (run.usage.total if run.usage else 0) + stray_tokens(run)
-    if used > limit:
-        yield _over(f"used {used:,} tokens", f"{limit:,.0f}")
-    elif uncounted := calls_without_usage(run):
-        yield _unsure("token", f"{units.plural(len(uncounted), 'model call')} had no token counts")
+    doubt = _lacking(len(calls_without_usage(run)), "token counts")
+    return _Spending(used, f"used {used:,} tokens", f"{limit:,.0f}", doubt)
 
 
-def _cost(run: Run, limit: float) -> Iterator[_Verdict]:
+def _cost(run: Run, limit: float) -> _Spending:
     cost = run_cost(run)
-    broke_off = [c for c in calls_without_usage(run) if c.status == "error" and c.cost is None]
-    if cost.dollars > limit:
-        yield _over(f"cost {cost}", f"${limit:f}".rstrip("0").rstrip("."))
-    elif unknown := cost.unknown + len(broke_off):
-        yield _unsure("cost", f"{units.plural(unknown, 'model call')} had no known price")
-    elif stray := stray_tokens(run):
-        yield _unsure("cost", f"the log has {units.plural(stray, 'token')} outside its model calls")
+    broke_off = sum(call.status == "error" and not call.cost for call in calls_without_usage(run))
+    doubt = _lacking(cost.unknown + broke_off, "known price")
+    if not doubt and (stray := stray_tokens(run)):
+        doubt = f"the log has {units.plural(stray, 'token')} outside its model calls"
+    return _Spending(cost.dollars, f"cost {cost}", f"${limit:f}".rstrip("0").rstrip("."), doubt)
 
 
-def _over(what: str, limit: str) -> _Verdict:
-    return "error", f"The run {what}, over its budget of {limit}."
-
-
-def _unsure(budget: str, reason: str) -> _Verdict:
-    return "warning", f"The {budget} budget cannot be checked: {reason}."
+def _lacking(calls: int, what: str) -> str:
+    return f"{units.plural(calls, 'model call')} had no {what}" if calls else ""

@@ -16,6 +16,7 @@ from tracetui.spans.display import units
 from tracetui.spans.display.labels import label, route
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
+from tracetui.spans.exporters.masked_span import Mask, masked_run
 from tracetui.spans.findings import Finding, check
 from tracetui.spans.genai.coerce import filled
 from tracetui.spans.genai.media import binary_in
@@ -27,6 +28,7 @@ from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import PAYLOADS, Span
+from tracetui.tracers.serialize.json_masker import JsonMasker
 
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""
@@ -40,11 +42,13 @@ _HINT = (
 )
 
 
-def run_markdown(run: Run, budget: int = BUDGET) -> str:
+def run_markdown(run: Run, budget: int = BUDGET, mask: Mask | None = None) -> str:
     """At most `budget` characters: findings first, then as many spans as fit.
 
     Spans with findings, the slowest, and the run's beginning and end are kept before others.
+    `mask` takes the place of the tracer's own masking of secrets.
     """
+    run = masked_run(run, mask or JsonMasker())
     findings = check(run)
     lines = _heading(run)
     lines += _findings(run, findings, (budget - _size(lines)) * 2 // 3)
@@ -56,8 +60,10 @@ def run_markdown(run: Run, budget: int = BUDGET) -> str:
     return _text(lines)
 
 
-def span_markdown(run: Run, span: Span) -> str:
+def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     """All that is known of one span, with its findings first and its values whole."""
+    run = masked_run(run, mask or JsonMasker())
+    span = run.by_id[span.id]
     lines = [f"# {_row(run, span)}", ""]
     if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
@@ -87,6 +93,7 @@ def _heading(run: Run) -> list[str]:
     summary = run.summary
     facts = [
         summary.status,
+        *(["**lost lines**"] if summary.incomplete else []),
         units.run_elapsed(run),
         units.plural(summary.spans, "span"),
         units.plural(summary.model_calls, "model call"),

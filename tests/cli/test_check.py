@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from support.logs import TRACETUI, rows, span, tracetui, write
+from support.logs import T0, TRACETUI, end, rows, span, start, tracetui, write
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import Finding, load
@@ -96,7 +96,11 @@ def test_the_status_survives_a_closed_pipe(path):
 def test_rules_complete_in_the_shell():
     typed = {"COMP_WORDS": "tracetui check --ignore gap,lo", "COMP_CWORD": "3"}
     done = tracetui(env=os.environ | typed | {"_TRACETUI_COMPLETE": "bash_complete"})
-    assert done.stdout.split() == ["plain,gap,lost-arguments", "plain,gap,loop"]
+    assert done.stdout.split() == [
+        "plain,gap,lost-arguments",
+        "plain,gap,loop",
+        "plain,gap,lost-lines",
+    ]
 
 
 COUNTED = {"kind": "model", "model": "gpt-4o", "usage": {"input": 90, "output": 10}}
@@ -134,3 +138,42 @@ def test_a_budget_counts_a_repeated_total_once_and_a_refused_call_not_at_all(pat
         span("parse", "agent", at=4, output=reply),
     )
     assert rows("check", path, "--select", "loop", "--max-tokens", 100, "--max-cost", 1) == []
+
+
+def test_a_run_that_lost_lines_passes_no_gate_and_no_budget(path):
+    loss = {
+        "v": 2,
+        "event": "loss",
+        "trace": "t",
+        "id": "run",
+        "time": T0,
+        "unwritten": 2,
+        "ended": 0,
+    }
+    write(path, start("run"), loss, end("run", root=True))
+    for options in ([], ["--select", "loop"]):
+        done = tracetui("check", path, *options)
+        assert done.returncode == 1 and "warning [lost-lines]" in done.stdout
+    assert tracetui("check", path, "--ignore", "lost-lines").returncode == 0
+    for budget in ("--max-duration=9s", "--max-tokens=9", "--max-cost=9", "--max-model-calls=9"):
+        (finding,) = rows("check", path, "--ignore", "lost-lines", budget)
+        assert finding["message"].endswith("cannot be checked: the run lost lines.")
+
+
+def test_a_damaged_line_fails_the_gate_and_a_programs_own_output_does_not(path):
+    write(path, span("run"), "Starting the agent...", '{"level": "info", "event": "ready"')
+    done = tracetui("check", path)
+    assert done.returncode == 0 and "skipped" in done.stderr
+    write(path, '{"trace": "t", "id": "pay", "parent": "run", "error": "Decl', span("thank", "run"))
+    done = tracetui("check", path)
+    assert done.returncode == 1 and "run.jsonl:4 is damaged" in done.stdout
+    assert tracetui("check", path, "--json").returncode == 1
+
+
+@pytest.mark.parametrize(("items", "pages", "status"), [(1, 1, 0), (1, 40, 1), (0, 0, 2)])
+def test_a_page_of_an_api_passes_only_if_it_is_all_and_has_runs(path, items, pages, status):
+    times = {"startTime": "2027-01-02T10:00:00Z", "endTime": "2027-01-02T10:00:01Z"}
+    seen = {"id": "a", "traceId": "t", "projectId": "p", "type": "SPAN", "name": "pay"} | times
+    meta = {"page": 1, "limit": 1, "totalItems": pages, "totalPages": pages}
+    write(path, {"data": [seen] * items, "meta": meta})
+    assert tracetui("check", path).returncode == status

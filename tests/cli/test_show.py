@@ -99,3 +99,24 @@ def test_a_step_that_hung_has_no_time_of_zero(path, options):
     assert any("job" in line and " ≥3.0ms" in line for line in lines)
     assert any("stock" in line and " ? " in line.partition("stock")[2] for line in lines)
     assert not any("0µs" in line for line in lines)
+
+
+def test_a_run_that_lost_lines_says_so(path):
+    write(path, span("run", incomplete=True))
+    assert "lost lines" in show(path) and "lost lines" in show(path, "--markdown", "--budget", 200)
+
+
+@pytest.mark.parametrize("options", [["--markdown"], ["--span", "pay"]])
+def test_markdown_is_masked(path, options):
+    key = "sk-ant-api03-" + "Zx9Kq" * 12
+    given = {"password": "correct horse", "to": "ann@example.com"}
+    write(path, span("pay", kind="tool", input=given, error=f"Refused: {'.' * 170} {key}"))
+    text = show(path, *options)
+    assert "correct horse" not in text and key[:18] not in text and "ann@example.com" in text
+    assert "ann@example.com" not in show(path, *options, "--mask", "emails")
+    assert key in show(path, *options, "--no-mask")
+
+
+def test_a_mask_is_refused_where_it_would_not_apply(path):
+    done = tracetui("show", write(path, span("pay")), "--json", "--mask", "emails")
+    assert done.returncode == 2 and "only Markdown is masked" in done.stderr

@@ -62,3 +62,9 @@ def test_words_and_thinking_read_as_text(path):
     assert "## Thinking\n\n```text\nA stamp.\nIt says so.\n```" in span_markdown(
         run, run.by_id["a"]
     )
+
+
+def test_secrets_are_masked_unless_told_otherwise(path):
+    (run,) = load(write(path, span("log_in", input={"password": "correct horse"})))
+    assert "correct horse" not in run_markdown(run) + span_markdown(run, run.root)
+    assert "correct horse" in run_markdown(run, mask=lambda value: value)
