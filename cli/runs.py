@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, print_lines, write
@@ -13,14 +14,20 @@ from tracetui.spans.display.text import fit, table
 from tracetui.spans.model import timestamps
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Summary
+from tracetui.spans.model.usage import Cost
+
+_HEADING = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "FAILED", "TOKENS", "COST", "ASKED")
 
 
 @click.command()
 @options.files_argument
 @options.run_option("all")
 @options.where_option
+@click.option("--no-cost", is_flag=True, help="Skip the price list, which takes a moment to load.")
 @options.json_option
-def command(files: Sequence[str], choice: str, where: str | None, as_json: bool) -> None:
+def command(
+    files: Sequence[str], choice: str, where: str | None, no_cost: bool, as_json: bool
+) -> None:
     """List the runs in a log, oldest first.
 
     \b
@@ -29,23 +36,31 @@ def command(files: Sequence[str], choice: str, where: str | None, as_json: bool)
       tracetui runs logs/ --where 'status:error duration>2s'
       tracetui runs run.jsonl.gz --json | jq .usage.input
     """
-    room = max(24, columns() - 76)
+    room = max(16, columns() - 86)
 
     def describe(trace: str) -> tuple[int, Any]:
-        summary = log.summary(trace)
-        return summary.start, json_lines([summary]) if as_json else _row(summary, room)
+        run, cost = (log.summary(trace), Cost()) if no_cost else log.summary_and_cost(trace)
+        return run.start, _json_line(run, cost) if as_json else _row(run, cost, room)
 
-    with options.read_log(files) as log:
+    with options.open_log(files) as log:
+        if not no_cost:
+            log.price_calls()
+        options.read_whole(log)
         described = log.map_traces(describe, options.choose_runs(log, choice, where))
         rows = [row for _, row in sorted(described, key=itemgetter(0))]
     if as_json:
         write(b"".join(rows))
     else:
-        heading = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "FAILED", "TOKENS", "ASKED")
-        print_lines(table(heading, rows, "<<<>>>><"))
+        print_lines(table(_HEADING, rows, "<<<>>>>><"))
 
 
-def _row(run: Summary, room: int) -> tuple[str, ...]:
+def _json_line(run: Summary, cost: Cost) -> bytes:
+    # Rounded, as the last digits depend on the order in which the calls were added up.
+    dollars = round(cost.dollars, 12) if cost.priced else None
+    return json_lines([asdict(run) | {"cost": dollars, "unpriced_calls": cost.unknown}])
+
+
+def _row(run: Summary, cost: Cost, room: int) -> tuple[str, ...]:
     took = timestamps.now() - run.start if run.status == "running" else run.duration
     return (
         short_id(run.trace),
@@ -55,5 +70,6 @@ def _row(run: Summary, room: int) -> tuple[str, ...]:
         str(run.spans),
         str(run.errors),
         units.count(run.usage.total) if run.usage else "-",
+        str(cost) or "-",
         fit(run.asked or run.name, room),
     )

@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
+from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.index.otlp_summary import recount
+from tracetui.spans.log.index.otlp_summary import outline, recount
 from tracetui.spans.log.index.run_entry import NO_SPAN
 from tracetui.spans.log.index.run_order import RunOrder
 from tracetui.spans.log.index.shard import BAD_LINES_KEPT
@@ -28,6 +29,7 @@ from tracetui.spans.model.ids import ids_meant
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.run import Run, Summary
 from tracetui.spans.model.shared_values import Values
+from tracetui.spans.model.usage import Cost
 
 Result = TypeVar("Result")
 
@@ -190,11 +192,35 @@ class Log:
     def summary(self, trace: str, *, exact: bool = True) -> Summary:
         """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""
         entry = self.index.entry(trace)
-        if exact and not (entry.is_exact() and self.index.has_all_values(trace)):
+        if exact and not self._is_exact(trace):
             return recount(self.index, trace) or self.run(trace).summary
         if entry.asked is None and entry.root_line:
             entry.asked = self._asked(trace, *entry.root_line)
         return entry.summary(trace)
+
+    def price_calls(self) -> None:
+        """Have the index price model calls, so that `cost` is quick. Call it before any reading."""
+        self.index.shard.prices = True
+
+    def cost(self, trace: str) -> Cost:
+        """As `run_cost` gives it. A run with a call to price loads the price list."""
+        return (
+            self.summary_and_cost(trace)[1]
+            if self.index.shard.prices
+            else run_cost(self.run(trace))
+        )
+
+    def summary_and_cost(self, trace: str) -> tuple[Summary, Cost]:
+        """After `price_calls`."""
+        bill = self.index.entry(trace).bill
+        cost = Cost() if bill is None else bill.total()
+        if cost is not None and self._is_exact(trace):
+            return self.summary(trace, exact=False), cost
+        run = outline(self.index, trace) or self.run(trace)
+        return run.summary, run_cost(run)
+
+    def _is_exact(self, trace: str) -> bool:
+        return self.index.entry(trace).is_exact() and self.index.has_all_values(trace)
 
     def _asked(self, trace: str, low: int, high: int) -> str:
         line = self.index.read(low, high)
@@ -231,7 +257,9 @@ class Log:
 
     def _start_over(self, *, keep_deleted: bool = True) -> None:
         self._sources.start_over(keep_deleted=keep_deleted)
+        prices = self.index.shard.prices
         self.index, self._order = Index(self._sources.all), RunOrder()
+        self.index.shard.prices = prices
         self.generation += 1
         self.version += 1
         self.poll()

@@ -12,7 +12,15 @@ from tracetui.spans.importers.normalize import graph_structure
 from tracetui.spans.log.gaps import NO_START, Gaps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import FIELDS, Record, Span, Status, Token, default_status
+from tracetui.spans.model.span import (
+    FIELDS,
+    Record,
+    Span,
+    Status,
+    Token,
+    default_status,
+    provider_in,
+)
 from tracetui.spans.model.writer_process import open_status
 
 _by_start = attrgetter("start")
@@ -103,7 +111,7 @@ class RunBuilder:
         span_id = record.id or ""
         if (known := self.run.by_id.get(span_id)) is None:
             span = self._open[span_id] = self._new_span(span_id, record)
-            span.values, span.status = self.values, "running"
+            span.status = "running"
             self._inherit_meta(span)
             self._link(span)
         elif known.name == NO_START:
@@ -130,6 +138,10 @@ class RunBuilder:
         span = self.run.by_id[span_id] = Span(*astuple(record)[:_COUNT])  # both begin with FIELDS
         span.trace, span.id, span.kind = self.run.trace, span_id, record.kind or "function"
         span.parent = record.parent or None
+        if record.event:
+            span.values = self.values
+        if span.kind == "model" and span.provider is None:
+            span.provider = provider_in(span.params)
         return span
 
     def _replace_stand_in(self, span: Span, record: Record) -> None:

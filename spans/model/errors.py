@@ -5,7 +5,5 @@ class InputError(ValueError):
     """A log, a query or a choice of run that cannot be used. The message names the cause."""
 
 
-class RunGone(InputError, KeyError):
+class RunGone(InputError):
     """A run can no longer be read: its file was truncated or replaced, or it joined another."""
-
-    __str__ = InputError.__str__

@@ -1,46 +1,155 @@
-"""Which model spans are real calls. Wrappers repeat a call and its tokens, up to several deep."""
+"""Which model calls a run made, and which spans' tokens count. Each call and token counts once.
 
-from collections.abc import Sequence
+Wrappers repeat a call, up to several deep. Two instrumentations may each record it. An agent's
+span may repeat the total of its calls, or be the only one to show it.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
+from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Usage, total_usage
 
-__all__ = ["Calls", "count_calls", "total_usage"]
+__all__ = ["Calls", "call_keys", "count_calls", "total_usage"]
+
+_SIDE_BY_SIDE = 64
+"""How many earlier calls with the same counts a span is compared with."""
 
 
 class Calls(Struct, frozen=True):
     models: list[Span]
     """One span for each real call: the innermost."""
     billed: list[Span]
-    """The spans whose `usage` counts: the innermost that has any, for each call."""
+    """The spans whose `usage` counts: the innermost that has any, for each call.
+
+    An agent's span is among them if it shows tokens that the calls under it do not.
+    """
     usage: Usage | None
+    unbilled: list[Span] = []
+    """Functions with tokens of their own, such as embeddings: not in `usage`, but in budgets."""
+    repeats: list[Span] = []
+    """The model spans left out, as another instrumentation recorded the same call."""
 
 
 def count_calls(spans: Sequence[Span]) -> Calls:
     """`spans` are those of a run, parents first."""
-    models = [span for span in spans if span.kind == "model"]
+    real, billed = _innermost([span for span in spans if span.kind == "model"])
+    totals = _beyond_calls(spans, real, billed)
+    if repeats := list(_repeats(real)):
+        repeated = set(repeats).__contains__
+        real, billed = list(filterfalse(repeated, real)), list(filterfalse(repeated, billed))
+    billed += [span for span in totals if span.kind != "function"]
+    unbilled = [span for span in totals if span.kind == "function"]
+    return Calls(real, billed, total_usage(span.usage for span in billed), unbilled, repeats)
+
+
+def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
+    """Those that wrap no other call, and those that wrap no other's tokens."""
     real, billed = [], []
-    # For each model span already seen: whether it, or a call that it wraps, settles the tokens.
-    settled: dict[str, bool] = {}
+    has_tokens: dict[Span, bool] = {}  # it, or a call that it wraps
     for model in reversed(models):
-        inner = [settled[span.id] for span in _wrapped(model)] if model.children else []
-        if not inner and not model.cached:
+        inner = [has_tokens[span] for span in _wrapped(model)] if model.children else []
+        has_tokens[model] = any((model.usage, model.cached, *inner))
+        if model.cached:
+            continue
+        if not inner:
             real.append(model)
-        if model.usage and not model.cached and not any(inner):
+        if model.usage and not any(inner):
             billed.append(model)
-        settled[model.id] = bool(model.usage or model.cached or any(inner))
-    return Calls(real[::-1], billed[::-1], total_usage(span.usage for span in billed))
+    return real[::-1], billed[::-1]
 
 
-def _wrapped(model: Span) -> list[Span]:
+def _wrapped(model: Span) -> Iterator[Span]:
     """The nearest model spans below `model`. One that a tool called is a call of its own."""
-    found, pending = [], list(model.children)
+    pending = list(model.children)
     while pending:
         span = pending.pop()
         if span.kind == "model":
-            found.append(span)
+            yield span
         elif span.kind != "tool":
             pending += span.children
+
+
+def _repeats(calls: list[Span]) -> Iterator[Span]:
+    """Of the spans of one call, all but that which says most. The tracer's events repeat none."""
+    whole = [span for span in calls if span.values is Values.NONE and span.model is not None]
+    for group in _by_call(whole) if len({span.name for span in whole}) > 1 else ():
+        yield from sorted(group, key=lambda span: (not span.usage, not span.raw_output))[1:]
+
+
+def _by_call(spans: list[Span]) -> list[list[Span]]:
+    """The spans of each call, outermost first."""
+    groups: dict[object, list[list[Span]]] = {}
+    found = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.last_heard)):
+        keys = call_keys(span.response_id, span.usage)
+        latest = (group for key in keys for group in groups.get(key, [])[:-_SIDE_BY_SIDE:-1])
+        if group := next((group for group in latest if _belongs(span, group)), None):
+            group.append(span)
+        else:
+            found.append([span])
+            for key in keys:
+                groups.setdefault(key, []).append(found[-1])
     return found
+
+
+def call_keys(response_id: str | None, usage: Usage | None) -> list[object]:
+    """Two spans of one call have at least one of these in common."""
+    return list(filter(None, (response_id, usage and (usage.input, usage.output))))
+
+
+def _belongs(span: Span, group: list[Span]) -> bool:
+    """Calls that only ran side by side share a name, or each has an id of its own."""
+    outer = group[0]
+    if span.last_heard > outer.last_heard or any(other.name == span.name for other in group):
+        return False
+    if ids := {other.response_id for other in group if span.response_id} - {None}:
+        return span.response_id in ids
+    shorter, longer = sorted([outer.model or "", span.model or ""], key=len)
+    return shorter in longer
+
+
+def _beyond_calls(spans: Sequence[Span], real: list[Span], billed: list[Span]) -> list[Span]:
+    """The spans that are no calls, each with the tokens that it shows and nothing under it does."""
+    if not (candidates := _totals_outside(spans, billed)):
+        return []
+    counted, silent = set(billed), {span for span in real if span.usage is None}
+    found = []
+    shown: dict[Span, Usage | None] = {}
+    for span in reversed(spans):
+        counts = [shown.pop(child) for child in span.children]
+        if not silent.isdisjoint(span.children):
+            silent.add(span)
+        if span in counted or span.cached:
+            counts.append(span.usage)
+        elif span in candidates and (rest := _rest(span, total_usage(counts), span in silent)):
+            found.append(rest)
+            counts.append(rest.usage)
+        shown[span] = total_usage(counts)
+    return found[::-1]
+
+
+def _totals_outside(spans: Sequence[Span], billed: list[Span]) -> set[Span]:
+    """The spans with tokens that are neither a call nor a part of one, such as its request."""
+    found = {span for span in spans if span.usage and span.kind != "model"}
+    pending = list(billed) if found else []
+    while pending:
+        parts = [span for span in pending.pop().children if span.kind != "tool"]
+        found.difference_update(parts)
+        pending += parts
+    return found
+
+
+def _rest(span: Span, below: Usage | None, has_silent_call: bool) -> Span | None:
+    if below is None:
+        return span
+    # Where each call shows its tokens they are believed: some totals go on from earlier runs.
+    if not has_silent_call or span.usage is None or span.usage.total <= below.total:
+        return None
+    pairs = zip(astuple(span.usage), astuple(below), strict=True)
+    counts = [own and max(0, own - (counted or 0)) for own, counted in pairs]
+    return replace(span, usage=Usage(*counts), cost=None)

@@ -5,9 +5,11 @@ from typing import Any
 
 from tracetui.spans.model.json_codec import raw
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, Span
+from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, Span, Trait
+from tracetui.spans.model.timestamps import LEAST_MICROS, unmistakable
 
 _KEYS = [field.key for field in FIELDS]
+_TIMES = [field.key for field in FIELDS if Trait.TIME in field.traits]
 _values_of = attrgetter(*[field.attribute for field in FIELDS])
 # A null parent or end says something, so it is printed.
 _UNSET = [... if f.key in ("parent", "end") else ABSENT if f.is_payload else None for f in FIELDS]
@@ -19,6 +21,8 @@ def as_line(span: Span) -> dict[str, Any]:
     line = {key: value for key, value, unset in fields if value is not unset}
     if span.values is not Values.NONE:
         line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
+    if span.start < LEAST_MICROS:
+        line |= {key: unmistakable(line[key]) for key in _TIMES if key in line}
     if span.tokens and (partial := span.partial_output):
         line["output"] = partial
     return line

@@ -86,21 +86,6 @@ class Values:
             return TOO_LARGE
         return TOO_LARGE if is_too_large else value
 
-    def pieces(self, raw: Raw, seen: set[str]) -> list[bytes]:
-        """A payload's JSON text, and that of the shared values that it holds, undecoded.
-
-        Those in `seen` are left out and the others join it, so that going through all of a run's
-        payloads takes time in proportion to its lines.
-        """
-        pieces = [bytes(raw)] if raw else []
-        for piece in pieces if self._raw else ():
-            for found in REFERENCE.findall(piece):
-                ref = found.decode(errors="replace")
-                if ref not in seen and ref in self._raw:
-                    seen.add(ref)
-                    pieces.append(bytes(self._raw[ref]))
-        return pieces
-
     def _expand(self, raw: Raw) -> tuple[Any, int]:
         """The value, and its size in bytes at the most."""
         text = bytes(raw)

@@ -28,6 +28,12 @@ def default_status(error: str | None, end: object) -> Status:
     return "error" if error else "unfinished" if end is None else "ok"
 
 
+def provider_in(params: object) -> str | None:
+    """Format 1 has a call's provider only among its `params`."""
+    provider = params.get("provider") if isinstance(params, dict) else None
+    return provider if isinstance(provider, str) else None
+
+
 class Writer(Struct, frozen=True, gc=False):
     """The process that wrote a run."""
 

@@ -57,7 +57,9 @@ def latest_of(times: list[Any]) -> int:
 
 def unmistakable(micros: int | None) -> int | datetime | None:
     """`micros` in a form that reads back the same: before 1973, the number would be seconds."""
-    return micros if micros is None or micros >= LEAST_MICROS else _EPOCH + micros * _MICROSECOND
+    if isinstance(micros, int) and micros < LEAST_MICROS:
+        return _EPOCH + micros * _MICROSECOND
+    return micros
 
 
 def _parse(text: str) -> object:

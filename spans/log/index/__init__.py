@@ -154,7 +154,7 @@ class Index:
 
     def _count_share(self, share: tuple[int, int]) -> IndexShard:
         part = Index(self.sources, self._sieve)
-        part._unread = [share]
+        part._unread, part.shard.prices = [share], self.shard.prices
         while part._unread:
             part._count(*part._take(8 * CHUNK))  # no key waits here
         return part.shard

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from tracetui.spans.model.span import EventKind, Kind, Record, Status, Version, Writer
+from tracetui.spans.model.span import ABSENT, EventKind, Kind, Record, Status, Version, Writer
 from tracetui.spans.model.timestamps import to_micros, unmistakable
 from tracetui.spans.model.usage import Usage
 
@@ -20,8 +20,9 @@ _Time = (
 )
 
 
-class Thread(msgspec.Struct, gc=False):
+class HeaderMeta(msgspec.Struct, gc=False):
     thread_id: Any = None
+    response_model: Any = None
 
 
 class LineHeader(msgspec.Struct, gc=False):
@@ -40,10 +41,16 @@ class LineHeader(msgspec.Struct, gc=False):
     usage: Usage | None = None
     error: str | None = None
     cached: bool | None = None
-    meta: Thread | None = None
+    meta: HeaderMeta | None = None
     asked: str | None = None
     writer: Writer | None = None
     incomplete: bool | None = None
+    model: str | None = None
+    provider: str | None = None
+    service_tier: str | None = None
+    response_id: str | None = None
+    cost: float | None = None
+    raw_params: msgspec.Raw = msgspec.field(default=ABSENT, name="params")
     ref: str | None = None
     thread_id: None = None
     """A line that has one outside `meta` is refused, and so gets mended. This field stays last."""
@@ -57,7 +64,9 @@ _values_of = attrgetter(*_OF_A_RECORD)
 def header_of(record: Record) -> LineHeader:
     header = LineHeader(*_values_of(record))
     header.start, header.end = unmistakable(record.start), unmistakable(record.end)
-    header.meta = Thread(record.meta.get("thread_id")) if record.meta else None
+    header.meta = (
+        HeaderMeta(*map(record.meta.get, HeaderMeta.__struct_fields__)) if record.meta else None
+    )
     return header
 
 

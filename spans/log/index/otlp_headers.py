@@ -14,8 +14,9 @@ from msgspec import Raw, Struct
 from tracetui.spans.importers import otlp, semconv
 from tracetui.spans.importers.normalize.exceptions import is_failure
 from tracetui.spans.importers.normalize.otel import as_id
+from tracetui.spans.importers.normalize.records import as_record
 from tracetui.spans.importers.semconv import roundtrip
-from tracetui.spans.log.index.headers import LineHeader, Thread, decode_header, header_of
+from tracetui.spans.log.index.headers import HeaderMeta, LineHeader, decode_header, header_of
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.shared_values import Values
@@ -72,16 +73,16 @@ _decode_count = msgspec.json.Decoder(_Count, strict=False).decode
 _encode = msgspec.json.Encoder().encode
 
 
-def read_headers(line: bytes) -> list[LineHeader]:
+def read_headers(line: bytes, *, prices: bool = False) -> list[LineHeader]:
     """Raises `ValueError` if the line is not as the specification has it, and needs more care."""
     resources = _decode(line).resource_spans
     spans = [span for each in resources for scope in each.scope_spans for span in scope.spans]
     _settle_ids(spans)
     has_results = b"tool_call_id" in line  # a tool's result, as a message, may say that it failed
-    return [_in_brief(span, has_results) or _in_full(span) for span in spans]
+    return [_in_brief(span, has_results, prices) or _in_full(span) for span in spans]
 
 
-def _in_brief(span: _Span, has_results: bool) -> LineHeader | None:
+def _in_brief(span: _Span, has_results: bool, prices: bool) -> LineHeader | None:
     """None unless a few of its attributes settle all that the index counts."""
     marks: tuple[str | bytes, ...] = ()
     counts = {}
@@ -92,9 +93,10 @@ def _in_brief(span: _Span, has_results: bool) -> LineHeader | None:
             else:
                 marks += pair.key, bytes(pair.value)
     kind, thread = _gist(marks)
-    usage = semconv.usage_of(counts) if kind == "model" else None
+    usage = semconv.usage_of(counts) if counts else None
     status = _status_of(span, has_results and kind == "tool")
-    if not (kind and status and span.parent_span_id) or (kind == "model" and usage is None):
+    is_counted = (usage is not None and not prices) if kind == "model" else usage is None
+    if not all((kind, status, span.parent_span_id, is_counted)):
         return None
     return LineHeader(
         trace=span.trace_id,
@@ -107,6 +109,7 @@ def _in_brief(span: _Span, has_results: bool) -> LineHeader | None:
         status=status,
         usage=usage,
         meta=thread,
+        model="",  # unknown, so that any model may be the same
     )
 
 
@@ -132,7 +135,7 @@ def _settle_ids(spans: list[_Span]) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, Thread | None]:
+def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, HeaderMeta | None]:
     """Of keys and their values in turn. The kind is None if they do not settle the matter."""
     attributes = {
         key: otlp.value_of(loads(text)) for key, text in zip(marks[::2], marks[1::2], strict=True)
@@ -140,7 +143,7 @@ def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, Thread | None]:
     if not semconv.VERDICTS.isdisjoint(attributes):
         return None, None
     thread = semconv.thread_of(attributes)
-    return semconv.kind_of(attributes), None if thread is None else Thread(thread)
+    return semconv.kind_of(attributes), None if thread is None else HeaderMeta(thread)
 
 
 def _in_full(span: _Span) -> LineHeader:
@@ -152,7 +155,7 @@ def _in_full(span: _Span) -> LineHeader:
                 header = decode_header(str(otlp.value_of(loads(pair.value))))
                 if header.parent and header.name is not None and header.start is not None:
                     return header
-    record = otlp.read_span(loads(dumps(span)), {}).record()
+    record = as_record(otlp.read_span(loads(dumps(span)), {}))
     if not record.parent and not record.asked:  # or the whole line would be converted for it
         record.asked = what_was_asked(Values.NONE.decode(record.raw_input))
     return header_of(record)

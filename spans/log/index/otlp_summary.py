@@ -10,18 +10,23 @@ from tracetui.spans.log.index import Index
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, record_of
 from tracetui.spans.log.index.shard import headers_on
 from tracetui.spans.log.run_builder import RunBuilder
-from tracetui.spans.model.run import Summary
+from tracetui.spans.model.run import Run, Summary
 
 
 def recount(index: Index, trace: str) -> Summary | None:
-    """None if it takes the whole run, payloads and all."""
+    run = outline(index, trace)
+    return None if run is None else run.summary
+
+
+def outline(index: Index, trace: str) -> Run | None:
+    """The run without its payloads. None if those may change its summary."""
     if index.shard.resolver.is_needed:
         return None
     builder, asked = RunBuilder(trace), {}
     for line in index.lines_of(trace):
         if not line.startswith(OTLP_LINE):
             return None
-        for header in _headers_by_run(line).get(trace, ()):
+        for header in _headers_by_run(line, index.shard.prices).get(trace, ()):
             if header.status == "interrupted" or not header.id:
                 return None
             asked[header.id] = None if header.parent else header.asked
@@ -29,14 +34,14 @@ def recount(index: Index, trace: str) -> Summary | None:
     builder.settle(whole=True)
     run = builder.run
     run.asked = asked.get(run.root.id)
-    return None if run.asked is None else run.summary
+    return None if run.asked is None or run.calls.repeats else run
 
 
 # A batch holds many runs, and each is summed up in its turn.
 @lru_cache(maxsize=4)
-def _headers_by_run(line: bytes) -> dict[str | None, list[LineHeader]]:
+def _headers_by_run(line: bytes, prices: bool) -> dict[str | None, list[LineHeader]]:
     found: dict[str | None, list[LineHeader]] = {}
     with contextlib.suppress(ValueError):  # the index reports it
-        for header in headers_on(line, set()):
+        for header in headers_on(line, set(), prices=prices):
             found.setdefault(header.trace, []).append(header)
     return found

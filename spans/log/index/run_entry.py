@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
-from operator import attrgetter, xor
+from operator import xor
 from struct import Struct as Layout
 from struct import pack
 from typing import Any, assert_never
 
 from msgspec import Struct
 
+from tracetui.spans.log.index.bill import Bill
 from tracetui.spans.log.index.headers import LineHeader
+from tracetui.spans.model.model_calls import call_keys
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.span import Status, Writer, default_status
 from tracetui.spans.model.timestamps import latest_of, to_micros
@@ -21,7 +23,7 @@ NO_SPAN = -1
 
 _EXTENT = Layout("2q")
 _ADDITIVE: tuple[str, ...] = ("size", "roots", "spans", "starts", "errors", "tool_calls")
-_ADDITIVE += ("extents", "ids", "parents", "models", "ended")
+_ADDITIVE += ("extents", "ids", "parents", "models", "ended", "ended_with_usage", "call_keys")
 _NO_PARENT = {None, ""}
 
 
@@ -29,8 +31,8 @@ def _hashes(ids: Collection[object]) -> bytes:
     return pack(f"{len(ids)}q", *map(hash, ids))
 
 
-def _numbers(packed: bytearray) -> list[int]:
-    return memoryview(bytes(packed)).cast("q").tolist()
+def _distinct(hashes: bytearray) -> set[int]:
+    return set(memoryview(bytes(hashes)).cast("q").tolist())
 
 
 class RunEntry(Struct, array_like=True, gc=False):
@@ -71,6 +73,11 @@ class RunEntry(Struct, array_like=True, gc=False):
     parents: bytearray = bytearray()
     models: bytearray = bytearray()
     ended: bytearray = bytearray()
+    ended_with_usage: bytearray = bytearray()
+    call_keys: bytearray = bytearray()
+    """Hashes too: enough to notice a call that two instrumentations may have seen."""
+    bill: Bill | None = None
+    """None unless the index prices calls, and the run has any."""
 
     @property
     def has_open_span(self) -> bool:
@@ -81,11 +88,6 @@ class RunEntry(Struct, array_like=True, gc=False):
     def may_have_partial_output(self) -> bool:
         """Whether some text may be there only as tokens."""
         return self.has_tokens and (self.has_open_span or self.has_early_end)
-
-    @property
-    def has_whole_spans(self) -> bool:
-        """Whether any span came on one line, not as events."""
-        return self.spans > self.starts
 
     def extents_from(self, number: int) -> list[tuple[int, int]]:
         """Where each stretch of the run's lines begins and ends. The last may still grow."""
@@ -140,7 +142,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         """Count starts and whole spans. Dense, as each further pass makes the index slower."""
         ids: list[object] = []
         times: list[object] = []
-        models, usages, parents = [], [], set()
+        models, used, parents = [], [], set()
         for header in headers:
             ids.append(header.id or (spare_id, len(ids)))
             parents.add(header.parent)
@@ -154,8 +156,8 @@ class RunEntry(Struct, array_like=True, gc=False):
                 self.tool_calls += 1
             elif header.kind == "model":
                 models.append(ids[-1])
-                if header.usage:
-                    usages.append(header.usage)
+            if header.usage or header.response_id:
+                used.append(header)
             if header.error or header.status == "error" or header.meta or header.cached:
                 self._add_unusual(header)
         self.simple = not self.ids and len(set(ids)) == len(ids) and parents.isdisjoint(models)
@@ -165,7 +167,19 @@ class RunEntry(Struct, array_like=True, gc=False):
             self.parents += _hashes(parents)
         if models:
             self.models += _hashes(models)
-        self._add_totals(header, times, usages)
+        self._add_totals(header, times, self._usages_of_whole_calls(used) if used else [])
+
+    def _usages_of_whole_calls(self, headers: list[LineHeader]) -> list[Usage]:
+        keys, usages = [], []
+        for header in headers:
+            if header.event or header.kind != "model" or not header.usage:
+                self.odd = True
+                continue
+            usages.append(header.usage)
+            if header.model is not None:
+                keys += call_keys(header.response_id, header.usage)
+        self.call_keys += _hashes(keys)
+        return usages
 
     def _add_ends(self, headers: list[LineHeader]) -> None:
         for header in headers:
@@ -174,8 +188,9 @@ class RunEntry(Struct, array_like=True, gc=False):
             if header.error or header.status or header.meta or header.cached:
                 self._add_unusual(header)
         self.ended += _hashes([header.id for header in headers])
-        usages = list(filter(None, map(attrgetter("usage"), headers)))
-        self._add_totals(header, [header.end for header in headers], usages)
+        if used := {header.id: header.usage for header in headers if header.usage}:
+            self.ended_with_usage += _hashes(used)
+        self._add_totals(header, [header.end for header in headers], list(used.values()))
 
     def _add_totals(self, last: LineHeader, times: list[Any], usages: list[Usage]) -> None:
         if times:
@@ -242,15 +257,22 @@ class RunEntry(Struct, array_like=True, gc=False):
             self._add_thread(other.thread)
         self.usage = total_usage([self.usage, other.usage])
         self.latest = max(self.latest, other.latest)
+        if other.bill is not None:
+            self.open_bill().merge(other.bill)
         self.refs ^= other.refs
         self.has_tokens |= other.has_tokens
         self.has_early_end |= other.has_early_end
         for name in _ADDITIVE:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
-    def has_any(self, hashes: Collection[int]) -> list[int]:
+    def open_bill(self) -> Bill:
+        if self.bill is None:
+            self.bill = Bill()
+        return self.bill
+
+    def has_any(self, hashes: Collection[int]) -> set[int]:
         """Those of `hashes` that belong to the id of one of its spans."""
-        return [number for number in _numbers(self.ids) if number in hashes]
+        return {number for number in _distinct(self.ids) if number in hashes}
 
     def holds_values(self, refs: Iterable[str]) -> bool:
         """Whether its shared values are just those with `refs`, each written once."""
@@ -260,22 +282,24 @@ class RunEntry(Struct, array_like=True, gc=False):
         """Whether `summary` equals that of the built run, which the odd cases need."""
         if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
             return False
-        if self.simple and not self.starts and not self.ended:
-            return True
-        ids, parents = set(_numbers(self.ids)), set(_numbers(self.parents))
-        is_wrapping = not parents.isdisjoint(_numbers(self.models))
-        return len(ids) == self.spans and not is_wrapping and self._has_every_start(ids, parents)
+        if self.call_keys and len(_distinct(self.call_keys)) < len(self.call_keys) // 8:
+            return False
+        return (self.simple and not self.starts and not self.ended) or self._is_one_tree()
 
-    def _has_every_start(self, ids: set[int], parents: set[int]) -> bool:
-        """Whether each end and parent has a start of its own, and the root's end came last."""
-        ended = _numbers(self.ended)
+    def _is_one_tree(self) -> bool:
+        """Whether no span came twice or is wrapped by a model's, and all events fit together."""
+        ids, parents, models, ended = map(
+            _distinct, (self.ids, self.parents, self.models, self.ended)
+        )
+        if len(ids) < self.spans or not parents.isdisjoint(models):
+            return False
         if not self.starts:
             return not ended
         return (
-            len(ids.intersection(ended)) == len(ended)
-            and parents <= ids
-            and (self.status is None) == (len(ended) < self.starts)
-            and (self.usage is None or bool(self.models))
+            len(ended) == len(self.ended) // 8
+            and ended | parents <= ids
+            and _distinct(self.ended_with_usage) <= models
+            and (self.status is None) == self.has_open_span  # the root's end came last
         )
 
     def summary(self, trace: str) -> Summary:

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, msgpack
 
 from tracetui.spans.importers.pages import Page
+from tracetui.spans.log.index.bill import of_calls
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, decode_header, header_of
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
@@ -28,7 +29,9 @@ class UnreadLine(Struct, order=True, gc=False):
 class IndexShard:
     """The index of some of a log's lines. Those of other lines merge in, in any order."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, prices: bool = False) -> None:
+        self.prices = prices
+        """Whether it prices the model calls, which takes time and may load the price list."""
         self.entries: dict[str, RunEntry] = {}
         self.resolver = TraceResolver()
         self.faults: list[UnreadLine] = []
@@ -64,6 +67,8 @@ class IndexShard:
             entry = self.entries[key]
             start = entry.start
             entry.add(headers, lows, highs, places)
+            if self.prices and (calls := of_calls(map(headers.__getitem__, places))):
+                entry.open_bill().add(calls)
             if entry.start != start:
                 self.moved.add(key)
         self._adopt()
@@ -93,7 +98,7 @@ class IndexShard:
         header_lows, header_highs = [], []
         for line, low, high in zip(lines, lows, highs, strict=True):
             try:
-                found = headers_on(line, self.pages)
+                found = headers_on(line, self.pages, prices=self.prices)
             except ValueError as error:
                 text = line[:200].decode(errors="replace").strip()
                 self._keep_faults([UnreadLine(low, str(error), text)])
@@ -158,13 +163,13 @@ class IndexShard:
             self.entries[key].merge(entry)
 
 
-def headers_on(line: bytes, pages: set[Page]) -> Sequence[LineHeader]:
+def headers_on(line: bytes, pages: set[Page], *, prices: bool) -> Sequence[LineHeader]:
     """Of a line in any format; an API's page joins `pages`. Raises as `read_line` does."""
     if line.startswith(OTLP_LINE):
         from tracetui.spans.log.index.otlp_headers import read_headers  # slow to import
 
         with contextlib.suppress(ValueError, RecursionError):
-            return read_headers(line)
+            return read_headers(line, prices=prices)
     if headers := plain_headers([line]):
         return headers
     records, found = read_with_care(line)

@@ -8,14 +8,17 @@ from unittest import mock
 
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support.logs import T0, as_bytes, end, span, start, value
+from msgspec.structs import astuple
+from pytest import approx
+from support.logs import T0, as_bytes, end, span, start, value, write
 
 from tracetui.spans import InputError
+from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log import Log, index
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import KINDS, STATUSES, Record
-from tracetui.spans.search import index_for, run_matches, search_run, sift
+from tracetui.spans.search import run_matches, search_run
 from tracetui.spans.search.query import parse
 
 anything = st.recursive(
@@ -29,6 +32,7 @@ anything = st.recursive(
 ids = st.sampled_from("abcdef")
 times = st.integers(T0, T0 + 50)
 usage = st.fixed_dictionaries({"input": st.integers(0, 9), "output": st.integers(0, 9)})
+billed = {"usage": usage, "cost": st.just(0.5), "meta": st.just({"response_model": "gpt-4o-mini"})}
 one_line = st.fixed_dictionaries(
     {"name": st.sampled_from("xy"), "start": times},
     optional={
@@ -40,6 +44,10 @@ one_line = st.fixed_dictionaries(
         "status": st.sampled_from(STATUSES),
         "error": st.sampled_from(["", "boom"]),
         "usage": usage,
+        "model": st.sampled_from(["gpt-4o", "unheard-of"]),
+        "response_id": st.sampled_from("rs"),
+        "cost": st.sampled_from([0.0, 0.5]),
+        "params": st.just({"provider": "ollama"}),
         "cached": st.booleans(),
         "meta": st.fixed_dictionaries({"thread_id": st.sampled_from([1, "two"])}),
         "input": anything,
@@ -62,12 +70,12 @@ def traced_lines(draw):
                 "end": T0 + number,
                 "status": draw(st.sampled_from(["ok", "error"])),
             }
-            lines.append(line | ({"usage": draw(usage)} if began["kind"] == "model" else {}))
+            lines.append(line | draw(st.fixed_dictionaries({}, optional=billed)))
         elif mine or trace not in roots:
             roots.add(trace)
             line = {"parent": draw(st.sampled_from(mine))["id"]} if mine else {"v": 1, "asked": "?"}
             line |= {"event": "start", "trace": trace, "id": str(number), "name": "n"}
-            line |= {"start": T0 + number, "kind": draw(st.sampled_from(KINDS))}
+            line |= {"start": T0 + number, "kind": draw(st.sampled_from(KINDS)), "model": "gpt-4o"}
             shared = {"event": "value", "trace": trace, "ref": str(number), "value": "é" * number}
             lines += [shared, line | {"input": {"@": str(number)}}]
             opened.append(line)
@@ -101,6 +109,18 @@ def test_the_index_agrees_with_the_built_run(lines, cut):
     with log_of(as_bytes(lines[cut:])) as log:
         for trace in log.traces():
             assert log.summary(trace) == log.run(trace).summary
+
+
+@given(st.lists(one_line, max_size=8) | traced_lines(), st.integers(1, 900))
+def test_the_index_prices_a_run_as_the_built_run_is_priced(lines, chunk):
+    with log_of(b"") as log, mock.patch.object(index, "CHUNK", chunk):
+        log.price_calls()
+        write(log.paths[0], *lines)
+        log.read(9)
+        for trace in log.traces():
+            summary, cost = log.summary_and_cost(trace)
+            run = log.run(trace)
+            assert (summary, astuple(cost)) == (run.summary, approx(astuple(run_cost(run))))
 
 
 @given(st.lists(one_line, max_size=8))
@@ -178,31 +198,3 @@ def test_any_query_runs_or_gets_a_message(text):
             return
         hits = search_run(log.run(trace := log.traces()[0]), query)
         assert query.terms or run_matches(log, query, trace) == bool(hits)
-
-
-@st.composite
-def worded_trees(draw):
-    """Spans that nest in time, written as they end, with a few words in their values."""
-    words = st.lists(st.sampled_from(["oslo", "rain", "snow"]), max_size=2)
-    lines = []
-    for number in range(draw(st.integers(1, 7))):
-        depth = draw(st.integers(1, lines[-1]["step"] + 1)) if lines else 0
-        above = [line for line in lines if line["step"] == depth - 1]
-        line = span(str(number), above[-1]["id"] if above else None, at=number, took=99 - depth)
-        line |= {"step": depth, "kind": draw(st.sampled_from(["tool", "node"]))}
-        lines.append(line | {"input": draw(words), "output": draw(words)})
-    return lines[::-1]
-
-
-@given(worded_trees(), st.sampled_from(["oslo", "oslo rain", "oslo -rain", "oslo kind:node"]))
-def test_the_shortcut_for_a_large_log_finds_the_same_spans(lines, text):
-    def hits(log):
-        return {hit.span.id for t in log.traces() for hit in search_run(log.run(t), query)}
-
-    query = parse(text)
-    with log_of(as_bytes(lines)) as log:
-        expected, sifted = hits(log), sift(log, query)
-        sifted.finish(fork=False)
-        if shortcut := index_for(log, query, sifted):
-            log.use(shortcut)
-        assert hits(log) == expected

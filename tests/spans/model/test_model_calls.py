@@ -1,0 +1,76 @@
+"""Each call and each token counts once, in the built run and in the index."""
+
+import pytest
+from support.logs import end, span, start, write
+
+from tracetui.spans import load
+from tracetui.spans.log import Log
+
+USED = {"input": 900, "output": 70}
+
+
+def call(id, name, *, at, took, parent="root", **fields):
+    fields = {"kind": "model", "model": "claude-sonnet-4-5", "usage": USED, "name": name} | fields
+    return span(id, parent, at=at, took=took, **fields)
+
+
+def counted(path, *lines):
+    with Log([write(path, *lines)]) as log:
+        log.read_all()
+        summary = log.summary("t")
+        assert summary == log.run("t").summary
+    return summary.model_calls, summary.usage and summary.usage.total
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner"),
+    [
+        ({}, {}),
+        ({}, {"response_id": "msg_1", "model": "claude-sonnet-4-5-20250929"}),
+        ({"response_id": "msg_1", "usage": None}, {"response_id": "msg_1"}),
+    ],
+)
+def test_a_call_that_two_instrumentations_saw_counts_once(path, outer, inner):
+    lines = [call("a", "Chat", at=1, took=8, **outer), call("b", "sdk", at=2, took=5, **inner)]
+    assert counted(path, span("root", took=10), *lines) == (1, 970)
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [{"name": "Chat"}, {"response_id": "msg_2"}, {"model": "gpt-4o"}, {"at": 9}, {"took": 9}],
+)
+def test_calls_that_only_look_alike_count_twice(path, inner):
+    second = call("b", **{"name": "sdk", "at": 2, "took": 5} | inner)
+    first = call("a", "Chat", at=1, took=8, response_id="msg_1")
+    assert counted(path, span("root", took=20), first, second) == (2, 1940)
+
+
+def test_equal_calls_side_by_side_that_were_each_seen_twice(path):
+    outer = [call(f"a{n}", "Chat", at=1, took=8) for n in range(3)]
+    inner = [call(f"b{n}", "sdk", at=2, took=5) for n in range(3)]
+    assert counted(path, span("root", took=10), *outer, *inner) == (3, 3 * 970)
+
+
+@pytest.mark.parametrize(
+    ("usages", "total"),
+    [([], 5000), ([None], 5000), ([USED, None], 5000), ([USED], 970), ([USED] * 6, 5820)],
+)
+def test_an_agent_adds_only_the_tokens_that_its_calls_do_not_show(path, usages, total):
+    agent = span("root", took=99, kind="graph", usage={"input": 4000, "output": 1000})
+    calls = [call(str(n), "Chat", at=n, took=1, usage=usage) for n, usage in enumerate(usages)]
+    assert counted(path, agent, *calls) == (len(usages), total)
+
+
+def test_an_agents_total_in_events(path):
+    lines = [start("root", kind="graph"), start("chat", "root", kind="model"), end("chat")]
+    assert counted(path, *lines, end("root", root=True, usage=USED)) == (1, 970)
+
+
+def test_a_request_within_a_call_repeats_its_tokens(path):
+    request = span("request", "a", at=1, kind="chain", usage=USED)
+    assert counted(path, call("a", "Chat", at=0, took=5, parent=None), request) == (1, 970)
+
+
+def test_a_functions_tokens_are_kept_for_budgets(path):
+    (run,) = load(write(path, span("embed", usage=USED)))
+    assert (run.usage, [span.name for span in run.calls.unbilled]) == (None, ["embed"])

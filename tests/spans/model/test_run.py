@@ -1,0 +1,43 @@
+"""A run's extent, and what is known of a span that has not ended."""
+
+import pytest
+from support.logs import T0, end, span, start, write
+
+from tracetui.spans import load
+from tracetui.spans.log import Log
+
+
+@pytest.mark.parametrize(
+    "last_end",
+    [T0 + 420_000_000, (T0 + 420_000_000) * 1000, T0 / 1e6 + 420, "2027-01-02T10:07:00Z"],
+)
+def test_a_run_lasts_until_its_last_span_ends(path, last_end):
+    write(path, span("intake", took=10), span("draft", "intake", at=15, took=200))
+    write(path, span("revise", "draft", at=300) | {"end": last_end})
+    with Log([path]) as log:
+        log.read_all()
+        assert log.summary("t").duration == log.run("t").elapsed == 420_000_000
+
+
+def test_a_traced_step_may_outlast_its_root(path):
+    write(path, start("root"), start("later", "root"), end("root", root=True), end("later", at=9))
+    with Log([path]) as log:
+        log.read_all()
+        assert log.summary("t").duration == log.run("t").summary.duration == 9000
+
+
+def test_the_step_that_hung_took_an_unknown_time(path):
+    (run,) = load(write(path, span("job", took=None), span("hung", "job", at=5, took=None)))
+    assert list(map(run.duration_of, run.spans)) == [5000, None]
+
+
+def test_thinking_and_arguments_are_signs_of_life(path):
+    def token(at, **fields):
+        return {"event": "token", "trace": "t", "id": "chat", "time": T0 + at} | fields
+
+    write(path, start("chat", kind="model"), token(1, part="reasoning", text="Hmm"))
+    write(path, token(2, text="Hi"), token(3, part="arguments", text='{"a'), token(4, text=""))
+    chat = load(path)[0].root
+    assert (chat.streamed, chat.first_token, chat.last_heard) == ("Hi", T0 + 1, T0 + 4)
+    parts = {"content": "Hi", "reasoning": "Hmm", "arguments": '{"a'}
+    assert chat.partial_output == {"role": "assistant", **parts}
