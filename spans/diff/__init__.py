@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
 
 from tracetui.spans.analysis.cost import usage_by_span
-from tracetui.spans.analysis.intervals import own_time, run_time
+from tracetui.spans.analysis.intervals import callees, own_time
 from tracetui.spans.diff.align import Pair, align
 from tracetui.spans.diff.changes import Change, Changes
+from tracetui.spans.diff.volatile_values import Noise
 from tracetui.spans.display.tree_rows import outline
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Kind, Span
@@ -23,10 +23,10 @@ How = Literal["changed", "added", "removed", "slower", "faster"]
 LEAST_SLOWDOWN = 200_000
 """Microseconds. A step that did the same differs if its own time moved by this, and twofold."""
 _Place = tuple[str | None, str | None, int]
-_CALLS = ("model", "tool", "retriever")
-_OUTCOME = ("status", "error", "next", "finish")
-_PASSED_UP = ("status", "error")
-_outcome = attrgetter(*_OUTCOME)
+_Partners = tuple[Span, Span]
+# A call's own arguments and results always matter. State and history are mostly handed on.
+_OWN_INPUT = ("tool", "retriever", "function")
+_OWN_OUTPUT = (*_OWN_INPUT, "model", "router")
 
 
 class Side(Struct, frozen=True, gc=False):
@@ -62,6 +62,8 @@ class Diff(Struct, frozen=True):
     that only took another time come last."""
     aligned: int
     """How many spans have a partner in the other run."""
+    noise: tuple[Noise, Noise]
+    """What is no difference, within the texts of each run."""
 
 
 def diff(before: Run, after: Run) -> Diff:
@@ -77,71 +79,102 @@ class _Walk:
         self._changes = Changes(before, after)
         self._steps: dict[Pair, StepDiff] = {}
         self._retimed: list[StepDiff] = []
+        self._aligned = 0
 
     def diff(self) -> Diff:
         before, after = self._runs
         tops: list[Pair] = [(before.root, after.root)]
         if len(before.tops) > 1 or len(after.tops) > 1:
             tops = align(before.roots, after.roots, self._changes.sides)
-        # Each pair is taken twice: to enter it, and then, with the moment of that, to leave it.
-        pending: list[tuple[Pair, int | None]] = [(pair, None) for pair in reversed(tops)]
-        aligned = 0
-        while pending:
-            (old, new), entered = pending.pop()
+        # Generators stand in for recursion, so that a run of any depth can be compared.
+        levels = [self._siblings(tops, None)]
+        while levels:
+            if (children := next(levels[-1], None)) is None:
+                levels.pop()
+            else:
+                levels.append(self._siblings(*children))
+        old, new = (Side(run.trace, run.root.id, run.elapsed, run.usage) for run in self._runs)
+        steps = [*self._steps.values(), *self._retimed]
+        return Diff(old, new, steps, self._aligned, self._changes.noise)
+
+    def _siblings(
+        self, pairs: list[Pair], parent: _Partners | None
+    ) -> Iterator[tuple[list[Pair], _Partners]]:
+        """Compare each pair in turn. Yields its children, to be compared before its results."""
+        swapped = _swapped(pairs)
+        entered: list[tuple[Span, Span, int]] = []
+        for (old, new), following in pairwise([*pairs, (None, None)]):
+            if swapped and old is swapped[0]:
+                self._note_order(parent, swapped)
             if old is None or new is None:
                 self._alone(old, new)
-            elif entered is not None:
-                self._leave(old, new, entered)
             else:
-                aligned += 1
-                pending.append(((old, new), self._changes.moment))
-                self._note(old, new, list(self._given(old, new)))
+                self._aligned += 1
+                entered.append((old, new, self._changes.moment))
+                self._note(old, new, [*self._input(old, new), *self._settings(old, new)])
                 if old.children or new.children:
-                    pairs = align(old.children, new.children, self._changes.sides)
-                    self._note(old, new, _reordered(pairs))
-                    pending += [(pair, None) for pair in reversed(pairs)]
-        sides = [Side(run.trace, run.root.id, run_time(run), run.usage) for run in self._runs]
-        return Diff(sides[0], sides[1], [*self._steps.values(), *self._retimed], aligned)
+                    yield align(old.children, new.children, self._changes.sides), (old, new)
+            while entered and not self._has_called(entered[-1][:2], following):
+                self._leave(*entered.pop())
 
-    def _given(self, old: Span, new: Span) -> Iterator[Change]:
+    def _has_called(self, caller: _Partners, sibling: Pair) -> bool:
+        """A step's calls may be logged beside it. They are the cause, and its result the effect."""
+        sides = zip(self._runs, caller, sibling, strict=True)
+        return any(not one.children and other in callees(run, one) for run, one, other in sides)
+
+    def _note_order(self, parent: _Partners | None, swapped: tuple[Span, Span]) -> None:
+        names = [span.name for span in swapped]
+        if parent:
+            self._note(*parent, [Change("order", names, names[::-1])])
+
+    def _input(self, old: Span, new: Span) -> list[Change]:
+        one, other = self._changes.sides
+        if not (old.raw_input and new.raw_input) or one.input(old) == other.input(new):
+            return []
+        since = None if old.kind in _OWN_INPUT else 0
+        return self._changes.between("input", old.input, new.input, since=since)
+
+    def _settings(self, old: Span, new: Span) -> Iterator[Change]:
         if old.model != new.model:
             yield Change("model", old.model, new.model)
-        between = self._changes.between
-        one, other = self._changes.sides
-        if old.raw_input and new.raw_input and one.input(old) != other.input(new):
-            # A call's own arguments always matter. State and history are mostly handed on.
-            whole = old.kind in ("tool", "retriever", "function")
-            yield from between("input", old.input, new.input, since=None if whole else 0)
         if old.raw_params or new.raw_params:
-            yield from between("params", old.params or {}, new.params or {})
+            yield from self._changes.between("params", old.params or {}, new.params or {})
         if old.raw_tools and new.raw_tools:
-            yield from between("tools", old.tools, new.tools)
+            yield from self._changes.between("tools", old.tools, new.tools)
 
     def _leave(self, old: Span, new: Span, entered: int) -> None:
-        between = self._changes.between
-        outcomes = zip(_OUTCOME, _outcome(old), _outcome(new), strict=True)
-        changes = [
-            Change(name, one, other)
-            for name, one, other in outcomes
-            if one != other
-            and (name != "next" or old.status == new.status)  # one that did not end chose no route
-            and between(name, one, other, since=entered if name in _PASSED_UP else None)
-        ]
-        sides = self._changes.sides
-        if old.raw_output and new.raw_output and sides[0].output(old) != sides[1].output(new):
-            whole = old.kind in (*_CALLS, "function", "router")
-            changes += between("output", old.output, new.output, since=None if whole else entered)
+        """What was seen since the moment `entered` was passed up from below."""
+        changes = [*self._outcome(old, new, entered), *self._output(old, new, entered)]
         if old.raw_interrupt or new.raw_interrupt:
-            changes += between("interrupt", old.interrupt, new.interrupt)
-        if old.usage != new.usage and old.usage and new.usage and not self._steps:
+            changes += self._changes.between("interrupt", old.interrupt, new.interrupt)
+        if not self._steps and old.usage and new.usage and old.usage.total != new.usage.total:
             changes.append(Change("usage", old.usage.total, new.usage.total))
         self._note(old, new, changes)
-        longest = max(old.duration or 0, new.duration or 0)
-        if longest >= LEAST_SLOWDOWN and (old, new) not in self._steps:
-            took = own_time(self._runs[0], old), own_time(self._runs[1], new)
-            if max(took) >= max(2 * min(took), min(took) + LEAST_SLOWDOWN):
-                change: How = "slower" if took[1] > took[0] else "faster"
-                self._retimed.append(self._step(change, old, new))
+        if (old, new) not in self._steps:
+            self._compare_times(old, new)
+
+    def _outcome(self, old: Span, new: Span, entered: int) -> Iterator[Change]:
+        fields = {"status": entered, "error": entered, "next": None, "finish": None}
+        if old.status != new.status:
+            del fields["next"]  # one that did not end chose no route
+        for name, since in fields.items():
+            one, other = getattr(old, name), getattr(new, name)
+            if one != other and self._changes.between(name, one, other, since=since):
+                yield Change(name, one, other)
+
+    def _output(self, old: Span, new: Span, entered: int) -> list[Change]:
+        one, other = self._changes.sides
+        if not (old.raw_output and new.raw_output) or one.output(old) == other.output(new):
+            return []
+        since = None if old.kind in _OWN_OUTPUT else entered
+        return self._changes.between("output", old.output, new.output, since=since)
+
+    def _compare_times(self, old: Span, new: Span) -> None:
+        if max(old.duration or 0, new.duration or 0) < LEAST_SLOWDOWN:
+            return
+        took = own_time(self._runs[0], old), own_time(self._runs[1], new)
+        if max(took) >= max(2 * min(took), min(took) + LEAST_SLOWDOWN):
+            self._retimed.append(self._step("slower" if took[1] > took[0] else "faster", old, new))
 
     def _note(self, old: Span, new: Span, changes: list[Change]) -> None:
         if changes:
@@ -182,13 +215,13 @@ def _places(run: Run) -> dict[str | None, _Place]:
     return places
 
 
-def _reordered(pairs: list[Pair]) -> list[Change]:
+def _swapped(pairs: list[Pair]) -> tuple[Span, Span] | None:
     """The first two nodes that ran one after the other in both runs, but in another order."""
     nodes = [(old, new) for old, new in pairs if old and new and old.kind == "node"]
     for (first, later), (second, earlier) in pairwise(nodes):
         if first.name != second.name and _follows(first, second) and _follows(earlier, later):
-            return [Change("order", [first.name, second.name], [second.name, first.name])]
-    return []
+            return first, second
+    return None
 
 
 def _follows(one: Span, other: Span) -> bool:

@@ -6,6 +6,7 @@ long one. Here steps are paired by what they were given, then by what they retur
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
+from itertools import filterfalse
 
 from tracetui.spans.diff.digests import Payloads
 from tracetui.spans.model.span import Span
@@ -18,35 +19,7 @@ def align(old: Sequence[Span], new: Sequence[Span], sides: tuple[Payloads, Paylo
     olds, news = list(map(_step, old)), list(map(_step, new))
     if olds == news and len(set(olds)) == len(olds):
         return list(zip(old, new, strict=True))
-    partner: dict[Span, Span] = {}
-
-    def pair_by(key: Callable[[Span, Payloads], Hashable | None]) -> None:
-        """The first with the first, and so on, among those that are still alone."""
-        if len(partner) == 2 * min(len(old), len(new)):
-            return
-        waiting: dict[Hashable, deque[Span]] = {}
-        for span, step in zip(new, news, strict=True):
-            if span not in partner and (its := key(span, sides[1])) is not None:
-                waiting.setdefault((step, its), deque()).append(span)
-        for span, step in zip(old, olds, strict=True):
-            if span not in partner and (queue := waiting.get((step, key(span, sides[0])))):
-                partner[span] = queue.popleft()
-                partner[partner[span]] = span
-
-    counts = Counter(olds) | Counter(news)
-    pair_by(lambda span, _: True if counts[_step(span)] == 1 else None)
-    pair_by(lambda span, payloads: (span.status, payloads.input(span)))
-    pair_by(lambda span, payloads: payloads.input(span))
-    pair_by(lambda span, payloads: payloads.output(span) if span.raw_output else None)
-    if len(partner) < 2 * min(len(old), len(new)):
-        # Between the same two neighbours; else, as in a fan-out, anywhere in the same superstep.
-        after = _followed(old, partner) | {
-            span: partner[before] if before else None
-            for span, before in _followed(new, partner).items()
-        }
-        pair_by(lambda span, _: (after[span],))
-        pair_by(lambda span, _: (span.step,))
-
+    partner = _partners(old, new, sides)
     added: dict[Span | None, list[Pair]] = {}
     for span, before in _followed(new, partner).items():
         added.setdefault(before and partner[before], []).append((None, span))
@@ -58,6 +31,38 @@ def align(old: Sequence[Span], new: Sequence[Span], sides: tuple[Payloads, Paylo
             pending = added.get(span, [])
         pairs.append((span, partner.get(span)))
     return pairs + pending
+
+
+def _partners(
+    old: Sequence[Span], new: Sequence[Span], sides: tuple[Payloads, Payloads]
+) -> dict[Span, Span]:
+    """For each span of either side that has one."""
+    partner: dict[Span, Span] = {}
+
+    def pair_by(key: Callable[[Span, Payloads], Hashable | None]) -> None:
+        """The first with the first, and so on, among those that are still alone."""
+        if len(partner) == 2 * min(len(old), len(new)):
+            return
+        waiting: dict[Hashable, deque[Span]] = {}
+        for span in filterfalse(partner.__contains__, new):
+            if (its := key(span, sides[1])) is not None:
+                waiting.setdefault((_step(span), its), deque()).append(span)
+        for span in filterfalse(partner.__contains__, old):
+            if queue := waiting.get((_step(span), key(span, sides[0]))):
+                partner[span] = queue.popleft()
+                partner[partner[span]] = span
+
+    counts = Counter(map(_step, old)) | Counter(map(_step, new))
+    pair_by(lambda span, _: counts[_step(span)] == 1 or None)
+    pair_by(lambda span, payloads: (span.status, payloads.input(span)))
+    pair_by(lambda span, payloads: payloads.input(span))
+    pair_by(lambda span, payloads: payloads.output(span) if span.raw_output else None)
+    # Between the same two neighbours; else, as in a fan-out, anywhere in the same superstep.
+    after = _followed(old, partner)
+    after |= {span: before and partner[before] for span, before in _followed(new, partner).items()}
+    pair_by(lambda span, _: (after[span],))
+    pair_by(lambda span, _: (span.step,))
+    return partner
 
 
 def _step(span: Span) -> tuple[str, str]:

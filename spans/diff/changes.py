@@ -1,7 +1,7 @@
 """The places where two payloads differ, leaving out what an earlier step already showed."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Hashable, Iterator
 from itertools import zip_longest
 from typing import Any
 
@@ -33,7 +33,7 @@ class Changes:
 
     def __init__(self, old: Run, new: Run) -> None:
         self.sides = Payloads(), Payloads()
-        self._noise = Noise(old), Noise(new)
+        self.noise = Noise(old), Noise(new)
         self.moment = 0
         """Grows with each pair of payloads."""
         self._shown: dict[tuple[int, int, str], int] = {}  # when each difference was last seen
@@ -58,32 +58,67 @@ class Changes:
         pair = self.sides[0].digest(old), self.sides[1].digest(new)
         if pair[0] == pair[1] or pair in self._only_noise:
             return
-        # Many unrelated fields go from true to false, so a small value counts with its name.
-        small = not isinstance(old, dict | list) and (type(old) is not str or len(old) <= _SMALL)
-        which = (*pair, path.rpartition(".")[2] if small else "")
-        seen, self._shown[which] = self._shown.get(which, 0), self.moment
+        last_seen = self._see(pair, path.rpartition(".")[2] if _is_small(old) else "")
         # Below the keys of a state lie its histories, which a node may return whole.
-        if since is not None and (since if depth < 2 else 0) < seen < self.moment:
+        if since is not None and (since if depth < 2 else 0) < last_seen < self.moment:
             return
-        if type(old) is type(new) is dict and depth < _DEEPEST:
-            ids = id_keys(old) | id_keys(new)
-            if ids:  # a message, which a later history may have where the other run's has none
-                self._shown_alone |= {(False, pair[0]), (True, pair[1])}
-            for key in old | new:
-                pieces = old.get(key, UNSET), new.get(key, UNSET)
-                if key not in ids and not (is_stamp(key) and UNSET not in pieces):
-                    yield from self._walk(f"{path}.{key}", *pieces, since, depth + 1)
-        elif type(old) is type(new) is list and depth < _DEEPEST:
-            yield from self._walk_lists(path, old, new, since, depth)
-        elif old is UNSET or new is UNSET:
-            alone = old is UNSET, pair[old is UNSET]
-            if since is None or alone not in self._shown_alone:
-                self._shown_alone.add(alone)
+        match old, new:
+            case dict(), dict() if depth < _DEEPEST:
+                yield from self._walk_dicts(path, old, new, since, depth)
+            case list(), list() if depth < _DEEPEST:
+                yield from self._walk_lists(path, old, new, since, depth)
+            case _ if self._is_news(old, new, pair, repeats=since is None):
                 yield Change(path, old, new)
-        elif type(old) is type(new) and only_noise(old, new, *self._noise):
+
+    def _see(self, pair: tuple[int, int], name: str) -> int:
+        """Note a difference, and return the moment at which it was last seen; 0 if never."""
+        key = (*pair, name)
+        last_seen, self._shown[key] = self._shown.get(key, 0), self.moment
+        return last_seen
+
+    def _is_news(self, old: Any, new: Any, pair: tuple[int, int], *, repeats: bool) -> bool:
+        """Whether two values that differ, and are not walked into, are worth reporting."""
+        if old is UNSET or new is UNSET:
+            alone = old is UNSET, pair[old is UNSET]
+            was_shown = alone in self._shown_alone
+            self._shown_alone.add(alone)
+            return repeats or not was_shown
+        if type(old) is type(new) and only_noise(old, new, *self.noise):
             self._only_noise.add(pair)
-        else:
-            yield Change(path, old, new)
+            return False
+        return True
+
+    def _walk_dicts(
+        self, path: str, old: dict[str, Any], new: dict[str, Any], since: int | None, depth: int
+    ) -> Iterator[Change]:
+        ids = id_keys(old) | id_keys(new)
+        if ids:  # a message, which a later history may have where the other run's has none
+            self._shown_alone.add((False, self.sides[0].digest(old)))
+            self._shown_alone.add((True, self.sides[1].digest(new)))
+        if old.keys() != new.keys():
+            old = self._with_keys_of(new, old)
+        for key in old | new:
+            values = old.get(key, UNSET), new.get(key, UNSET)
+            if key not in ids and not (is_stamp(key) and UNSET not in values):
+                yield from self._walk(f"{path}.{key}", *values, since, depth + 1)
+
+    def _with_keys_of(self, new: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:
+        """`old`, in which each made-up key, such as a UUID, has the name of its partner in `new`.
+
+        Partners are those with equal values, as parallel branches file theirs in any order, and
+        then the first with the first.
+        """
+        partners: dict[str, str] = {}
+        for by_value in (True, False):
+            waiting: dict[Hashable, deque[str]] = {}
+            for key in _other_keys(new, {*old, *partners.values()}):
+                likeness = self.noise[1].blank(key), by_value and self.sides[1].digest(new[key])
+                waiting.setdefault(likeness, deque()).append(key)
+            for key in _other_keys(old, {*new, *partners}):
+                likeness = self.noise[0].blank(key), by_value and self.sides[0].digest(old[key])
+                if queue := waiting.get(likeness):
+                    partners[key] = queue.popleft()
+        return {partners.get(key, key): value for key, value in old.items()}
 
     def _walk_lists(
         self, path: str, old: list[Any], new: list[Any], since: int | None, depth: int
@@ -116,3 +151,12 @@ class Changes:
                     break
             self._histories = [(old, new), *self._histories[:_HISTORIES_KEPT]]
         return done
+
+
+def _is_small(value: Any) -> bool:
+    """Many unrelated fields go from true to false, so a small value counts with its name."""
+    return len(value) <= _SMALL if type(value) is str else not isinstance(value, dict | list)
+
+
+def _other_keys(mapping: dict[str, Any], taken: set[str]) -> list[str]:
+    return [key for key in mapping if key not in taken]

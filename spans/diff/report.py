@@ -1,19 +1,21 @@
 """A comparison of two runs, in words."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sized
+from typing import Any, Literal
 
 from msgspec import UNSET
 
 from tracetui.spans.diff import Change, Diff, How, Side, StepDiff
+from tracetui.spans.diff.hunks import hunks
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import ReportLine, Style, step_title
 from tracetui.spans.display.text import fit
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 
-_CHANGES_SHOWN = 6
+_SHOWN = 6, 12, 8
+"""The differences of a step, the hunks of a text, and the lines on each side of a hunk."""
 _CONTEXT = 24
 _MARKS: dict[How, tuple[str, Style]] = {
     "changed": ("~", "heading"),
@@ -25,30 +27,49 @@ _MARKS: dict[How, tuple[str, Style]] = {
 
 
 def diff_lines(diff: Diff, width: int = 100, *, most_steps: int | None = None) -> list[ReportLine]:
+    """With `most_steps`, long steps are cut too. All that is left out is counted."""
     before, after = diff.before, diff.after
     lines = [
-        ReportLine(f"- {_run(before)}", "removed", before.trace, before.span),
-        ReportLine(
-            f"+ {_run(after)}  ({_movement(before, after)})", "added", after.trace, after.span
-        ),
+        _about(before, f"- {_run(before)}", "removed"),
+        _about(after, f"+ {_run(after)}  ({_movement(before, after)})", "added"),
         ReportLine(),
+        _verdict(diff),
     ]
-    first = diff.steps[0] if diff.steps else None
-    if first is None or first.change in ("slower", "faster"):
-        spans = units.plural(diff.aligned, "span")
-        lines.append(ReportLine(f"The runs did the same in all {spans}, ids and timestamps aside."))
-    else:
-        side = first.after or first.before
-        assert side is not None
-        said = f"The runs part ways at {_title(first)}{_parting(first)}."
-        lines.append(ReportLine(fit(said, 300), "warning", side.trace, side.span))
+    follows_short_step = False
     for step in diff.steps[:most_steps]:
-        if step.changes or lines[-1].text[:1] not in "+-↑↓":
+        if step.changes or not follows_short_step:
             lines.append(ReportLine())
-        lines += _step_lines(step, width)
-    if more := len(diff.steps) - len(diff.steps[:most_steps]):
-        lines += [ReportLine(), ReportLine(f"… and {units.plural(more, 'more step')}", "dim")]
+        lines.append(_heading(step))
+        lines += _change_lines(diff, step, width, is_cut=most_steps is not None)
+        follows_short_step = not step.changes
+    if rest := _rest(diff.steps, most_steps, "step", indent=0):
+        lines += [ReportLine(), *rest]
     return lines
+
+
+def _about(side: Side, text: str, style: Style) -> ReportLine:
+    return ReportLine(text, style, side.trace, side.span)
+
+
+def _rest(items: Sized, shown: int | None, noun: str, *, indent: int) -> list[ReportLine]:
+    if shown is None or len(items) <= shown:
+        return []
+    more = units.plural(len(items) - shown, f"more {noun}")
+    return [ReportLine(f"{' ' * indent}… and {more}", "dim")]
+
+
+def _verdict(diff: Diff) -> ReportLine:
+    if not diff.steps or (first := diff.steps[0]).change in ("slower", "faster"):
+        spans = units.plural(diff.aligned, "span")
+        return ReportLine(f"The runs did the same in all {spans}, ids and timestamps aside.")
+    said = f"The runs part ways at {_title(first)}{_parting(first)}."
+    return _about(_side(first), fit(said, 300), "warning")
+
+
+def _side(step: StepDiff) -> Side:
+    side = step.after or step.before
+    assert side is not None
+    return side
 
 
 def _run(side: Side) -> str:
@@ -77,37 +98,67 @@ def _parting(step: StepDiff) -> str:
     return f", in its {'route' if field == 'next' else field}"
 
 
-def _step_lines(step: StepDiff, width: int) -> Iterator[ReportLine]:
-    old, new = step.before, step.after
-    side = new or old
-    assert side is not None
-    if old and new:
-        took = f"{units.duration(old.duration)} → {units.duration(new.duration)}"
-        cost = f"{took} ({_movement(old, new)})"
+def _heading(step: StepDiff) -> ReportLine:
+    side = _side(step)
+    took = units.duration(side.duration)
+    if step.before and step.after:
+        figures = (
+            f"{units.duration(step.before.duration)} → {took} ({_movement(step.before, side)})"
+        )
     else:
         tokens = f", {units.plural(side.usage.total, 'token')}" if side.usage else ""
-        cost = (
-            f"{units.duration(side.duration)}{tokens}, only in the {'second' if new else 'first'}"
-        )
+        figures = f"{took}{tokens}, only in the {'second' if step.after else 'first'}"
     mark, style = _MARKS[step.change]
-    yield ReportLine(f"{mark} {_title(step)}  {cost}", style, side.trace, side.span)
-    for change in step.changes[:_CHANGES_SHOWN]:
-        yield ReportLine(f"    {fit(change.path, width - 4)}", "dim", side.trace, side.span)
-        was, now = _contrast(change, max(20, width - 8))
-        if old and new:
-            yield ReportLine(f"      - {was}", "removed", old.trace, old.span)
-            yield ReportLine(f"      + {now}", "added", new.trace, new.span)
-    if more := len(step.changes[_CHANGES_SHOWN:]):
-        yield ReportLine(f"    … and {units.plural(more, 'more difference')}", "dim")
+    return _about(side, f"{mark} {_title(step)}  {figures}", style)
 
 
-def _contrast(change: Change, cells: int) -> tuple[str, str]:
-    """Both values on a line each; long ones from just before where they differ."""
-    old, new = _text(change.before), _text(change.after)
-    same = bisect_left(range(len(old)), True, key=lambda at: not new.startswith(old[: at + 1]))
-    if max(len(old), len(new)) > cells and (skip := same - _CONTEXT) > 0:
-        old, new = "…" + old[skip:], "…" + new[skip:]
-    return fit(old, cells), fit(new, cells)
+def _change_lines(diff: Diff, step: StepDiff, width: int, *, is_cut: bool) -> Iterator[ReportLine]:
+    most_changes, most_hunks, most_lines = _SHOWN if is_cut else (None, None, None)
+    cells = max(20, width - 8)
+    for change in step.changes[:most_changes]:
+        parts = _parts(diff, change, cells)
+        for title, removed, added in parts[:most_hunks]:
+            yield _about(_side(step), f"    {fit(title, width - 4)}", "dim")
+            yield from _value_lines(step.before, "removed", removed, cells, most_lines)
+            yield from _value_lines(step.after, "added", added, cells, most_lines)
+        yield from _rest(parts, most_hunks, "edit", indent=4)
+    yield from _rest(step.changes, most_changes, "difference", indent=4)
+
+
+def _value_lines(
+    side: Side | None,
+    how: Literal["added", "removed"],
+    texts: list[str],
+    cells: int,
+    most: int | None,
+) -> list[ReportLine]:
+    assert side is not None
+    lines = [
+        _about(side, f"      {_MARKS[how][0]} {fit(text, cells)}", how) for text in texts[:most]
+    ]
+    return lines + _rest(texts, most, "line", indent=8)
+
+
+def _parts(diff: Diff, change: Change, cells: int) -> list[tuple[str, list[str], list[str]]]:
+    """For each place in which the two values differ: its title, and the lines on either side."""
+    old, new = change.before, change.after
+    if not (isinstance(old, str) and isinstance(new, str)):
+        return [(change.path, *_contrast([old], [new], cells))]
+    title = "{}, line {:,}" if "\n" in old + new else "{}"
+    return [
+        (title.format(change.path, hunk.line), *_contrast(hunk.removed, hunk.added, cells))
+        for hunk in hunks(old, new, diff.noise, cells - 2)
+    ]
+
+
+def _contrast(removed: list[Any], added: list[Any], cells: int) -> tuple[list[str], list[str]]:
+    """The values as JSON; a long pair from just before where it differs."""
+    olds, news = list(map(_text, removed)), list(map(_text, added))
+    if len(olds) == len(news) == 1 and max(len(old := olds[0]), len(new := news[0])) > cells:
+        same = bisect_left(range(len(old)), True, key=lambda at: not new.startswith(old[: at + 1]))
+        if (skip := same - _CONTEXT) > 0:
+            return ["…" + old[skip:]], ["…" + new[skip:]]
+    return olds, news
 
 
 def _text(value: Any) -> str:

@@ -9,14 +9,16 @@ from tracetui.spans.model.run import Run
 
 _STAMP_KEY = re.compile(r"(?:created|updated|modified|generated)(?:_?at)?|time_?stamp|ts", re.I)
 _MADE_UP = re.compile(
-    r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}"
+    r"[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}"
+    # With no dashes, only its version and variant tell a UUID from a hash or an address.
+    r"|(?<![0-9a-f])[0-9a-f]{12}[1467][0-9a-f]{3}[89ab][0-9a-f]{15}(?![0-9a-f])"
     r"|\b(?:call|toolu|chatcmpl|msg|resp|req|run|fc|rs)[_-](?=[\w-]*\d)[\w-]{12,}"
     r"|0x[0-9a-f]{6,}>"  # the address in a repr
     r"|\[secret:[0-9a-f]+\]"  # its key is new in every process
     r"|(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"\S+(?: \d\d:\d\d\S*)*\s*|\s+")  # a date and its time are one
+WORD = re.compile(r"\S+(?: \d\d:\d\d\S*)*\s*|\s+")  # a date and its time are one
 _MARGIN = 120
 """Seconds. A time this near to the run is taken for a reading of the clock."""
 _ZONE_STEP, _FURTHEST_ZONE = 15 * 60, 14 * 3600
@@ -55,7 +57,7 @@ def only_noise(old: Any, new: Any, old_noise: Noise, new_noise: Noise) -> bool:
     if type(old) is not str:
         return bool(old_noise.blank(old) == new_noise.blank(new))
     # Word by word, because most texts that differ show it within a few.
-    olds, news = (map(re.Match.group, _WORD.finditer(text)) for text in (old, new))
+    olds, news = (map(re.Match.group, WORD.finditer(text)) for text in (old, new))
     pairs = zip_longest(olds, news, fillvalue="")
     return all(a == b or old_noise.blank(a) == new_noise.blank(b) for a, b in pairs)
 

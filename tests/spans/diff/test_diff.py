@@ -1,14 +1,18 @@
 """Two runs compared: real graphs, run twice."""
 
+import hashlib
 import operator
 import time
 import uuid
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, TypedDict
 
+import pytest
+from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send
+from langgraph_supervisor import create_supervisor
 from support.agents import ask, chain, model, react, trace
 from support.logs import rows, span, tracetui, write
 
@@ -176,3 +180,83 @@ def test_a_change_of_white_space_alone_is_a_difference(path):
     spaced, broken, ended = load(path)
     for runs in ((spaced, broken), (broken, ended)):
         assert [change.path for step in diff(*runs).steps for change in step.changes] == ["output"]
+
+
+def report(path, before, after, **options):
+    write(path, *[span("say", trace=str(n), at=n, output=v) for n, v in enumerate([before, after])])
+    return [line.text.strip() for line in diff_lines(diff(*load(path)), 80, **options)[6:]]
+
+
+def test_each_edited_line_is_a_hunk_and_a_made_up_id_is_none(path):
+    rules = [f"Rule {number}" for number in range(1, 61)]
+    edited = [*rules[:3], "Be warm.", *rules[4:30], "Refund.", *rules[30:55], *rules[56:]]
+    before, after = ("\n".join([*lines, f"Job {uuid.uuid4()}"]) for lines in (rules, edited))
+    assert report(path, before, after) == [
+        *("output, line 4", '- "Rule 4"', '+ "Be warm."'),
+        *("output, line 31", '+ "Refund."'),
+        *("output, line 57", '- "Rule 56"'),
+    ]
+
+
+def test_each_edit_of_one_long_line_is_a_hunk(path):
+    text = " ".join(f"w{number}" for number in range(200))
+    assert report(path, text, text.replace("w20 ", "cat ").replace("w150 ", "")) == [
+        *("output", '- "…w16 w17 w18 w19 w20 w21 w22 w23 w24 …"'),
+        '+ "…w16 w17 w18 w19 cat w21 w22 w23 w24 …"',
+        *("output", '- "…w146 w147 w148 w149 w150 w151 w152 w153 w154 …"'),
+        '+ "…w146 w147 w148 w149 w151 w152 w153 w154 …"',
+    ]
+
+
+def test_edits_that_are_not_printed_are_counted(path):
+    before, after = ("\n".join(f"same {n}\n{word} {n}" for n in range(20)) for word in "ab")
+    assert report(path, before, after, most_steps=40)[-1] == "… and 8 more edits"
+
+
+def test_values_under_made_up_keys_are_paired(path):
+    def filed(*verdicts):
+        return {str(uuid.uuid4()): verdict for verdict in verdicts}
+
+    after = filed("poor", "good", "bad")
+    assert report(path, filed("good", "fair", "poor"), after) == [
+        f"output.{list(after)[2]}",
+        *('- "fair"', '+ "bad"'),
+    ]
+
+
+def test_hashes_are_compared(path):
+    before, after = (hashlib.sha256(text).hexdigest() for text in (b"one", b"two"))
+    assert report(path, before, after) == ["output", f'- "{before}"', f'+ "{after}"']
+
+
+@pytest.mark.filterwarnings("ignore:create_react_agent")
+def test_a_changed_prompt_comes_before_its_effect(path):
+    def supervised(chosen):
+        team = [create_agent(model("Done."), [], name=name) for name in ("shipping", "billing")]
+        boss = model(ask(f"transfer_to_{chosen}"), "Bye.")
+        graph = create_supervisor(team, model=boss, prompt=f"Refunds go to {chosen}.")
+        return trace(path, graph.compile())
+
+    assert differing(supervised("shipping"), supervised("billing"))[:2] == [
+        ("changed", "Prompt", 1, "output[0].content"),
+        ("changed", "Model", 1, "output.tool_calls[0].name"),
+    ]
+
+
+def test_what_changed_the_order_of_nodes_comes_before_it(path):
+    for run, order in (("a", ["plan", "act"]), ("b", ["act", "plan"])):
+        write(path, span("run", trace=run, took=9), span("pick", "run", trace=run, output=order[0]))
+        for at, name in enumerate(order, 1):
+            write(path, span(name, "run", trace=run, kind="node", at=2 * at))
+    assert differing(*load(path)) == [
+        ("changed", "pick", 1, "output"),
+        ("changed", "run", 1, "order"),
+    ]
+
+
+def test_calls_that_failed_side_by_side_both_show(path):
+    for run, error in (("a", None), ("b", "E: busy")):
+        call = {"trace": run, "kind": "tool", "error": error}
+        write(path, span("run", trace=run, took=9), span("slow", "run", took=8, **call))
+        write(path, span("quick", "run", at=1, **call))
+    assert [step[1] for step in differing(*load(path))] == ["slow", "quick"]
