@@ -184,3 +184,11 @@ async def test_the_manual_has_every_key(path):
     del sections["Detail"]
     keys = {key for actions in sections.values() for action in actions for key in action.keys}
     assert {key for key in keys if f"`{key}`" not in manual} == {"ctrl+c", "ctrl+q"}
+
+
+async def test_a_tool_that_hung_until_its_process_died_has_no_time_of_zero(path):
+    write(path, span("top", took=None), span("stock", "top", at=40, took=None, kind="tool"))
+    async with explorer(path) as view:
+        await view.press("enter", "j")
+        assert "stock · tool · unfinished · ?" in view.pane("detail")
+        assert "0µs" not in view.selected("spans") and "≥40ms" in view.pane("spans")

@@ -163,3 +163,15 @@ def test_a_replay_stops_the_search_that_it_ends(path):
         while not endless.done:
             assert time.monotonic() < deadline
             time.sleep(0.005)
+
+
+async def test_a_key_widens_a_search_to_every_span_that_holds_the_word(path):
+    prompts = [span(f"ask{n}", "top", at=n + 2, input="the walrus memo") for n in range(2)]
+    write(path, span("top", took=9), span("fetch", "top", at=0, output="the walrus memo"), *prompts)
+    async with explorer(path) as view:
+        await view.ask("/", "walrus")
+        assert "hit 1 of 1" in view.pane("footer") and "* all spans" in view.pane("footer")
+        await view.press("*", "n", "n")
+        assert "hit 3 of 3" in view.pane("footer") and "ask1" in view.selected("spans")
+        await view.press("*")
+        assert "hit 1 of 1" in view.pane("footer")

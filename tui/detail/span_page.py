@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import Any
 
 from msgspec import Raw, to_builtins
 from msgspec.structs import replace
@@ -13,12 +14,14 @@ from tracetui.spans.display.text import fit
 from tracetui.spans.findings import Finding
 from tracetui.spans.genai.conversation import is_conversation, shared_history
 from tracetui.spans.genai.messages import read_message, role_of
+from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.genai.types import Message, ToolCall
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.model.span import ABSENT, PAYLOADS
-from tracetui.tui.base.styled_line import Line
+from tracetui.spans.model.span import ABSENT, PAYLOADS, Part
+from tracetui.tui.base.styled_line import Line, cells
 from tracetui.tui.base.wrapping import flowed
 from tracetui.tui.detail.document import Item, LazyItems
+from tracetui.tui.detail.lazy_json import is_light
 from tracetui.tui.detail.render_context import RenderContext
 from tracetui.tui.detail.sections.error import failure
 from tracetui.tui.detail.sections.findings import finding_item
@@ -36,9 +39,14 @@ INPUT, OUTPUT = 4, 5
 """Their indexes among a page's parts."""
 
 _LABEL_CELLS = 12
-_PAIRED = 20
+_PAIRED = 500  # calls of one reply
 _ROUTINE = ("project", "git_commit")
 _NOTHING = Item()
+_STREAMED: dict[Part | None, tuple[str, str]] = {
+    "reasoning": ("thinking ", "muted italic"),
+    None: ("", ""),
+    "arguments": ("→ ", "string"),
+}
 
 
 def span_page(context: RenderContext, findings: Sequence[Finding], facts: Sequence[Line]) -> Item:
@@ -110,10 +118,21 @@ def _output(context: RenderContext) -> Item:
 
 
 def _streamed(context: RenderContext, name: str) -> Item:
-    caret = "▍" if context.span.status == "running" else ""
-    item = prose(section(context, name, clip=0), context.span.streamed + caret)
-    item.value = item.value.removesuffix(caret)
-    return item
+    """The thinking, the text and the tool arguments so far. Each keeps its place for its folds."""
+    span, slot = context.span, section(context, name, clip=0)
+    latest = next((token for token in reversed(span.tokens) if token.text), None)
+    if latest is None:
+        return Item([*slot.label, ("streamed, but its text is not in the log", "faint")])
+    items = []
+    for part, (prefix, roles) in _STREAMED.items():
+        if not (text := span.streamed_part(part)):
+            items.append(_NOTHING)
+            continue
+        caret = "▍" if span.status == "running" and part == latest.part else ""
+        item = prose(slot.then((prefix, "faint")), text + caret, roles)
+        items.append(replace(item, value=text))
+        slot = Slot(context, indent=slot.indent + cells(slot.label))
+    return Item(below=items)
 
 
 def _prompt(context: RenderContext) -> Item:
@@ -140,20 +159,27 @@ def _reply(context: RenderContext) -> Item:
         waiting = span.status == "running"
         return Item([*slot.label, ("waiting for the model…", "faint")]) if waiting else _NOTHING
     value = context.payload(span.raw_output)
-    if not role_of(value):
+    if (message := _reply_in(value, searching=bool(context.words))) is None:
         return value_item(slot, value, bare=True)
-    message = read_message(value)
-    _attach_results(context, message.calls[:_PAIRED])
+    _link_to_spans(context, message.calls[:_PAIRED])
     return message_item(slot, message)
 
 
-def _attach_results(context: RenderContext, calls: list[ToolCall]) -> None:
-    """Give each call the span that ran it, and that span's result."""
-    for call, tool in zip(calls, tool_spans(context.run, context.span, calls), strict=True):
+def _link_to_spans(context: RenderContext, calls: list[ToolCall]) -> None:
+    span = context.span
+    # A heavy reply's arguments may be lazy, and would be too slow to compare.
+    is_heavy = not is_light(span.values, span.raw_output, set())
+    asked = [replace(call, args=None) for call in calls] if is_heavy else calls
+    for call, tool in zip(calls, tool_spans(context.run, span, asked), strict=True):
         call.span = tool.id if tool else None
-        if tool and (tool.error or tool.raw_output):
-            result = tool.error or context.payload(tool.raw_output, tool)
-            call.result = Message("tool", result, parts=[result], failed=bool(tool.error))
+
+
+def _reply_in(output: Any, *, searching: bool) -> Message | None:
+    """A provider's whole response reads as its message, unless a hit may be elsewhere in it."""
+    if role_of(output):
+        return read_message(output)
+    message = reply_message(output) if type(output) is dict and not searching else None
+    return message if message and (message.parts or message.calls or message.reasoning) else None
 
 
 def _wrote(context: RenderContext) -> Item:

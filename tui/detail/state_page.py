@@ -68,7 +68,7 @@ def _key(context: RenderContext, graph: Span, key: Key) -> Item:
     if (more := len(key.writers) - 1 - _WRITERS) > 0:
         below.append(Item([(f"and by {more:,} more", "muted")], indent=2))
     if key.seen_by is None:
-        below.append(Item([("no span saw its value after that", "faint italic")], indent=2))
+        below.append(Item([("no span nearby saw its value after that", "faint italic")], indent=2))
         return Item(line, below, 0, line, jump=jump)
     below.append(value_item(Slot(context).inside(clip=4), key.value))
     return Item(line, below, 0, line, value=key.value, jump=jump)

@@ -28,6 +28,7 @@ class ExplorerScreen(ExplorerBase):
         bind("/", "query('search')", "Search the run or the whole log", footer="search"),
         bind("n", "hit(1)", "Go to the next hit", footer="next hit"),
         bind("N", "hit(-1)", "Go to the hit before"),
+        bind("*", "every", "Find every span that holds the word, or stop", footer="all spans"),
         bind("e", "problem(1)", "Go to the next problem", footer="problem"),
         bind("E", "problem(-1)", "Go to the problem before"),
         bind("f", "query('filter')", "Filter runs or spans", footer="filter"),
@@ -63,7 +64,7 @@ class ExplorerScreen(ExplorerBase):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self.typing:
             return action == "close_query_bar"
-        if action == "hit":
+        if action in ("hit", "every"):
             return self.session.search is not None
         return action != "replay_bar" or self.session.replaying
 
@@ -120,6 +121,11 @@ class ExplorerScreen(ExplorerBase):
 
     def action_hit(self, step: int) -> None:
         self.session.perform(navigation.to_hit(self.session, step))
+
+    def action_every(self) -> None:
+        if (search := self.session.search) is not None:
+            self.session.search = search.with_every_toggled()
+            self.action_hit(1)
 
     def action_problem(self, step: int) -> None:
         self.session.perform(navigation.to_problem(self.session, step))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from tracetui.spans.search import search_log, search_run
 from tracetui.spans.search.query import Query
 from tracetui.tui.state.jobs import Job, wait_for_index
@@ -30,7 +32,15 @@ class Search:
         self.at: int | None = None
         """The hit that was visited last."""
         self.cut_short = False
+        self._scope = cache, traces, moment
         self.job = Job(self._steps(cache, traces, moment))
+
+    def with_every_toggled(self) -> "Search":
+        """The same search, for every span that holds the word, or back to its first appearances."""
+        self.job.cancel()
+        cache, traces, moment = self._scope
+        query = replace(self.query, every=not self.query.every)
+        return Search(cache, self.text, query, traces, moment)
 
     def step(self, by: int) -> tuple[str, str] | None:
         """The next hit, or the one before; None if that has not been found, or not yet."""

@@ -84,7 +84,7 @@ class Footer(KeyBar):
     def _search(self) -> list[Piece]:
         if (search := self._session.search) is None:
             return []
-        asked = (f"/{fit(search.text, 24)}", "warning")
+        asked = (f"/{fit(search.text, 24)}{' in all spans' * search.query.every}", "warning")
         if not search.hits:
             return [asked, ("no match", "error")] if search.job.done else [asked]
         more = "+" if search.cut_short or not search.job.done else ""

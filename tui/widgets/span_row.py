@@ -77,9 +77,7 @@ class RowRenderer:
             spent = f"{units.count(usage.total) if usage else '?'} tok"
         if width >= 70 and span.id in self._costs:
             spent = f"{self._costs[span.id]} {spent:>8}"
-        took = units.duration(self._opened.run.end_of(span) - span.start)
-        if span.end is None and span.status != "running":
-            took = "≥" + took
+        took = units.elapsed(self._opened.run, span)
         tone = "running" if span.status == "running" else "muted"
         return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
 

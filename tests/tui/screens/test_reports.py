@@ -110,3 +110,16 @@ async def test_names_stay_text(path):
         for screen in (StatsScreen(log.run, "t", [], []), PathScreen(log.run, "t", [])):
             async with viewing(screen) as viewer:
                 assert "[/INST]\\x1b[2J[bold]" in viewer.text
+
+
+async def test_a_comparison_shows_every_hunk(path):
+    old = [f"rule {n}" for n in range(60)]
+    new = [f"{line} changed" if n % 10 == 5 else line for n, line in enumerate(old)]
+    prompts = {"a": "\n".join(old), "b": "\n".join(new)}
+    write(path, *(span("ask", trace=trace, input=text) for trace, text in prompts.items()))
+    with Log([path]) as log:
+        log.read_all()
+        async with viewing(CompareScreen(log.run, "a", "b"), size=(100, 80)) as viewer:
+            assert [n for n in range(60) if f"rule {n} changed" in viewer.text] == [
+                *range(5, 60, 10)
+            ]

@@ -1,6 +1,7 @@
 """A span's heading, and its times, tokens and cost in a line or two."""
 
 import os
+from collections.abc import Iterator
 
 from tracetui.spans.analysis.related_spans import last_heard
 from tracetui.spans.display import units
@@ -19,50 +20,67 @@ def heading(run: Run, span: Span) -> Line:
     return [
         *[(label(span, 60), ""), dot, (span.kind, span.kind), dot],
         *[(span.status, span.status), dot],
-        (units.duration(run.end_of(span) - span.start), "text"),
+        (units.elapsed(run, span), "text"),
     ]
 
 
 def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[Line]:
     """`usage` and `cost` are those of the span and all under it, where they are known yet."""
-    caption: list[Line] = []
-    if span.status == "running":
-        silence = run.end_of(span) - last_heard(span)
-        if silence >= _NOTED_SILENCE:
-            caption.append([(f"silent for {units.duration(silence)}", "warning")])
-    caption.append(_plain(f"{units.clock(span.start)}.{span.start // 1000 % 1000:03}"))
-    if span.attempt:
-        caption.append([(f"attempt {span.attempt}", "warning")])
-    if span.step is not None:
-        caption.append(_plain(f"step {span.step}"))
-    caption += _tokens(span, (span.usage or usage) if span.kind == "model" else usage)
-    if cost is not None and str(cost):
-        caption.append(_figure(str(cost), "") if cost.priced else _plain("cost unknown"))
-    if span.first_token is not None:
-        caption.append(_figure(units.duration(span.first_token - span.start), " to first token"))
-    if span.cached:
-        caption.append(_plain("from a cache"))
-    if span.finish:
-        caption.append(_plain(f"finish: {fit(span.finish, 40)}"))
-    if span.next:
-        caption.append([("→ ", "muted"), (fit(route(span.next), 60), "")])
-    if span.source:
-        caption.append(_plain(fit(os.path.basename(span.source), 40)))
-    return caption
-
-
-def _tokens(span: Span, usage: Usage | None) -> list[Line]:
-    if usage is None:
-        unknown = span.kind == "model" and span.status != "running" and not span.cached
-        return [_plain("tokens unknown")] if unknown else []
-    cached = f" ({usage.cached:,} cached)" if usage.cached else ""
-    reasoning = f" ({usage.reasoning:,} reasoning)" if usage.reasoning else ""
+    own_usage = span.usage if span.kind == "model" else None
     return [
-        [
-            *_figure(f"{usage.input:,}", f" in{cached}, "),
-            *_figure(f"{usage.output:,}", f" out{reasoning}"),
-        ]
+        *_progress(run, span),
+        *_tokens(span, own_usage or usage),
+        *_cost(span, cost),
+        *_model_call(span),
+        *([[("→ ", "muted"), (fit(route(span.next), 60), "")]] if span.next else []),
+        *([_plain(fit(os.path.basename(span.source), 40))] if span.source else []),
     ]
+
+
+def _progress(run: Run, span: Span) -> Iterator[Line]:
+    silence = run.end_of(span) - last_heard(span) if span.status == "running" else 0
+    if silence >= _NOTED_SILENCE:
+        yield [(f"silent for {units.duration(silence)}", "warning")]
+    yield _plain(f"{units.clock(span.start)}.{span.start // 1000 % 1000:03}")
+    if span.attempt:
+        yield [(f"attempt {span.attempt}", "warning")]
+    if span.step is not None:
+        yield _plain(f"step {span.step}")
+
+
+def _tokens(span: Span, usage: Usage | None) -> Iterator[Line]:
+    if usage is not None:
+        read = _details({"cached": usage.cached, "written to cache": usage.cache_write})
+        written = _details({"reasoning": usage.reasoning})
+        tokens_in = _figure(f"{usage.input:,}", f" in{read}, ")
+        yield [*tokens_in, *_figure(f"{usage.output:,}", f" out{written}")]
+        if searches := _details({"web": usage.web_searches, "file": usage.file_searches}):
+            yield _plain(f"searches{searches}")
+    elif span.kind == "model" and span.status != "running" and not span.cached:
+        yield _plain("tokens unknown")
+
+
+def _details(counts: dict[str, int | None]) -> str:
+    known = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    return known and f" ({known})"
+
+
+def _cost(span: Span, cost: Cost | None) -> Iterator[Line]:
+    if span.kind == "model" and span.cost is not None:
+        yield _figure(str(Cost.of(span.cost)).removeprefix("~"), " reported")
+    elif cost is not None and str(cost):
+        yield _figure(str(cost), "") if cost.priced else _plain("cost unknown")
+
+
+def _model_call(span: Span) -> Iterator[Line]:
+    if span.first_token is not None:
+        yield _figure(units.duration(span.first_token - span.start), " to first token")
+    if span.cached:
+        yield _plain("from a cache")
+    forms = {"finish: {}": span.finish, "{}": span.provider, "{} tier": span.service_tier}
+    for form, value in forms.items():
+        if value:
+            yield _plain(form.format(fit(value, 40)))
 
 
 def _plain(text: str) -> Line:

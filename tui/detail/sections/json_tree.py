@@ -17,7 +17,7 @@ from tracetui.spans.model.shared_values import MISSING, TOO_DEEP
 from tracetui.tui.base.styled_line import Line, cells
 from tracetui.tui.detail.document import Children, Item, LazyItems
 from tracetui.tui.detail.lazy_json import Lazy, LazyObject, as_text
-from tracetui.tui.detail.render_context import PENDING
+from tracetui.tui.detail.render_context import PENDING, RenderContext
 from tracetui.tui.detail.sections.json_inline import binary_line, inline
 from tracetui.tui.detail.sections.text import Slot, more, prose
 
@@ -255,6 +255,15 @@ def _call(slot: Slot, call: ToolCall) -> Item:
     under = replace(slot, indent=slot.indent + slot.lead, label=(), lead=0, clip=4)
     if call.error:
         items.append(prose(under.then(("✗ ", "error")), call.error, "error"))
-    if call.result:
-        items.append(message_item(under.then(("← ", "faint")), call.result))
+    if result := call.result or _result_of(slot.context, call.span):
+        items.append(message_item(under.then(("← ", "faint")), result))
     return Item(below=items, jump=call.span)
+
+
+def _result_of(context: RenderContext, span_id: str | None) -> Message | None:
+    """What the tool span returned or raised, if it has."""
+    tool = context.run.by_id.get(span_id or "")
+    if tool is None or not (tool.error or tool.raw_output):
+        return None
+    result = tool.error or context.payload(tool.raw_output, tool)
+    return Message("tool", result, parts=[result], failed=bool(tool.error))
