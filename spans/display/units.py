@@ -33,15 +33,16 @@ def duration(micros: float) -> str:
 
 def elapsed(run: Run, span: Span) -> str:
     """A span's time. If it stopped with no end: `≥4.06s`, or `?` where no later line tells."""
-    return _time_taken(run.duration_of(span), span.end is None and span.status != "running")
+    return time_taken(run.duration_of(span), span.end is None and span.status != "running")
 
 
 def run_elapsed(run: Run) -> str:
     """As `elapsed`, of a whole run."""
-    return _time_taken(run.elapsed, run.end is None and run.status != "running")
+    return time_taken(run.elapsed, run.end is None and run.status != "running")
 
 
-def _time_taken(micros: int | None, is_cut_short: bool) -> str:
+def time_taken(micros: int | None, is_cut_short: bool) -> str:
+    """`is_cut_short` if `micros` is only a lower bound."""
     if not is_cut_short:
         return duration(micros or 0)
     return f"≥{duration(micros)}" if micros else "?"
