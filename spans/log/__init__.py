@@ -223,12 +223,11 @@ class Log:
         return self.index.entry(trace).is_exact() and self.index.has_all_values(trace)
 
     def _asked(self, trace: str, low: int, high: int) -> str:
-        line = self.index.read(low, high)
-        self.index.source_at(low).verify()
         with contextlib.suppress(ValueError):
-            for record in read_line(line):
+            for record in read_line(self.index.read(low, high)):
                 if not record.parent and record.trace in (trace, None):
                     return what_was_asked(Values.NONE.decode(record.raw_input))
+        self.index.source_at(low).verify()
         return ""
 
     @property

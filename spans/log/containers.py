@@ -12,8 +12,7 @@ from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 from typing import Any, Literal
 
-from tracetui.spans.importers.pages import Page
-from tracetui.spans.log.parse import PADDING, import_document
+from tracetui.spans.log.parse import PADDING, Pages, import_document
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.json_codec import decode_at, dumps
 
@@ -65,7 +64,7 @@ def _layout_of_json(head: bytes, at: int) -> Layout | None:
 
 
 def unpack(
-    chunks: Iterator[bytes], line_numbers: "array[int]", pages: set[Page], packed: int = 0
+    chunks: Iterator[bytes], line_numbers: "array[int]", pages: Pages, packed: int = 0
 ) -> Iterator[bytes]:
     """JSON lines. Where they are not the input's own, `line_numbers` gets the origin of each.
 
@@ -130,7 +129,7 @@ def _gunzip(chunks: Iterator[bytes]) -> Iterator[bytes]:
 class _Documents:
     """Splits text into JSON objects, however they are spaced, listed or wrapped."""
 
-    def __init__(self, encoding: str, line_numbers: "array[int]", pages: set[Page]) -> None:
+    def __init__(self, encoding: str, line_numbers: "array[int]", pages: Pages) -> None:
         self._decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
         self._numbers, self._pages = line_numbers, pages
         self._line = len(line_numbers) + 1
@@ -170,7 +169,7 @@ class _Documents:
 
 
 def _next_document(
-    text: str, at: int, pages: set[Page], *, final: bool
+    text: str, at: int, pages: Pages, *, final: bool
 ) -> tuple[Iterable[bytes], int] | None:
     """The lines for the document, or else the line, at `at`, and its end. None if more may come."""
     if text[at] == "{":
@@ -190,7 +189,7 @@ def _next_document(
     return ([text[at:end].encode(errors="replace")], end) if final or end < len(text) else None
 
 
-def _converted(document: Any, pages: set[Page]) -> Iterable[bytes]:
+def _converted(document: Any, pages: Pages) -> Iterable[bytes]:
     try:
         records = import_document(document, pages)
     except ValueError:

@@ -4,18 +4,23 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 import msgspec
 
-from tracetui.spans import importers
-from tracetui.spans.importers.normalize.repair import EVENT_ONLY, REQUIRED, mend
-from tracetui.spans.importers.pages import Page, page_of
+from tracetui.spans.model.events import EVENT_ONLY, required_keys
 from tracetui.spans.model.json_codec import decode_at, loads
-from tracetui.spans.model.span import Record
+from tracetui.spans.model.span import EventKind, Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
 
+if TYPE_CHECKING:  # the importers are slow to import, and a clean log needs none
+    from tracetui.spans.importers.pages import Page
+
+Pages: TypeAlias = "set[Page]"
+"""The pages of other tools' APIs that were met."""
+
 _decode = msgspec.json.Decoder(Record).decode
+_REQUIRED = {event: attrgetter(*required_keys(event)) for event in (None, *get_args(EventKind))}
 _of_events = attrgetter(*EVENT_ONLY)
 _NONE_OF_EVENTS = _of_events(Record())
 
@@ -36,7 +41,7 @@ def read_line(line: bytes) -> Sequence[Record]:
     if (
         (start is None or LEAST_MICROS <= start < LEAST_NANOS)
         and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
-        and all(REQUIRED[record.event](record))
+        and all(_REQUIRED[record.event](record))
         and (record.event or _of_events(record) == _NONE_OF_EVENTS)
     ):
         return (record,)
@@ -45,12 +50,12 @@ def read_line(line: bytes) -> Sequence[Record]:
 
 # A batch holds many runs, and each is opened in its turn.
 @lru_cache(maxsize=4)
-def read_with_care(line: bytes) -> tuple[list[Record], set[Page]]:
+def read_with_care(line: bytes) -> tuple[list[Record], Pages]:
     """As `read_line`, slowly, and with the pages of other tools' APIs that the line holds."""
     line = line.strip(PADDING)
     if line and b"{" not in line and not line.endswith(b"]"):
         raise ValueError("not JSON")  # at once, as a file may hold nothing else
-    pages: set[Page] = set()
+    pages: Pages = set()
     try:
         documents = _documents(line) if line else []
         return [record for each in documents for record in _records(each, pages)], pages
@@ -58,15 +63,20 @@ def read_with_care(line: bytes) -> tuple[list[Record], set[Page]]:
         raise ValueError("nested too deeply: the limit is about 900 levels") from None
 
 
-def import_document(document: dict[str, Any], pages: set[Page]) -> list[Record] | None:
+def import_document(document: dict[str, Any], pages: Pages) -> list[Record] | None:
     """As `importers.convert`. If the document is a page of an API, that joins `pages`."""
+    from tracetui.spans import importers
+    from tracetui.spans.importers.pages import page_of
+
     records = importers.convert(document)
     if records is not None and (page := page_of(document)):
         pages.add(page)
     return records
 
 
-def _records(document: Any, pages: set[Page]) -> Iterator[Record]:
+def _records(document: Any, pages: Pages) -> Iterator[Record]:
+    from tracetui.spans.importers.normalize.repair import mend
+
     for item in filter(None, document) if isinstance(document, list) else [document]:
         if not isinstance(item, dict):
             raise ValueError("not a JSON object")

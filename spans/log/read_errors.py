@@ -2,8 +2,6 @@
 
 from msgspec import Struct
 
-from tracetui.spans.importers import NAMES
-from tracetui.spans.importers.pages import missing_pages
 from tracetui.spans.log.containers import BINARY
 from tracetui.spans.log.index import Index
 
@@ -55,10 +53,16 @@ def file_problems(index: Index) -> list[Problem]:
             has_records = index.shard.record_counts[number] > 0
             is_cut_short = has_records and not source.missing
             problems.append(Problem(text, source.named and not has_records, is_cut_short))
-    if index.complete:
-        pages = index.shard.pages.union(*[source.pages for source in index.sources])
-        problems += [Problem(text, is_gap=True) for text in missing_pages(pages)]
-    return problems
+    return problems + [Problem(text, is_gap=True) for text in _missing_pages(index)]
+
+
+def _missing_pages(index: Index) -> list[str]:
+    pages = index.shard.pages.union(*[source.pages for source in index.sources])
+    if not pages or not index.complete:
+        return []
+    from tracetui.spans.importers.pages import missing_pages
+
+    return missing_pages(pages)
 
 
 def _problem_of(index: Index, number: int, first_reason: str | None) -> str | None:
@@ -75,5 +79,7 @@ def _problem_of(index: Index, number: int, first_reason: str | None) -> str | No
 
 
 def _no_trace(name: str, reason: str | None) -> str:
+    from tracetui.spans.importers import NAMES
+
     why = f" ({reason})" if reason else ""
     return f"{name} is not a trace{why}; formats read: {', '.join(['tracetui', *NAMES])}"

@@ -8,7 +8,6 @@ from zlib import crc32
 
 from msgspec.structs import astuple
 
-from tracetui.spans.importers.normalize import graph_structure
 from tracetui.spans.log.gaps import NO_START, Gaps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
@@ -45,7 +44,7 @@ class RunBuilder:
         self._twins: dict[str, int] = {}
         self._from_root: dict[str, Any] = {}
         self._changed = self._reshaped = False
-        self._has_foreign_graph = False
+        self._has_events = self._has_foreign_graph = False
         self._marked = 0  # the version of the run whose graphs were last worked out
 
     def add(self, record: Record) -> None:
@@ -58,6 +57,7 @@ class RunBuilder:
         match record.event:
             case None:
                 self._add_whole(record)
+                return
             case "start":
                 self._add_start(record)
             case "update" | "token" | "end":
@@ -68,11 +68,12 @@ class RunBuilder:
                 self._gaps.losses.append(record)
             case _:
                 assert_never(record.event)
+        self._has_events = True
 
     def settle(self, *, whole: bool) -> None:
         """Give open spans their status. `whole` says that no earlier line is still to come."""
         run = self.run
-        if whole:
+        if whole and self._has_events:
             self._stand_in_for_starts()
             self._changed |= self._gaps.mark(run)
         if self._open:
@@ -80,6 +81,8 @@ class RunBuilder:
         if self._changed:
             run.touch(reshaped=self._reshaped)
         if whole and self._has_foreign_graph and self._marked != run.version:
+            from tracetui.spans.importers.normalize import graph_structure  # slow to import
+
             graph_structure.mark_graphs(run)
             run.touch(reshaped=False)
             self._marked = run.version

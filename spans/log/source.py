@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from io import FileIO
 from zlib import crc32
 
-from tracetui.spans.importers.pages import Page
 from tracetui.spans.log.containers import LONG_LINE, MAX_DOCUMENT, layout_of, unpack
-from tracetui.spans.log.parse import PADDING
+from tracetui.spans.log.parse import PADDING, Pages
 from tracetui.spans.model.errors import InputError, RunGone
 from tracetui.spans.model.json_codec import loads
 
@@ -51,8 +50,7 @@ class Source:
         """Whether more can be unpacked at once."""
         self.line_numbers: array[int] = array("q")
         """The line of the input that each line came from, if that is not the same."""
-        self.pages: set[Page] = set()
-        """The pages of other tools' APIs that were unpacked."""
+        self.pages: Pages = set()
         self.file_run = f"{crc32(os.fsencode(os.path.abspath(path))):08x}"
         """The run of those of its spans that have no trace, parent or id."""
         self._follow, self._opened = follow, opened

@@ -23,6 +23,6 @@ def as_line(span: Span) -> dict[str, Any]:
         line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
     if span.start < LEAST_MICROS:
         line |= {key: unmistakable(line[key]) for key in _TIMES if key in line}
-    if span.tokens and (partial := span.partial_output):
+    if partial := span.partial_output:
         line["output"] = partial
     return line

@@ -205,7 +205,7 @@ class Span(_Fields, eq=False, gc=False):
     @property
     def partial_output(self) -> dict[str, str] | None:
         """What was streamed, as a message, if there is any and the span has no output."""
-        if self.raw_output or not any(token.text for token in self.tokens):
+        if self.raw_output or not self.tokens or not any(token.text for token in self.tokens):
             return None
         parts = {part: text for part in get_args(Part) if (text := self.streamed_part(part))}
         return {"role": "assistant", "content": self.streamed} | parts

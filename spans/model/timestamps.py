@@ -46,6 +46,8 @@ def _by_size(number: float) -> int:
 
 def latest_of(times: list[Any]) -> int:
     """The latest of `times`, in microseconds. Those in one unit are compared as they are."""
+    if len(times) == 1:
+        return to_micros(times[0])
     try:
         times.sort()
         if isinstance(last := times[-1], datetime) or last <= 2 * times[0]:

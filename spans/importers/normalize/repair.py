@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from operator import attrgetter
-from typing import Any, assert_never, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
+from tracetui.spans.model.events import EVENT_ONLY, required_keys
 from tracetui.spans.model.json_codec import dumps, raw
 from tracetui.spans.model.span import (
     FIELDS,
@@ -22,9 +22,6 @@ from tracetui.spans.model.usage import Usage
 
 _TYPES = get_type_hints(Record)
 _ATTRIBUTES = dict(zip(Record.__struct_encode_fields__, Record.__struct_fields__, strict=True))
-_SPAN_KEYS = {field.key for field in FIELDS} | {"event", "v", "asked", "writer"}
-EVENT_ONLY = _ATTRIBUTES.keys() - _SPAN_KEYS
-"""On a one-line span, these keys are the user's own, and go to `meta`."""
 _KINDS: dict[str, str] = dict(zip(KINDS, KINDS, strict=True)) | {"llm": "model", "agent": "graph"}
 _STATUS_WORDS: dict[Status, str] = {
     "ok": "success successful succeeded complete completed done pass passed finished true",
@@ -53,28 +50,6 @@ def _plain_word(word: object) -> str:
     return re.sub(r"[\s_.-]", "", str(word).lower()).removeprefix("statuscode")
 
 
-def _required(event: EventKind | None) -> tuple[str, ...]:
-    match event:
-        case None:
-            return "name", "start"
-        case "start":
-            return "name", "start", "trace", "id"
-        case "update" | "loss":
-            return "trace", "id"
-        case "token":
-            return "trace", "id", "time"
-        case "end":
-            return "trace", "id", "end"
-        case "value":
-            return "trace", "ref"
-        case _:
-            assert_never(event)
-
-
-REQUIRED = {event: attrgetter(*_required(event)) for event in (None, *get_args(EventKind))}
-"""By event, what gets the fields that a line must have. If any is false, the line needs `mend`."""
-
-
 def mend(document: dict[str, Any]) -> Record:
     """Raises `ValueError` if `document` cannot be read without guessing."""
     foreign_keys = () if _is_event(document) else EVENT_ONLY
@@ -88,7 +63,7 @@ def mend(document: dict[str, Any]) -> Record:
                 raise ValueError(f'"{key}": {error}') from None
             spare[key] = value
     _keep_unread(record, document, spare)
-    for key in _required(record.event):
+    for key in required_keys(record.event):
         if getattr(record, key) is None:
             raise ValueError(f'not a span: it has no "{key}"')
     return record

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
+from itertools import pairwise
 from operator import xor
 from struct import Struct as Layout
 from struct import pack
@@ -21,9 +22,9 @@ from tracetui.spans.model.writer_process import open_status
 NO_SPAN = -1
 """The start of a run of which only values or tokens have been seen. It is not listed."""
 
-_EXTENT = Layout("2q")
+_EXTENT, _CALL = Layout("2q"), Layout("3q")
 _ADDITIVE: tuple[str, ...] = ("size", "roots", "spans", "starts", "errors", "tool_calls")
-_ADDITIVE += ("extents", "ids", "parents", "models", "ended", "ended_with_usage", "call_keys")
+_ADDITIVE += ("extents", "ids", "parents", "models", "ended", "ended_with_usage", "calls")
 _NO_PARENT = {None, ""}
 
 
@@ -74,8 +75,8 @@ class RunEntry(Struct, array_like=True, gc=False):
     models: bytearray = bytearray()
     ended: bytearray = bytearray()
     ended_with_usage: bytearray = bytearray()
-    call_keys: bytearray = bytearray()
-    """Hashes too: enough to notice a call that two instrumentations may have seen."""
+    calls: bytearray = bytearray()
+    """A key, start and end of each: enough to notice one that two instrumentations saw."""
     bill: Bill | None = None
     """None unless the index prices calls, and the run has any."""
 
@@ -133,13 +134,14 @@ class RunEntry(Struct, array_like=True, gc=False):
                     self.odd = True
                 case _:
                     assert_never(header.event)
-        if begun:
-            self._add_spans(begun, lows[places[0]] + places[0])
+        self._add_spans(begun, lows[places[0]] + places[0])
         if ended:
             self._add_ends(ended)
 
     def _add_spans(self, headers: list[LineHeader], spare_id: int) -> None:
         """Count starts and whole spans. Dense, as each further pass makes the index slower."""
+        if not headers:
+            return
         ids: list[object] = []
         times: list[object] = []
         models, used, parents = [], [], set()
@@ -170,15 +172,16 @@ class RunEntry(Struct, array_like=True, gc=False):
         self._add_totals(header, times, self._usages_of_whole_calls(used) if used else [])
 
     def _usages_of_whole_calls(self, headers: list[LineHeader]) -> list[Usage]:
-        keys, usages = [], []
+        usages = []
         for header in headers:
             if header.event or header.kind != "model" or not header.usage:
                 self.odd = True
                 continue
             usages.append(header.usage)
             if header.model is not None:
-                keys += call_keys(header.response_id, header.usage)
-        self.call_keys += _hashes(keys)
+                start, end = to_micros(header.start), to_micros(header.end or header.start)
+                for key in call_keys(header.response_id, header.usage):
+                    self.calls += _CALL.pack(hash(key), start, end)
         return usages
 
     def _add_ends(self, headers: list[LineHeader]) -> None:
@@ -245,14 +248,8 @@ class RunEntry(Struct, array_like=True, gc=False):
 
     def merge(self, other: "RunEntry") -> None:
         self.simple = False
-        self.odd |= other.odd or None not in (self.status, other.status)
-        if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):
-            self.name, self.start, self.root_line = other.name, other.start, other.root_line
-            self.writer, self.asked = other.writer, self.asked or other.asked
-        else:
-            self.asked = other.asked or self.asked
-        if other.status:
-            self.has_ended, self.status = other.has_ended, other.status
+        self.odd |= other.odd
+        self._merge_root(other)
         if other.thread is not None:
             self._add_thread(other.thread)
         self.usage = total_usage([self.usage, other.usage])
@@ -264,6 +261,16 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.has_early_end |= other.has_early_end
         for name in _ADDITIVE:
             setattr(self, name, getattr(self, name) + getattr(other, name))
+
+    def _merge_root(self, other: "RunEntry") -> None:
+        if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):
+            self.name, self.start, self.root_line = other.name, other.start, other.root_line
+            self.writer, self.asked = other.writer, self.asked or other.asked
+        else:
+            self.asked = other.asked or self.asked
+        if other.status:
+            self.odd |= self.status is not None
+            self.has_ended, self.status = other.has_ended, other.status
 
     def open_bill(self) -> Bill:
         if self.bill is None:
@@ -282,9 +289,15 @@ class RunEntry(Struct, array_like=True, gc=False):
         """Whether `summary` equals that of the built run, which the odd cases need."""
         if self.roots != 1 or self.odd or self.starts not in (0, self.spans):
             return False
-        if self.call_keys and len(_distinct(self.call_keys)) < len(self.call_keys) // 8:
+        if self.calls and self._has_alike_calls_at_once():
             return False
         return (self.simple and not self.starts and not self.ended) or self._is_one_tree()
+
+    def _has_alike_calls_at_once(self) -> bool:
+        calls = sorted(_CALL.iter_unpack(self.calls))
+        return any(
+            key == other and start <= end for (key, _, end), (other, start, _) in pairwise(calls)
+        )
 
     def _is_one_tree(self) -> bool:
         """Whether no span came twice or is wrapped by a model's, and all events fit together."""

@@ -8,12 +8,11 @@ from typing import Any
 
 from msgspec import Struct, msgpack
 
-from tracetui.spans.importers.pages import Page
 from tracetui.spans.log.index.bill import of_calls
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, decode_header, header_of
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
-from tracetui.spans.log.parse import read_with_care
+from tracetui.spans.log.parse import Pages, read_with_care
 
 BAD_LINES_KEPT = 1000
 
@@ -41,8 +40,7 @@ class IndexShard:
         """Both by the number of the source."""
         self.newlines: dict[int, int] = {}
         """How many each chunk has, by its address."""
-        self.pages: set[Page] = set()
-        """The pages of other tools' APIs among the lines."""
+        self.pages: Pages = set()
         self.moved: set[str] = set()
         """Runs that came, went or changed their start; whoever orders them empties it."""
         self.has_foreign = False
@@ -163,7 +161,7 @@ class IndexShard:
             self.entries[key].merge(entry)
 
 
-def headers_on(line: bytes, pages: set[Page], *, prices: bool) -> Sequence[LineHeader]:
+def headers_on(line: bytes, pages: Pages, *, prices: bool) -> Sequence[LineHeader]:
     """Of a line in any format; an API's page joins `pages`. Raises as `read_line` does."""
     if line.startswith(OTLP_LINE):
         from tracetui.spans.log.index.otlp_headers import read_headers  # slow to import
