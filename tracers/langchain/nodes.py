@@ -10,6 +10,9 @@ from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.converters import converter_for
 from tracetui.tracers.serialize.introspect import is_a
 
+# A subgraph that hands off passes on its whole state, with the values that LangGraph manages.
+_LANGGRAPHS_OWN = ("__interrupt__", "remaining_steps", "is_last_step")
+
 
 def returned(output: Any, step: Step) -> tuple[Fields, Any]:
     """The fields of a node's end, and its update."""
@@ -62,7 +65,7 @@ def _dropped(update: Any, wrote: list[str], node: Node, step: Step) -> list[str]
 
 
 def _not_among(keys: Iterable[Any], kept: Collection[str]) -> list[str]:
-    return [str(key) for key in keys if key not in kept and key != "__interrupt__"]
+    return [str(key) for key in keys if key not in kept and key not in _LANGGRAPHS_OWN]
 
 
 def _keys_in(update: Any) -> list[Any]:
