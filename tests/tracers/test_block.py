@@ -54,11 +54,12 @@ def test_tracing_loads_no_framework_and_works_with_one_that_comes_later(path):
         tracer = Tracer(sys.argv[1])
         with tracer, span("job"):
             traced(len)([{"a": (1,)}])
-            print([name for name in ("langchain_core", "pydantic", "textual") if name in sys.modules])
+            print(sorted(sys.modules.keys() & {"langchain_core", "pydantic", "textual"}))
             from langchain_core.language_models import FakeListChatModel
             FakeListChatModel(responses=["In a block."]).invoke("?")
         FakeListChatModel(responses=["Given."], callbacks=[tracer]).invoke("?")
-        print([[span.kind for span in run.spans] for run in load(sys.argv[1])], "langgraph" in sys.modules)
+        kinds = [[span.kind for span in run.spans] for run in load(sys.argv[1])]
+        print(kinds, "langgraph" in sys.modules)
         """,
         path,
     )
@@ -68,4 +69,4 @@ def test_tracing_loads_no_framework_and_works_with_one_that_comes_later(path):
 
 def test_python_dash_m_is_the_command(demo):
     command = [sys.executable, "-m", "tracetui", "runs", demo]
-    assert "paris" in subprocess.check_output(command, text=True).lower()
+    assert "what time is it" in subprocess.check_output(command, text=True).lower()

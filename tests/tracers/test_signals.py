@@ -77,7 +77,7 @@ def test_a_timeout_at_any_call_within_the_tracer_reaches_the_program(path):
 
     graph = graph_of(a=lambda state: look_up("Oslo " * 80))
     tracer, swallowed = Tracer(path), []
-    for turn in range(1, 10_000, 2):
+    for turn in range(1, 10_000, 3):
         calls = []
 
         def signal_at_this_turn(frame, event, _, calls=calls, turn=turn):

@@ -66,7 +66,10 @@ def test_names_are_masked_like_any_text(path):
 
 
 def test_a_trace_policy_decides_what_a_node_shows(path, tracing):
-    policy = TracePolicy(omit_payload, lambda update: {"keys": len(update), "kind": "summary"})
+    policy = TracePolicy(
+        process_inputs=omit_payload,
+        process_outputs=lambda update: {"keys": len(update), "kind": "summary"},
+    )
     builder = StateGraph(State).add_node("load", lambda _: {"value": "x"}, trace_policy=policy)
     assert builder.add_edge(START, "load").compile().invoke({"value": 1}, tracing)["value"] == "x"
     run = only_run(path)

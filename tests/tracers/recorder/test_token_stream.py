@@ -46,7 +46,8 @@ def test_the_thread_takes_no_signal_and_is_not_there_at_a_fork(path):
         from tracetui import Tracer
 
         warnings.simplefilter("error", DeprecationWarning)
-        stream = FakeListChatModel(responses=["abc"]).stream("?", {"callbacks": [Tracer(sys.argv[1])]})
+        Tracer(sys.argv[1]).install()
+        stream = FakeListChatModel(responses=["abc"]).stream("?")
         next(stream)
         for _ in range(20):
             os.waitpid(os.fork() or os._exit(0), 0)
