@@ -142,7 +142,7 @@ class Handler(context.BaseTracer):
     def on_tool_end(self, output: Any, *, run_id: UUID, **event: Any) -> None:
         try:
             if step := self._ending(run_id):
-                step.end(*tools.ended(output, step.run.options))
+                step.end(*tools.ended(step, output))
         except Exception as fault:
             self._report(fault, run_id)
 

@@ -52,16 +52,15 @@ def _declared(update: Any, goto: list[str], state_keys: Collection[str] | None) 
 
 def _dropped(update: Any, wrote: list[str], node: Node, step: Step) -> list[str]:
     """The keys that a node returned and its state does not have."""
-    is_dict = issubclass(type(update), dict)
-    if update is None or (is_dict and len(update) <= len(wrote)):
+    if update is None or (type(update) is dict and len(update) <= len(wrote)):
         return []
     graph = step.parent.frame if type(step.parent) is Step else None
     # A subgraph returns all of its state, and its private keys are meant to stay behind.
-    if node.hides_output or node.is_subgraph or private_api.calls_remote_graph(graph, step.name):
+    is_subgraph = node.is_subgraph or private_api.calls_remote_graph(graph, step.name)
+    if is_subgraph or node.hides_output:
         return []
-    keys = update if is_dict else _keys_in(update)
-    # Not `wrote`, which lacks an object's unset fields and the values that LangGraph manages.
-    return _not_among(keys, private_api.state_keys(graph) or (wrote if is_dict else keys))
+    # `wrote` lacks an object's unset fields, and the values that LangGraph manages.
+    return _not_among(_keys_in(update), private_api.state_keys(graph) or wrote)
 
 
 def _not_among(keys: Iterable[Any], kept: Collection[str]) -> list[str]:
@@ -69,8 +68,10 @@ def _not_among(keys: Iterable[Any], kept: Collection[str]) -> list[str]:
 
 
 def _keys_in(update: Any) -> list[Any]:
-    """The keys of an update that is an object, or several updates that could not be merged."""
-    kind: type = type(update)
+    """The keys of an update, which may be an object, or several that could not be merged."""
+    kind: Any = type(update)
+    if issubclass(kind, dict):
+        return list(dict.keys(update))
     if kind is list:
         return list({key: None for part in update if type(part) is dict for key in part})
     is_record = hasattr(kind, "__dataclass_fields__") or is_a(update, "pydantic.BaseModel")

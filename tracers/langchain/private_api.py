@@ -94,6 +94,16 @@ def tool_of(frame: FrameType | None) -> tuple[CodeType | None, Any]:
     return code, getattr(tool, "args_schema", None)
 
 
+def handles_errors(frame: FrameType | None) -> bool:
+    """Whether the tool that is starting returns its errors as text."""
+    settings = getattr(frame and frame.f_locals.get("self"), "__dict__", {})
+    return bool(settings.get("handle_tool_error") or settings.get("handle_validation_error"))
+
+
+def has_handled_error(tool: FrameType | None) -> bool:
+    return tool is not None and tool.f_locals.get("status") == "error"
+
+
 def _async_action(tool: Any) -> Any:
     """None if the tool's plain function is run on a thread instead."""
     if hasattr(tool, "coroutine"):

@@ -6,7 +6,7 @@ from typing import Any
 from tracetui.spans.genai.messages import text_of
 from tracetui.tracers.langchain import private_api
 from tracetui.tracers.langchain.runs import Step
-from tracetui.tracers.recorder.options import Fields, Options
+from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.introspect import is_a
 from tracetui.tracers.source_code import source_of
 
@@ -18,6 +18,8 @@ def started(
     fields: Fields = {}
     if call_id := event.get("tool_call_id"):
         fields["call_id"] = str(call_id)
+    elif private_api.handles_errors(sender):  # its result will be bare text, with no status
+        step.frame = sender
     step.code, schema = private_api.tool_of(sender)
     if step.code:
         fields["source"] = source_of(step.code)
@@ -47,16 +49,18 @@ def _may_take_any(schema: Any, fields: Fields) -> bool:
     )
 
 
-def ended(output: Any, options: Options) -> tuple[Fields, Fields]:
+def ended(step: Step, output: Any) -> tuple[Fields, Fields]:
     """The fields and payloads of a call's end."""
     message = _message_in(output) if is_a(output, "langgraph.Command") else output
-    if not is_a(message, "langchain_core.ToolMessage"):
+    if is_a(message, "langchain_core.ToolMessage"):
+        content, artifact, has_failed = message.content, message.artifact, message.status == "error"
+        if message is output:
+            output = content if artifact is None else {"content": content, "artifact": artifact}
+    else:
+        content, has_failed = output, private_api.has_handled_error(step.frame)
+    if not has_failed:
         return {}, {"output": output}
-    content, artifact = message.content, message.artifact
-    if message is output:
-        output = content if artifact is None else {"content": content, "artifact": artifact}
-    if message.status != "error":
-        return {}, {"output": output}
+    options = step.run.options
     said = options.masker.text(text_of(content)) if options.content else ""
     return {"status": "error", "error": said or "ToolError"}, {"output": output}
 

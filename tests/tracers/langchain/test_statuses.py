@@ -168,3 +168,19 @@ def test_a_tool_whose_command_holds_an_error_has_failed(path, tracing):
     pay.invoke({}, tracing)
     root = only_run(path).root
     assert (root.status, root.error, list(root.output)) == ("error", "No funds", ["update"])
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_a_tool_that_returns_its_error_as_bare_text_has_failed(path, tracing, is_async):
+    @tool
+    def book(seat: str) -> str:
+        """Book a seat."""
+        if seat == "1A":
+            raise ToolException("taken")
+        return "booked"
+
+    book.handle_tool_error = True
+    for seat in ("1A", "2B"):
+        await book.ainvoke(seat, tracing) if is_async else book.invoke(seat, tracing)
+    results = [(run.root.status, run.root.error) for run in load(path)]
+    assert results == [("error", "taken"), ("ok", None)]
