@@ -33,7 +33,7 @@ class Changes:
 
     def __init__(self, old: Run, new: Run) -> None:
         self.sides = Payloads(), Payloads()
-        self.noise = Noise(old), Noise(new)
+        self.noise = Noise.of(old), Noise.of(new)
         self.moment = 0
         """Grows with each pair of payloads."""
         self._shown: dict[tuple[int, int, str], int] = {}  # when each difference was last seen

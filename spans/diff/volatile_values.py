@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from itertools import zip_longest
 from typing import Any
 
+from msgspec import Struct
+
 from tracetui.spans.model.run import Run
 
 _STAMP_KEY = re.compile(r"(?:created|updated|modified|generated)(?:_?at)?|time_?stamp|ts", re.I)
@@ -19,24 +21,27 @@ _MADE_UP = re.compile(
     re.IGNORECASE,
 )
 WORD = re.compile(r"\S+(?: \d\d:\d\d\S*)*\s*|\s+")  # a date and its time are one
-_MARGIN = 120
-"""Seconds. A time this near to the run is taken for a reading of the clock."""
+_MARGIN = 120  # seconds
 _ZONE_STEP, _FURTHEST_ZONE = 15 * 60, 14 * 3600
 
 
-class Noise:
+class Noise(Struct, frozen=True):
     """Blanks what is noise in the values of one run."""
 
-    def __init__(self, run: Run) -> None:
-        self._first = run.root.start / 1e6 - _MARGIN
-        self._last = run.last_event / 1e6 + _MARGIN
+    first: float
+    last: float
+    """Seconds since the epoch. A time between the two is taken for a reading of the clock."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Noise":
+        return cls(run.start / 1e6 - _MARGIN, run.last_event / 1e6 + _MARGIN)
 
     def blank(self, value: Any) -> Any:
         if type(value) is str:
             return _MADE_UP.sub(self._blank, value)
         if type(value) in (int, float) and 1e9 < value < 1e20:
             seconds = (value / unit for unit in (1, 1e3, 1e6, 1e9))
-            return "\0" if any(self._first <= each <= self._last for each in seconds) else value
+            return "\0" if any(self.first <= each <= self.last for each in seconds) else value
         return value
 
     def _blank(self, match: re.Match[str]) -> str:
@@ -46,10 +51,10 @@ class Noise:
             time = datetime.fromisoformat(match["time"]).replace(tzinfo=UTC).timestamp()
         except ValueError:
             return match[0]
-        ahead = time - self._first
+        ahead = time - self.first
         # The hours that a time zone adds stay, since a wrong zone is a real difference.
-        zone = ahead // _ZONE_STEP if self._last - self._first < _ZONE_STEP else 0
-        near = 0 <= ahead - zone * _ZONE_STEP <= self._last - self._first
+        zone = ahead // _ZONE_STEP if self.last - self.first < _ZONE_STEP else 0
+        near = 0 <= ahead - zone * _ZONE_STEP <= self.last - self.first
         return f"\0{zone}" if near and abs(ahead) <= _FURTHEST_ZONE + _ZONE_STEP else match[0]
 
 

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
-from tracetui.spans.genai.pricing import call_costs, run_cost
+from tracetui.spans.genai.pricing import call_costs
 from tracetui.spans.log import Log
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
@@ -30,7 +30,7 @@ def run_field(log: Log, trace: str, field: str) -> Any:
         case "run":
             return trace
         case "cost":
-            cost = run_cost(log.run(trace))
+            cost = log.cost(trace)
             return cost.dollars if cost.priced else None
         case "tokens":
             usage = log.summary(trace).usage
