@@ -56,7 +56,6 @@ def command(
     """
     if overall and (baseline or baseline_where):
         raise click.UsageError("--overall does not go with a baseline")
-    before = None
     with options.read_log(files) as log:
         traces = options.require_runs(log, choice, where)
         if baseline:
@@ -64,23 +63,26 @@ def command(
                 before = _gather(old, options.require_runs(old, "all", baseline_where), no_cost)
         elif baseline_where:
             earlier = options.require_runs(log, "all", baseline_where)
-            taken = set(earlier)
-            if not (traces := [trace for trace in traces if trace not in taken]):
-                raise click.UsageError("every run is in the baseline, so none is left to compare")
-            before = _gather(log, earlier, no_cost)
-        stats = _gather(log, traces, no_cost)
-    if before is not None:
-        comparison = compare(before, stats)
-        if as_json:
-            print_json(comparison.overall + comparison.steps)
+            before, traces = _gather(log, earlier, no_cost), _others(traces, set(earlier))
         else:
-            print_lines(line.text for line in comparison_lines(comparison))
-    elif overall:
-        print_json([_overall(stats)])
-    elif as_json:
-        print_json(stats.steps())
+            return _print_stats(_gather(log, traces, no_cost), most, overall, as_json)
+        comparison = compare(before, _gather(log, traces, no_cost))
+    if as_json:
+        return print_json(comparison.overall + comparison.steps)
+    return print_lines(line.text for line in comparison_lines(comparison))
+
+
+def _others(traces: list[str], baseline: set[str]) -> list[str]:
+    if baseline.issuperset(traces):
+        raise click.UsageError("every run is in the baseline, so none is left to compare")
+    return [trace for trace in traces if trace not in baseline]
+
+
+def _print_stats(stats: Stats, most_steps: int, overall: bool, as_json: bool) -> None:
+    if overall or as_json:
+        print_json([_overall(stats)] if overall else stats.steps())
     else:
-        print_lines(line.text for line in stats_lines(stats, columns(), most_steps=most))
+        print_lines(line.text for line in stats_lines(stats, columns(), most_steps=most_steps))
 
 
 def _gather(log: Log, traces: list[str], no_cost: bool) -> Stats:
@@ -94,7 +96,7 @@ def _overall(stats: Stats) -> dict[str, Any]:
     times = sorted([run.duration for run in stats.runs])
     return {
         "runs": len(times),
-        "failed": sum([run.failed for run in stats.runs]),
+        "failed": stats.failed,
         "total": sum(times),
         "p50": percentile(times, 50),
         "p95": percentile(times, 95),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, filterfalse, product
 
 from msgspec import Struct
 
@@ -10,7 +11,6 @@ from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
 START, END = "__start__", "__end__"
-_CALLS = ("model", "tool", "retriever")
 _MOST_GUESSES = 64
 
 
@@ -43,6 +43,11 @@ class Graph(Struct):
     """In the order of their first visits."""
     edges: dict[tuple[str, str], Edge] = {}
 
+    @property
+    def ends(self) -> list[str]:
+        """Those of `START` and `END` that an edge touches."""
+        return [name for name in (START, END) if any(name in edge for edge in self.edges)]
+
 
 def path_taken(run: Run) -> list[Graph]:
     """The run's graph, then its subgraphs. With no nodes, the path goes through its calls."""
@@ -50,16 +55,19 @@ def path_taken(run: Run) -> list[Graph]:
     for holder, steps in _steps_by_graph(run).items():
         above = holder if holder is None or holder.kind == "node" else run.parent(holder)
         key = (holder or run.root).name, above.name if above else None
-        if key not in graphs:
-            graphs[key] = Graph(*key)
-        _follow(run, graphs[key], steps, ended=(holder or run.root).status == "ok")
+        _follow(
+            run,
+            graphs.setdefault(key, Graph(*key)),
+            steps,
+            ended=(holder or run.root).status == "ok",
+        )
     return list(graphs.values())
 
 
 def merged(paths: Iterable[list[Graph]]) -> list[Graph]:
-    """The paths of several runs as one. It takes them apart."""
+    """The paths of several runs as one. Their nodes are reused, and so changed."""
     graphs: dict[tuple[str, str | None], Graph] = {}
-    for graph in (graph for path in paths for graph in path):
+    for graph in chain.from_iterable(paths):
         whole = graphs.setdefault((graph.name, graph.within), Graph(graph.name, graph.within))
         for node in graph.nodes.values():
             if (known := whole.nodes.setdefault(node.name, node)) is not node:
@@ -79,7 +87,7 @@ def _steps_by_graph(run: Run) -> dict[Span | None, list[Span]]:
             found.setdefault(run.parent(span), []).append(span)
     if found:
         return found
-    calls = [span for span in run.spans if span.kind in _CALLS[1:]] + run.calls.models
+    calls = [span for span in run.spans if span.kind in ("tool", "retriever")] + run.calls.models
     steps = calls or (list(run.root.children) if len(run.tops) == 1 else []) or run.roots
     return {None: sorted(steps, key=lambda span: span.start)}
 
@@ -102,9 +110,7 @@ def _follow(run: Run, graph: Graph, steps: list[Span], *, ended: bool) -> None:
 
 
 def _visit(run: Run, graph: Graph, span: Span) -> None:
-    if span.name not in graph.nodes:
-        graph.nodes[span.name] = Node(span.name, span.trace, span.id)
-    node = graph.nodes[span.name]
+    node = graph.nodes.setdefault(span.name, Node(span.name, span.trace, span.id))
     node.visits += (span.attempt or 1) == 1 or not node.visits
     node.time += run.end_of(span) - span.start
     node.stopped = None if span.status == "ok" else span.status
@@ -117,26 +123,32 @@ def _connect(
     graph: Graph, last: Counter[str], routes: dict[str, Counter[str]], visited: Counter[str]
 ) -> None:
     """A log names the edges that routers chose. Fixed edges show only in what ran next."""
-    choosers = Counter(target for targets in routes.values() for target in targets)
+    choosers = Counter(chain.from_iterable(routes.values()))
     for source, targets in routes.items():
         for target, count in targets.items():
             if target in visited or target == END:
                 # One choice may send many branches, and only their visits show how many.
                 sent = visited[target] if choosers[target] == 1 else 0
                 _add_edge(graph, source, target, max(count, sent), sure=True)
-    unexplained = [name for name in visited if name not in choosers]
-    silent = [name for name in last if name not in routes]
-    sources = silent or list(last)
-    # A node with no router may have led to where another's router did, or nowhere.
-    targets_left = unexplained or (list(visited) if silent else [])
-    sure = END in visited or len(sources) == 1 or len(targets_left) == 1
-    sure = sure and bool(unexplained or END in visited)
-    if END in visited and not silent:
-        sources = [name for name in last if END not in routes[name]]
+    sources, targets_left, sure = _fixed_edges(last, routes, visited, choosers)
     if sure or len(sources) * len(targets_left) <= _MOST_GUESSES:
-        for source in sources:
-            for target in targets_left:
-                _add_edge(graph, source, target, max(last[source], visited[target]), sure=sure)
+        for source, target in product(sources, targets_left):
+            _add_edge(graph, source, target, max(last[source], visited[target]), sure=sure)
+
+
+def _fixed_edges(
+    last: Counter[str], routes: dict[str, Counter[str]], visited: Counter[str], chosen: Counter[str]
+) -> tuple[list[str], list[str], bool]:
+    """The nodes that may have led on with no router, where to, and whether that is sure."""
+    silent = list(filterfalse(routes.__contains__, last))
+    unexplained = list(filterfalse(chosen.__contains__, visited))
+    if END in visited:
+        sources = silent or [name for name in last if END not in routes[name]]
+        return sources, list(visited) if silent else unexplained, True
+    if not unexplained:  # a node with no router led to where another's router did, or nowhere
+        return silent, list(visited), False
+    sources = silent or list(last)
+    return sources, unexplained, 1 in (len(sources), len(unexplained))
 
 
 def _add_edge(graph: Graph, source: str, target: str, count: int, *, sure: bool) -> None:

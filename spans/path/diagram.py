@@ -43,45 +43,60 @@ def figures(node: Node) -> str:
 
 
 def _draw(graph: Graph) -> Iterator[ReportLine]:
-    ended = any(target == END for _, target in graph.edges)
-    names = list(dict.fromkeys([START, *graph.nodes, *[END] * ended]))
-    row = {name: 2 * number for number, name in enumerate(names)}
+    names = list(dict.fromkeys([START, *graph.nodes, *graph.ends]))
+    left, right = _margins(graph, names)
+    labels = list(map(shown_name, names))
+    stats = {name: figures(node) for name, node in graph.nodes.items()}
+    room, stats_room = max(map(width, labels)), max(map(len, stats.values()), default=0)
     onward: dict[str, list[Edge]] = {}
+    for edge in graph.edges.values():
+        onward.setdefault(edge.source, []).append(edge)
+    for number, (name, label) in enumerate(zip(names, labels, strict=True)):
+        row = 2 * number
+        if number:
+            step = graph.edges.get((names[number - 1], name))
+            link = " " if step is None else "▼" if step.sure else "?"
+            yield ReportLine(f"  {left[row - 1]}{link:<{room}}{right[row - 1]}".rstrip(), "dim")
+        # The line to a lane on the right begins at the label, however short that is.
+        joint, lanes = right[row][:2], right[row][2:]
+        drawn = (
+            left[row] + label + joint + joint[1].replace("◀", "─") * (room - width(label)) + lanes
+        )
+        text = f"  {drawn}  {stats.get(name, ''):>{stats_room}}  {_targets(onward.get(name, []))}"
+        yield _node_line(text.rstrip(), graph.nodes.get(name))
+
+
+def _node_line(text: str, node: Node | None) -> ReportLine:
+    if node is None:
+        return ReportLine(text, "dim")
+    return ReportLine(text, "error" if node.errors else "", node.trace, node.span)
+
+
+def _margins(graph: Graph, names: list[str]) -> tuple[list[str], list[str]]:
+    """For each row, what stands left of the labels and right of them. Nodes have the even rows."""
+    rows = {name: 2 * number for number, name in enumerate(names)}
     ahead: dict[int, Bundle] = {}  # by the row that they leave
     back: dict[int, Bundle] = {}  # by the row that they return to
     for edge in graph.edges.values():
-        onward.setdefault(edge.source, []).append(edge)
-        source, target = row[edge.source], row[edge.target]
+        source, target = rows[edge.source], rows[edge.target]
         if target > source + 2:
             ahead.setdefault(source, [source]).append(target)
         elif target < source:
             back.setdefault(target, [target]).append(source)
+    arrivals = {target for bundle in ahead.values() for target in bundle[1:]}
     height = 2 * len(names) - 1
     left, right = _lanes(ahead, height, _RIGHT), _lanes(back, height, _LEFT)
-    arrivals = {target for bundle in ahead.values() for target in bundle[1:]}
+    return (
+        [text and f"{text}{_joint(text, '▶', at in arrivals)} " for at, text in enumerate(left)],
+        [f" {_joint(text[::-1], '◀', at in back)}{text}" for at, text in enumerate(right)],
+    )
 
-    labels = [shown_name(name) for name in names]
-    stats = [figures(graph.nodes[name]) if name in graph.nodes else "" for name in names]
-    room, stats_room = max(map(width, labels)), max(map(len, stats))
-    for number, (name, label) in enumerate(zip(names, labels, strict=True)):
-        at = 2 * number
-        lead, trail = left[at], right[at]
-        if lead:
-            lead += ("▶ " if at in arrivals else "─ ") if lead[-1] not in " │" else "  "
-        filler = " " * (room - width(label) + 2)
-        if trail and trail[0] not in " │":
-            filler = (" ◀" if at in back else " ─") + "─" * (room - width(label))
-        targets = _targets(onward.get(name, []))
-        text = f"  {lead}{label}{filler}{trail}  {stats[number]:>{stats_room}}  {targets}".rstrip()
-        if node := graph.nodes.get(name):
-            yield ReportLine(text, "error" if node.errors else "", node.trace, node.span)
-        else:
-            yield ReportLine(text, "dim")
-        if number + 1 < len(names):
-            step = graph.edges.get((name, names[number + 1]))
-            link = " " if step is None else "▼" if step.sure else "?"
-            gutter = left[at + 1] and left[at + 1] + "  "
-            yield ReportLine(f"  {gutter}{link:<{room + 2}}{right[at + 1]}".rstrip(), "dim")
+
+def _joint(lanes: str, arrow: str, arrives: bool) -> str:
+    """What stands between a label and the last of `lanes`."""
+    if not lanes.endswith("─"):
+        return " "
+    return arrow if arrives else "─"
 
 
 def _targets(edges: list[Edge]) -> str:
@@ -95,7 +110,7 @@ def _targets(edges: list[Edge]) -> str:
 
 def _lanes(bundles: dict[int, Bundle], height: int, towards: int) -> list[str]:
     """For each row, the lanes' characters. The nodes lie in the direction `towards`."""
-    lanes: list[list[int]] = []  # the nearest to the nodes first
+    lanes: list[list[int]] = []  # the nearest to the nodes first; for each row, its directions
     for bundle in sorted(map(sorted, bundles.values()), key=lambda rows: rows[-1] - rows[0]):
         first, last = bundle[0], bundle[-1]
         lane = next((lane for lane in lanes if not any(lane[first : last + 1])), None)
@@ -107,15 +122,14 @@ def _lanes(bundles: dict[int, Bundle], height: int, towards: int) -> list[str]:
             lane[at] = _UP * (at > first) | _DOWN * (at < last)
         for at in bundle:
             lane[at] |= towards
-    rows = []
-    for at in range(height):
-        cells, passing = [], False
-        for lane in reversed(lanes):
-            bits = lane[at]
-            if passing and bits != _UP | _DOWN:  # a lane that only crosses stays unbroken
-                bits |= _LEFT | _RIGHT
-            passing = passing or bool(bits & towards)
-            cells.append(_BOX[bits] + ("─" if passing else " "))
-        text = "".join(cells if towards == _RIGHT else [cell[::-1] for cell in reversed(cells)])
-        rows.append(text)
-    return rows
+    return [_row([lane[at] for lane in lanes], towards) for at in range(height)]
+
+
+def _row(lanes: list[int], towards: int) -> str:
+    cells, passing = [], False
+    for bits in reversed(lanes):
+        if passing and bits != _UP | _DOWN:  # a lane that only crosses stays unbroken
+            bits |= _LEFT | _RIGHT
+        passing = passing or bool(bits & towards)
+        cells += [_BOX[bits], "─" if passing else " "]
+    return "".join(cells if towards == _RIGHT else reversed(cells))

@@ -5,12 +5,10 @@ from math import ceil
 
 from msgspec import Struct
 
-from tracetui.spans.analysis.cost import Cost
 from tracetui.spans.display.labels import step_title
-from tracetui.spans.model.model_calls import total_usage
 from tracetui.spans.model.span import Kind
-from tracetui.spans.model.usage import Usage
-from tracetui.spans.stats.per_run import Clock, Measured, Slowest, StepKey, Visits
+from tracetui.spans.model.usage import Cost, Usage, total_usage
+from tracetui.spans.stats.per_run import Clock, Measured, RunFigures, Slowest, StepKey, Visits
 
 
 class Step(Struct, frozen=True):
@@ -43,17 +41,6 @@ class Step(Struct, frozen=True):
         return step_title(self.kind, self.name, self.model, self.within)
 
 
-class RunFigures(Struct, frozen=True, gc=False):
-    trace: str
-    root: str
-    duration: int
-    failed: bool
-    model_calls: int
-    tool_calls: int
-    usage: Usage | None
-    cost: Cost | None
-
-
 class Stats:
     def __init__(self) -> None:
         self.runs: list[RunFigures] = []
@@ -65,29 +52,17 @@ class Stats:
         self._steps: dict[StepKey, Visits] = {}
 
     def add(self, run: Measured) -> None:
-        tool_calls = 0
-        for key, new in run.steps.items():
+        for key, visits in run.steps.items():
             if key not in self._steps:
                 self._steps[key], self.per_run[key] = Visits(), ([], [])
-            _merge(self._steps[key], new)
+            self._steps[key].add(visits)
             times, counts = self.per_run[key]
-            times.append(sum(new.durations))
-            counts.append(len(new.durations))
-            if key[0] == "tool":
-                tool_calls += len(new.durations)
-        calls = run.model_calls, tool_calls
-        self.runs.append(
-            RunFigures(run.trace, run.root, run.duration, run.failed, *calls, run.usage, run.cost)
-        )
+            times.append(sum(visits.durations))
+            counts.append(len(visits.durations))
+        self.runs.append(run.figures)
+        self.clock += run.clock
         if self.slowest is None or run.slowest.own > self.slowest.own:
             self.slowest = run.slowest
-        clock, more = self.clock, run.clock
-        clock.model += more.model
-        clock.tool += more.tool
-        clock.code += more.code
-        clock.gaps += more.gaps
-        clock.work += more.work
-        clock.most_at_once = max(clock.most_at_once, more.most_at_once)
 
     def steps(self) -> list[Step]:
         """Those with the most own time first."""
@@ -114,6 +89,10 @@ class Stats:
         return sorted(steps, key=lambda step: -step.self)
 
     @property
+    def failed(self) -> int:
+        return sum([run.status == "error" for run in self.runs])
+
+    @property
     def usage(self) -> Usage | None:
         return total_usage([run.usage for run in self.runs])
 
@@ -130,16 +109,3 @@ def busiest(steps: Sequence[Step]) -> Step | None:
 def percentile(ordered: Sequence[int], percent: int) -> int:
     """By nearest rank, so that it is a time that was really seen."""
     return ordered[max(0, ceil(len(ordered) * percent / 100) - 1)]
-
-
-def _merge(into: Visits, new: Visits) -> None:
-    into.durations += new.durations
-    into.own += new.own
-    into.critical += new.critical
-    into.errors += new.errors
-    if new.usage:
-        into.usage = into.usage + new.usage if into.usage else new.usage
-    if new.cost:
-        into.cost = into.cost + new.cost if into.cost else new.cost
-    if new.longest > into.longest:
-        into.longest, into.trace, into.span = new.longest, new.trace, new.span

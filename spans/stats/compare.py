@@ -1,15 +1,16 @@
 """Two sets of runs side by side, and which of their differences exceed the noise."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import erfc, sqrt
+from statistics import median
 from typing import Literal
 
 from msgspec import Struct
 
 from tracetui.spans.model.span import Kind
-from tracetui.spans.stats.aggregate import RunFigures, Stats
-from tracetui.spans.stats.per_run import StepKey
+from tracetui.spans.stats.aggregate import Stats
+from tracetui.spans.stats.per_run import RunFigures, StepKey
 
 Metric = Literal[
     "duration", "failed", "model calls", "tool calls", "input tokens", "output tokens", "cost",
@@ -26,7 +27,7 @@ SHORTEST_CHANGE = 1000
 
 _OF_RUNS: dict[Metric, Callable[[RunFigures], float | None]] = {
     "duration": lambda run: run.duration,
-    "failed": lambda run: run.failed,
+    "failed": lambda run: run.status == "error",
     "model calls": lambda run: run.model_calls,
     "tool calls": lambda run: run.tool_calls,
     "input tokens": lambda run: run.usage.input if run.usage else None,
@@ -49,6 +50,11 @@ class Difference(Struct):
     """How likely so large a shift is by chance; None if it was not tested."""
     verdict: Verdict
 
+    @property
+    def matters(self) -> bool:
+        least = SHORTEST_CHANGE if self.metric in ("duration", "time") else 0
+        return abs(self.after - self.before) > max(least, SMALLEST_CHANGE * self.before)
+
 
 class Comparison(Struct, frozen=True):
     runs_before: int
@@ -59,21 +65,25 @@ class Comparison(Struct, frozen=True):
 
 def compare(before: Stats, after: Stats) -> Comparison:
     """Each run counts as one sample, since the spans within one are not independent."""
-    overall, steps = [], []
+    overall = []
     for metric, of in _OF_RUNS.items():
-        old, new = ([v for run in s.runs if (v := of(run)) is not None] for s in (before, after))
-        if old and new and (any(old) or any(new)):
+        old, new = ([v for v in map(of, side.runs) if v is not None] for side in (before, after))
+        if old and new and any(old + new):
             overall.append(_difference(metric, None, old, new))
+    steps = list(_of_steps(before, after))
+    _judge(overall)
+    _judge(steps)
+    return Comparison(len(before.runs), len(after.runs), overall, steps)
+
+
+def _of_steps(before: Stats, after: Stats) -> Iterator[Difference]:
     for key in before.per_run | after.per_run:
         old_times, old_counts = before.per_run.get(key, ([], []))
         new_times, new_counts = after.per_run.get(key, ([], []))
         if old_times and new_times:
-            steps.append(_difference("time", key, old_times, new_times))
+            yield _difference("time", key, old_times, new_times)
         absent = len(before.runs) - len(old_counts), len(after.runs) - len(new_counts)
-        steps.append(_difference("count", key, old_counts, new_counts, absent))
-    _judge(overall)
-    _judge(steps)
-    return Comparison(len(before.runs), len(after.runs), overall, steps)
+        yield _difference("count", key, old_counts, new_counts, absent)
 
 
 def _difference(
@@ -86,7 +96,7 @@ def _difference(
     """`absent` says how many more runs on each side count as zero."""
     sizes = len(old) + absent[0], len(new) + absent[1]
     if metric in ("duration", "time"):
-        before, after = _median(old), _median(new)
+        before, after = median(old), median(new)
     else:
         before, after = sum(old) / sizes[0], sum(new) / sizes[1]
     p, enough = None, min(sizes) >= FEWEST_RUNS
@@ -95,11 +105,6 @@ def _difference(
     kind, name, model, within = step or (None, None, None, None)
     verdict: Verdict = "noise" if enough else "too few runs"
     return Difference(metric, kind, name, model, within, before, after, p, verdict)
-
-
-def _median(values: Sequence[float]) -> float:
-    ordered = sorted(values)
-    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
 def chance(old: Counter[float], new: Counter[float]) -> float | None:
@@ -124,9 +129,8 @@ def chance(old: Counter[float], new: Counter[float]) -> float | None:
 def _judge(differences: list[Difference]) -> None:
     """By Benjamini and Hochberg: of many measures, some would stand out by chance alone."""
     chances = sorted([each.p for each in differences if each.p is not None])
-    passing = [p for rank, p in enumerate(chances, 1) if p <= FALSE_ALARMS * rank / len(chances)]
-    for each in differences if passing else ():
-        least = SHORTEST_CHANGE if each.metric in ("duration", "time") else 0
-        matters = abs(each.after - each.before) > max(least, SMALLEST_CHANGE * each.before)
-        if each.p is not None and each.p <= passing[-1] and matters:
+    ranks = [rank for rank, p in enumerate(chances, 1) if p <= FALSE_ALARMS * rank / len(chances)]
+    passing = set(chances[: max(ranks, default=0)])
+    for each in differences:
+        if each.p in passing and each.matters:
             each.verdict = "higher" if each.after > each.before else "lower"

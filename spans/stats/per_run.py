@@ -2,25 +2,18 @@
 
 from msgspec import Struct
 
-from tracetui.spans.analysis.cost import Cost, cost_by_span, usage_by_span
+from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
 from tracetui.spans.analysis.critical_path import critical_path
-from tracetui.spans.analysis.intervals import (
-    Interval,
-    covered,
-    most_at_once,
-    own_intervals,
-    run_time,
-)
+from tracetui.spans.analysis.intervals import Interval, covered, most_at_once, own_intervals
 from tracetui.spans.display.labels import label
+from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Kind, Span
-from tracetui.spans.model.usage import Usage
+from tracetui.spans.model.span import Kind, Span, Status
+from tracetui.spans.model.usage import Cost, Usage
 
 StepKey = tuple[Kind, str, str | None, str | None]
 """Kind, name, model and subgraph: one class, such as `ChatOpenAI`, stands for many models, and
 every prebuilt agent has a node called `tools`."""
-_Subgraphs = dict[str | None, str | None]
-"""By span id, what each subgraph is called."""
 
 _UNNAMED = "LangGraph"
 _MODEL, _TOOL, _CODE = range(3)
@@ -37,6 +30,16 @@ class Clock(Struct, gc=False):
     work: int = 0
     """The spans' own time, added up even where they overlap."""
     most_at_once: int = 0
+
+    def __add__(self, other: "Clock") -> "Clock":
+        return Clock(
+            self.model + other.model,
+            self.tool + other.tool,
+            self.code + other.code,
+            self.gaps + other.gaps,
+            self.work + other.work,
+            max(self.most_at_once, other.most_at_once),
+        )
 
     @property
     def busy(self) -> int:
@@ -72,15 +75,35 @@ class Visits(Struct, gc=False):
     span: str = ""
     """With `trace`, the span that took `longest`."""
 
+    def add(self, more: "Visits") -> None:
+        self.durations += more.durations
+        self.own += more.own
+        self.critical += more.critical
+        self.errors += more.errors
+        self.spend(more.usage, more.cost)
+        if more.longest > self.longest:
+            self.longest, self.trace, self.span = more.longest, more.trace, more.span
 
-class Measured(Struct, gc=False):
+    def spend(self, usage: Usage | None, cost: Cost | None) -> None:
+        if usage:
+            self.usage = self.usage + usage if self.usage else usage
+        if cost:
+            self.cost = self.cost + cost if self.cost else cost
+
+
+class RunFigures(Struct, frozen=True, gc=False):
     trace: str
     root: str
     duration: int
-    failed: bool
+    status: Status
     model_calls: int
+    tool_calls: int
     usage: Usage | None
     cost: Cost | None
+
+
+class Measured(Struct, gc=False):
+    figures: RunFigures
     clock: Clock
     slowest: Slowest
     steps: dict[StepKey, Visits]
@@ -88,63 +111,62 @@ class Measured(Struct, gc=False):
 
 def measure(run: Run, *, cost: bool = True) -> Measured:
     """With `cost`, the first run that has tokens loads the price list, which is slow."""
+    steps, step_of = _steps(run)
+    work, slowest = _add_own_times(run, step_of)
+    clock = _clock(work, duration := run.elapsed)
+    if clock.most_at_once > 1:
+        for span, waited in critical_path(run).items():
+            step_of[span].critical += waited
+    else:  # the run waited for everything
+        for visits in steps.values():
+            visits.critical = visits.own
+    calls, total_cost = run.calls, None
+    if calls.models:
+        _add_spending(run, step_of, cost_by_span(run) if cost else {})
+        total_cost = run_cost(run) if cost else None
+    counts = len(calls.models), sum([len(v.durations) for k, v in steps.items() if k[0] == "tool"])
+    figures = RunFigures(
+        run.trace, run.root.id, duration, run.status, *counts, run.usage, total_cost
+    )
+    return Measured(figures, clock, slowest, steps)
+
+
+def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
+    """The run's steps with their durations and errors, and the step of each span."""
     steps: dict[StepKey, Visits] = {}
-    work: tuple[list[Interval], ...] = [], [], []
-    sorts: dict[str | None, int] = {}
-    subgraphs: _Subgraphs = {}
-    root = slowest = run.root
-    most = -1
+    step_of = {}
+    subgraphs: dict[str | None, str | None] = {}  # their names, by span id
     for span in run.spans:
-        kind, start = span.kind, span.start
-        end = run.end_of(span) if span.end is None else span.end
-        visits = steps.get(key := _key(span, subgraphs))
-        if visits is None:
-            visits = steps[key] = Visits(trace=run.trace)
-        own = took = end - start
+        key = span.kind, span.name, span.model, subgraphs.get(span.parent)
+        step_of[span] = visits = steps.get(key) or steps.setdefault(key, Visits(trace=run.trace))
+        took = (span.end or run.end_of(span)) - span.start
         visits.durations.append(took)
         if took > visits.longest:
             visits.longest, visits.span = took, span.id
         if span.status == "error":
             visits.errors += 1
+        if span.kind == "graph" and span.depth:
+            subgraphs[span.id] = _subgraph_name(run, span)
+    return steps, step_of
+
+
+def _add_own_times(run: Run, step_of: dict[Span, Visits]) -> tuple[list[list[Interval]], Slowest]:
+    """Returns when each sort of work went on, and the span with the most own time."""
+    work: list[list[Interval]] = [[], [], []]
+    sorts: dict[str | None, int] = {}
+    slowest, most = run.root, -1
+    for span, visits in step_of.items():
         # A helper that a tool calls is part of the tool's time.
-        sort = _WORK[kind] if kind in _WORK else sorts.get(span.parent, _CODE)
-        if span.children:
-            sorts[span.id] = sort
-            intervals = own_intervals(run, span)
-            own = sum([high - low for low, high in intervals])
-            if kind == "graph":
-                visits.own += own
-                if span.depth:
-                    subgraphs[span.id] = _subgraph_name(run, span)
-                continue
-            work[sort].extend(intervals)
-        elif took:
-            work[sort].append((start, end))
+        sort = sorts[span.id] = _WORK.get(span.kind, sorts.get(span.parent, _CODE))
+        intervals, own = own_intervals(run, span), 0
+        for low, high in intervals:
+            own += high - low
         visits.own += own
-        if own > most:
-            most, slowest = own, span
-
-    duration = run_time(run)
-    clock = _clock(work, duration)
-    _add_critical(run, steps, subgraphs, in_turn=clock.most_at_once <= 1)
-    calls = run.calls
-    total_cost = _add_usage(run, steps, subgraphs, cost) if calls.models else None
-    return Measured(
-        run.trace,
-        root.id,
-        duration,
-        root.status in ("error", "unfinished"),
-        len(calls.models),
-        calls.usage,
-        total_cost,
-        clock,
-        Slowest(max(most, 0), run.trace, slowest.id, slowest.kind, label(slowest)),
-        steps,
-    )
-
-
-def _key(span: Span, subgraphs: _Subgraphs) -> StepKey:
-    return span.kind, span.name, span.model, subgraphs.get(span.parent)
+        if span.kind != "graph" or not span.children:  # else its own time is only gaps
+            work[sort] += intervals
+            if own > most:
+                slowest, most = span, own
+    return work, Slowest(max(most, 0), run.trace, slowest.id, slowest.kind, label(slowest))
 
 
 def _subgraph_name(run: Run, graph: Span) -> str | None:
@@ -154,7 +176,7 @@ def _subgraph_name(run: Run, graph: Span) -> str | None:
     return next((each.name for each in run.ancestors(graph) if each.kind in ("node", "tool")), None)
 
 
-def _clock(work: tuple[list[Interval], ...], duration: int) -> Clock:
+def _clock(work: list[list[Interval]], duration: int) -> Clock:
     sums = [sum([end - start for start, end in intervals]) for intervals in work]
     everything = work[_MODEL] + work[_TOOL] + work[_CODE]
     busy, total = covered(everything), sum(sums)
@@ -165,42 +187,15 @@ def _clock(work: tuple[list[Interval], ...], duration: int) -> Clock:
     return Clock(model, calls - model, busy - calls, gaps, total, most_at_once(everything))
 
 
-def _add_critical(
-    run: Run, steps: dict[StepKey, Visits], subgraphs: _Subgraphs, *, in_turn: bool
-) -> None:
-    if in_turn:  # nothing overlapped, so the run waited for everything
-        for visits in steps.values():
-            visits.critical = visits.own
-        return
-    path = critical_path(run)
-    left = {span.id: run.end_of(span) - span.start for span in path}
-    for span in path:
-        if span.parent is not None and span.parent in left:
-            left[span.parent] -= run.end_of(span) - span.start
-    for span in path:
-        steps[_key(span, subgraphs)].critical += max(0, left[span.id])
-
-
-def _add_usage(
-    run: Run, steps: dict[StepKey, Visits], subgraphs: _Subgraphs, priced: bool
-) -> Cost | None:
+def _add_spending(run: Run, step_of: dict[Span, Visits], costs: dict[str, Cost]) -> None:
     """A step has the tokens of all below it, once however deep it nests within itself."""
     usages = usage_by_span(run)
-    costs = cost_by_span(run) if priced else {}
-    counted: dict[StepKey, Span] = {}
+    counted: dict[int, Span] = {}  # by the identity of its step
     path: list[Span] = []
-    for span in run.spans:
-        usage, cost = usages.get(span.id), costs.get(span.id)
-        if usage is None and cost is None:
-            continue
-        path[span.depth :] = [span]
-        outer = counted.get(key := _key(span, subgraphs))
-        if outer is not None and outer.depth < span.depth and path[outer.depth] is outer:
-            continue
-        counted[key] = span
-        visits = steps[key]
-        if usage is not None:
-            visits.usage = visits.usage + usage if visits.usage else usage
-        if cost is not None:
-            visits.cost = visits.cost + cost if visits.cost else cost
-    return sum([costs[top] for top in run.tops if top in costs], Cost()) if priced else None
+    for span, visits in step_of.items():
+        if span.id in usages or span.id in costs:
+            path[span.depth :] = [span]
+            outer = counted.get(id(visits))
+            if not (outer and outer.depth < span.depth and path[outer.depth] is outer):
+                counted[id(visits)] = span
+                visits.spend(usages.get(span.id), costs.get(span.id))

@@ -1,20 +1,32 @@
 """Statistics in words, tables and plots."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from tracetui.spans.analysis.cost import Cost
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import ReportLine, Style, step_title
 from tracetui.spans.display.text import fit, table
 from tracetui.spans.display.waterfall import share_bar
 from tracetui.spans.model.ids import short_id
+from tracetui.spans.model.usage import Cost
 from tracetui.spans.stats.aggregate import Stats, Step, busiest, percentile
 from tracetui.spans.stats.compare import FEWEST_RUNS, Comparison, Difference, Metric
+from tracetui.spans.stats.per_run import RunFigures
 
 _BINS = 10
 _CRITICAL_STEPS = 5
+_COLUMNS: dict[str, Callable[[Step], str]] = {
+    "COUNT": lambda step: units.count(step.count),
+    "ERR": lambda step: units.count(step.errors) if step.errors else "",
+    "TOTAL": lambda step: units.duration(step.total),
+    "SELF": lambda step: units.duration(step.self),
+    "P50": lambda step: units.duration(step.p50),
+    "P95": lambda step: units.duration(step.p95),
+    "MAX": lambda step: units.duration(step.max),
+    "TOKENS": lambda step: units.count(step.usage.total) if step.usage else "",
+    "COST": lambda step: str(step.cost or ""),
+}
 
 
 def stats_lines(
@@ -36,8 +48,7 @@ def stats_lines(
 
 
 def _overview(stats: Stats, steps: list[Step]) -> Iterator[ReportLine]:
-    runs, usage = stats.runs, stats.usage
-    failed = sum([run.failed for run in runs])
+    runs, failed, usage = stats.runs, stats.failed, stats.usage
     facts = [
         units.plural(len(runs), "run") + (f" ({failed:,} failed)" if failed else ""),
         units.duration(sum([run.duration for run in runs])),
@@ -62,10 +73,8 @@ def _wall_clock(stats: Stats, width: int) -> Iterator[ReportLine]:
     for name, micros in parts.items():
         yield ReportLine(f"  {name:<8}  {_share(micros, clock.busy + clock.gaps, width - 28)}")
     if clock.most_at_once > 1:
-        said = (
-            f"{clock.parallelism:.2f}× on average, and at most {clock.most_at_once:,} spans at once"
-        )
-        yield ReportLine(f"  Parallel: {said}.", "dim")
+        most = f"at most {clock.most_at_once:,} spans at once"
+        yield ReportLine(f"  Parallel: {clock.parallelism:.2f}× on average, and {most}.", "dim")
     else:
         yield ReportLine("  Nothing ran in parallel, so every span is on the critical path.", "dim")
 
@@ -96,9 +105,12 @@ def _distribution(stats: Stats, width: int) -> Iterator[ReportLine]:
     marks = {"min": 0, "p50": 50, "p95": 95, "max": 100}
     said = "  ".join(f"{name} {units.duration(percentile(times, p))}" for name, p in marks.items())
     yield ReportLine(f"Run durations  {said}", "heading")
+    if times[0] < times[-1]:
+        yield from _histogram(runs, times, max(8, min(width - 30, 40)))
+
+
+def _histogram(runs: list[RunFigures], times: list[int], cells: int) -> Iterator[ReportLine]:
     low, high, bins = times[0], times[-1], min(_BINS, len(runs))
-    if low == high:
-        return
     # Latencies have long tails, and even steps would put nearly every run in the first.
     edges = [low + (high - low) * number / bins for number in range(bins + 1)]
     if high > 10 * low > 0:
@@ -106,36 +118,23 @@ def _distribution(stats: Stats, width: int) -> Iterator[ReportLine]:
     cuts = [0, *(bisect_left(times, edge) for edge in edges[1:-1]), len(times)]
     tallest = max(last - first for first, last in pairwise(cuts))
     for (first, last), (below, above) in zip(pairwise(cuts), pairwise(edges), strict=True):
-        plot = share_bar((last - first) / tallest, max(8, min(width - 30, 40)))
-        text = (
-            f"  {units.duration(below):>6} – {units.duration(above):<6}  {plot}  {last - first:,}"
-        )
-        run = runs[last - 1]
-        yield ReportLine(text, "", run.trace, run.root) if last > first else ReportLine(text, "dim")
+        count, run = last - first, runs[last - 1]
+        bounds = f"{units.duration(below):>6} – {units.duration(above):<6}"
+        text = f"  {bounds}  {share_bar(count / tallest, cells)}  {count:,}"
+        yield ReportLine(text, "", run.trace, run.root) if count else ReportLine(text, "dim")
 
 
 def _steps(steps: list[Step], width: int, most: int | None) -> Iterator[ReportLine]:
     shown = steps[:most]
-    columns = {
-        "COUNT": [units.count(step.count) for step in shown],
-        "ERR": [units.count(step.errors) if step.errors else "" for step in shown],
-        "TOTAL": [units.duration(step.total) for step in shown],
-        "SELF": [units.duration(step.self) for step in shown],
-        "P50": [units.duration(step.p50) for step in shown],
-        "P95": [units.duration(step.p95) for step in shown],
-        "MAX": [units.duration(step.max) for step in shown],
-        "TOKENS": [units.count(step.usage.total) if step.usage else "" for step in shown],
-        "COST": [str(step.cost or "") for step in shown],
-    }
-    columns = {title: cells for title, cells in columns.items() if any(cells)}
+    columns = {title: cells for title, of in _COLUMNS.items() if any(cells := list(map(of, shown)))}
 
     def room() -> int:
         return width - sum(2 + max(map(len, [title, *cells])) for title, cells in columns.items())
 
     if room() < 22:
         del columns["MAX"]
-    cells = max(16, room())
-    rows = zip([fit(step.title, cells) for step in shown], *columns.values(), strict=True)
+    title_cells = max(16, room())
+    rows = zip([fit(step.title, title_cells) for step in shown], *columns.values(), strict=True)
     heading, *texts = table(("STEP", *columns), rows, "<" + ">" * len(columns))
     yield ReportLine(heading, "heading")
     for step, text in zip(shown, texts, strict=True):
@@ -154,24 +153,14 @@ def comparison_lines(comparison: Comparison) -> list[ReportLine]:
     )
     styles: dict[str, Style] = {"higher": "warning", "lower": "added"}
     before, after = comparison.runs_before, comparison.runs_after
+    others = "other " if changed else ""
+    closing = f"No {others}step changed by more than the noise. Times are medians, the rest means."
     if min(before, after) < FEWEST_RUNS:
         closing = f"Telling a change from noise takes at least {FEWEST_RUNS} runs on each side."
-    else:
-        others = "other " if changed else ""
-        closing = (
-            f"No {others}step changed by more than the noise. Times are medians, the rest means."
-        )
-    return [
-        ReportLine(f"{units.plural(before, 'run')} before, {after:,} after", "heading"),
-        ReportLine(),
-        ReportLine(heading, "heading"),
-        *(
-            ReportLine(t, styles.get(each.verdict, ""))
-            for each, t in zip(shown, texts, strict=True)
-        ),
-        ReportLine(),
-        ReportLine(closing, "dim"),
-    ]
+    title = ReportLine(f"{units.plural(before, 'run')} before, {after:,} after", "heading")
+    rows = [ReportLine(t, styles.get(d.verdict, "")) for d, t in zip(shown, texts, strict=True)]
+    gap = ReportLine()
+    return [title, gap, ReportLine(heading, "heading"), *rows, gap, ReportLine(closing, "dim")]
 
 
 def _comparison_row(each: Difference) -> tuple[str, ...]:
@@ -184,13 +173,8 @@ def _comparison_row(each: Difference) -> tuple[str, ...]:
         verdict += " (p<0.001)" if each.p < 0.001 else f" (p={each.p:.3f})"
     elif each.before == each.after:
         change, verdict = "", "same"
-    return (
-        name,
-        _amount(each.metric, each.before),
-        _amount(each.metric, each.after),
-        change,
-        verdict,
-    )
+    before, after = _amount(each.metric, each.before), _amount(each.metric, each.after)
+    return name, before, after, change, verdict
 
 
 def _amount(metric: Metric, value: float) -> str:
