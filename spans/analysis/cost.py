@@ -2,8 +2,7 @@
 
 from typing import TypeVar
 
-from tracetui.spans.genai.pricing import call_costs as call_costs
-from tracetui.spans.genai.pricing import run_cost as run_cost
+from tracetui.spans.genai.pricing import call_costs
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.usage import Cost as Cost
 from tracetui.spans.model.usage import Usage
@@ -17,7 +16,7 @@ def usage_by_span(run: Run) -> dict[str, Usage]:
 
 
 def cost_by_span(run: Run) -> dict[str, Cost]:
-    """By span id, the cost of it and all below it. The first call loads the price list, slowly."""
+    """By span id, the cost of it and all below it."""
     return _add_up(run, call_costs(run))
 
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from tracetui.spans.genai.coerce import as_object, filled, from_repr
-from tracetui.spans.genai.messages import langchain_message, messages_of
+from tracetui.spans.genai.coerce import Object, filled, from_repr
+from tracetui.spans.genai.messages import langchain_message, read_messages
 
 _SEND = re.compile(r"Send\(node='([^']+)', arg=(.*)\)", re.DOTALL)
 _COMMAND = {"graph", "update", "resume", "goto"}
@@ -16,22 +16,37 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if type(value) is str and value.startswith("Send(") and (send := _SEND.fullmatch(value)):
         return {"send": send[1], "arg": from_repr(send[2])}
-    if type(value) is not dict:
-        return value
+    return _plain_object(value) if type(value) is dict else value
+
+
+def _plain_object(value: Object) -> Object:
     if "type" in value:
-        found = langchain_message(value) and messages_of(value)
-        if found and len(found) == 1:
-            return found[0]
-        if value["type"] == "Document" and "page_content" in value:
-            return {"page_content": "", "metadata": {}} | filled(value | {"type": None})
-        if value["type"] == "constructor" and "page_content" in as_object(value.get("kwargs")):
-            return plain(as_object(value["kwargs"]) | {"type": "Document"})
+        known = _message(value) or _document(value)
     elif "node" in value:
-        match value:
-            case {"lg_name": "Send", "node": node, "args": arg}:
-                return {"send": node, "arg": plain(arg)}
-            case {"node": node, "arg": arg, **rest} if not filled(rest):
-                return {"send": node, "arg": plain(arg)}
-    elif value.keys() == _COMMAND:
-        value = filled(value)
-    return {key: plain(item) for key, item in value.items()}
+        known = _send(value)
+    else:
+        known, value = None, filled(value) if value.keys() == _COMMAND else value
+    return known or {key: plain(item) for key, item in value.items()}
+
+
+def _message(value: Object) -> Object | None:
+    found = read_messages(value) if langchain_message(value) else None
+    return found[0].to_log() if found and len(found) == 1 else None
+
+
+def _document(value: Object) -> Object | None:
+    match value:
+        case {"type": "Document", **fields} | {"type": "constructor", "kwargs": dict(fields)} if (
+            "page_content" in fields
+        ):
+            return {"page_content": "", "metadata": {}} | filled(dict(fields, type=None))
+    return None
+
+
+def _send(value: Object) -> Object | None:
+    match value:
+        case {"lg_name": "Send", "node": node, "args": arg}:
+            return {"send": node, "arg": plain(arg)}
+        case {"node": node, "arg": arg, **rest} if not filled(rest):
+            return {"send": node, "arg": plain(arg)}
+    return None

@@ -315,9 +315,3 @@ def _result(value: Any, block: Object) -> Message:
     message.extra = filled(fields | {"type": None})
     _read_content(message, content)
     return message
-
-
-def messages_of(value: Any, role: str = "user") -> list[Object] | None:
-    """As `read_messages`, in the log's form."""
-    found = read_messages(value, role)
-    return None if found is None else [message.to_log() for message in found]

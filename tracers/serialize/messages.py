@@ -3,7 +3,6 @@
 from typing import Any
 
 from tracetui.spans.genai.messages import ROLES, reasoning_in, transcript_of
-from tracetui.spans.genai.messages import text_of as text_of
 
 _INVALID_CALL = ("id", "name", "args", "error")
 

@@ -1,6 +1,7 @@
 import pytest
 
-from tracetui.spans.genai.conversation import paired, read_message, shared_history
+from tracetui.spans.genai.conversation import paired, shared_history
+from tracetui.spans.genai.messages import read_message
 
 
 def said(*texts):
