@@ -3,13 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tracetui.spans.genai.messages import read_message as read_message
-from tracetui.spans.genai.messages import role_of as role_of
-from tracetui.spans.genai.messages import split_results
-from tracetui.spans.genai.types import Message as Message
-from tracetui.spans.genai.types import ToolCall
+from tracetui.spans.genai.messages import read_message, role_of, split_results
+from tracetui.spans.genai.types import Message, ToolCall
 
-Call = ToolCall
 _MOST_RESULTS = 1_000
 
 
@@ -20,17 +16,26 @@ def is_conversation(value: Any) -> bool:
 
 def paired(values: Sequence[Any]) -> Iterator[Message]:
     """The messages, with each tool result moved to the call that it answers."""
-    waiting: dict[str | None, ToolCall] = {}
     held: Message | None = None
     for message in (each for value in values for each in split_results(read_message(value))):
-        if message.call_id and (call := waiting.pop(message.call_id, None)):
+        if held and (call := _answered(held, message)):
             call.result, message.name = message, None  # the call has named the tool
             continue
         if held:
             yield held
-        held, waiting = message, {call.id: call for call in message.calls}
+        held = message
     if held:
         yield held
+
+
+def _answered(asking: Message, result: Message) -> ToolCall | None:
+    """Gemini and Ollama give calls no id, and answer them in order, by the tool's name."""
+    waiting = (call for call in asking.calls if call.result is None)
+    if result.call_id:
+        return next((call for call in waiting if call.id == result.call_id), None)
+    if result.role == "tool":
+        return next((call for call in waiting if not call.id and call.name == result.name), None)
+    return None
 
 
 def turn_start(values: Sequence[Any], index: int) -> int:
@@ -50,17 +55,22 @@ def shared_history(values: Sequence[Any], earlier: Sequence[Any]) -> tuple[int, 
     """
     best = 0, 0
     for start in range(min(2, len(values))):
-        first = values[start]
-        at = next((i for i, item in enumerate(earlier[:50]) if _same(first, item)), None)
-        if at is None:
-            continue
-        length = min(len(values) - start, len(earlier) - at)
-        if values[start : start + length] != earlier[at : at + length]:
-            pairs = zip(values[start:], earlier[at:], strict=False)
-            length = next((i for i, pair in enumerate(pairs) if not _same(*pair)), length)
+        length = _shared_length(values[start:], earlier)
         if length > best[1] - best[0]:
             best = start, start + length
     return best
+
+
+def _shared_length(values: Sequence[Any], earlier: Sequence[Any]) -> int:
+    """How many of `values` follow each other in `earlier`, from where that has the first."""
+    at = next((i for i, item in enumerate(earlier[:50]) if _same(values[0], item)), None)
+    if at is None:
+        return 0
+    length = min(len(values), len(earlier) - at)
+    if values[:length] == earlier[at : at + length]:
+        return length
+    pairs = zip(values, earlier[at:], strict=False)
+    return next((i for i, pair in enumerate(pairs) if not _same(*pair)), length)
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -29,7 +29,14 @@ _COUNTS = {
     "file_searches": ("storage_searches", 0),
 }
 # A cloud's clients carry the model's maker in their names too, as `anthropic-bedrock` does.
-_CLOUDS = {"azure": "azure", "bedrock": "aws", "mantle": "aws", "vertex": "google"}
+_CLOUDS = {
+    "azure": "azure",
+    "bedrock": "aws",
+    "mantle": "aws",
+    "vertex": "google",
+    "gcp.": "google",
+    "az.": "azure",
+}
 _BUNDLED = DataSnapshot(providers, from_auto_update=False)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)

@@ -66,7 +66,9 @@ def call_price(
 
 @lru_cache(maxsize=1024)
 def _is_local(model: str, provider: str | None) -> bool:
-    return (provider or "").lower() in LOCAL or model.partition("/")[0] in LOCAL
+    return not LOCAL.isdisjoint(
+        ((provider or "").lower().partition(".")[0], model.partition("/")[0])
+    )
 
 
 @lru_cache(maxsize=1024)

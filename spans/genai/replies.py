@@ -143,9 +143,12 @@ def _searches_among(blocks: list[Any]) -> dict[str, int]:
     web = files = 0
     for block in blocks:
         match block:
-            case {"type": "web_search_call", "action": {"type": "open_page" | "find_in_page"}}:
+            case {"action": {"type": kind}} | {"args": {"type": kind}} if kind != "search":
                 pass
-            case {"type": "web_search_tool_result", "content": {"error_code": _}}:
+            case {"type": "web_search_tool_result", "content": {"error_code": _}} | {
+                "status": "error",
+                "extras": {"block_type": "web_search_tool_result"},
+            }:
                 web -= 1
             case {"type": "web_search_call"} | {
                 "type": "server_tool_use" | "server_tool_call",

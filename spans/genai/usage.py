@@ -39,6 +39,21 @@ _GROUP = re.compile(
     r"|(?P<cached>cache.*)|(?P<other>details|servertooluse)"
 )
 _TIER = re.compile(r"^(?:priority|flex)_")  # as in LangChain's `priority_cache_read`
+# Langfuse adds up every key that has a side's name in it.
+_LANGFUSE = {
+    name: re.compile(words)
+    for name, words in {
+        "input": "input",
+        "output": "output",
+        "total": "^total$",
+        "cached": "cache_read|cached",
+        "reasoning": "reasoning|thoughts",
+        "cache_write": "cache_creation|cache_write|ephemeral",
+        "cache_write_1h": "1h",
+        "input_audio": "input_audio",
+        "output_audio": "output_audio",
+    }.items()
+}
 _PRICED_APART = Usage.__struct_fields__[4:]
 
 
@@ -117,20 +132,25 @@ def _include_details(counts: dict[str, int], *, input_is_whole: bool) -> None:
 def langfuse_usage(value: Any) -> Usage | None:
     """From `usageDetails`, whose keys do not overlap: `input` leaves out `input_cache_read`."""
     fields = as_object(value)
-    if "input" not in fields and "output" not in fields:
+    if fields.keys().isdisjoint(("input", "output")):
         return usage_of(fields)
-    counts = {key: count for key, item in fields.items() if (count := as_count(item)) is not None}
+    counts: dict[str, int] = {}
+    for key, item in fields.items():
+        for name, words in _LANGFUSE.items():
+            if words.search(key) and (count := as_count(item)) is not None:
+                counts[name] = counts.get(name, 0) + count
+    _place_by_total(counts)
+    return usage_of(counts) if counts["input"] + counts["output"] else None
 
-    def added(*words: str) -> int | None:
-        found = [count for key, count in counts.items() if any(word in key for word in words)]
-        return sum(found) if found else None
 
-    read, written = added("input") or 0, added("output") or 0
-    cached, reasoning = added("cache_read", "cached"), added("reasoning", "thoughts")
-    # A count whose name tells no side is beside the others only if the total says so.
-    unplaced = counts.get("total", 0) - read - written
-    if unplaced > 0 and unplaced in (cached, (cached or 0) + (reasoning or 0)):
-        read, unplaced = read + (cached or 0), unplaced - (cached or 0)
-    if unplaced > 0 and unplaced == reasoning:
-        written += unplaced
-    return Usage(read, written, cached, reasoning) if read or written else None
+def _place_by_total(counts: dict[str, int]) -> None:
+    """A count whose name tells no side is beside the others only if the total says so."""
+    cached, reasoning = counts.get("cached", 0), counts.get("reasoning", 0)
+    unplaced = (
+        counts.pop("total", 0) - counts.setdefault("input", 0) - counts.setdefault("output", 0)
+    )
+    if unplaced in (cached, cached + reasoning):
+        counts["input"] += cached
+        unplaced -= cached
+    if unplaced == reasoning:
+        counts["output"] += reasoning

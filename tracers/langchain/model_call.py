@@ -16,7 +16,7 @@ from tracetui.spans.genai.types import Outcome
 from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.model.span import Part
 from tracetui.spans.model.usage import Usage, total_usage
-from tracetui.tracers.recorder.run_writer import Fields
+from tracetui.tracers.recorder.options import Fields
 
 if TYPE_CHECKING:
     from langchain_core.outputs import LLMResult
@@ -42,7 +42,7 @@ _SIGN_OF_LIFE: Pieces = ((None, ""),)
 class ModelCall:
     """Made at a call's start. `fields` and `payloads` are those of its span's start."""
 
-    __slots__ = ("_counts", "_finish", "_has_tokens", "_request", "fields", "payloads")
+    __slots__ = ("_counts", "_finish", "_in_tokens", "_request", "fields", "payloads")
 
     def __init__(
         self, prompt: list[Any], invocation: Fields, metadata: Fields, sender: FrameType | None
@@ -51,7 +51,7 @@ class ModelCall:
         self._request = prompt, invocation
         self._counts: list[Fields] = []
         self._finish: str | None = None
-        self._has_tokens = False
+        self._in_tokens: tuple[Part | None, ...] = ()  # the parts that streamed tokens carry
         params = {
             ours: metadata[key] for key, ours in _STANDARD.items() if metadata.get(key) is not None
         }
@@ -67,7 +67,7 @@ class ModelCall:
 
     def token(self, token: Any, chunk: Any) -> Pieces:
         """Take the arguments of `on_llm_new_token`. Never empty, as each is a sign of life."""
-        self._has_tokens = True
+        self._in_tokens = (None, "reasoning", "arguments")
         try:
             fields = chunk.message.__dict__
             if fields["usage_metadata"]:
@@ -76,17 +76,18 @@ class ModelCall:
                 self._finish = chunk.generation_info.get("finish_reason")
             is_plain = not (fields["tool_call_chunks"] or fields["additional_kwargs"])
         except (AttributeError, KeyError):  # not a chat model's chunk
+            self._in_tokens = (None,)
             return ((None, text_of(token)),)
         if is_plain and token and type(token) is str:
             return ((None, token),)
         return _pieces(token, fields)
 
     def event(self, event: Any) -> Pieces:
-        """Take a protocol event. Many clients send tokens as well, which then have the text."""
+        """Take a protocol event. Many clients send a token first, which it must not repeat."""
         match event:
-            case {"delta": {"type": str(kind)} as delta} if not self._has_tokens:
+            case {"delta": {"type": str(kind)} as delta}:
                 part, key = _DELTAS.get(kind, (None, "text"))
-                return ((part, text_of(delta.get(key))),)
+                return () if part in self._in_tokens else ((part, text_of(delta.get(key))),)
         return ()
 
     def ended(self, result: "LLMResult") -> tuple[Fields, Any]:
@@ -117,7 +118,7 @@ class ModelCall:
         return self._end_fields(reply.outcome), reply.message.to_log()
 
     def _end_fields(self, outcome: Outcome) -> Fields:
-        if self._has_tokens:
+        if self._in_tokens:
             outcome.usage = self._streamed_usage(outcome.usage)
             outcome.finish = self._finish or outcome.finish
         return outcome.to_log(self.fields.get("model"))
@@ -126,7 +127,9 @@ class ModelCall:
         """`usage` is LangChain's sum over the chunks, which a call that failed does not have."""
         if _are_running_totals(self._counts):
             usage = usage_of(self._counts[-1])
-        usage = usage or total_usage(map(usage_of, self._counts))
+        elif summed := total_usage(map(usage_of, self._counts)):
+            # Under protocol events, LangChain keeps only the last chunk's details.
+            usage = replace(usage or summed, cached=summed.cached, reasoning=summed.reasoning)
         if usage and usage.cache_write and self._caches_for_an_hour():
             return replace(usage, cache_write_1h=usage.cache_write)  # Claude's streams do not say
         return usage
