@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tracetui.spans.genai.coerce import Object, filled, from_repr
+from tracetui.spans.genai.coerce import Object, as_object, filled, from_repr
 from tracetui.spans.genai.messages import langchain_message, read_messages
 
 _SEND = re.compile(r"Send\(node='([^']+)', arg=(.*)\)", re.DOTALL)
@@ -35,11 +35,10 @@ def _message(value: Object) -> Object | None:
 
 
 def _document(value: Object) -> Object | None:
-    match value:
-        case {"type": "Document", **fields} | {"type": "constructor", "kwargs": dict(fields)} if (
-            "page_content" in fields
-        ):
-            return {"page_content": "", "metadata": {}} | filled(dict(fields, type=None))
+    is_constructor = value["type"] == "constructor"
+    fields = as_object(value.get("kwargs")) if is_constructor else value
+    if "page_content" in fields and (is_constructor or value["type"] == "Document"):
+        return {"page_content": "", "metadata": {}} | filled(fields | {"type": None})
     return None
 
 

@@ -1,5 +1,6 @@
 """The parser of chat messages, their content blocks and their tool calls, in every known shape."""
 
+from itertools import filterfalse
 from typing import Any
 
 from tracetui.spans.genai.coerce import (
@@ -74,19 +75,27 @@ def read_messages(value: Any, role: str = "user") -> list[Message] | None:
     return None if fields is None else split_results(_message(value, fields))
 
 
+def read_all(items: list[Any], role: str = "user") -> list[Message] | None:
+    """The messages of a prompt's or a reply's items; None if any item is no message."""
+    found = [read_messages(item, role) for item in items]
+    return None if None in found else [message for each in found for message in each or ()]
+
+
 def split_results(message: Message) -> list[Message]:
     """The tool results among a message's blocks, and then the message if anything is left of it."""
-    blocks = message.content if _is_blocks(message.content, message.role) else ()
-    kinds = [_kind_of(block) for block in blocks]
-    results = [_result(message.value, block) for kind, block in kinds if kind == "result"]
+    results, rest = [], []
+    for item in message.content if _is_blocks(message.content, message.role) else ():
+        kind, block = _kind_of(item)
+        if kind == "result":
+            results.append(_result(message, block))
+        else:
+            rest.append(item)
     if not results:
         return [message]
-    rest = [block for block, (kind, _) in zip(blocks, kinds, strict=True) if kind != "result"]
     _read_content(message, rest)
     if message.parts or message.calls or message.reasoning:
         return [*results, message]
     for result in results:
-        result.name, result.call_id = result.name or message.name, result.call_id or message.call_id
         result.id, result.extra = message.id, message.extra | result.extra
     return results
 
@@ -222,15 +231,31 @@ def _take_objects(fields: Object, key: str) -> list[Object]:
 
 
 def _read_content(message: Message, content: Any) -> None:
-    if not _is_blocks(content, message.role):
+    if _is_blocks(content, message.role):
+        _read_blocks(message, content)
+    else:
         message.content = "" if content is None else content
         message.parts = [content] if content not in (None, "") or message.role == "tool" else []
-        return
-    blocks = [block for item in content if (block := _read_block(message, item)) is not None]
-    texts = [block["text"] if _kind_of(block)[0] == "text" else block for block in blocks]
-    is_text = all(type(block) is dict and block.keys() == {"type", "text"} for block in blocks)
-    message.content = "\n".join(map(str, texts)) if is_text else blocks
-    message.parts = [text for text in texts if text != ""]
+
+
+def _read_blocks(message: Message, items: list[Any]) -> None:
+    """Reasoning and calls move to their own fields, and the other blocks stay in order."""
+    blocks, parts, is_only_text = [], [], True
+    for item in items:
+        kind, block = _kind_of(item)
+        if kind == "reasoning":
+            message.reasoning += filterfalse(message.reasoning.__contains__, reasoning_in(block))
+        elif kind == "call" and message.role != "tool":
+            _add_call(message.calls, _tool_call(block))
+        elif kind != "text":
+            blocks.append(item)
+            parts.append(item)
+            is_only_text = False
+        elif text := take(rest := filled(block | {"type": None}), *_TEXT_KEYS):
+            blocks.append({"type": "text", "text": text} | rest)
+            parts.append(text)
+            is_only_text &= not rest
+    message.content, message.parts = "\n".join(parts) if is_only_text else blocks, parts
 
 
 def _is_blocks(content: Any, role: str) -> bool:
@@ -239,22 +264,6 @@ def _is_blocks(content: Any, role: str) -> bool:
     return role != "tool" or any(
         _kind_of(item)[0] in ("text", "result") for item in objects(content)
     )
-
-
-def _read_block(message: Message, item: Any) -> Any:
-    """Move reasoning or a call to its place in `message`. Any other block is returned, to keep."""
-    kind, block = _kind_of(item)
-    if kind == "reasoning":
-        message.reasoning += [text for text in reasoning_in(block) if text not in message.reasoning]
-    elif kind == "call" and message.role != "tool":
-        _add_call(message.calls, _tool_call(block))
-    elif kind == "text":
-        rest = filled(block)
-        text = take(rest, *_TEXT_KEYS) or ""
-        return {**rest, "type": "text", "text": text} if text or rest.keys() - {"type"} else None
-    else:
-        return item
-    return None
 
 
 def _add_call(calls: list[ToolCall], call: ToolCall) -> None:
@@ -295,23 +304,30 @@ def _tool_call(fields: Object) -> ToolCall:
     for holder in ("function", "custom"):
         if isinstance(fields.get(holder), dict):
             fields |= fields.pop(holder)
-    promises_json = "arguments" in fields
-    given = take(fields, "args", "arguments", "input", "parameters")
-    error = as_text(fields.pop("error", None))
-    args = {} if is_empty(given) else given if error else from_repr(given)
-    if isinstance(args, str) and (promises_json or args.lstrip().startswith("{")):
-        error = error or "the arguments are not JSON"
+    args, error = _take_arguments(fields)
     call_id, name = as_text(take(fields, *_CALL_IDS)), as_text(take(fields, "name", "toolName"))
     return ToolCall(call_id, name or "", args, error, filled(fields | {"id": None, "type": None}))
 
 
-def _result(value: Any, block: Object) -> Message:
+def _take_arguments(fields: Object) -> tuple[Any, str | None]:
+    """A call's arguments, and why they could not be parsed. A custom tool takes free text."""
+    promises_json = "arguments" in fields
+    given = take(fields, "args", "arguments", "input", "parameters")
+    if error := as_text(fields.pop("error", None)):
+        return given, error
+    args = {} if is_empty(given) else from_repr(given)
+    is_broken = isinstance(args, str) and (promises_json or args.lstrip().startswith("{"))
+    return args, "the arguments are not JSON" if is_broken else None
+
+
+def _result(holder: Message, block: Object) -> Message:
     fields = dict(block)
     content = take(fields, "response", "result", "content", "output")
-    message = Message("tool", value)
-    message.call_id = as_text(take(fields, *_CALL_IDS))
-    message.name = as_text(take(fields, "name", "toolName"))
-    message.failed = bool(take(fields, "is_error", "isError")) or take(fields, "status") == "error"
+    message = Message("tool", holder.value)
+    message.call_id = as_text(take(fields, *_CALL_IDS)) or holder.call_id
+    message.name = as_text(take(fields, "name", "toolName")) or holder.name
+    is_error = take(fields, "is_error", "isError") or take(fields, "status") == "error"
+    message.failed = bool(is_error) or holder.failed
     message.extra = filled(fields | {"type": None})
     _read_content(message, content)
     return message

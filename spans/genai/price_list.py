@@ -83,6 +83,15 @@ def _candidates(names: list[str], seller: str | None) -> Iterator[tuple[str, str
 
 
 def _tariff(model: types.ModelInfo, context: dict[str, str] | None) -> Tariff:
+    def brackets(moment: int) -> list[Rates]:
+        return _brackets(model.get_prices(_EPOCH + moment * _MICROSECOND, context))
+
+    dates, hours = _changes(model)
+    return Tariff(dates, hours, [[brackets(day + hour) for hour in hours] for day in dates])
+
+
+def _changes(model: types.ModelInfo) -> tuple[list[int], list[int]]:
+    """The dates and the times of day at which a model's price may change."""
     listed = model.prices if isinstance(model.prices, list) else []
     constraints = [each.constraint for each in listed]
     constraints += [each.constraint for each in model.price_variants or ()]
@@ -93,12 +102,7 @@ def _tariff(model: types.ModelInfo, context: dict[str, str] | None) -> Tariff:
         elif constraint is not None:
             ends = (constraint.start_time, constraint.end_time)
             hours.update(_micros(_EPOCH.date(), end) % DAY for end in ends)
-
-    def brackets(moment: int) -> list[Rates]:
-        return _brackets(model.get_prices(_EPOCH + moment * _MICROSECOND, context))
-
-    rates = [[brackets(day + hour) for hour in sorted(hours)] for day in sorted(dates)]
-    return Tariff(sorted(dates), sorted(hours), rates)
+    return sorted(dates), sorted(hours)
 
 
 def _micros(day: date, hour: time) -> int:

@@ -4,8 +4,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tracetui.spans.genai.coerce import Object, as_count, as_object, as_text, first, unwrap
-from tracetui.spans.genai.messages import read_message, read_messages, role_of
+from tracetui.spans.genai.coerce import (
+    Object,
+    as_count,
+    as_object,
+    as_text,
+    filled,
+    first,
+    objects,
+    unwrap,
+)
+from tracetui.spans.genai.messages import read_all, read_message, role_of
 from tracetui.spans.genai.types import Message, Outcome, Reply
 from tracetui.spans.genai.usage import reported_cost, usage_of
 
@@ -44,16 +53,14 @@ def reply_message(output: Any) -> Message:
 def read_reply(document: Any) -> Reply:
     """A provider's whole reply, LangChain's result, a message, or text. Nothing is refused."""
     items, wrappers = _open(document)
-    found = [read_messages(item, "assistant") for item in items]
-    messages = [] if None in found else [message for each in found for message in each or ()]
+    messages = read_all(items, "assistant")
     if not messages:
         text = as_text(document) if items else None
         messages = [read_message({"role": "assistant", "content": text})]
     message = messages[0] if len(messages) == 1 else _joined(messages)
     details = as_object(message.extra.get("response_metadata"))
-    outer = document if isinstance(document, dict) else {}
-    for source in (outer, *reversed(wrappers)):
-        details = {key: item for key, item in source.items() if item} | details
+    for wrapper in (*wrappers, *objects([document])):
+        details = filled(wrapper) | details
     outcome = read_outcome(details | message.extra, message.content)
     if message.extra.get("finish_reason") == outcome.finish:
         message.extra.pop("finish_reason", None)
@@ -131,11 +138,15 @@ def _searches(details: Object, usage: Object, content: Any) -> dict[str, int]:
     if own := usage.get("server_tool_use"):
         counts["web_searches"] = as_count(as_object(own).get("web_search_requests")) or 0
     elif grounding := details.get("grounding_metadata") or details.get("groundingMetadata"):
-        queries = first(as_object(grounding), "web_search_queries", "webSearchQueries")
-        count = len(set(map(str, queries))) if isinstance(queries, list) else 0
-        bills_by_prompt = "gemini-2" in (_word(details, _MODELS) or "")
-        counts["web_searches"] = min(count, 1) if bills_by_prompt else count
+        counts["web_searches"] = _grounding_searches(as_object(grounding), _word(details, _MODELS))
     return {name: count for name, count in counts.items() if count > 0}
+
+
+def _grounding_searches(grounding: Object, model: str | None) -> int:
+    """Gemini bills each query, but before its third version each prompt."""
+    queries = first(grounding, "web_search_queries", "webSearchQueries")
+    count = len(set(map(str, queries))) if isinstance(queries, list) else 0
+    return min(count, 1) if "gemini-2" in (model or "") else count
 
 
 def _searches_among(blocks: list[Any]) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """The parser of a request to a model: its prompt, tools and parameters, in every known shape."""
 
+from itertools import filterfalse
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_count, as_object, first, take, unwrap
-from tracetui.spans.genai.messages import read_messages
+from tracetui.spans.genai.messages import read_all, read_messages
 from tracetui.spans.genai.tool_schemas import read_tools
 from tracetui.spans.genai.types import Message, Request, ToolSchema
 
@@ -42,12 +43,12 @@ def read_request(document: Any, system: Any = None) -> Request | None:
         params = _ungrouped(prompt)
         prompt = unwrap(take(params, *_PROMPTS))
     items = _items(prompt)
-    found = [read_messages(item) for item in items if not _is_tool_schema(item)]
-    if None in found:
+    messages = read_all(list(filterfalse(_is_tool_schema, items)))
+    if messages is None:
         return None
-    messages = [message for each in found for message in each or ()]
     system = take(params, *_INSTRUCTIONS) or unwrap(system)
-    tools = take_tools(params) or read_tools([i["content"] for i in items if _is_tool_schema(i)])
+    listed = [item["content"] for item in filter(_is_tool_schema, items)]
+    tools = take_tools(params) or read_tools(listed)
     return Request(_with_system(messages, system), tools, params)
 
 
