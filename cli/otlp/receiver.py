@@ -22,7 +22,7 @@ from tracetui.cli.otlp import bodies
 from tracetui.cli.otlp.bodies import JSON, PROTOBUF, Refusal
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.model.errors import InputError
-from tracetui.tracers.recorder.logfile import LogFile
+from tracetui.tracers.recorder.span_recorder import destination_at
 
 PATH = "/v1/traces"
 _ENCODINGS = ("gzip", "x-gzip", "deflate")
@@ -50,19 +50,14 @@ class _ServerErrors(logging.Handler):
             self._say(f"a request failed: {type(error).__name__}")
 
 
-class _Log(LogFile):
-    """The tracer's way of appending, except that a failure must reach the sender."""
-
-    def warn(self, reason: str) -> None:
-        raise OSError(f"cannot write to {self.path}: {reason}")
-
-
 class Receiver:
     """`say` is given a line for the user: where it listens, and why a request was refused."""
 
     def __init__(self, path: str, mask: Mask, limit: int, say: Callable[[str], None]) -> None:
         self.spans = 0
-        self._log = _Log(os.path.abspath(path))
+        self._log = destination_at(os.path.abspath(path))
+        self._log.warn = self._note_failure
+        self._failure = ""
         self._mask, self._limit, self._say = mask, limit, say
         self._is_loopback = True
         self._said: deque[str] = deque(maxlen=20)
@@ -84,6 +79,9 @@ class Receiver:
         finally:
             await runner.cleanup()
 
+    def _note_failure(self, reason: str) -> None:
+        self._failure = f"cannot write to {self._log.path}: {reason}"
+
     def _say_once(self, line: str) -> None:
         """An SDK tries again and again."""
         if line not in self._said:
@@ -100,10 +98,8 @@ class Receiver:
                 else os.strerror(error.errno or 0)
             )
             raise InputError(f"cannot listen on {host}:{port}: {reason}") from None
-        try:
-            self._log.check()
-        except OSError as error:
-            raise InputError(str(error)) from None
+        if self._log.check() is None:
+            raise InputError(self._failure)
         addresses = [ipaddress.ip_address(address[0]) for address in runner.addresses]
         self._is_loopback = all(address.is_loopback for address in addresses)
         name = f"[{host}]" if ":" in host else host
@@ -159,12 +155,10 @@ class Receiver:
     def _store(self, body: bytes, encoding: str | None, content_type: str) -> Message:
         body = bodies.unpacked(body, self._limit) if encoding else body
         lines, rejected = bodies.as_lines(body, content_type, self._mask)
-        try:
-            if lines:
-                self._log.check()
-                self._log.append(b"".join(lines))
-        except OSError as error:  # the sender tries again, and a span that comes twice is merged
-            raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from None
+        with self._log.lock:
+            if lines and (self._log.check() is None or not self._log.append(b"".join(lines))):
+                # The sender tries again, and a span that comes twice is merged.
+                raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, self._failure)
         self.spans += len(lines)
         reply = ExportTraceServiceResponse()
         if rejected:

@@ -4,19 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from tracetui.spans.exporters.masked_span import SpanFields
-from tracetui.spans.genai.coerce import Object, as_text, objects
+from tracetui.spans.genai.coerce import Object, as_object, as_text, objects
 from tracetui.spans.genai.messages import read_message
 from tracetui.spans.genai.types import Message
 from tracetui.spans.importers.semconv import gen_ai, openinference, roundtrip
 from tracetui.spans.model.json_codec import dumps
 
-Attributes = dict[str, str | int]
+Attributes = dict[str, str | int | float]
 
 _KINDS = {"graph": "AGENT", "model": "LLM", "tool": "TOOL", "retriever": "RETRIEVER"}
 _TOKENS = openinference.CONVENTION.tokens | {
     "llm.token_count.total": "total",
     "gen_ai.usage.input_tokens": "input",
     "gen_ai.usage.output_tokens": "output",
+    "gen_ai.usage.cache_read.input_tokens": "cached",
+    "gen_ai.usage.cache_creation.input_tokens": "cache_write",
 }
 _OPERATIONS = {"graph": "invoke_agent", "model": "chat", "tool": "execute_tool"}
 
@@ -47,8 +49,8 @@ def _is_whole(text: str) -> bool:
     return bool(text) and encodable(text) == text
 
 
-def _scalar(value: Any) -> str | int:
-    if type(value) is int and abs(value) < 2**63:
+def _scalar(value: Any) -> str | int | float:
+    if isinstance(value, int | float) and type(value) is not bool and abs(value) < 2**63:
         return value
     return encodable(value) if isinstance(value, str) else dumps(value).decode()
 
@@ -67,11 +69,17 @@ def _retriever(line: SpanFields) -> Object:
 
 
 def _model(line: SpanFields) -> Object:
-    params = line.get("params")
+    params, answered = line.get("params"), as_object(line.get("meta")).get("response_model")
+    provider = line.get("provider") or as_object(params).get("provider")
     found = {
-        "llm.model_name": line.get("model"),
+        "llm.model_name": answered or line.get("model"),
         "gen_ai.request.model": line.get("model"),
-        "llm.provider": params.get("provider") if isinstance(params, dict) else None,
+        "gen_ai.response.model": answered,
+        "gen_ai.response.id": line.get("response_id"),
+        "llm.provider": provider,
+        "gen_ai.provider.name": provider,
+        "openai.response.service_tier": line.get("service_tier"),
+        "llm.cost.total": line.get("cost"),
         "llm.invocation_parameters": params,
         "llm.finish_reason": line.get("finish"),
     }

@@ -130,7 +130,10 @@ def _as_json(span: OtelSpan) -> dict[str, Any]:
 
 
 def _pairs(attributes: Attributes) -> list[dict[str, Any]]:
-    return [
-        {"key": key, "value": {"stringValue" if isinstance(item, str) else "intValue": str(item)}}
-        for key, item in attributes.items()
-    ]
+    return [{"key": key, "value": _any_value(item)} for key, item in attributes.items()]
+
+
+def _any_value(item: str | int | float) -> dict[str, Any]:
+    if isinstance(item, float):
+        return {"doubleValue": item}
+    return {"stringValue" if isinstance(item, str) else "intValue": str(item)}

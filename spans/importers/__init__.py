@@ -4,6 +4,7 @@ A format is a module with `read(document)`, which gives the document's spans as 
 the document is not its own.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -21,8 +22,7 @@ _FORMATS = {
     "phoenix": "Phoenix",
     "otel_sdk": "OpenTelemetry SDK spans",
 }
-_READERS = {name: import_module(f"{__name__}.{module}").read for module, name in _FORMATS.items()}
-NAMES = tuple(_READERS)
+NAMES = tuple(_FORMATS.values())
 
 
 def convert(document: dict[str, Any]) -> list[Record] | None:
@@ -32,7 +32,7 @@ def convert(document: dict[str, Any]) -> list[Record] | None:
     """
     if document.keys() >= {"name", "start"} or document.keys() >= {"event", "trace"}:  # our own
         return None
-    for name, read in _READERS.items():
+    for name, read in _readers():
         try:
             if (drafts := read(document)) is not None:
                 return as_records(drafts)
@@ -42,3 +42,9 @@ def convert(document: dict[str, Any]) -> list[Record] | None:
             raise ValueError(f"{name}: nested too deeply") from None
     page = page_of(document)
     return [] if page is not None and page.is_empty else None
+
+
+@cache
+def _readers() -> list[tuple[str, Any]]:
+    """Imported on first use: the tracer's own logs need none."""
+    return [(name, import_module(f"{__name__}.{module}").read) for module, name in _FORMATS.items()]

@@ -51,11 +51,12 @@ def _parent_and_links(references: list[Object], trace_id: Any) -> tuple[Any, lis
 
 
 def _read_status(draft: Draft, tags: Object) -> None:
-    draft.failed = otel.is_error(tags.pop("otel.status_code", None))
-    draft.error = as_text(tags.pop("otel.status_description", None))
-    if str(tags.get("error")).lower() == "true":
+    code, message = tags.pop("otel.status_code", None), tags.pop("otel.status_description", None)
+    otel.read_status(draft, code, message)
+    mark = str(tags.get("error") or "false").lower()
+    draft.failed |= mark not in ("false", "0")
+    if mark == "true":
         del tags["error"]
-        draft.failed = True
 
 
 def _event(draft: Draft, log: Object) -> SpanEvent:

@@ -14,8 +14,9 @@ from tracetui.spans.genai.coerce import (
 )
 from tracetui.spans.genai.messages import read_message
 from tracetui.spans.genai.usage import langfuse_usage, usage_of
+from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft, take_object
-from tracetui.spans.importers.semconv.langfuse import TYPES
+from tracetui.spans.importers.semconv.langfuse import TYPES, read_level, total_cost
 
 _OBSERVATION_MARKS = ({"type", "traceId", "startTime"}, {"type", "trace_id", "start_time", "level"})
 _TRACE_MARKS = {"observations", "projectId", "htmlPath"}
@@ -110,14 +111,15 @@ def _read_observation(observation: Object, trace_id: str | None) -> Draft:
     if thread := first(draft.meta, "thread_id") or take(fields, "sessionId"):
         draft.meta["thread_id"] = thread
     _read_by_type(draft, kind, fields)
+    _read_billing(draft, fields)
     draft.add_meta(fields if kind in ("span", "generation", "tool") else fields | {"type": kind})
     return draft
 
 
 def _read_level(draft: Draft, fields: Object) -> None:
-    draft.failed = fields.get("level") == "ERROR"
-    draft.error = as_text(take(fields, "statusMessage"))
-    if fields.get("level") in ("DEFAULT", "ERROR"):
+    draft.error, level = as_text(take(fields, "statusMessage")), fields.get("level")
+    read_level(draft, level)
+    if level in ("DEFAULT", "ERROR"):
         del fields["level"]
 
 
@@ -140,14 +142,22 @@ def _read_by_type(draft: Draft, kind: str, fields: Object) -> None:
 
 
 def _read_generation(draft: Draft, fields: Object) -> None:
-    draft.model = as_text(take(fields, "model", "providedModelName"))
     draft.params = dict(as_object(take(fields, "modelParameters")))
     draft.finish = as_text(take(draft.params, "finishReason"))
     draft.first_token = draft.time("first_token", take(fields, "completionStartTime"))
     draft.tools = take(draft.meta, "tools")
-    details = langfuse_usage(fields.get("usageDetails"))
-    counts = (details, usage_of(fields.get("usage")), usage_of(fields))
-    draft.usage = next((usage for usage in counts if usage and usage.total), None)
+
+
+def _read_billing(draft: Draft, fields: Object) -> None:
+    draft.add_usage(langfuse_usage(fields.get("usageDetails")))
+    if draft.usage is None:  # the older forms
+        draft.add_usage(usage_of(fields.get("usage")), usage_of(fields))
+    if draft.kind == "model" or draft.usage:
+        # A span that came over OTLP keeps its attributes in the metadata.
+        semconv.read_billing(draft.billing, dict(as_object(draft.meta.get("attributes"))))
+        model = take(fields, "model", "providedModelName")
+        draft.billing.fill(model=model, cost=total_cost(fields.get("costDetails")))
+        draft.billing.fill(cost=first(fields, "totalCost", "calculatedTotalCost"))
 
 
 def _payload(fields: Object, side: str) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, first, objects, take
+from tracetui.spans.genai.coerce import Object, as_object, as_text, first, objects, take
 from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.model.span import Kind
@@ -73,15 +73,19 @@ def _read_run(draft: Draft, run: Object) -> None:
     draft.start = draft.time("start", take(run, "start_time"))
     draft.end = draft.time("end", take(run, "end_time"))
     draft.error = as_text(take(run, "error"))
-    draft.failed = bool(draft.error) or run.get("status") == "error"
+    draft.failed = bool(draft.error)
+    draft.read_status(run.get("status"))
     draft.input, draft.output = take(run, "inputs"), _output(take(run, "outputs"))
     _read_kind(draft, run)
     extra = dict(as_object(take(run, "extra")))
     draft.add_meta(
         as_object(take(extra, "metadata")) | as_object(take(run, "metadata", "custom_metadata"))
     )
+    draft.add_usage(usage_of(run), usage_of(run.get("token_usage")))  # on a chain, its total
     if draft.kind == "model":
         _read_model(draft, run, extra)
+    if draft.usage or draft.kind == "model":
+        draft.billing.fill(cost=run.get("total_cost"))
     if thread := first(draft.meta, "thread_id", "session_id", "conversation_id"):
         draft.meta["thread_id"] = thread
     run["events"] = [e for e in objects(run.get("events")) if e.get("name") not in ("start", "end")]
@@ -114,15 +118,9 @@ def _output(outputs: Any) -> Any:
 
 def _read_model(draft: Draft, run: Object, extra: Object) -> None:
     draft.params = dict(as_object(take(extra, "invocation_params")))
-    draft.params |= filled({"provider": draft.meta.get("ls_provider")})
-    counts = (
-        run,
-        run.get("token_usage"),
-        draft.meta.get("usage_metadata"),
-        draft.params.get("usage"),
-    )
-    # The service fills in zeros where it knows nothing.
-    draft.usage = next((usage for usage in map(usage_of, counts) if usage and usage.total), None)
+    counts = as_object(draft.meta.get("usage_metadata"))
+    draft.add_usage(usage_of(counts), usage_of(draft.params.get("usage")))
+    draft.billing.fill(cost=counts.get("total_cost"))
     tokens = [
         event.get("time")
         for event in objects(run.get("events"))

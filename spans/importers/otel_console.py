@@ -1,6 +1,6 @@
 """What the console exporter of OpenTelemetry's Python SDK prints: one object for each span."""
 
-from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, objects, take
+from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, first, objects, take
 from tracetui.spans.importers.normalize import otel
 from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.importers.semconv.convention import SpanEvent
@@ -27,9 +27,9 @@ def read_span(span: Object, attributes: Object) -> Draft:
     )
     draft.start = draft.time("start", pop("start_time", None))
     draft.end = draft.time("end", pop("end_time", None))
-    status = as_object(pop("status", None))
-    draft.failed = otel.is_error(pop("status_code", status.get("status_code")))
-    draft.error = as_text(pop("status_message", status.get("description")))
+    status = as_object(said := pop("status", None))
+    code = pop("status_code", first(status, "status_code", "code") if status else said)
+    otel.read_status(draft, code, pop("status_message", first(status, "description", "message")))
     events = [
         SpanEvent(
             str(event.get("name", "")),

@@ -71,8 +71,8 @@ def read_span(span: Object, origin: Object) -> Draft:
     )
     draft.start = draft.time("start", pop("startTimeUnixNano", None), 1000)
     draft.end = draft.time("end", pop("endTimeUnixNano", None), 1000)
-    status = as_object(pop("status", None))
-    draft.failed, draft.error = otel.is_error(status.get("code")), as_text(status.get("message"))
+    status = as_object(said := pop("status", None))
+    otel.read_status(draft, status.get("code") if status else said, status.get("message"))
     events = [
         SpanEvent(
             str(event.get("name", "")),

@@ -1,13 +1,66 @@
 """Another tool's span, as an importer has read it so far. `records.as_record` finishes it."""
 
+import contextlib
+import math
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import astuple
 
-from tracetui.spans.genai.coerce import MISFIT, Object, as_object, is_empty
+from tracetui.spans.genai.coerce import MISFIT, Object, as_object, is_empty, unwrap
+from tracetui.spans.genai.types import Outcome
+from tracetui.spans.importers.normalize.repair import status_of
 from tracetui.spans.model.span import Kind, Record, Status
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS, to_micros
 from tracetui.spans.model.usage import Usage
+
+# Instrumentations of these name them as the provider.
+_FRAMEWORKS = ("langchain", "langgraph", "strands-agents", "gcp.vertex.agent", "unknown")
+
+
+class Billing(Struct):
+    """Who served a call, and at what price."""
+
+    model: str | None = None
+    """The one that was asked for."""
+    response_model: str | None = None
+    provider: str | None = None
+    service_tier: str | None = None
+    response_id: str | None = None
+    cost: float | None = None
+
+    def fill(self, **found: Any) -> None:
+        """Set those that are not known yet."""
+        for name, value in found.items():
+            if value and getattr(self, name) is None:
+                setattr(self, name, _dollars(value) if name == "cost" else _name(value))
+
+    def fill_from(self, outcome: Outcome) -> None:
+        self.fill(
+            response_model=outcome.model,
+            service_tier=outcome.service_tier,
+            response_id=outcome.response_id,
+        )
+        self.cost = self.cost if outcome.cost is None else outcome.cost  # the provider knows best
+
+    def settle(self) -> None:
+        """Once all is filled in: the answering model is named only if it is another."""
+        self.model = self.model or self.response_model
+        if self.response_model == self.model:
+            self.response_model = None
+
+
+def _name(value: Any) -> str | None:
+    value = unwrap(value)
+    return value if isinstance(value, str) and value.lower() not in _FRAMEWORKS else None
+
+
+def _dollars(value: Any) -> float | None:
+    """Tools write zero for a model whose price they do not know."""
+    with contextlib.suppress(*MISFIT):
+        if 0 < (dollars := float(value)) < math.inf:
+            return dollars
+    return None
 
 
 class Draft(Struct):
@@ -31,7 +84,7 @@ class Draft(Struct):
     output: Any = None
     system: Any = None
     """A model's instructions, where they are kept apart from its messages."""
-    model: str | None = None
+    billing: Billing = field(default_factory=Billing)
     usage: Usage | None = None
     params: Object = {}
     tools: Any = None
@@ -43,7 +96,7 @@ class Draft(Struct):
     exact: Record | None = None
     """The span itself, if tracetui exported it."""
 
-    def time(self, field: str, value: Any, per_micro: int | None = None) -> int | None:
+    def time(self, name: str, value: Any, per_micro: int | None = None) -> int | None:
         """In microseconds; the unit is guessed unless given. What is no time is kept in `meta`."""
         if not value or value == "0":
             return None
@@ -58,7 +111,7 @@ class Draft(Struct):
                 return micros if micros >= LEAST_MICROS else micros + LEAST_MICROS
         except MISFIT:
             pass
-        self.meta[f"unreadable_{field}"] = value
+        self.meta[f"unreadable_{name}"] = value
         return None
 
     def set_payloads(self, given: Any, returned: Any) -> None:
@@ -69,6 +122,24 @@ class Draft(Struct):
             elif value is not None and value != getattr(self, side):
                 self.meta[f"raw_{side}"] = value
 
+    def add_usage(self, *found: Usage | None) -> None:
+        """Zeros mean unknown. A later count of the same call may add details, and cached tokens."""
+        for usage in found:
+            if usage and usage.total:
+                self.usage = _merged(self.usage, usage) if self.usage else usage
+
+    def read_status(self, word: Any) -> None:
+        """A word that nobody knows may mean anything, so it is not taken for good news."""
+        if not word or str(word).lower().endswith("unset"):
+            return
+        status = status_of(word)
+        if status in ("interrupted", "cancelled"):
+            self.status = status
+        elif status in ("error", None):
+            self.failed = True
+        if status is None:
+            self.error = self.error or f"unknown status: {word!s:.80}"
+
     def add_meta(self, fields: Object) -> None:
         """Keep `fields`. One whose name is taken gets a prefix: masks go by how a name ends."""
         for key, value in fields.items():
@@ -76,10 +147,18 @@ class Draft(Struct):
                 while self.meta.setdefault(key, value) != value and value == value:
                     key = f"other.{key}"
 
-    def record(self) -> Record:
-        from tracetui.spans.importers.normalize.records import as_record
 
-        return as_record(self)  # type: ignore[arg-type]
+def _merged(first: Usage, later: Usage) -> Usage:
+    """`semconv.USAGE_HINT` must find, in a reply's JSON, whatever makes `later` count here."""
+    is_same_call = later.output == first.output and later.input >= first.input
+    is_dearer = later.cache_write or later.web_searches or later.file_searches
+    has_cache_beside = later.input - first.input == later.cached != 0
+    if first.total and not (is_same_call and (is_dearer or has_cache_beside)):
+        return first
+    counts: list[Any] = [
+        old if new is None else new for old, new in zip(astuple(first), astuple(later), strict=True)
+    ]
+    return Usage(*counts)
 
 
 def take_object(fields: Object, key: str) -> Object:

@@ -1,6 +1,7 @@
 """LangGraph's structure in other tools' traces, which see only chains with some metadata."""
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import takewhile
@@ -15,6 +16,9 @@ from tracetui.spans.model.span import Record, Span
 _END = "__end__"
 _CALLS = ("model", "tool", "retriever")
 _ROUTER_CLASSES = ("Branch<", "RunnableCallable")
+_ROUTER_NAME = re.compile(r"rout|should|condition|decide|branch|next|edge", re.IGNORECASE)
+_LABEL = re.compile(r"[\w:-]+( [\w-]+){0,3}")
+_ENDING = re.compile(r"(?<![a-z])(end|finish|done|stop)(?![a-z])", re.IGNORECASE)
 _COMMAND = {"update", "goto", "graph", "resume"}
 _decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -88,11 +92,16 @@ def _mark_nodes(nodes: list[Span]) -> None:
         task = _task(node)
         node.attempt = failures[task] + 1 if failures[task] else None
         failures[task] += node.status == "error"
-        routes = _mark_writes(node) + _mark_router(node)
+        following = by_step.get(node.step + 1) if node.step is not None else None
+        routes = _mark_writes(node) + _mark_router(node, names, goes_on=bool(following))
         # A router may return labels, which its graph maps to nodes.
-        if not names.issuperset(routes) and node.step is not None and len(by_step[node.step]) == 1:
-            routes = by_step.get(node.step + 1, [_END] if "end" in str(routes).lower() else routes)
+        if not names.issuperset(routes) and by_step.get(node.step) == [node.name]:
+            routes = following or _last_routes(routes)
         node.next = list(dict.fromkeys(routes)) or None
+
+
+def _last_routes(labels: list[str]) -> list[str]:
+    return [_END] if _ENDING.search(" ".join(labels)) else labels
 
 
 def _mark_writes(node: Span) -> list[str]:
@@ -108,18 +117,29 @@ def _mark_writes(node: Span) -> list[str]:
     return []
 
 
-def _mark_router(node: Span) -> list[str]:
+def _mark_router(node: Span, nodes: set[str], *, goes_on: bool) -> list[str]:
     """A router runs last in its node, is given the state, and returns names."""
     # Some tools keep only milliseconds, so several steps may seem to start last.
     for last in reversed(node.children):
         if last.start < node.children[-1].start:
             break
-        is_class = last.name[:1].isupper() and not last.name.startswith(_ROUTER_CLASSES)
-        is_likely = last.kind in ("chain", "router") and last.name != node.name and not is_class
-        if is_likely and (routes := _routes(last.output)):
+        routes = _routes(last.output) if _may_be_router(last, node) else []
+        if routes and all(route in nodes or _is_label(route, last, goes_on) for route in routes):
             last.kind = "router"
             return routes
     return []
+
+
+def _may_be_router(span: Span, node: Span) -> bool:
+    is_class = span.name[:1].isupper() and not span.name.startswith(_ROUTER_CLASSES)
+    return span.kind in ("chain", "router") and span.name != node.name and not is_class
+
+
+def _is_label(text: str, router: Span, goes_on: bool) -> bool:
+    """Whether a text that names no node is still a route, and not what a helper returned."""
+    if _ROUTER_NAME.search(router.name):
+        return bool(_LABEL.fullmatch(text))
+    return text.isidentifier() and (goes_on or bool(_ENDING.search(text)))
 
 
 def _routes(value: Any) -> list[str]:

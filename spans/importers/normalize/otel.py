@@ -10,6 +10,7 @@ from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.importers.semconv.convention import SpanEvent
 
+_STATUS_CODES = {"0": None, "1": "ok", "2": "error"}
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
 
@@ -26,8 +27,9 @@ def as_id(value: Any) -> str | None:
     return text if len(text) < 16 or text.strip("0") else None
 
 
-def is_error(code: Any) -> bool:
-    return str(code).upper().endswith("ERROR") or code in (2, "2")
+def read_status(draft: Draft, code: Any, message: Any) -> None:
+    draft.error = as_text(message)
+    draft.read_status(_STATUS_CODES.get(str(code), code))
 
 
 def span_kind(value: Any) -> Object:

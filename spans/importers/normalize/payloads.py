@@ -8,7 +8,7 @@ from tracetui.spans.genai.messages import read_message, role_of
 from tracetui.spans.genai.replies import decode_reply, read_reply
 from tracetui.spans.genai.requests import read_request, take_tools
 from tracetui.spans.genai.tool_schemas import read_tools
-from tracetui.spans.genai.types import ToolSchema
+from tracetui.spans.genai.types import Outcome, ToolSchema
 from tracetui.spans.importers.normalize.draft import Draft
 
 
@@ -32,9 +32,14 @@ def _read_model_call(draft: Draft) -> None:
     in_params = take_tools(draft.params)
     tools = read_tools(draft.tools) or requested or in_params
     draft.tools = [filled(tool.to_log()) | tool.extra for tool in tools]
-    asked_for = first(draft.meta, "ls_model_name") or first(draft.params, "model", "model_name")
-    draft.model = draft.model or as_text(asked_for)
-    draft.params = filled(draft.params)
+    meta, params = draft.meta, draft.params
+    draft.billing.fill(model=meta.get("ls_model_name"), provider=meta.get("ls_provider"))
+    draft.billing.fill(
+        model=first(params, "model", "model_name"),
+        provider=params.get("provider"),
+        service_tier=params.get("service_tier"),
+    )
+    draft.params = filled({"provider": draft.billing.provider} | params)
 
 
 def _read_request(draft: Draft) -> list[ToolSchema]:
@@ -49,14 +54,20 @@ def _read_request(draft: Draft) -> list[ToolSchema]:
 
 
 def _read_reply(draft: Draft) -> None:
-    document = decode_reply(draft.output)
+    document, second = decode_reply(draft.output), draft.meta.get("raw_output")
     reply = read_reply(document)
-    if reply.is_wrapped:
-        draft.meta.setdefault("raw_output", document)
-    draft.output, outcome = reply.message.to_log(), reply.outcome
-    draft.usage = draft.usage or outcome.usage
+    draft.output = reply.message.to_log()
+    _read_outcome(draft, reply.outcome)
+    if second is not None:  # the provider's whole reply, beside a convention's own messages
+        _read_outcome(draft, read_reply(decode_reply(second)).outcome)
+    elif reply.is_wrapped:
+        draft.meta["raw_output"] = document
+
+
+def _read_outcome(draft: Draft, outcome: Outcome) -> None:
+    draft.add_usage(outcome.usage)
     draft.finish = draft.finish or outcome.finish
-    draft.model = draft.model or outcome.model
+    draft.billing.fill_from(outcome)
 
 
 def _read_arguments(draft: Draft) -> None:

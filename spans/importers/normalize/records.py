@@ -1,5 +1,7 @@
 """Drafts as records: the steps that follow every importer."""
 
+from msgspec.structs import asdict
+
 from tracetui.spans.genai.coerce import MISFIT
 from tracetui.spans.importers.normalize import exceptions, graph_structure, payloads
 from tracetui.spans.importers.normalize.draft import Draft
@@ -26,6 +28,8 @@ def as_record(draft: Draft) -> Record:
         payloads.normalize(draft)
     except MISFIT as error:  # the values stay as they were written
         draft.meta["unreadable"] = f"{type(error).__name__}: {error}"
+    if not draft.is_patch:  # whose post names the model that was asked for
+        draft.billing.settle()
     if draft.failed or draft.error:
         exceptions.set_status(draft)
     record = _copied(draft)
@@ -38,7 +42,10 @@ def as_record(draft: Draft) -> Record:
 
 
 def _copied(draft: Draft) -> Record:
-    record = Record(**{key: getattr(draft, key) for key in _PLAIN})
+    billing = asdict(draft.billing)
+    if answered := billing.pop("response_model"):
+        draft.meta["response_model"] = answered
+    record = Record(**{key: getattr(draft, key) for key in _PLAIN}, **billing)
     record.kind, record.meta = draft.kind or "function", draft.meta or None
     for key, attribute in _PAYLOADS:
         value = getattr(draft, key)

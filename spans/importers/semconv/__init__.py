@@ -8,7 +8,7 @@ from functools import lru_cache
 from importlib import import_module
 
 from tracetui.spans.genai.coerce import Object, as_count, as_object, unwrap
-from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.normalize.draft import Billing, Draft
 from tracetui.spans.importers.semconv import gen_ai, roundtrip
 from tracetui.spans.importers.semconv.convention import Convention, SpanEvent
 from tracetui.spans.model.span import Kind
@@ -21,6 +21,9 @@ _CONVENTIONS: list[Convention] = [import_module(f"{__name__}.{m}").CONVENTION fo
 _KINDS = {key: kinds for each in _CONVENTIONS for key, kinds in each.kinds.items()}
 _TOKENS = {key: count for each in _CONVENTIONS for key, count in each.tokens.items()}
 _THREADS = ("thread_id", *(key for each in _CONVENTIONS for key in each.threads))
+_BILLING = [
+    (key, name) for each in _CONVENTIONS for name, keys in each.billing.items() for key in keys
+]
 _RANK = {key: rank for rank, key in enumerate([*_KINDS, *_THREADS])}
 _KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
 _MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
@@ -29,7 +32,13 @@ _NO_CALL = re.compile(r"agent|embed|rank|task|tool|flow|loop|cycle|memory|guard"
 GIST = frozenset([*_RANK, *_TOKENS, *_MODEL_KEYS, "metadata"])
 """The attributes that `kind_of`, `usage_of` and `thread_of` look at."""
 VERDICTS = frozenset([roundtrip.SPAN, *(key for each in _CONVENTIONS for key in each.verdicts)])
-"""The attributes that can change a span's status, kind or thread in other ways."""
+"""The attributes that can change a span's status, kind, thread or usage in other ways."""
+BILLING_KEYS = frozenset(key for key, name in _BILLING if name != "response_id")
+DOCUMENT_KEYS = frozenset(key for each in _CONVENTIONS for key in each.documents)
+BILLING_HINT = re.compile(rb'"(?:model|usage|cost|total)|[sS]ervice_?[tT]ier|ls_provider|ls_model')
+"""If the JSON of an attribute in `DOCUMENT_KEYS` has this, only `read` can settle the billing."""
+USAGE_HINT = re.compile(rb'(?:cache|ephemeral)\w*\\*": ?[1-9]|(?:web|file)_?[sS]earch')
+"""The same for the usage, where the attributes have counts of their own."""
 
 
 def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
@@ -37,8 +46,9 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
     if roundtrip.SPAN in attributes and roundtrip.read(draft, attributes):
         return True
     draft.kind, thread = kind_of(attributes), thread_of(attributes)
-    if draft.kind == "model":
-        draft.usage = usage_of(attributes)
+    draft.usage = usage_of(attributes)
+    if draft.kind == "model" or draft.usage:
+        read_billing(draft.billing, attributes)
     if thread is not None:
         draft.meta["thread_id"] = thread
     words = {key.partition(".")[0] for key in attributes}
@@ -46,6 +56,23 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
         if not words.isdisjoint(convention.prefixes):
             convention.read(draft, attributes, events)
     return False
+
+
+def read_billing(billing: Billing, attributes: Object) -> None:
+    """Attributes that say no more than `billing` then does are removed."""
+    for key, name in _BILLING:
+        if key in attributes:
+            billing.fill(**{name: attributes[key]})
+            is_metadata = key.endswith("ls_provider")
+            if attributes[key] in (getattr(billing, name), "unknown") and not is_metadata:
+                del attributes[key]
+
+
+def billing_of(attributes: Object) -> Billing | None:
+    """What a span with only these attributes is given; None if they name no model."""
+    read_billing(billing := Billing(), dict(attributes))
+    billing.settle()
+    return billing if billing.model else None
 
 
 def kind_of(attributes: Object) -> Kind:
@@ -67,10 +94,11 @@ def usage_of(attributes: Object) -> Usage | None:
             counts[side] = count
     if "input" not in counts and "output" not in counts:
         return None
-    read, cached = counts.get("input", 0), counts.get("cached")
-    if (stored := (cached or 0) + counts.get("cache_write", 0)) > read:
-        read += stored  # they cannot be within it, so they were counted beside it
-    return Usage(read, counts.get("output", 0), cached, counts.get("reasoning"))
+    read, written = counts.pop("input", 0), counts.pop("output", 0)
+    cached, reasoning = counts.pop("cached", None), counts.pop("reasoning", None)
+    if (in_cache := (cached or 0) + counts.get("cache_write", 0)) > read:
+        read += in_cache  # they cannot be within it, so they were counted beside it
+    return Usage(read, written, cached, reasoning, **{k: n for k, n in counts.items() if n})
 
 
 @lru_cache(maxsize=256)

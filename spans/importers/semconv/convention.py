@@ -1,6 +1,6 @@
 """What a semantic convention declares, and what it is given to read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
@@ -26,10 +26,14 @@ class Convention(Struct, frozen=True):
     """By attribute, the kind that each of its values means."""
     tokens: dict[str, str] = {}
     """By attribute, the field of `Usage` that it holds."""
+    billing: Mapping[str, tuple[str, ...]] = {}
+    """By field of `Billing`, the attributes that hold it."""
+    documents: tuple[str, ...] = ()
+    """The attributes whose JSON may tell more of the billing, such as a provider's whole reply."""
     threads: tuple[str, ...] = ()
     """The attributes that name a conversation."""
     verdicts: tuple[str, ...] = ()
-    """The attributes through which `read` may change a span's status, kind or thread."""
+    """The attributes through which `read` may change a span's status, kind, thread or usage."""
 
 
 def take_events(events: list[SpanEvent], names: tuple[str, ...]) -> list[SpanEvent]:

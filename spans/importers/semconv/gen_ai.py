@@ -6,7 +6,6 @@ from tracetui.spans.genai.coerce import (
     Object,
     as_object,
     as_text,
-    filled,
     objects,
     take,
     take_list,
@@ -43,17 +42,37 @@ _TOKENS = {
     for count, names in {
         "input": ("input_tokens", "prompt_tokens"),
         "output": ("output_tokens", "completion_tokens"),
-        "cached": ("cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached"),
-        "cache_write": (
-            "cache_creation.input_tokens",
-            "cache_creation_input_tokens",
-            "cache_write_input_tokens",
+        "cached": (
+            *("cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached"),
+            *("cache_read_tokens", "details.cache_read_tokens", "details.cache_read_input_tokens"),
         ),
-        "reasoning": ("reasoning.output_tokens", "reasoning_tokens"),
+        "cache_write": (
+            *("cache_creation.input_tokens", "cache_creation_input_tokens", "cache_write_tokens"),
+            *("cache_write.input_tokens", "cache_write_input_tokens", "input_tokens.cache_write"),
+            *("details.cache_write_tokens", "details.cache_creation_input_tokens"),
+        ),
+        "reasoning": ("reasoning.output_tokens", "reasoning_tokens", "details.reasoning_tokens"),
     }.items()
     for name in names
 }
 
+_BILLING = {
+    "model": ("gen_ai.request.model",),
+    "response_model": ("gen_ai.response.model",),
+    "provider": ("gen_ai.provider.name", "gen_ai.system", "langsmith.metadata.ls_provider"),
+    "service_tier": (
+        *("openai.response.service_tier", "gen_ai.openai.response.service_tier"),
+        *("openai.request.service_tier", "gen_ai.openai.request.service_tier"),
+        "gen_ai.request.service_tier",
+    ),
+    "response_id": ("gen_ai.response.id",),
+    "cost": (
+        "gen_ai.usage.cost",
+        "gen_ai.usage.cost_usd",
+        "gen_ai.cost.total_cost",
+        "operation.cost",
+    ),
+}
 _ADK = "gcp.vertex.agent."
 _ARGUMENTS = (
     "gen_ai.tool.call.arguments",
@@ -105,16 +124,9 @@ def _messages(attributes: Object, name: str, older_name: str) -> Any:
 
 
 def _read_model(draft: Draft, attributes: Object) -> None:
-    for key in ("gen_ai.response.model", "gen_ai.request.model"):
-        if attributes.get(key) == "unknown":
-            del attributes[key]
-    draft.model = draft.model or as_text(
-        take(attributes, "gen_ai.response.model", "gen_ai.request.model")
-    )
     draft.system = take(attributes, "gen_ai.system_instructions")
     draft.tools = draft.tools or take(attributes, "gen_ai.tool.definitions")
-    provider = filled({"provider": take(attributes, "gen_ai.provider.name", "gen_ai.system")})
-    draft.params = provider | take_under(attributes, "gen_ai.request.") | draft.params
+    draft.params = take_under(attributes, "gen_ai.request.") | draft.params
     match unwrap(attributes.get("gen_ai.response.finish_reasons")):
         case [reason, *_] | (str() as reason):
             draft.finish = draft.finish or as_text(reason)
@@ -127,7 +139,7 @@ def _read_tool(draft: Draft, attributes: Object, prompt: list[Object], reply: li
     name = as_text(take(attributes, "gen_ai.tool.name"))
     draft.name = name or draft.name.removeprefix("execute_tool ")
     draft.call_id = draft.call_id or as_text(take(attributes, "gen_ai.tool.call.id"))
-    draft.failed |= attributes.get(_TOOL_STATUS) == "error"
+    draft.read_status(attributes.get(_TOOL_STATUS))
     draft.set_payloads(take(attributes, *_ARGUMENTS), take(attributes, *_RESULTS))
     draft.set_payloads(_content(prompt), _content(reply))
 
@@ -172,6 +184,8 @@ CONVENTION = Convention(
     _read,
     _KINDS,
     _TOKENS,
+    _BILLING,
+    documents=("gen_ai.completion", f"{_ADK}llm_response"),
     threads=(
         "langsmith.metadata.thread_id",
         "gen_ai.conversation.id",

@@ -1,5 +1,7 @@
 """The attributes that Langfuse's SDKs send over OTLP."""
 
+from typing import Any
+
 from tracetui.spans.genai.coerce import Object, as_object, as_text, take, take_under, unwrap
 from tracetui.spans.genai.usage import langfuse_usage
 from tracetui.spans.importers.normalize.draft import Draft, take_object
@@ -18,17 +20,30 @@ TYPES: dict[str, Kind] = {
 }
 
 
+def read_level(draft: Draft, level: Any) -> None:
+    if str(level).upper() not in ("DEBUG", "DEFAULT", "INFO", "WARN", "WARNING"):
+        draft.read_status(level)
+
+
+def total_cost(details: Any) -> Any:
+    """Its parts do not overlap, and the total may be left out."""
+    parts = as_object(details)
+    return parts.get("total") or sum(each for each in parts.values() if type(each) in (int, float))
+
+
 def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     metadata = take_under(attributes, f"{_OWN}metadata.")
     draft.add_meta({key: unwrap(value) for key, value in metadata.items()})
     draft.add_meta(take_object(attributes, f"{_OWN}metadata"))
-    draft.failed |= attributes.get(f"{_OWN}level") == "ERROR"
     draft.error = draft.error or as_text(take(attributes, f"{_OWN}status_message"))
+    read_level(draft, attributes.get(f"{_OWN}level"))
+    draft.add_usage(langfuse_usage(attributes.get(f"{_OWN}usage_details")))
+    if draft.kind == "model" or draft.usage:
+        cost = total_cost(attributes.get(f"{_OWN}cost_details"))
+        draft.billing.fill(model=take(attributes, f"{_OWN}model.name"), cost=cost)
     draft.set_payloads(take(attributes, f"{_OWN}input"), take(attributes, f"{_OWN}output"))
     if draft.kind == "model":
-        draft.model = draft.model or as_text(take(attributes, f"{_OWN}model.name"))
         draft.params = as_object(take(attributes, f"{_OWN}model.parameters")) | draft.params
-        draft.usage = draft.usage or langfuse_usage(attributes.get(f"{_OWN}usage_details"))
         began = unwrap(take(attributes, f"{_OWN}completion_start_time"))
         draft.first_token = draft.first_token or draft.time("first_token", began)
 
@@ -42,5 +57,13 @@ CONVENTION = Convention(
         "langfuse.trace.metadata.thread_id",
         "langfuse.session.id",
     ),
-    verdicts=(f"{_OWN}level", f"{_OWN}status_message", f"{_OWN}metadata"),
+    verdicts=(
+        f"{_OWN}level",
+        f"{_OWN}status_message",
+        f"{_OWN}metadata",
+        f"{_OWN}usage_details",
+        f"{_OWN}cost_details",
+    ),
+    billing={"model": (f"{_OWN}model.name",), "provider": (f"{_OWN}metadata.ls_provider",)},
+    documents=(f"{_OWN}output", f"{_OWN}model.parameters"),
 )

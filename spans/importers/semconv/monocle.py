@@ -49,10 +49,12 @@ def _read_model(draft: Draft, attributes: Object, events: list[SpanEvent]) -> No
     if attributes["span.type"] == "inference.modelapi" and not events and not draft.usage:
         draft.kind = "function"  # the request of the call above it, which has all the data
         return
-    draft.model = draft.model or as_text(attributes.get("entity.2.name"))
+    kind = str(attributes.get("entity.1.type"))  # such as inference.azure_openai
+    provider = kind.removeprefix("inference.") if kind.startswith("inference.") else None
+    draft.billing.fill(model=attributes.get("entity.2.name"), provider=provider)
     for event in events:
         if event.name == "metadata":
-            draft.usage = draft.usage or usage_of(event.attributes)
+            draft.add_usage(usage_of(event.attributes))
             draft.finish = draft.finish or as_text(event.attributes.get("finish_reason"))
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, take, take_list, unwrap
+from tracetui.spans.genai.coerce import Object, as_object, as_text, take, take_list, unwrap
 from tracetui.spans.importers.normalize.draft import Draft, take_object
 from tracetui.spans.importers.semconv.convention import Convention, SpanEvent, first_time
 from tracetui.spans.model.span import Kind
@@ -26,7 +26,14 @@ _TOKENS = {
     "llm.token_count.completion": "output",
     "llm.token_count.prompt_details.cache_read": "cached",
     "llm.token_count.prompt_details.cache_write": "cache_write",
+    "llm.token_count.prompt_details.audio": "input_audio",
     "llm.token_count.completion_details.reasoning": "reasoning",
+    "llm.token_count.completion_details.audio": "output_audio",
+}
+_BILLING = {
+    "model": ("llm.model_name", "embedding.model_name"),
+    "provider": ("llm.provider", "llm.system"),
+    "cost": ("llm.cost.total",),
 }
 
 _HELPER = re.compile(r"Runnable.*|.*Parser")
@@ -82,10 +89,8 @@ def _message(item: Object) -> Object:
 
 
 def _read_model(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
-    draft.model = as_text(take(attributes, "llm.model_name"))
     draft.finish = as_text(take(attributes, "llm.finish_reason"))
-    params = take_object(attributes, "llm.invocation_parameters")
-    draft.params = params | filled({"provider": take(attributes, "llm.provider", "llm.system")})
+    draft.params = take_object(attributes, "llm.invocation_parameters")
     draft.tools = [
         tool.get("tool", tool).get("json_schema", tool)
         for tool in take_list(attributes, "llm.tools")
@@ -105,4 +110,6 @@ CONVENTION = Convention(
     _KINDS,
     _TOKENS,
     threads=("session.id",),
+    billing=_BILLING,
+    documents=("output.value", "metadata", "llm.invocation_parameters"),
 )

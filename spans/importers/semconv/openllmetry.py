@@ -83,4 +83,6 @@ CONVENTION = Convention(
     _KINDS,
     _TOKENS,
     threads=(f"{_PROPERTIES}thread_id", f"{_PROPERTIES}session_id"),
+    billing={"provider": (f"{_PROPERTIES}ls_provider",)},
+    documents=("traceloop.entity.output",),
 )

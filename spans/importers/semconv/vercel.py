@@ -1,6 +1,7 @@
 """The attributes of Vercel's AI SDK."""
 
-from tracetui.spans.genai.coerce import Object, as_text, filled, take, take_under, unwrap
+from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, take, take_under, unwrap
+from tracetui.spans.genai.replies import read_outcome
 from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.importers.semconv.convention import Convention, SpanEvent, first_time
 from tracetui.spans.model.span import Kind
@@ -18,8 +19,18 @@ _TOKENS = {
     "ai.usage.outputTokens": "output",
     "ai.usage.completionTokens": "output",
     "ai.usage.cachedInputTokens": "cached",
+    "ai.usage.inputTokenDetails.cacheReadTokens": "cached",
+    "ai.usage.inputTokenDetails.cacheWriteTokens": "cache_write",
     "ai.usage.reasoningTokens": "reasoning",
+    "ai.usage.outputTokenDetails.reasoningTokens": "reasoning",
 }
+_BILLING = {
+    "model": ("ai.model.id",),
+    "response_model": ("ai.response.model",),
+    "provider": ("ai.model.provider",),
+    "response_id": ("ai.response.id",),
+}
+_METADATA = "ai.response.providerMetadata"
 
 
 def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
@@ -36,7 +47,10 @@ def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
         calls = unwrap(take(attributes, "ai.response.toolCalls"))
         reply = filled({"content": output, "tool_calls": calls})
         output = {"role": "assistant", **reply} if reply else None
-        draft.model = draft.model or as_text(take(attributes, "ai.response.model", "ai.model.id"))
+        for details in map(as_object, as_object(attributes.get(_METADATA)).values()):
+            draft.billing.fill_from(outcome := read_outcome(details))
+            draft.billing.fill(cost=details.get("cost"))  # the gateway's, as text
+            draft.add_usage(outcome.usage)
         draft.finish = draft.finish or as_text(take(attributes, "ai.response.finishReason"))
         draft.tools = draft.tools or take(attributes, "ai.prompt.tools")
         draft.first_token = first_time(events, "ai.stream.firstChunk")
@@ -49,4 +63,6 @@ CONVENTION = Convention(
     {"ai.operationId": _OPERATIONS},
     _TOKENS,
     threads=("ai.telemetry.metadata.sessionId",),
+    billing=_BILLING,
+    documents=(_METADATA,),
 )

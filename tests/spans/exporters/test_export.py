@@ -133,8 +133,9 @@ def test_a_run_is_not_named_by_its_secret(path, form):
 @pytest.mark.parametrize("form", ["log", "otlp"])
 def test_times_from_a_clock_that_began_at_zero_come_back(path, form):
     write(path, {"id": "a", "name": "a", "start": 0, "end": 1.5})
-    [line] = rows("show", "-", stdin=export(path, "--format", form).encode())
-    assert (line["start"], line["end"]) == (0, 1_500_000)
+    (copy := path.with_name("copy.jsonl")).write_text(export(path, "--format", form))
+    [run] = load(copy)
+    assert (run.root.start, run.root.end) == (0, 1_500_000)
 
 
 def test_two_secrets_of_one_name_are_both_masked(path):

@@ -122,6 +122,7 @@ CHOICES = {
     "metadata": [{"thread_id": "t1"}, {"langgraph_node": "span 2"}],
     "output.value": [
         {"usage": {"prompt_tokens": 3}},
+        {"usage": {"input_tokens": 5, "cache_creation_input_tokens": 4}},
         {"type": "tool", "content": "x", "tool_call_id": "c", "status": "error"},
     ],
 }
