@@ -37,7 +37,8 @@ def footer_keys(screen: Screen[Any]) -> list[tuple[str, str]]:
     others: list[Binding] = []
     for node, binding, *_ in first_keys.values():
         groups.get(node, others).append(binding)
-    own, last = groups.values()
+    own, of_app = groups.values()
+    last = of_app if screen is screen.app.screen_stack[0] else []  # elsewhere `q` goes back
     urgent = [binding for binding in others if binding.priority]
     others = [binding for binding in others if not binding.priority]
     ordered = [*urgent, *own[:2], *others[:3], *own[2:], *others[3:], *last]

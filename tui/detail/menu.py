@@ -21,7 +21,10 @@ class _Options(OptionList):
 class Menu(ModalScreen[str], Overlay[str]):
     """Is dismissed with the key of the choice, or with None."""
 
-    DEFAULT_CSS = "Menu { align: center middle; OptionList { width: 34; border: round $primary; } }"
+    DEFAULT_CSS = """
+    Menu { align: center middle; }
+    Menu OptionList, Menu OptionList:focus { width: 34; border: round $primary; }
+    """
     BINDINGS: ClassVar[Bindings] = [("escape,q", "dismiss")]
 
     def __init__(self, title: str, labels: Mapping[str, str]) -> None:
