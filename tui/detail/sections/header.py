@@ -68,8 +68,10 @@ def _details(counts: dict[str, int | None]) -> str:
 def _cost(span: Span, cost: Cost | None) -> Iterator[Line]:
     if span.kind == "model" and span.cost is not None:
         yield _figure(str(Cost.of(span.cost)).removeprefix("~"), " reported")
-    elif cost is not None and str(cost):
-        yield _figure(str(cost), "") if cost.priced else _plain("cost unknown")
+    elif cost is not None and cost.priced:
+        yield _figure(str(cost), "")
+    elif cost is not None and cost.unknown and span.status != "running":
+        yield _plain("cost unknown")
 
 
 def _model_call(span: Span) -> Iterator[Line]:
