@@ -1,7 +1,9 @@
 """The parser of chat messages, their content blocks and their tool calls, in every known shape."""
 
 from itertools import filterfalse
-from typing import Any
+from typing import Any, Literal
+
+from msgspec import Struct, ValidationError, convert
 
 from tracetui.spans.genai.coerce import (
     Object,
@@ -48,11 +50,27 @@ _CALL_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId"
 _MOST_BLOCKS = 1_000  # a longer list is a tool's data
 
 
+class _PlainCall(Struct, forbid_unknown_fields=True):
+    id: str | None
+    name: str
+    args: Object
+
+
+class _PlainMessage(Struct, forbid_unknown_fields=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[_PlainCall, ...] = ()
+    id: str | None = None
+    name: str | None = None
+    tool_call_id: str | None = None
+
+
 def role_of(value: Any) -> str | None:
     """The role of a value that can only be a message; None for any other, as in a graph's state."""
+    if type(value) is dict and type(role := value.get("role")) is str:
+        has_body = "content" in value or "tool_calls" in value or "parts" in value
+        return _role(role) if has_body and 0 < len(role) <= 32 else None
     match value:
-        case {"role": str(role)} if "content" in value or "tool_calls" in value or "parts" in value:
-            return _role(role) if 0 < len(role) <= 32 else None
         case {"type": "human" | "ai" | "system" | "tool" as role, "content": _}:
             return ROLES[role]
         case ["user" | "human" | "assistant" | "ai" | "system" as role, str()]:
@@ -62,6 +80,8 @@ def role_of(value: Any) -> str | None:
 
 def read_message(value: Any) -> Message:
     """A value that is no message reads as the content of one with no role."""
+    if message := _logged(value):
+        return message
     fields = _fields(value, "")
     return Message("", value, value, [value]) if fields is None else _message(value, fields)
 
@@ -71,6 +91,8 @@ def read_messages(value: Any, role: str = "user") -> list[Message] | None:
 
     Tool results among its blocks become messages of their own, ahead of the rest.
     """
+    if message := _logged(value):
+        return [message]
     fields = _fields(value, role)
     return None if fields is None else split_results(_message(value, fields))
 
@@ -142,6 +164,19 @@ def langchain_message(value: Object) -> Object | None:
 
 def _role(name: str) -> str:
     return ROLES.get(name) or ROLES.get(name.lower().removeprefix("messagerole."), name)
+
+
+def _logged(value: Any) -> Message | None:
+    """A short cut for nearly every message: one of text, in the log's own form."""
+    try:
+        plain = convert(value, _PlainMessage)
+    except (ValidationError, UnicodeError):
+        return None
+    parts = [plain.content] if plain.content or plain.role == "tool" else []
+    calls = [ToolCall(call.id, call.name, call.args) for call in plain.tool_calls]
+    return Message(
+        plain.role, value, plain.content, parts, [], calls, plain.id, plain.name, plain.tool_call_id
+    )
 
 
 def _fields(value: Any, role: str) -> Object | None:

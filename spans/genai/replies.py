@@ -22,6 +22,12 @@ _FINISHES = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done
 _USAGES = ("usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "usage")
 _MODELS = ("model_name", "model", "modelVersion", "model_version")
 _IDS = ("responseId", "response_id", "id")
+_REASONS = (
+    ("incomplete_details", "reason"),
+    ("promptFeedback", "blockReason"),
+    ("prompt_feedback", "block_reason"),
+)
+_VERTEX_TIERS = {"ON_DEMAND_PRIORITY": "priority", "ON_DEMAND_FLEX": "flex"}
 _WRAPPING = frozenset(
     [
         *_FINISHES,
@@ -80,7 +86,7 @@ def decode_reply(output: Any) -> Any:
 
 def read_outcome(details: Object, content: Any = None) -> Outcome:
     """From the fields around a reply's message, merged. `content` shows server-side searches."""
-    counts = [details[key] for key in _USAGES if type(details.get(key)) is dict]
+    counts = [each for each in map(details.get, _USAGES) if type(each) is dict]
     usage = next(filter(None, map(usage_of, counts)), None)
     if usage is None and "eval_count" in details:  # Ollama has no object for them
         usage = usage_of(details)
@@ -101,7 +107,7 @@ def read_outcome(details: Object, content: Any = None) -> Outcome:
 def _word(details: Object, keys: tuple[str, ...]) -> str | None:
     for key in keys:
         if (word := details.get(key)) and isinstance(word, str):
-            return word
+            return str.__str__(word)  # Google's may be members of an enum
     return None
 
 
@@ -111,13 +117,9 @@ def _once(word: str | None) -> str | None:
 
 
 def _finish(details: Object) -> str | None:
-    match details:
-        case (
-            {"incomplete_details": {"reason": str(reason)}}
-            | {"promptFeedback": {"blockReason": str(reason)}}
-            | {"prompt_feedback": {"block_reason": str(reason)}}
-        ):
-            return str.__str__(reason)  # Google's are members of an enum
+    for holder, key in _REASONS:
+        if holder in details and type(found := details[holder]) is dict and found.get(key):
+            return _word(found, (key,))
     is_response = details.get("object") == "response"
     return _word(details, (*_FINISHES, "status") if is_response else _FINISHES)
 
@@ -125,11 +127,12 @@ def _finish(details: Object) -> str | None:
 def _service_tier(details: Object, usage: Object) -> str | None:
     if usage.get("speed") == "fast":  # Anthropic's fast mode is priced as a tier is
         return "fast"
-    match details.get("service_tier") or details.get("serviceTier") or usage.get("service_tier"):
-        case str(tier) | {"type": str(tier)}:
-            return tier
-    traffic = usage.get("trafficType") or usage.get("traffic_type")  # on Vertex AI
-    return {"ON_DEMAND_PRIORITY": "priority", "ON_DEMAND_FLEX": "flex"}.get(str(traffic))
+    tier = details.get("service_tier") or details.get("serviceTier") or usage.get("service_tier")
+    if isinstance(tier, dict):  # on Bedrock
+        return _word(tier, ("type",))
+    if traffic := usage.get("trafficType") or usage.get("traffic_type"):
+        return _VERTEX_TIERS.get(str(traffic))
+    return tier if isinstance(tier, str) else None
 
 
 def _searches(details: Object, usage: Object, content: Any) -> dict[str, int]:
@@ -139,7 +142,7 @@ def _searches(details: Object, usage: Object, content: Any) -> dict[str, int]:
         counts["web_searches"] = as_count(as_object(own).get("web_search_requests")) or 0
     elif grounding := details.get("grounding_metadata") or details.get("groundingMetadata"):
         counts["web_searches"] = _grounding_searches(as_object(grounding), _word(details, _MODELS))
-    return {name: count for name, count in counts.items() if count > 0}
+    return counts and {name: count for name, count in counts.items() if count > 0}
 
 
 def _grounding_searches(grounding: Object, model: str | None) -> int:

@@ -5,42 +5,58 @@ from typing import Any
 from tracetui.spans.genai.coerce import Object, as_object, as_text, filled, take, unwrap
 from tracetui.spans.genai.types import ToolSchema
 
-_SCHEMAS = ("parameters", "input_schema", "inputSchema")
-_SCHEMAS_OF_GEMINI = ("parameters_json_schema", "parametersJsonSchema")
+_SCHEMAS = (
+    "parameters",
+    "input_schema",
+    "inputSchema",
+    "parameters_json_schema",
+    "parametersJsonSchema",
+)
+_NAMING = frozenset(["name", "type", "description", "parameters"])
 
 
 def read_tools(value: Any) -> list[ToolSchema]:
     """From a list of tools or one tool, as values or as JSON text."""
-    match value := unwrap(value):
-        case list() | tuple():
-            return [tool for item in value for tool in read_tools(item)]
-        # The usual form, which a tracer meets for each tool of each call.
-        case {
-            "function": {
-                "name": str(name),
-                "description": str(about),
-                "parameters": dict(schema),
-            } as function
-        } if len(function) == 3:
-            return [ToolSchema(name, about, schema)]
-        case dict():
-            return _tools({key: item for key, item in value.items() if item is not None})
-    return [ToolSchema(value if isinstance(value, str) else "")] if value else []
+    tools = []
+    value = unwrap(value)
+    for item in value if isinstance(value, list | tuple) else [value]:
+        if type(item) is dict and (tool := _usual(item.get("function", item))):
+            tools.append(tool)
+        elif isinstance(item := unwrap(item), dict):
+            tools += _unusual({key: each for key, each in item.items() if each is not None})
+        elif item:
+            tools.append(ToolSchema(item if isinstance(item, str) else ""))
+    return tools
 
 
-def _tools(fields: Object) -> list[ToolSchema]:
-    if group := take(fields, "tools"):  # a namespace
-        return read_tools(group)
+def _usual(fields: Any) -> ToolSchema | None:
+    """A short cut for the two forms that a tracer meets for each tool of each call."""
+    if type(fields) is not dict or len(fields) != 3:
+        return None
+    name, description = fields.get("name"), fields.get("description")
+    schema = fields.get("parameters") or fields.get("input_schema")
+    if type(name) is str and type(description) is str and type(schema) is dict:
+        return ToolSchema(name, description, schema)
+    return None
+
+
+def _unusual(fields: Object) -> list[ToolSchema]:
     for holder in ("function", "toolSpec", "custom"):
         if isinstance(fields.get(holder), dict):
             fields |= fields.pop(holder)
-    if not fields.keys() & {"name", "type", "description", "parameters"}:
+    if "tools" in fields:  # a namespace
+        return read_tools(fields["tools"])
+    if _NAMING.isdisjoint(fields):
         # Gemini groups functions, and names its own tools by their keys. Bedrock marks its cache.
         group = read_tools(take(fields, "function_declarations", "functionDeclarations"))
         return group + [ToolSchema(name) for name in fields if name != "cachePoint"]
-    schema = as_object(take(fields, *_SCHEMAS, *_SCHEMAS_OF_GEMINI))
+    return [_tool(fields)]
+
+
+def _tool(fields: Object) -> ToolSchema:
+    schema = as_object(take(fields, *_SCHEMAS))
     if schema.keys() == {"json"}:  # Bedrock's wrapper
         schema = as_object(schema["json"])
     kind = fields.pop("type", None)
     name = as_text(take(fields, "name") or kind) or ""
-    return [ToolSchema(name, as_text(take(fields, "description")) or "", schema, filled(fields))]
+    return ToolSchema(name, as_text(take(fields, "description")) or "", schema, filled(fields))

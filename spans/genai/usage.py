@@ -1,6 +1,5 @@
 """The parser of token counts, under the names that providers and frameworks give them."""
 
-import math
 import re
 from functools import lru_cache
 from typing import Any
@@ -54,6 +53,7 @@ _LANGFUSE = {
         "output_audio": "output_audio",
     }.items()
 }
+_TOTALS = {"input", "output", "total"}
 _PRICED_APART = Usage.__struct_fields__[4:]
 
 
@@ -63,19 +63,21 @@ def usage_of(value: Any) -> Usage | None:
     counts = _counts(fields, "")
     if "input" not in counts and "output" not in counts:
         return None
-    if len(counts) > 2:
-        _include_details(counts, input_is_whole="prompt_tokens" in fields)
-    details = {name: counts[name] for name in _PRICED_APART if counts.get(name)}
-    read, written = counts.get("input", 0), counts.get("output", 0)
-    return Usage(read, written, counts.get("cached"), counts.get("reasoning"), **details)
+    if counts.keys() <= _TOTALS:
+        return Usage(counts.get("input", 0), counts.get("output", 0))
+    _include_details(counts, input_is_whole="prompt_tokens" in fields)
+    rest = [count or None for count in map(counts.get, _PRICED_APART)]
+    return Usage(
+        counts["input"], counts["output"], counts.get("cached"), counts.get("reasoning"), *rest
+    )
 
 
 def reported_cost(fields: Object) -> float | None:
     """The dollars that a provider names, as OpenRouter and Perplexity do in their `usage`."""
-    match fields.get("cost", ""):
-        case {"total_cost": dollars} | dollars if isinstance(dollars, int | float):
-            return float(dollars) if 0 <= dollars < math.inf else None
-    return None
+    dollars = fields.get("cost")
+    if type(dollars) is dict:
+        dollars = dollars.get("total_cost")
+    return float(dollars) if isinstance(dollars, int | float) and 0 <= dollars < 1e12 else None
 
 
 def _counts(fields: Object, group: str) -> dict[str, int]:
@@ -99,6 +101,8 @@ def _meaning(group: str, key: str) -> tuple[str | None, str | None]:
 
 def _details(value: Any) -> Object:
     """Gemini lists its details by modality, and Bedrock its cache writes by lifetime."""
+    if type(value) is dict:
+        return value
     listed = {}
     for item in objects(value):
         match item:

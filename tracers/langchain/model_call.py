@@ -156,8 +156,11 @@ def _start_fields(model: Any, params: Fields, sender: FrameType | None) -> Field
     if provider == "openai" and isinstance(url := _settings(sender).get("openai_api_base"), str):
         provider = provider_at(url) or provider
     tier = "fast" if params.get("speed") == "fast" else params.get("service_tier")
-    fields = {"model": model, "provider": provider, "service_tier": tier}
-    return {name: value for name, value in fields.items() if value and type(value) is str}
+    fields = {}
+    for name, value in (("model", model), ("provider", provider), ("service_tier", tier)):
+        if value and type(value) is str:
+            fields[name] = value
+    return fields
 
 
 def _pieces(token: Any, fields: Fields) -> Pieces:
