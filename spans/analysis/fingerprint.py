@@ -1,12 +1,13 @@
-"""Whether payloads say the same, at a cost in proportion to the log and not to its histories."""
+"""Digests of payloads, to tell equal ones. A history that grows is digested only where new."""
 
 from typing import Any
 
+from tracetui.spans.genai.messages import role_of
+
 _IDS = frozenset({"id", "tool_call_id", "call_id", "tool_use_id", "toolCallId"})
 _NO_IDS = frozenset[str]()
-_MESSAGE_TYPES = ("ai", "human", "system", "tool", "function")
-_BLOCK_TYPES = ("tool_use", "tool_result", "tool_call", "function_call", "reasoning", "text")
-_TYPES = _MESSAGE_TYPES + _BLOCK_TYPES
+_CALLS = ("function", "function_call", "tool_use", "tool_call")
+_BLOCKS = (*_CALLS, "tool_result", "reasoning", "text")
 _LONG = 16
 _HISTORIES_KEPT = 8
 _ITEMS_KEPT = 500_000
@@ -15,10 +16,9 @@ _DEEPEST = 100
 
 def id_keys(value: dict[str, Any]) -> frozenset[str]:
     """The keys of `value` that a framework fills with ids made up for the occasion."""
-    if "role" in value:
-        return _IDS if "content" in value or "tool_calls" in value else _NO_IDS
     is_call = "args" in value and "name" in value
-    return _IDS if is_call or "page_content" in value or value.get("type") in _TYPES else _NO_IDS
+    has_ids = role_of(value) or is_call or "page_content" in value or value.get("type") in _BLOCKS
+    return _IDS if has_ids else _NO_IDS
 
 
 def extends(longer: list[Any], earlier: list[Any]) -> bool:

@@ -74,9 +74,3 @@ def most_at_once(intervals: list[Interval]) -> int:
             ended += 1
         most = max(most, begun - ended)
     return most
-
-
-def run_time(run: Run) -> int:
-    """From the run's start to its end, or as far as it has come."""
-    roots = run.tops.values()
-    return max(map(run.end_of, roots)) - min([root.start for root in roots])

@@ -1,4 +1,4 @@
-"""Spans that bear on a given one, found in a bounded walk, so as quickly in a run of any size."""
+"""Walks of the span tree. Those from one span are bounded, so as quick in a run of any size."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence

@@ -1,6 +1,6 @@
-"""A graph's state at one step: each key, as some span really saw it, and who last wrote it.
+"""A graph's state at one step: each key's logged value, and the nodes that last wrote it.
 
-Reducers are never replayed. Where nobody saw a key after its last write, its value is unknown.
+Reducers are never replayed. If no span read a key after its last write, its value is unknown.
 """
 
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""A report as lines of text, for a command or the explorer, and what every view calls a step."""
+"""The names of spans and steps, the same in every view, and the line type of reports."""
 
 from collections import Counter
 from collections.abc import Sequence

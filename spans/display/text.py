@@ -1,4 +1,4 @@
-"""Traced text made safe to print, measured and aligned. Every view's text passes here."""
+"""Traced text made safe to print, measured and aligned. All views print through this."""
 
 import re
 from collections.abc import Iterable, Sequence

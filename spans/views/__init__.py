@@ -1,1 +1,1 @@
-"""What the commands and the explorer show of a run, worked out with no terminal in sight."""
+"""Whole reports of a run, built on its findings."""
