@@ -4,8 +4,7 @@ from typing import TypeVar
 
 from tracetui.spans.genai.pricing import call_costs
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.usage import Cost as Cost
-from tracetui.spans.model.usage import Usage
+from tracetui.spans.model.usage import Cost, Usage
 
 Amount = TypeVar("Amount", Usage, Cost)
 

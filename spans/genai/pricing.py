@@ -3,12 +3,18 @@
 import re
 from functools import lru_cache
 
-from tracetui.spans.genai.providers import LOCAL
 from tracetui.spans.genai.tariff import Tariff
-from tracetui.spans.genai.tariff_cache import cached_tariff
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Cost, Usage
+
+_LOCAL = frozenset(
+    [
+        *("ollama", "ollama_chat", "llamacpp", "llama_cpp", "gpt4all", "lmstudio", "lm_studio"),
+        *("mlx", "vllm", "hosted_vllm", "huggingfacepipeline"),
+    ]
+)
+"""Providers that run a model on the user's own machines."""
 
 
 def run_cost(run: Run) -> Cost:
@@ -17,16 +23,16 @@ def run_cost(run: Run) -> Cost:
 
 def call_costs(run: Run) -> dict[str, Cost]:
     """By span id, the cost of each call. One that failed with no usage is taken to be free."""
-    costs = {span.id: _span_cost(span) for span in run.calls.billed}
+    costs = {span.id: span_cost(span) for span in run.calls.billed}
     for span in run.calls.models:
         if span.id in costs or span.status == "error":
             continue
         if not any(above.id in costs for above in run.ancestors(span)):
-            costs[span.id] = _span_cost(span)
+            costs[span.id] = span_cost(span)
     return costs
 
 
-def _span_cost(span: Span) -> Cost:
+def span_cost(span: Span) -> Cost:
     answered = span.meta.get("response_model") if span.meta else None
     return Cost.of(
         call_price(
@@ -66,7 +72,7 @@ def call_price(
 
 @lru_cache(maxsize=1024)
 def _is_local(model: str, provider: str | None) -> bool:
-    return not LOCAL.isdisjoint(
+    return not _LOCAL.isdisjoint(
         ((provider or "").lower().partition(".")[0], model.partition("/")[0])
     )
 
@@ -75,6 +81,8 @@ def _is_local(model: str, provider: str | None) -> bool:
 def _tariff(
     model: str, response_model: str | None, provider: str | None, tier: str | None
 ) -> Tariff | None:
+    from tracetui.spans.genai.tariff_cache import cached_tariff  # most commands price nothing
+
     return cached_tariff(_names(model, response_model), provider, tier)
 
 

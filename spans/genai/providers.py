@@ -3,14 +3,6 @@
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-LOCAL = frozenset(
-    [
-        *("ollama", "ollama_chat", "llamacpp", "llama_cpp", "gpt4all", "lmstudio", "lm_studio"),
-        *("mlx", "vllm", "hosted_vllm", "huggingfacepipeline"),
-    ]
-)
-"""Those that run a model on the user's own machines."""
-
 _DOMAINS = {
     "anthropic.com": "anthropic",
     "azure.com": "azure",

@@ -40,11 +40,10 @@ def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
     if len(known) < 2:
         return known[0] if known else None
     read, written, *details = zip(*map(astuple, known), strict=True)
-    return Usage(sum(read), sum(written), *map(sum_known, details))
+    return Usage(sum(read), sum(written), *map(_sum_known, details))
 
 
-def sum_known(counts: tuple[int | None, ...]) -> int | None:
-    """The sum of those that are known; None if none is."""
+def _sum_known(counts: tuple[int | None, ...]) -> int | None:
     return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
 
 

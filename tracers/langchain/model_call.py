@@ -40,18 +40,19 @@ _SIGN_OF_LIFE: Pieces = ((None, ""),)
 
 
 class ModelCall:
-    """Made at a call's start. `fields` and `payloads` are those of its span's start."""
+    """Made at a call's start. `fields` and `payloads` are those of its span's start.
 
-    __slots__ = ("_counts", "_finish", "_in_tokens", "_request", "fields", "payloads")
+    The handler appends the `chunk` of each streamed token to `chunks`, which are read at the end.
+    """
+
+    __slots__ = ("_request", "chunks", "fields", "payloads")
 
     def __init__(
         self, prompt: list[Any], invocation: Fields, metadata: Fields, sender: FrameType | None
     ) -> None:
         """`sender` is the frame of the model's method that sent the callback."""
         self._request = prompt, invocation
-        self._counts: list[Fields] = []
-        self._finish: str | None = None
-        self._in_tokens: tuple[Part | None, ...] = ()  # the parts that streamed tokens carry
+        self.chunks: list[Any] = []
         params = {
             ours: metadata[key] for key, ours in _STANDARD.items() if metadata.get(key) is not None
         }
@@ -66,28 +67,17 @@ class ModelCall:
                 self.payloads["tools"] = [tool.to_log() for tool in tools]
 
     def token(self, token: Any, chunk: Any) -> Pieces:
-        """Take the arguments of `on_llm_new_token`. Never empty, as each is a sign of life."""
-        self._in_tokens = (None, "reasoning", "arguments")
-        try:
-            fields = chunk.message.__dict__
-            if fields["usage_metadata"]:
-                self._counts.append(fields["usage_metadata"])
-            if chunk.generation_info and not self._finish:
-                self._finish = chunk.generation_info.get("finish_reason")
-            is_plain = not (fields["tool_call_chunks"] or fields["additional_kwargs"])
-        except (AttributeError, KeyError):  # not a chat model's chunk
-            self._in_tokens = (None,)
-            return ((None, text_of(token)),)
-        if is_plain and token and type(token) is str:
-            return ((None, token),)
-        return _pieces(token, fields)
+        self.chunks.append(chunk)
+        return ((None, token),) if token and type(token) is str else pieces(token, chunk)
 
     def event(self, event: Any) -> Pieces:
         """Take a protocol event. Many clients send a token first, which it must not repeat."""
         match event:
             case {"delta": {"type": str(kind)} as delta}:
                 part, key = _DELTAS.get(kind, (None, "text"))
-                return () if part in self._in_tokens else ((part, text_of(delta.get(key))),)
+                # Ollama's tokens then come without chunks, and so carry only the reply's text.
+                is_repeat = self.chunks and (self.chunks[-1] is not None or part is None)
+                return () if is_repeat else ((part, text_of(delta.get(key))),)
         return ()
 
     def ended(self, result: "LLMResult") -> tuple[Fields, Any]:
@@ -118,27 +108,32 @@ class ModelCall:
         return self._end_fields(reply.outcome), reply.message.to_log()
 
     def _end_fields(self, outcome: Outcome) -> Fields:
-        if self._in_tokens:
-            outcome.usage = self._streamed_usage(outcome.usage)
-            outcome.finish = self._finish or outcome.finish
+        if self.chunks:
+            counts, finish = _reports(self.chunks)
+            outcome.finish = finish or outcome.finish
+            outcome.usage = usage = _streamed_usage(outcome.usage, counts)
+            if usage and usage.cache_write and self._caches_for_an_hour():
+                # Claude's streams do not tell the lifetime.
+                outcome.usage = replace(usage, cache_write_1h=usage.cache_write)
         return outcome.to_log(self.fields.get("model"))
-
-    def _streamed_usage(self, usage: Usage | None) -> Usage | None:
-        """`usage` is LangChain's sum over the chunks, which a call that failed does not have."""
-        if _are_running_totals(self._counts):
-            usage = usage_of(self._counts[-1])
-        elif summed := total_usage(map(usage_of, self._counts)):
-            # Under protocol events, LangChain keeps only the last chunk's details.
-            usage = replace(usage or summed, cached=summed.cached, reasoning=summed.reasoning)
-        if usage and usage.cache_write and self._caches_for_an_hour():
-            return replace(usage, cache_write_1h=usage.cache_write)  # Claude's streams do not say
-        return usage
 
     def _caches_for_an_hour(self) -> bool:
         prompt, invocation = self._request
         contents = (getattr(message, "content", None) for message in prompt)
         blocks = [block for content in contents for block in objects(content)]
         return caches_for_an_hour([invocation, *objects(invocation.get("tools")), *blocks])
+
+
+def pieces(token: Any, chunk: Any) -> Pieces:
+    """What a token holds that is not plain text. Never empty, as each is a sign of life."""
+    fields = getattr(getattr(chunk, "message", None), "__dict__", {})
+    content, calls = fields.get("content"), objects(fields.get("tool_call_chunks"))
+    found: Pieces = (
+        ("reasoning", streamed_reasoning(content, fields.get("additional_kwargs", {}))),
+        (None, text_of(token) or text_of(content)),
+        ("arguments", "".join([text_of(call.get("args")) for call in calls])),
+    )
+    return [piece for piece in found if piece[1]] or _SIGN_OF_LIFE
 
 
 def _settings(sender: FrameType | None) -> Fields:
@@ -163,19 +158,25 @@ def _start_fields(model: Any, params: Fields, sender: FrameType | None) -> Field
     return fields
 
 
-def _pieces(token: Any, fields: Fields) -> Pieces:
-    calls = objects(fields["tool_call_chunks"])
-    pieces: Pieces = (
-        ("reasoning", streamed_reasoning(fields["content"], fields["additional_kwargs"])),
-        (None, text_of(token) or text_of(fields["content"])),
-        ("arguments", "".join([text_of(call.get("args")) for call in calls])),
-    )
-    return [piece for piece in pieces if piece[1]] or _SIGN_OF_LIFE
+def _reports(chunks: list[Any]) -> tuple[list[Fields], str | None]:
+    """The token counts of each chunk that has any, and the first finish reason."""
+    try:
+        marked = [c for c in chunks if c.generation_info or c.message.usage_metadata]
+        counts = list(filter(None, (chunk.message.usage_metadata for chunk in marked)))
+    except AttributeError:  # not a chat model's chunks
+        return [], None
+    details = filter(None, (chunk.generation_info for chunk in marked))
+    return counts, next(filter(None, (each.get("finish_reason") for each in details)), None)
 
 
-def _are_running_totals(counts: list[Fields]) -> bool:
-    """Some hosts give the counts so far on every chunk, which LangChain then adds up."""
-    return len(counts) > 1 and counts[-1]["input_tokens"] == counts[-2]["input_tokens"] != 0
+def _streamed_usage(usage: Usage | None, counts: list[Fields]) -> Usage | None:
+    """`usage` is LangChain's sum of the chunks' counts, which a call that failed does not have."""
+    if len(counts) > 1 and counts[-1]["input_tokens"] == counts[-2]["input_tokens"] != 0:
+        return usage_of(counts[-1])  # this host gives the totals so far on every chunk
+    if summed := total_usage(map(usage_of, counts)):
+        # Under protocol events, LangChain keeps only the last chunk's details.
+        return replace(usage or summed, cached=summed.cached, reasoning=summed.reasoning)
+    return usage
 
 
 def _refused_reply(error: BaseException, result: "LLMResult | None") -> Any:
