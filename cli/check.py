@@ -20,7 +20,6 @@ from tracetui.spans.findings.finding import suggestion
 from tracetui.spans.log import Log
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
-from tracetui.spans.search.query import parse_amount
 
 _PART_OF_A_RECORD = re.compile(r'"(?:trace|start|resourceSpans)\w*" ?:')
 
@@ -45,7 +44,11 @@ _rules_option = partial(
 
 
 def _amount(_: click.Context, option: click.Parameter, given: str | None) -> float | None:
-    return None if given is None else parse_amount(str(option.name), given)
+    if given is None:
+        return None
+    from tracetui.spans.search.query import parse_amount  # slow to import, and seldom needed
+
+    return parse_amount(str(option.name), given)
 
 
 @click.command(epilog=f"The rules are {', '.join(RULES)}.")

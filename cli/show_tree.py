@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tracetui.spans.analysis.cost import usage_by_span
 from tracetui.spans.analysis.error_origins import error_origins
+from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.related_spans import innermost
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
@@ -58,8 +59,13 @@ def _totals(rows: Outline, summary: Summary) -> Iterator[str]:
         what = "node" if slowest.kind == "node" else "span"
         share = f"{took / max(1, run.elapsed):.0%} of the run"
         yield f"slowest {what}: {fit(slowest.name, 48)}, {units.elapsed(run, slowest)}, {share}"
-    for span in innermost(run, lambda span: span.status == "running")[:_MOST_RUNNING]:
+    for span in _at_work(run)[:_MOST_RUNNING]:
         yield f"running now: {span.kind} {label(span)}, for {units.elapsed(run, span)}"
+
+
+def _at_work(run: Run) -> list[Span]:
+    running = [span for span in run.spans if span.status == "running"]
+    return [span for span in running if all(each.end for each in callees(run, span))]
 
 
 def _lead(span: Span, depth: int) -> str:

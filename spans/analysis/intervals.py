@@ -8,7 +8,7 @@ from tracetui.spans.model.span import Span
 
 Interval = tuple[int, int]
 
-_MOST_SIBLINGS = 64
+_REACH = 64
 _RETURN_TIME = 20_000
 """Microseconds that a caller may take to return after its callee; or a tenth of its own time."""
 
@@ -25,8 +25,8 @@ def callees(run: Run, span: Span) -> Sequence[Span]:
     if node is None or node.kind != "node" or node.children[-1] is span:
         return ()
     after, end = place_among(node.children, span) + 1, run.end_of(span)
-    later = node.children[after : after + _MOST_SIBLINGS]
-    within = [each for each in later if _may_call(span, each) and run.end_of(each) <= end]
+    later = [each for each in node.children[after : after + _REACH] if _may_call(span, each)]
+    within = later if span.end is None else [each for each in later if run.end_of(each) <= end]
     last_end = max(map(run.end_of, within), default=end)
     return within if end - last_end <= max(_RETURN_TIME, (end - span.start) // 10) else ()
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from tracetui.spans.analysis.stray_usage import calls_without_usage, stray_tokens
+from tracetui.spans.analysis.stray_usage import calls_without_usage, largest_total, returned_tokens
 from tracetui.spans.display import units
 from tracetui.spans.findings.finding import Finding
-from tracetui.spans.genai.pricing import run_cost
+from tracetui.spans.genai.pricing import run_cost, span_cost
 from tracetui.spans.model.run import Run
 
 
@@ -58,18 +58,24 @@ def _model_calls(run: Run, limit: float) -> _Spending:
 
 
 def _tokens(run: Run, limit: float) -> _Spending:
-    used = (run.usage.total if run.usage else 0) + stray_tokens(run)
+    used = _counted_tokens(run) + returned_tokens(run)
     doubt = _lacking(len(calls_without_usage(run)), "token counts")
+    if (largest := largest_total(run)) > limit:
+        doubt = f"a step shows {largest:,} tokens, more than its calls"
     return _Spending(used, f"used {used:,} tokens", f"{limit:,.0f}", doubt)
 
 
 def _cost(run: Run, limit: float) -> _Spending:
-    cost = run_cost(run)
+    cost = sum(map(span_cost, run.calls.unbilled), run_cost(run))
     broke_off = sum(call.status == "error" and not call.cost for call in calls_without_usage(run))
     doubt = _lacking(cost.unknown + broke_off, "known price")
-    if not doubt and (stray := stray_tokens(run)):
+    if stray := returned_tokens(run) + max(0, largest_total(run) - _counted_tokens(run)):
         doubt = f"the log has {units.plural(stray, 'token')} outside its model calls"
     return _Spending(cost.dollars, f"cost {cost}", f"${limit:f}".rstrip("0").rstrip("."), doubt)
+
+
+def _counted_tokens(run: Run) -> int:
+    return sum(span.usage.total for span in run.calls.billed + run.calls.unbilled if span.usage)
 
 
 def _lacking(calls: int, what: str) -> str:

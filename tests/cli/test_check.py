@@ -54,7 +54,7 @@ def test_rules_and_levels_decide_the_status(demo, options, status):
 
 def test_budgets(path):
     usage = {"input": 900_000, "output": 100_000}
-    calls = [span(id, "run", kind="model", model="gpt-4o", usage=usage) for id in "ab"]
+    calls = [span(id, "run", name="chat", kind="model", model="gpt-4o", usage=usage) for id in "ab"]
     write(path, span("run", took=3000), *calls)
 
     def said(seconds, tokens, dollars, calls):
@@ -110,7 +110,8 @@ RAW_REPLY = {"id": "r1", "choices": [], "usage": {"prompt_tokens": 4000, "comple
 @pytest.mark.parametrize(
     ("root", "other", "tokens"),
     [
-        ({"usage": {"input": 4000, "output": 1000}}, {}, "used 5,000 tokens"),
+        ({"usage": {"input": 4000, "output": 1000}}, {}, "a step shows 5,000 tokens"),
+        ({}, {"usage": {"input": 4900, "output": 0}}, "used 5,000 tokens"),
         ({"output": RAW_REPLY}, {"output": RAW_REPLY}, "used 5,100 tokens"),
         ({}, {"kind": "model", "status": "cancelled"}, "1 model call had no token counts"),
         (

@@ -70,7 +70,8 @@ def _hit_limit(graph: Span | None) -> bool:
 
 
 def _without_progress(context: RunContext, steps: _Steps) -> Finding | None:
-    if not _repeats_an_update(context, steps):  # the usual case, settled on the least that can tell
+    # The usual case is settled on the least that can tell: a cycle shows in every other step too.
+    if _most_repeats(context, steps[::2]) < ROUNDS // 2 or _most_repeats(context, steps) < ROUNDS:
         return None
     visits = _visits(context, steps)
     cycle = _longest_cycle(steps, [frozenset(map(visits.get, step)) for step in steps])
@@ -105,10 +106,11 @@ def _finding(context: RunContext, cycle: _Cycle, level: Level, ending: str = "")
     return found(wasted[0], level, f"{cycle}{same}{ending}; the repeats took {cost}.", *cycle.nodes)
 
 
-def _repeats_an_update(context: RunContext, steps: _Steps) -> bool:
+def _most_repeats(context: RunContext, steps: _Steps) -> int:
+    """How often the commonest update was made."""
     digest = context.fingerprinter.digest
     updates = [frozenset([(node.name, digest(_update(node))) for node in step]) for step in steps]
-    return max(Counter(updates).values()) >= ROUNDS
+    return max(Counter(updates).values())
 
 
 def _stuck_nodes(context: RunContext, cycle: _Cycle) -> list[Span]:

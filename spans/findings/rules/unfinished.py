@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
+from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.related_spans import LONG_SILENCE, innermost, last_heard
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
@@ -13,6 +14,8 @@ from tracetui.spans.model.span import Span
 def find(context: RunContext) -> Iterator[Finding]:
     run, root = context.run, context.run.root
     for span in innermost(run, lambda span: _is_open(span, root)):
+        if any(_is_open(callee, root) for callee in callees(run, span)):
+            continue  # it only waits
         step = _step(context, span)
         if span.status == "running":
             if run.end_of(span) - (heard := last_heard(span)) >= LONG_SILENCE:

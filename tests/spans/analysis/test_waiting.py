@@ -3,8 +3,8 @@
 import pytest
 from langchain.agents import create_agent
 from langgraph_supervisor import create_supervisor
-from support.agents import ask, model, trace
-from support.logs import span, write
+from support.agents import ask, found, model, trace
+from support.logs import T0, span, start, tracetui, write
 
 from tracetui.spans import load
 from tracetui.spans.analysis.critical_path import critical_path
@@ -38,3 +38,22 @@ def test_a_sibling_within_anothers_time(path, outer, inner, took, expected):
     )
     waited = critical_path(load(path)[0])
     assert {each.id: micros / 1000 for each, micros in waited.items()} == expected
+
+
+@pytest.mark.parametrize("part", [None, "reasoning", "arguments"])
+def test_a_model_that_streams_is_alive_and_so_is_its_caller(path, part):
+    token = {"event": "token", "trace": "t", "id": "chat", "time": T0 + 60 * 10**6, "text": ""}
+    write(
+        path,
+        start("agent", kind="node"),
+        start("call_model", "agent", at=1, kind="chain"),
+        start("chat", "agent", at=2, kind="model"),
+        token | {"part": part},
+    )
+    (run,) = load(path)
+    run.frozen_at = T0 + 61 * 10**6
+    assert found(run) == []
+    run.frozen_at = T0 + 71 * 10**6
+    assert found(run) == ["note unfinished chat"]
+    running = [line for line in tracetui("show", path).stdout.splitlines() if "running now" in line]
+    assert [line.partition(",")[0] for line in running] == ["running now: model chat"]
