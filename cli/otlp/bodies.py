@@ -25,11 +25,11 @@ class Refusal(Exception):
 
 
 def too_large(limit: int) -> Refusal:
-    reason = f"the body is over {limit >> 20} MiB, packed or unpacked; --max-size raises the limit"
+    reason = f"the body is over {limit >> 20} MiB, compressed or not; --max-size raises the limit"
     return Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, reason)
 
 
-def unpacked(body: bytes, limit: int) -> bytes:
+def decompressed(body: bytes, limit: int) -> bytes:
     """Of gzip or deflate. No more than `limit` bytes are ever made."""
     pieces, room = [], limit
     try:
@@ -45,7 +45,7 @@ def unpacked(body: bytes, limit: int) -> bytes:
                 return b"".join(pieces)
         raise zlib.error("it has too many members")
     except zlib.error as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, f"the body cannot be unpacked: {error}") from None
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"the body cannot be decompressed: {error}") from None
 
 
 def as_lines(body: bytes, content_type: str, mask: Mask) -> tuple[list[bytes], int]:

@@ -61,7 +61,7 @@ class Receiver:
         self._mask, self._limit, self._say = mask, limit, say
         self._is_loopback = True
         self._said: deque[str] = deque(maxlen=20)
-        # One worker: requests are unpacked one at a time, and the loop stays free to refuse others.
+        # One worker: requests are decoded one at a time, and the loop stays free to refuse others.
         self._worker = ThreadPoolExecutor(1)
 
     async def serve(self, host: str, port: int) -> None:
@@ -153,7 +153,7 @@ class Receiver:
         return encoding if encoding in _ENCODINGS else None
 
     def _store(self, body: bytes, encoding: str | None, content_type: str) -> Message:
-        body = bodies.unpacked(body, self._limit) if encoding else body
+        body = bodies.decompressed(body, self._limit) if encoding else body
         lines, rejected = bodies.as_lines(body, content_type, self._mask)
         with self._log.lock:
             if lines and (self._log.check() is None or not self._log.append(b"".join(lines))):

@@ -93,6 +93,7 @@ class _FollowLoop:
     def _send(self, batch: list[OtelSpan]) -> Reply:
         """In a thread, as a request can take many seconds, and the log may be rotated in them."""
         request = self._worker.submit(self._sender.send, batch)
+        self._follower.watch()
         while wait([request], _POLL_SECONDS).not_done:
             self._follower.watch()
         return request.result()

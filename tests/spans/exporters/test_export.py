@@ -10,7 +10,7 @@ import pytest
 from google.protobuf.json_format import Parse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from support.foreign import RECORDED, all_spans, otlp, otlp_span
-from support.logs import TRACETUI, end, rows, span, start, tracetui, write
+from support.logs import T0, TRACETUI, end, rows, span, start, tracetui, write
 
 from tracetui.spans import load
 
@@ -147,3 +147,23 @@ def test_two_secrets_of_one_name_are_both_masked(path):
 def test_a_time_past_what_otlp_holds_is_cut_to_fit(path):
     write(path, span("a") | {"end": "9999-12-31T00:00:00Z"})
     Parse(export(path, "--format", "otlp"), ExportTraceServiceRequest())
+
+
+EVENT = {"v": 2, "trace": "t", "id": "a"}
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        [EVENT | {"event": "update", "output": KEY}],
+        [EVENT | {"event": "value", "ref": "unused", "value": KEY}],
+        [
+            EVENT | {"event": "token", "time": T0 + at, "part": "reasoning", "text": KEY[at:][:4]}
+            for at in range(0, len(KEY), 4)
+        ],
+    ],
+)
+def test_a_secret_that_no_span_shows_does_not_leave_in_the_tracers_own_lines(path, hidden):
+    write(path, start("a", writer=WRITER), *hidden, end("a", root=True, output="fine"))
+    said = export(path)
+    assert "fine" in said and "a1B2" not in said
