@@ -17,11 +17,13 @@ from tracetui.spans.genai.coerce import (
 from tracetui.spans.genai.messages import read_all, read_message, role_of
 from tracetui.spans.genai.types import Message, Outcome, Reply
 from tracetui.spans.genai.usage import reported_cost, usage_of
+from tracetui.spans.model.usage import total_usage
 
 _FINISHES = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _USAGES = ("usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "usage")
 _MODELS = ("model_name", "model", "modelVersion", "model_version")
 _IDS = ("responseId", "response_id", "id")
+_TIERS = ("service_tier", "serviceTier")
 _REASONS = (
     ("incomplete_details", "reason"),
     ("promptFeedback", "blockReason"),
@@ -87,10 +89,15 @@ def decode_reply(output: Any) -> Any:
 def read_outcome(details: Object, content: Any = None) -> Outcome:
     """From the fields around a reply's message, merged. `content` shows server-side searches."""
     counts = [each for each in map(details.get, _USAGES) if type(each) is dict]
+    raw = counts[-1] if counts else {}  # the provider's own, which LangChain's leaves things out of
     usage = next(filter(None, map(usage_of, counts)), None)
     if usage is None and "eval_count" in details:  # Ollama has no object for them
         usage = usage_of(details)
-    raw = counts[-1] if counts else {}  # the provider's own, which LangChain's leaves things out of
+    if usage and "iterations" in raw:  # Claude bills a compaction apart from the reply
+        compactions = (
+            each for each in objects(raw["iterations"]) if each.get("type") == "compaction"
+        )
+        usage = total_usage([usage, *map(usage_of, compactions)])
     if usage and (searches := _searches(details, raw, content)):
         usage = replace(usage, **searches)
     cost = reported_cost(raw)
@@ -127,12 +134,11 @@ def _finish(details: Object) -> str | None:
 def _service_tier(details: Object, usage: Object) -> str | None:
     if usage.get("speed") == "fast":  # Anthropic's fast mode is priced as a tier is
         return "fast"
-    tier = details.get("service_tier") or details.get("serviceTier") or usage.get("service_tier")
-    if isinstance(tier, dict):  # on Bedrock
-        return _word(tier, ("type",))
-    if traffic := usage.get("trafficType") or usage.get("traffic_type"):
-        return _VERTEX_TIERS.get(str(traffic))
-    return tier if isinstance(tier, str) else None
+    if type(details.get("serviceTier")) is dict:  # on Bedrock
+        return _word(details["serviceTier"], ("type",))
+    if traffic := _word(usage, ("trafficType", "traffic_type")):
+        return _VERTEX_TIERS.get(traffic)
+    return _word(details, _TIERS) or _word(usage, _TIERS)
 
 
 def _searches(details: Object, usage: Object, content: Any) -> dict[str, int]:

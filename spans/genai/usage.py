@@ -116,11 +116,15 @@ def _details(value: Any) -> Object:
 
 
 def _include_details(counts: dict[str, int], *, input_is_whole: bool) -> None:
-    """Make `input` and `output` include their details. LiteLLM's `prompt_tokens` already does."""
+    """Make `input` and `output` include their details.
+
+    `prompt_tokens` already does under LiteLLM, and under ChatBedrock does not, as its total shows.
+    """
     get = counts.get
     read, written = get("input", 0), get("output", 0)
-    if not input_is_whole:
-        read += get("cached_beside", 0) + get("cache_write_beside", 0) + get("tool_input_beside", 0)
+    beside = get("cached_beside", 0) + get("cache_write_beside", 0) + get("tool_input_beside", 0)
+    if not input_is_whole or get("total") == read + written + beside:
+        read += beside
     if "cached_beside" in counts:
         counts.setdefault("cached", counts["cached_beside"])
     if "reasoning_beside" in counts:

@@ -17,6 +17,7 @@ from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.model.span import Part
 from tracetui.spans.model.usage import Usage, total_usage
 from tracetui.tracers.recorder.options import Fields
+from tracetui.tracers.signals import reraise_if_from_signal
 
 if TYPE_CHECKING:
     from langchain_core.outputs import LLMResult
@@ -163,7 +164,8 @@ def _reports(chunks: list[Any]) -> tuple[list[Fields], str | None]:
     try:
         marked = [c for c in chunks if c.generation_info or c.message.usage_metadata]
         counts = list(filter(None, (chunk.message.usage_metadata for chunk in marked)))
-    except AttributeError:  # not a chat model's chunks
+    except AttributeError as error:  # not a chat model's chunks
+        reraise_if_from_signal(error)
         return [], None
     details = filter(None, (chunk.generation_info for chunk in marked))
     return counts, next(filter(None, (each.get("finish_reason") for each in details)), None)

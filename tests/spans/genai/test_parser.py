@@ -80,6 +80,24 @@ def test_a_reply_that_was_cut_or_blocked_says_so():
     assert read_reply(blocked).outcome == Outcome(Usage(9, 0), "SAFETY")
 
 
+def test_claudes_compaction_is_paid_for_too():
+    counts = {"input_tokens": 100, "output_tokens": 5}
+    compaction = {"type": "compaction", "input_tokens": 9000, "output_tokens": 400}
+    usage = counts | {"iterations": [compaction, counts | {"type": "message"}]}
+    assert read_reply(given_by.CLAUDE | {"usage": usage, "content": "Hi"}).outcome.usage == Usage(
+        9100, 405
+    )
+
+
+@pytest.mark.parametrize("said", [{"serviceTier": "flex"}, {"trafficType": "ON_DEMAND_FLEX"}])
+def test_geminis_tier_and_its_grounding_by_the_prompt(said):
+    usage = given_by.GEMINI["usageMetadata"] | said
+    outcome = read_reply(
+        given_by.GEMINI | {"usageMetadata": usage, "modelVersion": "gemini-2.5-pro"}
+    ).outcome
+    assert (outcome.service_tier, outcome.usage.web_searches) == ("flex", 1)
+
+
 def test_a_cost_that_the_provider_reports():
     usage = given_by.CHAT_USAGE | {"cost": 0.0125}
     assert read_reply(given_by.chat({"content": "Hi"}, usage=usage)).outcome.cost == 0.0125
@@ -134,6 +152,15 @@ def test_json_that_the_model_wrote_stays_text():
                 "candidatesTokensDetails": [{"modality": "IMAGE", "tokenCount": 1290}],
             },
             Usage(109, 1300, input_audio=7, output_image=1290),
+        ),
+        (
+            {
+                "prompt_tokens": 10,
+                "completion_tokens": 5,
+                "cache_read_input_tokens": 1000,
+                "total_tokens": 1015,
+            },
+            Usage(1010, 5, 1000),
         ),
         ({"total_tokens": 5}, None),
     ],
