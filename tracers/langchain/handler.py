@@ -18,6 +18,8 @@ from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
 from tracetui.tracers.signals import is_from_signal
 
+_scope = context.scope.get
+
 
 class Handler(context.BaseTracer):
     """It gains `BaseCallbackHandler` as a base once the program has imported that."""
@@ -40,8 +42,7 @@ class Handler(context.BaseTracer):
 
     def on_chain_start(self, serialized: Fields | None, inputs: Any, **event: Any) -> None:
         try:
-            if not self._is_repeat(event):
-                step = self._step("chain", serialized, event)
+            if step := self._new_step("chain", serialized, event):
                 fields, payloads = chains.started(step, inputs, event, private_api.sender())
                 self._start(step, event, fields, payloads)
         except Exception as fault:
@@ -74,10 +75,9 @@ class Handler(context.BaseTracer):
 
     def _start_model(self, serialized: Fields | None, prompt: list[Any], event: Fields) -> None:
         try:
-            if self._is_repeat(event):
+            if not (step := self._new_step("model", serialized, event)):
                 return
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
-            step = self._step("model", serialized, event)
             step.model_call = call = ModelCall(prompt, invocation, metadata, private_api.sender())
             self._start(step, event, dict(call.fields), call.payloads)
         except Exception as fault:
@@ -99,7 +99,7 @@ class Handler(context.BaseTracer):
                 step = self._streaming(run_id)
             if step and step.model_call:
                 for part, text in step.model_call.token(token, chunk):
-                    step.add_token(text, part)
+                    step.open_stream().add(text, part)
         except Exception as fault:
             self._report(fault, run_id)
 
@@ -108,7 +108,7 @@ class Handler(context.BaseTracer):
         try:
             if (step := self._streaming(run_id)) and step.model_call:
                 for part, text in step.model_call.event(event):
-                    step.add_token(text, part)
+                    step.open_stream().add(text, part)
         except Exception as fault:
             self._report(fault, run_id)
 
@@ -130,8 +130,7 @@ class Handler(context.BaseTracer):
 
     def on_tool_start(self, serialized: Fields | None, input_str: str, **event: Any) -> None:
         try:
-            if not self._is_repeat(event):
-                step = self._step("tool", serialized, event)
+            if step := self._new_step("tool", serialized, event):
                 if serialized and "name" in serialized:  # a model does not ask for a `run_name`
                     step.name = str(serialized["name"])
                 fields, payloads = tools.started(step, input_str, event, private_api.sender())
@@ -148,23 +147,13 @@ class Handler(context.BaseTracer):
 
     def on_retriever_start(self, serialized: Fields | None, query: str, **event: Any) -> None:
         try:
-            if not self._is_repeat(event):
-                step = self._step("retriever", serialized, event)
+            if step := self._new_step("retriever", serialized, event):
                 self._start(step, event, {}, {"input": query})
         except Exception as fault:
             self._report(fault, event.get("parent_run_id"))
 
     def on_retriever_end(self, documents: Any, *, run_id: UUID, **event: Any) -> None:
         self.on_chain_end(documents, run_id=run_id)
-
-    def _is_repeat(self, event: Fields) -> bool:
-        """Whether this start has come before, through another tracer of the same log."""
-        step = self._runs.open.get(key_of(event["run_id"]))
-        while step and step.sent is not event.get("metadata"):
-            step = step.twin
-        if step:
-            step.copies += 1
-        return step is not None
 
     def _streaming(self, run_id: UUID) -> Step | None:
         """The step that is to take this token. One that started several times takes it once."""
@@ -182,28 +171,24 @@ class Handler(context.BaseTracer):
         step.copies -= 1
         return step if step.copies == 0 else None
 
-    def _step(self, kind: str, serialized: Fields | None, event: Fields) -> Step:
-        name = event.get("name")
-        if not name and serialized:
-            name = serialized.get("name") or (serialized.get("id") or [None])[-1]
+    def _new_step(self, kind: str, serialized: Fields | None, event: Fields) -> Step | None:
+        """None if this start has come before, through another tracer of the same log."""
+        key, metadata = key_of(event["run_id"]), event.get("metadata")
+        if key in self._runs.open and self._runs.count_repeat(key, metadata):
+            return None
         parent = self._parent(key_of(event.get("parent_run_id")))
-        above = step_at(parent)
-        return Step(
-            str(name or "Unnamed"),
-            kind,
-            parent,
-            is_claimable=True,
-            key=key_of(event["run_id"]),
-            sent=event.get("metadata"),
-            namespace=above.namespace if above else None,
-        )
+        above = parent if type(parent) is Step else step_at(parent)
+        step = Step(str(event.get("name") or _class_name(serialized)), kind, parent)
+        step.key, step.sent, step.is_claimable = key, metadata, True
+        step.namespace = above.namespace if above else None
+        return step
 
     def _parent(self, key: Any) -> OpenSpan | None:
         step = self._runs.find(key)
         if step is None:  # a fresh list of callbacks, or another tracer's span, broke the link
             key = context.framework.running()[0]
             step = self._runs.find(key)
-        return context.innermost_span(self.recorder, key, step)
+        return context.innermost_span(self.recorder, key, step) if _scope() else step
 
     def _start(self, step: Step, event: Fields, fields: Fields, payloads: Fields) -> None:
         recorder, options = self.recorder, self.options
@@ -223,3 +208,8 @@ class Handler(context.BaseTracer):
 
     def _report(self, fault: Exception, run_id: Any) -> None:
         self.recorder.report(fault, self._runs.find(key_of(run_id)))
+
+
+def _class_name(serialized: Fields | None) -> Any:
+    described = serialized or {}
+    return described.get("name") or (described.get("id") or ["Unnamed"])[-1]

@@ -78,6 +78,15 @@ class RunTable:
             twin = twin.twin
         return twin or step
 
+    def count_repeat(self, key: Any, metadata: Any) -> bool:
+        """Whether a start with this very metadata is that of an open step."""
+        step = self.open.get(key)
+        while step and step.sent is not metadata:
+            step = step.twin
+        if step:
+            step.copies += 1
+        return step is not None
+
     def add(self, step: Step) -> None:
         step.table = self
         if step.root is None:

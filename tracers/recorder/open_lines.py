@@ -10,15 +10,12 @@ class OpenLines:
         self.spans: dict[str, bytes] = {}
         """By id, the start and the updates of each span that has not ended."""
         self._values: dict[bytes, bytes] = {}
-        self._room = _BUDGET
-
-    @property
-    def is_full(self) -> bool:
-        return self._room < 0
+        self.room = _BUDGET
+        """Bytes of values that may be added before it is time to `prune`."""
 
     def add_value(self, ref: str, line: bytes) -> None:
         self._values[ref.encode()] = line
-        self._room -= len(line)
+        self.room -= len(line)
 
     def prune(self) -> None:
         """Drop the values that no open span refers to. Later spans may not refer to them either."""
@@ -30,7 +27,7 @@ class OpenLines:
                     kept[ref] = line
                     pending.append(line)
         self._values = kept
-        self._room = max(_BUDGET, sum(map(len, kept.values())))
+        self.room = max(_BUDGET, sum(map(len, kept.values())))
 
     def lines(self) -> list[bytes]:
         return [*self._values.values(), *self.spans.values()]

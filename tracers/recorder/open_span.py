@@ -43,10 +43,9 @@ class OpenSpan(Struct, eq=False):
         """Whether spans may still start under it: work that it left behind joins its open run."""
         return self.is_open or (self.root is not None and self.root.is_open)
 
-    def add_token(self, text: str, part: str | None = None) -> None:
-        if self.stream is None:
-            self.stream = TokenStream(self.run, self.id)
-        self.stream.add(text, part)
+    def open_stream(self) -> TokenStream:
+        self.stream = self.stream or TokenStream(self.run, self.id)
+        return self.stream
 
     def end(self, fields: Fields, payloads: Fields) -> None:
         self.is_open = False

@@ -18,7 +18,8 @@ from tracetui.tracers.serialize.dedup import DedupSerializer
 from tracetui.tracers.serialize.to_json import Serializer
 
 _VERSION: Fields = {"v": FORMAT_VERSION}
-_NAMING = frozenset(["model", "wrote", "dropped", "next"])
+_NAMING = frozenset(["name", "model", "wrote", "next", "dropped"])
+_NAMES_KEPT = 1000
 
 
 class RunWriter:
@@ -32,8 +33,8 @@ class RunWriter:
         self._root: str | None = None
         self._open = OpenLines()
         self._waiting: list[bytes] = []  # kept until they are written, should Ctrl-C come between
-        self._serializer = self._new_serializer()
-        self._is_serializing = False
+        self._serializer: DedupSerializer | None = None
+        self._plain_names: set[str] = set()
         self._ended = self._last_end = self._unwritten = 0
 
     def now(self) -> int:
@@ -49,12 +50,13 @@ class RunWriter:
             "trace": self.trace,
             "id": span,
             "parent": parent,
-            "name": self._name(name),
+            "name": name,
             "kind": kind,
             "start": self.now(),
             **fields,
         }
-        self._mask_names(event, fields)
+        if name not in self._plain_names or kind == "model" or kind == "tool":
+            self._mask_names(event)
         # These follow the last event closely, and repeat a state that later spans have too.
         in_passing = parent is not None and (kind == "node" or kind == "router")
         with self.log.lock:
@@ -70,11 +72,14 @@ class RunWriter:
         with self.log.lock:
             now = self.now()
             event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
-            self._mask_names(event, fields)
+            if fields:
+                self._mask_names(event)
             self._write(_VERSION | event if span is self._root else event, payloads)
             if self._open.spans.pop(span, None):
                 self._ended += 1
                 self._last_end = now
+            if self._open.room < 0:
+                self._forget_values()
 
     def update(self, span: str, fields: Fields, payloads: Fields) -> None:
         event = {"event": "update", "trace": self.trace, "id": span, **fields}
@@ -102,8 +107,8 @@ class RunWriter:
         """From now on, also withhold what `options` do."""
         if (stricter := self.options.stricter(options)) is not self.options:
             with self.log.lock:
-                self.options = stricter
-                self._serializer = self._new_serializer()
+                self.options, self._plain_names = stricter, set()
+                self._serializer = None
 
     def note_lost_event(self) -> None:
         """Mark the run as incomplete."""
@@ -115,8 +120,7 @@ class RunWriter:
     def release(self) -> None:
         """Let go of the run's values. It may still write events."""
         with self.log.lock:
-            self._serializer.forget()
-            self._open.prune()
+            self._forget_values()
             if self._unwritten:
                 self.log.flush()
 
@@ -135,51 +139,52 @@ class RunWriter:
         generation = self.log.check(in_passing)
         if generation is None:
             return self._lose(event)
-        if generation != self._generation or self._open.is_full:
+        if generation != self._generation:
             self._catch_up(generation)
         if payloads and self.options.content:
-            self._serialize(event, payloads)
-        line = lines = _line(event)
-        if self._waiting:
-            lines = b"".join([*self._waiting, line])
-        is_written = self.log.append(lines)
-        self._waiting.clear()
-        if is_written:
+            # A signal handler or a finalizer may record a span in the middle of this one.
+            serializer, self._serializer = self._serializer or self._new_serializer(), None
+            for name, value in payloads.items():
+                event[name] = serializer.serialize(name, value)
+            self._serializer = serializer
+        line = _line(event)
+        if self._append_with_values(line) if self._waiting else self.log.append(line):
             return line
         return self._lose({key: event[key] for key in event if key not in payloads})
 
-    def _mask_names(self, event: Fields, fields: Fields) -> None:
-        for field in _NAMING.intersection(fields):
-            names = fields[field]
-            event[field] = (
-                list(map(self._name, names)) if type(names) is list else self._name(names)
-            )
+    def _append_with_values(self, line: bytes) -> bool:
+        is_written = self.log.append(b"".join([*self._waiting, line]))
+        self._waiting.clear()
+        return is_written
+
+    def _mask_names(self, event: Fields) -> None:
+        for field in _NAMING.intersection(event):
+            names = event[field]
+            if type(names) is str:
+                event[field] = self._name(names)
+            elif not self._plain_names.issuperset(names):
+                event[field] = list(map(self._name, names))
 
     def _name(self, name: str) -> str:
         """A name may be made of a question or a URL. A short identifier is the code's own."""
-        return name if len(name) < 19 and name.isidentifier() else self.options.masker.text(name)
-
-    def _serialize(self, event: Fields, payloads: Fields) -> None:
-        # A signal handler or a finalizer may record a span in the middle of this one.
-        is_nested = self._is_serializing
-        serializer = self._new_serializer() if is_nested else self._serializer
-        try:
-            self._is_serializing = True
-            for name, value in payloads.items():
-                event[name] = serializer.serialize(name, value)
-        finally:
-            self._is_serializing = is_nested
+        is_plain = name in self._plain_names or (len(name) < 19 and name.isidentifier())
+        masked = name if is_plain else self.options.masker.text(name)
+        if masked == name and len(self._plain_names) < _NAMES_KEPT:
+            self._plain_names.add(name)
+        return masked
 
     def _catch_up(self, generation: int) -> None:
-        """Start the shared values afresh; and if earlier lines may be gone, repeat those needed."""
+        """Earlier lines may be gone: say so, and repeat those that the open spans need."""
         before, self._generation = self._generation, generation
         if before is None and not self._unwritten:
             return
-        self._serializer.forget()
+        self._forget_values()
+        self._waiting += [*self._open.lines(), self._loss()]
+        self.log.repeated += sum(map(len, self._waiting))
+
+    def _forget_values(self) -> None:
+        self._serializer = None
         self._open.prune()
-        if before != generation:
-            self._waiting += [*self._open.lines(), self._loss()]
-            self.log.repeated += sum(map(len, self._waiting))
 
     def _lose(self, event: Fields) -> bytes:
         """An event without its payloads is short, and may get written where the whole did not."""
