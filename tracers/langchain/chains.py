@@ -68,18 +68,19 @@ def _count_attempt(graph: Step, superstep: Any, namespace: str) -> int:
     return attempt
 
 
-def ended(step: Step, output: Any, inputs: Any) -> tuple[Fields, Fields]:
-    """The fields and payloads of a chain's end. Only a streamed chain has `inputs`."""
+def end(step: Step, output: Any, inputs: Any) -> None:
+    """Only a streamed chain has `inputs`."""
     fields: Fields = {}
     if step.kind == "node":
         fields, output = nodes.returned(output, step)
-    elif _has_paused(step):
+    elif (step.frame or step.is_paused) and _has_paused(step):
         fields["status"] = "interrupted"
-    if inputs is None:
-        return fields, {"output": output}
-    if step.root is None:
-        fields |= step.run.asked(inputs)
-    return fields, {"output": output, "input": inputs}
+    payloads = {"output": output}
+    if inputs is not None:
+        payloads["input"] = inputs
+        if step.root is None:
+            fields |= step.run.asked(inputs)
+    step.end(fields, payloads)
 
 
 def _has_paused(step: Step) -> bool:

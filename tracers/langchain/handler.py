@@ -10,10 +10,10 @@ from uuid import UUID
 
 from tracetui.tracers.langchain import chains, private_api, tools
 from tracetui.tracers.langchain.metadata import added_labels
-from tracetui.tracers.langchain.model_call import ModelCall
+from tracetui.tracers.langchain.model_call import ModelCall, pieces
 from tracetui.tracers.langchain.runs import Step, key_of, step_at, table_of
 from tracetui.tracers.recorder import context
-from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
 from tracetui.tracers.signals import is_from_signal
@@ -51,7 +51,7 @@ class Handler(context.BaseTracer):
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
         try:
             if step := self._ending(run_id):
-                step.end(*chains.ended(step, outputs, event.get("inputs")))
+                chains.end(step, outputs, event.get("inputs"))
         except Exception as fault:
             self._report(fault, run_id)
 
@@ -97,9 +97,15 @@ class Handler(context.BaseTracer):
             step = self._runs.open.get(getattr(run_id, "int", None))
             if step is None or step.twin or step.copies > 1:  # rare, and this runs for each token
                 step = self._streaming(run_id)
-            if step and step.model_call:
-                for part, text in step.model_call.token(token, chunk):
-                    step.open_stream().add(text, part)
+            if not (step and step.model_call):
+                return
+            step.model_call.chunks.append(chunk)
+            stream = step.stream or step.open_stream()
+            if token and type(token) is str:
+                stream.add(token)
+                return
+            for part, text in pieces(token, chunk):
+                stream.add(text, part)
         except Exception as fault:
             self._report(fault, run_id)
 
@@ -176,26 +182,31 @@ class Handler(context.BaseTracer):
         key, metadata = key_of(event["run_id"]), event.get("metadata")
         if key in self._runs.open and self._runs.count_repeat(key, metadata):
             return None
-        parent = self._parent(key_of(event.get("parent_run_id")))
-        above = parent if type(parent) is Step else step_at(parent)
-        step = Step(str(event.get("name") or _class_name(serialized)), kind, parent)
-        step.key, step.sent, step.is_claimable = key, metadata, True
-        step.namespace = above.namespace if above else None
-        return step
+        parent_key = key_of(event.get("parent_run_id"))
+        parent: OpenSpan | None = self._runs.open.get(parent_key)
+        above = parent
+        if type(above) is not Step or above.twin or _scope():  # rare
+            parent = self._parent(parent_key)
+            above = step_at(parent)
+        name = str(event.get("name") or _class_name(serialized))
+        namespace = above.namespace if above else None
+        return Step(
+            name, kind, parent, key=key, sent=metadata, namespace=namespace, table=self._runs
+        )
 
     def _parent(self, key: Any) -> OpenSpan | None:
         step = self._runs.find(key)
         if step is None:  # a fresh list of callbacks, or another tracer's span, broke the link
             key = context.framework.running()[0]
             step = self._runs.find(key)
-        return context.innermost_span(self.recorder, key, step) if _scope() else step
+        return context.innermost_span(self.recorder, key, step)
 
     def _start(self, step: Step, event: Fields, fields: Fields, payloads: Fields) -> None:
         recorder, options = self.recorder, self.options
         if recorder.has_mixed_options:
             options = context.strictest(self, private_api.handlers())
-        inherited = step.parent.labels if step.parent else {}
-        labels = added_labels(step.sent or {}, event.get("tags") or [], inherited)
+        inherited = step.parent.labels if step.parent else NO_LABELS
+        labels = added_labels(step.sent or NO_LABELS, event.get("tags") or (), inherited)
         recorder.start(step, options, labels, fields, payloads)
         self._runs.add(step)
         if step.root is None and step.kind != "graph" and type(event["run_id"]) is UUID:

@@ -1,5 +1,7 @@
 """The user's metadata and tags, picked out from the framework's."""
 
+from collections.abc import Iterable
+
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.snapshots import are_same
 
@@ -13,7 +15,7 @@ _FRAMEWORK_TAGS = ("seq:step:", "graph:step:", "map:key:", "langsmith:", "branch
 _ABSENT = object()
 
 
-def added_labels(metadata: Fields, tags: list[str], inherited: Fields) -> Fields:
+def added_labels(metadata: Fields, tags: Iterable[str], inherited: Fields) -> Fields:
     """What a span has beyond the labels that it `inherited`. Usually nothing."""
     added = {} if _COMMON_KEYS.issuperset(metadata) else _added_metadata(metadata, inherited)
     for tag in tags:

@@ -18,18 +18,19 @@ _last_root: ContextVar[str | None] = ContextVar("tracetui_root", default=None)
 class Step(OpenSpan, eq=False):
     """The span of a LangChain run. Most of these attributes stay at their defaults."""
 
-    table: "RunTable | None" = None
     key: Any = None
     sent: Any = None
     """The metadata of its start. Given the tracer twice, the same object comes again."""
+    namespace: str | None = None
+    """LangGraph's name for the visit to a node that it is, or is within."""
+    table: "RunTable | None" = None
+    is_claimable: bool = True
     copies: int = 1
     tokens_seen: int = 0
     twin: "Step | None" = None
     """An earlier call that is still running under the same run id."""
     id_watch: Any = None
 
-    namespace: str | None = None
-    """LangGraph's name for the visit to a node that it is, or is within."""
     frame: FrameType | None = None
     visit: Any = None
     superstep: Any = None
@@ -38,9 +39,10 @@ class Step(OpenSpan, eq=False):
 
     def release(self) -> None:
         OpenSpan.release(self)
-        self.sent = self.frame = self.visit = self.attempts = self.id_watch = None
-        if not self.is_open:
-            self.model_call = None
+        self.sent = self.visit = None
+        if self.kind != "node":
+            self.frame = self.attempts = self.id_watch = None
+            self.model_call = self.model_call if self.is_open else None
         if self.table:
             with self.run.log.lock:
                 self.table.remove(self)
@@ -88,7 +90,6 @@ class RunTable:
         return step is not None
 
     def add(self, step: Step) -> None:
-        step.table = self
         if step.root is None:
             _last_root.set(step.id)
         if self.open.setdefault(step.key, step) is not step:

@@ -52,6 +52,7 @@ class OpenSpan(Struct, eq=False):
         try:
             if self.stream:
                 self.stream.close()
+                self.stream = None
             if "meta" in fields:
                 fields["meta"] = self.run.plain(fields["meta"])
             self.run.end(self.id, fields, payloads)
@@ -61,7 +62,6 @@ class OpenSpan(Struct, eq=False):
             self.run.end(self.id, fields, {})
             raise
         finally:
-            self.stream = None
             self.release()
             if self.root is None or not self.root.is_open:
                 self._release_run()

@@ -141,12 +141,13 @@ class RunWriter:
             return self._lose(event)
         if generation != self._generation:
             self._catch_up(generation)
-        if payloads and self.options.content:
+        options = self.options
+        if payloads and options.content:
             # A signal handler or a finalizer may record a span in the middle of this one.
             serializer, self._serializer = self._serializer or self._new_serializer(), None
             for name, value in payloads.items():
                 event[name] = serializer.serialize(name, value)
-            self._serializer = serializer
+            self._serializer = serializer if options is self.options else None
         line = _line(event)
         if self._append_with_values(line) if self._waiting else self.log.append(line):
             return line

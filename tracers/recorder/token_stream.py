@@ -1,5 +1,6 @@
 """A model's streamed text, written in batches and masked across them."""
 
+from collections import defaultdict
 from time import monotonic
 
 from tracetui.tracers.masking import Masker
@@ -53,7 +54,7 @@ class TokenStream:
 
     def __init__(self, run: RunWriter, span: str) -> None:
         self._run, self._span = run, span
-        self._parts: dict[str | None, _Part] = {}
+        self._parts: dict[str | None, _Part] = defaultdict(_Part)
         self._due = 0.0
         self._written_at: float | None = None
         self._has_text = False
@@ -61,7 +62,7 @@ class TokenStream:
         watch(self)
 
     def add(self, text: str, part: str | None = None) -> None:
-        (self._parts.get(part) or self._parts.setdefault(part, _Part())).pieces.append(text)
+        self._parts[part].pieces.append(text)
         if monotonic() >= self._due:
             self.flush()
 
@@ -81,7 +82,7 @@ class TokenStream:
     def close(self) -> None:
         options = self._run.options
         with self._run.log.lock:
-            parts, self._parts = self._parts, {}
+            parts, self._parts = self._parts, defaultdict(_Part)
             for name, part in parts.items():
                 if options.content and (text := part.rest(options.masker)):
                     self._write(name, text)
