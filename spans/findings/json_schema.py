@@ -9,20 +9,22 @@ from typing import Any
 from msgspec import Struct
 
 _ANNOTATIONS = {"title", "description", "default", "examples", "format", "$schema", "$defs"}
-_CLASSES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-    "null": (type(None),),
+_TYPES: dict[type, set[str]] = {
+    str: {"string"},
+    int: {"integer", "number"},
+    float: {"number"},
+    bool: {"boolean"},
+    list: {"array"},
+    dict: {"object"},
+    type(None): {"null"},
 }
 _COMMON_KEYWORDS: dict[str, Callable[[Any, Any], bool]] = {
-    "type": lambda rule, value: type(value) in _CLASSES[rule],
+    "type": lambda rule, value: any(name in rule for name in _TYPES[type(value)]),
     "enum": lambda rule, value: value in rule,
     "minimum": lambda rule, value: value >= rule,
     "maximum": lambda rule, value: value <= rule,
+    **dict.fromkeys(("minLength", "minItems"), lambda rule, value: len(value) >= rule),
+    **dict.fromkeys(("maxLength", "maxItems"), lambda rule, value: len(value) <= rule),
     "required": lambda rule, value: all(key in value for key in rule),
     "anyOf": lambda rule, value: any(_plainly_fits(value, each) for each in rule),
     "items": lambda rule, value: all(_plainly_fits(item, rule) for item in value),
