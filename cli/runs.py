@@ -16,6 +16,7 @@ from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.usage import Cost
 
+_NO_COST = Cost()
 _HEADING = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "FAILED", "TOKENS", "COST", "ASKED")
 
 
@@ -39,7 +40,7 @@ def command(
     room = max(16, columns() - 86)
 
     def describe(trace: str) -> tuple[int, Any]:
-        run, cost = (log.summary(trace), Cost()) if no_cost else log.summary_and_cost(trace)
+        run, cost = (log.summary(trace), _NO_COST) if no_cost else log.summary_and_cost(trace)
         return run.start, _json_line(run, cost) if as_json else _row(run, cost, room)
 
     with options.open_log(files) as log:

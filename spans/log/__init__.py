@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
-from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log.index import Index
 from tracetui.spans.log.index.otlp_summary import outline, recount
 from tracetui.spans.log.index.run_entry import NO_SPAN
@@ -32,6 +31,7 @@ from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.usage import Cost
 
 Result = TypeVar("Result")
+_NO_COST = Cost()
 
 
 class Log:
@@ -207,20 +207,21 @@ class Log:
         return (
             self.summary_and_cost(trace)[1]
             if self.index.shard.prices
-            else run_cost(self.run(trace))
+            else _run_cost(self.run(trace))
         )
 
     def summary_and_cost(self, trace: str) -> tuple[Summary, Cost]:
         """After `price_calls`."""
         bill = self.index.entry(trace).bill
-        cost = Cost() if bill is None else bill.total()
+        cost = _NO_COST if bill is None else bill.total()
         if cost is not None and self._is_exact(trace):
             return self.summary(trace, exact=False), cost
         run = outline(self.index, trace) or self.run(trace)
-        return run.summary, run_cost(run)
+        return run.summary, _run_cost(run)
 
     def _is_exact(self, trace: str) -> bool:
-        return self.index.entry(trace).is_exact() and self.index.has_all_values(trace)
+        entry = self.index.entry(trace)
+        return entry.is_exact() and (not entry.may_lack_values or self.index.has_all_values(entry))
 
     def _asked(self, trace: str, low: int, high: int) -> str:
         with contextlib.suppress(ValueError):
@@ -262,3 +263,9 @@ class Log:
         self.generation += 1
         self.version += 1
         self.poll()
+
+
+def _run_cost(run: Run) -> Cost:
+    from tracetui.spans.genai.pricing import run_cost  # slow to import
+
+    return run_cost(run)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 import msgspec
 
-from tracetui.spans.model.events import EVENT_ONLY, required_keys
+from tracetui.spans.model.events import has_event_keys, required_keys
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import EventKind, Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
@@ -21,8 +21,6 @@ Pages: TypeAlias = "set[Page]"
 
 _decode = msgspec.json.Decoder(Record).decode
 _REQUIRED = {event: attrgetter(*required_keys(event)) for event in (None, *get_args(EventKind))}
-_of_events = attrgetter(*EVENT_ONLY)
-_NONE_OF_EVENTS = _of_events(Record())
 
 # Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
 PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"
@@ -38,14 +36,13 @@ def read_line(line: bytes) -> Sequence[Record]:
     except (ValueError, RecursionError):
         return read_with_care(line)[0]
     start, end = record.start, record.end
-    if (
+    is_clean = (
         (start is None or LEAST_MICROS <= start < LEAST_NANOS)
         and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
         and all(_REQUIRED[record.event](record))
-        and (record.event or _of_events(record) == _NONE_OF_EVENTS)
-    ):
-        return (record,)
-    return read_with_care(line)[0]
+        and (record.event or not has_event_keys(record))
+    )
+    return (record,) if is_clean else read_with_care(line)[0]
 
 
 # A batch holds many runs, and each is opened in its turn.

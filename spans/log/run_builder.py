@@ -24,10 +24,10 @@ from tracetui.spans.model.writer_process import open_status
 
 _by_start = attrgetter("start")
 _COUNT = len(FIELDS)
-_MERGED = [f.attribute for f in FIELDS if f.key not in ("trace", "id", "parent", "start")]
-_merged_values = attrgetter(*_MERGED)
+_NEVER_MERGED = {"trace", "id", "parent", "start"}
 _OF_THE_RUN = ("project", "git_commit", "versions")
-_UNSET = _merged_values(Record())
+_UNSET = astuple(Record())
+_ATTRIBUTES = [field.attribute for field in FIELDS]
 
 
 class RunBuilder:
@@ -143,7 +143,7 @@ class RunBuilder:
         span.parent = record.parent or None
         if record.event:
             span.values = self.values
-        if span.kind == "model" and span.provider is None:
+        if span.kind == "model" and span.raw_params and span.provider is None:
             span.provider = provider_in(span.params)
         return span
 
@@ -194,8 +194,10 @@ class RunBuilder:
             _keep_in_order(span)
 
     def _merge(self, span: Span, record: Record, *, overwrite: bool) -> None:
-        values = _merged_values(record)
-        for name, value in compress(zip(_MERGED, values, strict=True), map(is_not, values, _UNSET)):
+        for name in compress(_ATTRIBUTES, map(is_not, astuple(record), _UNSET)):
+            if name in _NEVER_MERGED:
+                continue
+            value = getattr(record, name)
             if name == "meta" and span.meta:
                 span.meta = span.meta | value if overwrite else value | span.meta
             elif overwrite or not getattr(span, name):
@@ -212,8 +214,9 @@ class RunBuilder:
         if (span.children or span.parent == span.id) and _closes_cycle(run, span):
             span.parent = f"{span.parent} (in a cycle)"
         self._attach(span)
-        for early in self._early.pop(span.id, ()) if self._early else ():
-            self._apply(early)
+        if self._early:
+            for early in self._early.pop(span.id, ()):
+                self._apply(early)
 
     def _attach(self, span: Span) -> None:
         parent = self.run.by_id.get(span.parent) if span.parent else None

@@ -66,7 +66,7 @@ class RunReader:
     def _add(self, lines: list[bytes]) -> None:
         add, trace, run_of = self._builder.add, self.run.trace, self._index.shard.resolver.run_of
         self._done += sum(map(len, lines))
-        if self._entry.starts or self._entry.ended:
+        if self._entry.may_lack_values:
             self._builder.values.expect(b"".join(lines))
         for line in lines:
             try:

@@ -25,3 +25,10 @@ def required_keys(event: EventKind | None) -> tuple[str, ...]:
             return "trace", "ref"
         case _:
             assert_never(event)
+
+
+def has_event_keys(line: Record) -> object:
+    """True if it has any of `EVENT_ONLY`. Spelled out, as a loop makes reading a tenth slower."""
+    of_a_token = line.time or line.text or line.part
+    of_a_value = line.ref or line.value or line.join
+    return of_a_token or of_a_value or line.unwritten or line.ended or line.value_events

@@ -14,8 +14,6 @@ from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Span
 from tracetui.spans.model.usage import Usage, total_usage
 
-__all__ = ["Calls", "call_keys", "count_calls", "total_usage"]
-
 _SIDE_BY_SIDE = 64
 """How many earlier calls with the same counts a span is compared with."""
 

@@ -126,7 +126,8 @@ class Run:
     @property
     def outermost(self) -> list[Span]:
         """The roots that name no parent, or else all of them: they give the run its status."""
-        roots = self.roots
+        if len(roots := self.roots) == 1:
+            return roots
         return [span for span in roots if span.parent is None] or roots
 
     @property

@@ -134,6 +134,7 @@ class Record(_Fields, forbid_unknown_fields=True, gc=False):
     v: Version | None = None
     asked: str | None = None
     writer: Writer | None = None
+    value_events: int | None = None
     time: int | None = None
     text: str | None = None
     part: Part | None = None

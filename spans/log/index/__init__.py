@@ -100,11 +100,8 @@ class Index:
                 self.source_at(low).verify()
                 yield from lines
 
-    def has_all_values(self, trace: str) -> bool:
-        """True if the run's shared values are just those that it refers to. Reads its bytes."""
-        entry = self.entry(trace)
-        if not entry.starts:
-            return True
+    def has_all_values(self, entry: RunEntry) -> bool:
+        """True if a run's shared values are just those that it refers to. Reads all its bytes."""
         refs: set[bytes] = set()
         for low, high in entry.extents_from(0):
             for at in range(low, high, 8 * CHUNK):  # overlapping, so that none is cut in two

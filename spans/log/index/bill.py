@@ -1,11 +1,10 @@
 """The cost of a run's model calls, added up from the headers of its lines in any order."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
-from tracetui.spans.genai.pricing import call_price
 from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.span import default_status, provider_in
@@ -85,7 +84,7 @@ class Bill(Struct, array_like=True, gc=False):
     def _price(self, start: _Facts, end: _Facts) -> None:
         if end.failed and end.usage is None:
             return
-        dollars = call_price(
+        dollars = _pricing()(
             end.usage,
             end.model or start.model or start.name or "",
             end.response_model or start.response_model,
@@ -126,6 +125,13 @@ def _facts_of(header: LineHeader) -> _Facts:
         cost=header.cost,
         failed=(header.status or default_status(header.error, header.end)) == "error",
     )
+
+
+@cache
+def _pricing() -> Callable[..., float | None]:
+    from tracetui.spans.genai.pricing import call_price  # slow to import
+
+    return call_price
 
 
 @lru_cache(maxsize=64)

@@ -51,6 +51,7 @@ class LineHeader(msgspec.Struct, gc=False):
     response_id: str | None = None
     cost: float | None = None
     raw_params: msgspec.Raw = msgspec.field(default=ABSENT, name="params")
+    value_events: int | None = None
     ref: str | None = None
     thread_id: None = None
     """A line that has one outside `meta` is refused, and so gets mended. This field stays last."""

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from tracetui.spans.importers import otlp, semconv
+from tracetui.spans.importers.normalize.draft import Billing
 from tracetui.spans.importers.normalize.exceptions import is_failure
 from tracetui.spans.importers.normalize.otel import as_id
 from tracetui.spans.importers.normalize.records import as_record
@@ -92,25 +93,46 @@ def _in_brief(span: _Span, has_results: bool, prices: bool) -> LineHeader | None
                 counts[pair.key] = _decode_count(pair.value).int_value
             else:
                 marks += pair.key, bytes(pair.value)
-    kind, thread = _gist(marks)
-    usage = semconv.usage_of(counts) if counts else None
+    kind, meta = _gist(marks)
     status = _status_of(span, has_results and kind == "tool")
-    is_counted = (usage is not None and not prices) if kind == "model" else usage is None
-    if not all((kind, status, span.parent_span_id, is_counted)):
+    if kind is None or status is None or not span.parent_span_id:
         return None
-    return LineHeader(
+    header = LineHeader(
         trace=span.trace_id,
         id=span.span_id,
         parent=span.parent_span_id,
         name=span.name,
         kind=kind,
-        start=span.start_time_unix_nano,
-        end=span.end_time_unix_nano,
+        start=span.start_time_unix_nano // 1000,
+        end=span.end_time_unix_nano // 1000,
         status=status,
-        usage=usage,
-        meta=thread,
-        model="",  # unknown, so that any model may be the same
+        usage=semconv.usage_of(counts) if counts else None,
+        meta=meta,
     )
+    return _as_call(header, span, prices) if kind == "model" or counts else header
+
+
+def _as_call(header: LineHeader, span: _Span, prices: bool) -> LineHeader | None:
+    """None if the provider's own request or reply may say more than the attributes."""
+    documents = [pair.value for pair in span.attributes if pair.key in semconv.DOCUMENT_KEYS]
+    text = b"".join([span.events, *documents])
+    if not (header.usage and header.usage.total) or semconv.USAGE_HINT.search(text):
+        return None
+    header.model = ""  # unknown, so that it may be the same as any other
+    if not prices:
+        return header
+    pairs = [(p.key, bytes(p.value)) for p in span.attributes if p.key in semconv.BILLING_KEYS]
+    if (billing := _billing(tuple(pairs))) is None or semconv.BILLING_HINT.search(text):
+        return None
+    header.model, header.provider = billing.model, billing.provider
+    header.service_tier, header.cost = billing.service_tier, billing.cost
+    header.meta = HeaderMeta(header.meta and header.meta.thread_id, billing.response_model)
+    return header
+
+
+@lru_cache(maxsize=1024)
+def _billing(pairs: tuple[tuple[str, bytes], ...]) -> Billing | None:
+    return semconv.billing_of({key: otlp.value_of(loads(text)) for key, text in pairs})
 
 
 def _status_of(span: _Span, may_hold_result: bool) -> Status | None:

@@ -34,7 +34,8 @@ def outline(index: Index, trace: str) -> Run | None:
     builder.settle(whole=True)
     run = builder.run
     run.asked = asked.get(run.root.id)
-    return None if run.asked is None or run.calls.repeats else run
+    # Which calls are one, and which functions are a graph's steps, only the full spans tell.
+    return None if run.asked is None or run.calls.repeats or run.calls.unbilled else run
 
 
 # A batch holds many runs, and each is summed up in its turn.

@@ -23,7 +23,15 @@ NO_SPAN = -1
 """The start of a run of which only values or tokens have been seen. It is not listed."""
 
 _EXTENT, _CALL = Layout("2q"), Layout("3q")
-_ADDITIVE: tuple[str, ...] = ("size", "roots", "spans", "starts", "errors", "tool_calls")
+_ADDITIVE: tuple[str, ...] = (
+    "size",
+    "roots",
+    "spans",
+    "starts",
+    "errors",
+    "tool_calls",
+    "value_events",
+)
 _ADDITIVE += ("extents", "ids", "parents", "models", "ended", "ended_with_usage", "calls")
 _NO_PARENT = {None, ""}
 
@@ -61,6 +69,9 @@ class RunEntry(Struct, array_like=True, gc=False):
     usage: Usage | None = None
     refs: int = 0
     """The hashes of its shared values' refs, XORed."""
+    value_events: int = 0
+    written_values: int | None = None
+    """How many value events the root's end says that there are."""
     has_tokens: bool = False
     has_early_end: bool = False
     """Whether an end event has another status than `ok`."""
@@ -89,6 +100,11 @@ class RunEntry(Struct, array_like=True, gc=False):
     def may_have_partial_output(self) -> bool:
         """Whether some text may be there only as tokens."""
         return self.has_tokens and (self.has_open_span or self.has_early_end)
+
+    @property
+    def may_lack_values(self) -> bool:
+        """Whether it takes a look at the payloads to know that no shared value is missing."""
+        return bool(self.starts or self.ended) and self.value_events != self.written_values
 
     def extents_from(self, number: int) -> list[tuple[int, int]]:
         """Where each stretch of the run's lines begins and ends. The last may still grow."""
@@ -126,6 +142,7 @@ class RunEntry(Struct, array_like=True, gc=False):
                     ended.append(header)
                 case "value":
                     self.refs ^= hash(header.ref)
+                    self.value_events += 1
                 case "token":
                     self.has_tokens = True
                 case "update":
@@ -215,7 +232,7 @@ class RunEntry(Struct, array_like=True, gc=False):
 
     def _end_root(self, header: LineHeader) -> None:
         self.odd |= self.status is not None
-        self.has_ended = header.end is not None
+        self.has_ended, self.written_values = header.end is not None, header.value_events
         self.status = header.status or default_status(header.error, header.end)
 
     def _add_update(self, header: LineHeader) -> None:
@@ -271,6 +288,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         if other.status:
             self.odd |= self.status is not None
             self.has_ended, self.status = other.has_ended, other.status
+            self.written_values = other.written_values
 
     def open_bill(self) -> Bill:
         if self.bill is None:

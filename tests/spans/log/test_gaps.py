@@ -142,3 +142,9 @@ def test_a_history_that_is_edited_at_each_turn_is_not_cut(path):
 
     (run,) = load(write(path, *doubling("join", edit, ["first", 0, "last"])))
     assert run.root.input == ["first", 58, "last"]
+
+
+def test_the_count_of_values_on_the_roots_end(path):
+    lines = [*WHOLE[:-1], WHOLE[-1] | {"value_events": 2}]
+    assert not is_incomplete(write(path, *lines))
+    assert is_incomplete(write(path.with_name("damaged"), lines[0], *lines[2:]))

@@ -5,6 +5,7 @@ from support.logs import T0, span, write
 
 from tracetui.spans import Usage, load
 from tracetui.spans.log import Log
+from tracetui.spans.model.events import EVENT_ONLY
 
 
 def tree(run):
@@ -198,3 +199,9 @@ def test_an_unknown_status_is_not_good_news(path, word):
     (run,) = load(write(path, span("pay", status=word)))
     assert (run.status, run.root.meta) == ("error", {"status": word})
     assert run.root.error.startswith("unknown status: ")
+
+
+@pytest.mark.parametrize("key", EVENT_ONLY)
+def test_a_key_that_only_events_have_is_the_users_own(path, key):
+    said = "reasoning" if key in ("text", "part", "ref") else 3
+    assert load(write(path, span("a", **{key: said})))[0].root.meta == {key: said}
