@@ -136,13 +136,12 @@ def streamed_reasoning(content: Any, extras: Object) -> str:
     return "".join(reasoning_in(blocks) or reasoning_in(first(extras, *_REASONING_KEYS)))
 
 
-def reasoning_in(value: Any) -> list[str]:
+def reasoning_in(value: Any, depth: int = 6) -> list[str]:
     """The readable text of a reasoning block or field. Signatures and encrypted parts are none."""
-    if isinstance(value, dict):
-        value = first(value, *_WITHIN_REASONING)
-        return reasoning_in(value)
-    if isinstance(value, list):
-        return [text for item in value for text in reasoning_in(item)]
+    if depth and isinstance(value, dict):
+        return reasoning_in(first(value, *_WITHIN_REASONING), depth - 1)
+    if depth and isinstance(value, list):
+        return [text for item in value for text in reasoning_in(item, depth - 1)]
     return [value] if value and isinstance(value, str) else []
 
 
@@ -188,7 +187,7 @@ def _fields(value: Any, role: str) -> Object | None:
             return {"role": role, "content": value}
         case [str(said), content] if said in ROLES:
             return {"role": said, "content": content}
-        case {"message": dict(inner)}:
+        case {"message": dict(inner)} if "message" not in inner:
             return _fields(filled({"finish_reason": value.get("finish_reason")}) | inner, role)
         case dict():
             return langchain_message(value) or _fields_without_role(value, role)
@@ -335,7 +334,7 @@ def _untyped_kind(block: Object) -> str | None:
 
 
 def _tool_call(fields: Object) -> ToolCall:
-    fields = dict(fields.get("tool_call") or fields)
+    fields = dict(as_object(fields.get("tool_call")) or fields)
     for holder in ("function", "custom"):
         if isinstance(fields.get(holder), dict):
             fields |= fields.pop(holder)

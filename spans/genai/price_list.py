@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 import genai_prices
 from genai_prices import types
@@ -56,6 +57,7 @@ def find_tariff(names: list[str], provider: str | None, tier: str | None) -> Tar
     return None
 
 
+@lru_cache(maxsize=256)
 def _provider_id(name: str) -> str | None:
     """The list's id for a name such as `google_genai`, `x_ai`, `groq.chat` or `aws.bedrock`."""
     name = name.lower()
@@ -73,7 +75,7 @@ def _candidates(names: list[str], seller: str | None) -> Iterator[tuple[str, str
     for name in names:
         prefix, slash, rest = name.partition("/")
         named = _provider_id(prefix) if slash else None
-        if named or prefix == "models":  # as LiteLLM and Google write it
+        if (named or prefix == "models") and name.count("/") < 8:  # as LiteLLM and Google write it
             yield from _candidates([rest], named or seller)
         if name.startswith("arn:aws:bedrock:"):
             yield name.rpartition("/")[2], "aws"

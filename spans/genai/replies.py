@@ -194,7 +194,7 @@ def _open(document: Any) -> tuple[list[Any], list[Object]]:
             return [message], [document]
         case {"output": list(items)} | {"messages": list(items)}:
             return items, [document]
-        case {"output": dict(inner)}:
+        case {"output": dict(inner)} if "output" not in as_object(inner.get("output")):
             items, wrappers = _open(inner)
             return items, [*wrappers, document]
         case {"text": str(text)} | {"output": str(text)} | {"completion": str(text)}:

@@ -15,19 +15,26 @@ _MOST_ENTRIES = 200
 
 def cached_tariff(names: list[str], provider: str | None, tier: str | None) -> Tariff | None:
     """As `price_list.find_tariff`. A cache that cannot be read or written only costs time."""
-    key, entries = ascii((_version(), names, provider, tier)), {}
-    with suppress(OSError, msgspec.DecodeError):
-        entries = msgspec.json.decode(_path().read_bytes(), type=dict[str, msgspec.Raw])
-        if key in entries:
-            return msgspec.json.decode(entries[key], type=Tariff | None)
+    key, entries = ascii((_version(), names, provider, tier)), _entries()
+    with suppress(KeyError, msgspec.DecodeError):
+        return msgspec.json.decode(entries[key], type=Tariff | None)
     from tracetui.spans.genai.price_list import find_tariff  # slow to import
 
     tariff = find_tariff(names, provider, tier)
-    recent = dict([*entries.items(), (key, tariff)][-_MOST_ENTRIES:])
-    with suppress(OSError):  # a reader takes a file that is half written for none
-        _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _path().write_bytes(msgspec.json.encode(recent))
+    if len(entries) < 2 * _MOST_ENTRIES:  # or a log of countless names would write for each
+        entries[key] = msgspec.Raw(msgspec.json.encode(tariff))
+        with suppress(OSError):  # a reader takes a file that is half written for none
+            _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _path().write_bytes(msgspec.json.encode(dict([*entries.items()][-_MOST_ENTRIES:])))
     return tariff
+
+
+@cache
+def _entries() -> dict[str, msgspec.Raw]:
+    try:
+        return msgspec.json.decode(_path().read_bytes(), type=dict[str, msgspec.Raw])
+    except (OSError, ValueError):
+        return {}
 
 
 def _path() -> Path:

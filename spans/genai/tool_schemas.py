@@ -44,7 +44,7 @@ def _unusual(fields: Object) -> list[ToolSchema]:
     for holder in ("function", "toolSpec", "custom"):
         if isinstance(fields.get(holder), dict):
             fields |= fields.pop(holder)
-    if "tools" in fields:  # a namespace
+    if isinstance(fields.get("tools"), list):  # a namespace
         return read_tools(fields["tools"])
     if _NAMING.isdisjoint(fields):
         # Gemini groups functions, and names its own tools by their keys. Bedrock marks its cache.

@@ -68,5 +68,7 @@ class Cost(Struct, frozen=True, gc=False):
         """`~$0.0042`; `≥$0.0042` if some calls are unknown, `$?` if all are, empty with no call."""
         if not self.priced:
             return "$?" if self.unknown else ""
+        if not self.dollars and not self.unknown:
+            return "$0"
         digits = 2 if self.dollars >= 1 else 4 if self.dollars >= 0.001 else 6
         return f"{'≥' if self.unknown else '~'}${self.dollars:.{digits}f}"

@@ -67,10 +67,6 @@ class ModelCall:
             if all(tool.name for tool in tools):  # part of the list would make calls look wrong
                 self.payloads["tools"] = [tool.to_log() for tool in tools]
 
-    def token(self, token: Any, chunk: Any) -> Pieces:
-        self.chunks.append(chunk)
-        return ((None, token),) if token and type(token) is str else pieces(token, chunk)
-
     def event(self, event: Any) -> Pieces:
         """Take a protocol event. Many clients send a token first, which it must not repeat."""
         match event:

@@ -186,6 +186,11 @@ def test_a_run_adds_up_listed_reported_and_unknown_costs(tmp_path):
     assert run_cost(run) == Cost(pytest.approx(2.35), priced=3, unknown=1)
 
 
+def test_how_a_cost_reads():
+    costs = [Cost(0.0042, 1), Cost(0.0042, 1, 1), Cost(0, 1), Cost(unknown=1), Cost()]
+    assert list(map(str, costs)) == ["~$0.0042", "≥$0.0042", "$0", "$?", ""]
+
+
 def test_a_model_that_was_priced_before_needs_no_price_list(tmp_path):
     code = """
 import sys
