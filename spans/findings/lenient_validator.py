@@ -29,12 +29,12 @@ def validate(args: Any, schema: dict[str, Any]) -> list[tuple[str, str]]:
     """The first few faults of `args`, each as the keyword that it fails and a few words."""
     # Left in the schema, `$schema` would switch back to a strict validator at `$ref: "#"`.
     bare = {keyword: rule for keyword, rule in schema.items() if keyword != "$schema"}
-    validator = _lenient(str(schema.get("$schema")))(bare, registry=Registry())
     try:
-        errors = list(map(_cause, islice(validator.iter_errors(args), _MOST)))
+        validator = _lenient(str(schema.get("$schema")))(bare, registry=Registry())
+        errors = map(_cause, islice(validator.iter_errors(args), _MOST))
+        return list(dict.fromkeys((str(error.validator), _describe(error)) for error in errors))
     except (RecursionError, AttributeError, TypeError):  # it refers to itself, or is no schema
         return []
-    return list(dict.fromkeys((str(error.validator), _describe(error)) for error in errors))
 
 
 @cache

@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.logs import T0
 
+from tracetui.spans.analysis.error_origins import error_origin
+from tracetui.spans.analysis.tool_calls.match import tool_spans
 from tracetui.spans.diff import diff
 from tracetui.spans.diff.report import diff_lines
 from tracetui.spans.findings import check
+from tracetui.spans.findings.budgets import Budgets, over_budget
+from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.log.parse import read_line
 from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.json_codec import dumps
@@ -69,7 +73,11 @@ def runs(draw):
 
 @given(runs(), runs())
 def test_every_report_takes_any_run(run, other):
-    findings = check(run)
+    findings = [*check(run), *over_budget(run, Budgets(duration=1, tokens=1, model_calls=1))]
+    for span in run.spans:
+        calls = reply_message(span.output).calls
+        assert len(tool_spans(run, span, calls)) == len(calls)
+        assert error_origin(run, span).depth >= span.depth
     assert all(f.span in run.by_id and f.message.isprintable() for f in findings)
     assert diff(run, run).steps == []
 

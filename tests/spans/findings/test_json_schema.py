@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.openai_mock import openai_mock
 
 from tracetui.spans.findings.json_schema import violations
@@ -50,6 +52,21 @@ def test_what_fits_and_what_does_not(rule, good, bad, words):
 )
 def test_a_rule_that_cannot_be_checked_passes(rule):
     assert said(rule, "1") == []
+
+
+WORDS = """x type string integer properties required items enum const anyOf oneOf allOf not $ref #
+$schema $id minimum minItems pattern additionalProperties ("""
+words = st.sampled_from(WORDS.split())
+anything = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 3) | words,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(anything, st.dictionaries(words, anything, max_size=3))
+def test_any_schema_gives_at_most_a_few_faults(value, schema):
+    assert len(violations(value, schema)) <= 3
 
 
 def test_a_reference_is_not_fetched():
