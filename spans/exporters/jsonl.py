@@ -1,6 +1,7 @@
 """A run as a log of its own."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -11,6 +12,8 @@ from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
 
+_SHOWN = re.compile(rb'\{(?:"v":\d+,)?"event":"(?:start|token|end)"')
+"""The lines whose text is all in their span."""
 _NO_TEXT = ("v", "event", "time", "ref", "writer")
 
 
@@ -27,14 +30,16 @@ def as_log(log: Log, run: Run, mask: Mask) -> Iterator[bytes]:
 
 
 def _needs_no_mask(log: Log, run: Run, mask: Mask) -> bool:
-    """Spans show a secret that lies across lines; lines show one that a later line overwrote."""
-    texts = chain(map(_whole_texts, run.spans), map(_line_texts, log.index.lines_of(run.trace)))
+    """Spans show a secret that lies across lines; lines, one that was overwritten or never used."""
+    lines = log.index.lines_of(run.trace)
+    unshown = (line for line in lines if not _SHOWN.match(line) or b'"asked"' in line)
+    texts = chain(map(_whole_texts, run.spans), map(_line_texts, unshown))
     return all(masked(each, mask) == each for each in texts)
 
 
 def _whole_texts(span: Span) -> SpanFields:
     parts = {token.part for token in span.tokens}
-    return plain_line(span) | {"streamed": [span.streamed_part(part) for part in parts]}
+    return plain_line(span) | {f"streamed {part}": span.streamed_part(part) for part in parts}
 
 
 def _line_texts(line: bytes) -> SpanFields:

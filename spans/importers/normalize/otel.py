@@ -10,7 +10,7 @@ from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.importers.semconv.convention import SpanEvent
 
-_STATUS_CODES = {"0": None, "1": "ok", "2": "error"}
+_NO_FAILURE = (None, 0, 1, "0", "1", "OK", "STATUS_CODE_OK")
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
 
@@ -29,7 +29,8 @@ def as_id(value: Any) -> str | None:
 
 def read_status(draft: Draft, code: Any, message: Any) -> None:
     draft.error = as_text(message)
-    draft.read_status(_STATUS_CODES.get(str(code), code))
+    if code not in _NO_FAILURE:
+        draft.read_status("error" if code in (2, "2") else code)
 
 
 def span_kind(value: Any) -> Object:

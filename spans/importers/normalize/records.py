@@ -1,16 +1,16 @@
 """Drafts as records: the steps that follow every importer."""
 
-from msgspec.structs import asdict
-
-from tracetui.spans.genai.coerce import MISFIT
+from tracetui.spans.genai.coerce import MISFIT, filled
 from tracetui.spans.importers.normalize import exceptions, graph_structure, payloads
-from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.normalize.draft import Billing, Draft
 from tracetui.spans.model.json_codec import raw
 from tracetui.spans.model.span import FIELDS, Record
 
 _COPIED = [field for field in FIELDS if field.key in Draft.__struct_fields__]
 _PAYLOADS = [(field.key, field.attribute) for field in _COPIED if field.is_payload]
 _PLAIN = [field.key for field in _COPIED if not field.is_payload]
+_BILLED = [field.key for field in FIELDS if field.key in Billing.__struct_fields__]
+_NO_BILLING = Billing()
 
 
 def as_records(drafts: list[Draft]) -> list[Record]:
@@ -42,10 +42,14 @@ def as_record(draft: Draft) -> Record:
 
 
 def _copied(draft: Draft) -> Record:
-    billing = asdict(draft.billing)
-    if answered := billing.pop("response_model"):
-        draft.meta["response_model"] = answered
-    record = Record(**{key: getattr(draft, key) for key in _PLAIN}, **billing)
+    record, billing = Record(), draft.billing
+    for key in _PLAIN:
+        if (value := getattr(draft, key)) is not None:
+            setattr(record, key, value)
+    if billing != _NO_BILLING:
+        for key in _BILLED:
+            setattr(record, key, getattr(billing, key))
+        draft.meta |= filled({"response_model": billing.response_model})
     record.kind, record.meta = draft.kind or "function", draft.meta or None
     for key, attribute in _PAYLOADS:
         value = getattr(draft, key)
