@@ -149,7 +149,7 @@ class Draft(Struct):
 
 
 def _merged(first: Usage, later: Usage) -> Usage:
-    """`semconv.USAGE_HINT` must find, in a reply's JSON, whatever makes `later` count here."""
+    """`semconv.may_add_usage` must find, in a reply, whatever makes `later` count here."""
     is_same_call = later.output == first.output and later.input >= first.input
     is_dearer = later.cache_write or later.web_searches or later.file_searches
     has_cache_beside = later.input - first.input == later.cached != 0

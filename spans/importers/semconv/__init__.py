@@ -27,6 +27,9 @@ _BILLING = [
 _RANK = {key: rank for rank, key in enumerate([*_KINDS, *_THREADS])}
 _KIND_KEYS, TOKEN_KEYS, _THREAD_KEYS = frozenset(_KINDS), frozenset(_TOKENS), frozenset(_THREADS)
 _MODEL_KEYS = frozenset(["gen_ai.request.model", "gen_ai.response.model", "llm.model_name"])
+_SEARCH = re.compile(rb"(?:web|file)_?[sS]earch")
+_CACHED = re.compile(rb'(?:cache|ephemeral)\w*\\*": ?[1-9]')
+_BILLING_WORDS = (b'"model', b'"usage', b'"cost', b"_tier", b"eTier", b"ls_provider", b"ls_model")
 _NO_CALL = re.compile(r"agent|embed|rank|task|tool|flow|loop|cycle|memory|guard")
 
 GIST = frozenset([*_RANK, *_TOKENS, *_MODEL_KEYS, "metadata"])
@@ -73,6 +76,18 @@ def billing_of(attributes: Object) -> Billing | None:
     read_billing(billing := Billing(), dict(attributes))
     billing.settle()
     return billing if billing.model else None
+
+
+def may_add_usage(document: bytes) -> bool:
+    """Whether the JSON of an attribute in `DOCUMENT_KEYS` may add to the span's own counts."""
+    if b"earch" in document and _SEARCH.search(document):
+        return True
+    return (b"cache" in document or b"ephemeral" in document) and bool(_CACHED.search(document))
+
+
+def may_add_billing(document: bytes) -> bool:
+    """The same for what `billing_of` finds. If so, only `read` can settle it."""
+    return any(map(document.__contains__, _BILLING_WORDS))
 
 
 def kind_of(attributes: Object) -> Kind:
