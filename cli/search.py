@@ -9,11 +9,19 @@ from tracetui.cli.output import columns, json_lines, text_lines, write
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit, width
+from tracetui.spans.log import Log
+from tracetui.spans.log.index import Index
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.search import search_run
 from tracetui.spans.search.hits import Hit
-from tracetui.spans.search.narrowing import candidates, narrow, run_to_search, sift
+from tracetui.spans.search.narrowing import (
+    candidates,
+    narrow,
+    needs_whole_runs,
+    run_to_search,
+    sift,
+)
 from tracetui.spans.search.prefilter import places
 from tracetui.spans.search.query import Query, parse
 
@@ -60,16 +68,24 @@ def command(
 
     matched = False
     with options.open_log(files) as log:
-        log.poll_all()
-        if (sifted := sift(log, query) if choice == "all" else None) is not None:
-            sifted.finish(fork=True)
-        if not (sifted and narrow(log, sifted)):
-            options.read_whole(log)
-        traces = options.choose_runs(log, choice, where)
-        for data in log.map_traces(render, candidates(log, sifted, traces) if sifted else traces):
+        sifted, traces = _candidates(log, query, choice, where)
+        for data in log.map_traces(render, traces):
             write(data)
             matched |= bool(data)
     return 0 if matched else 1
+
+
+def _candidates(
+    log: Log, query: Query, choice: str, where: str | None
+) -> tuple[Index | None, list[str]]:
+    """Read as much of `log` as it takes. Returns the sifted index, and the runs to search."""
+    log.poll_all()
+    if sifted := sift(log, query) if choice == "all" else None:
+        sifted.finish(fork=True)
+    if not (sifted and narrow(log, sifted, whole_runs=bool(where) or needs_whole_runs(query))):
+        options.read_whole(log)
+    traces = options.choose_runs(log, choice, where)
+    return sifted, candidates(log, sifted, traces) if sifted else traces
 
 
 def _describe(hit: Hit, query: Query, room: int) -> str:

@@ -22,7 +22,8 @@ from tracetui.spans.search.prefilter import Needle, fold
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _SEARCHED = [field for field in FIELDS if field.is_payload or field.is_text]
-_payloads = attrgetter(*[field.attribute for field in FIELDS if field.is_payload])
+_PAYLOADS = [field for field in FIELDS if field.is_payload]
+_payloads = attrgetter(*[field.attribute for field in _PAYLOADS])
 _texts = attrgetter(*[field.attribute for field in FIELDS if field.is_text])
 _needle_of = lru_cache(maxsize=16)(lambda word: Needle.of([word]))
 
@@ -80,26 +81,35 @@ class WordFinder:
         refs = [] if span.values is Values.NONE else _references(data)
         if not self._visited.issuperset(refs):
             self._search_shared(span.values, refs)
-        if not (span.tokens or self._may_hold(data, refs)):
+        if span.tokens or self._may_hold(data):
+            fields = _SEARCHED
+        elif not self._shared.keys().isdisjoint(refs):
+            fields = _PAYLOADS
+        else:
             return []
-        found = [(field, self._in_field(span, field)) for field in _SEARCHED]
-        return [(field, Matches(entries)) for field, entries in found if entries]
+        return [
+            (field, Matches(found)) for field in fields if (found := self._in_field(span, field))
+        ]
 
-    def _may_hold(self, data: bytes, refs: list[str]) -> bool:
-        if self._needle is None or not self._shared.keys().isdisjoint(refs):
-            return True
-        return self._needle.is_in(data)
+    def _may_hold(self, data: bytes) -> bool:
+        return self._needle is None or self._needle.is_in(data)
 
     def _in_field(self, span: Span, field: SpanField) -> list[_Entry]:
-        value, shares = getattr(span, field.attribute), False
+        value = getattr(span, field.attribute)
         if not value:
-            value = span.partial_output if field.key == "output" else None
-        elif field.is_payload:
-            data, shares = bytes(value), span.values is not Values.NONE
-            if not self._may_hold(data, _references(data) if shares else []):
-                return []
-            value = Values.NONE.decode(value)
-        return list(self._in_item(value, 0, shares=shares)) if value is not None else []
+            partial = span.tokens and field.key == "output" and span.partial_output
+            return self._in_item(partial, 0, shares=False) if partial else []
+        if type(value) is not msgspec.Raw:
+            return self._in_item(value, 0, shares=False)
+        shares = span.values is not Values.NONE
+        if self._may_hold(bytes(value)):
+            return self._in_item(Values.NONE.decode(value), 0, shares=shares)
+        return self._in_references(_references(value), 0) if shares else []
+
+    def _in_references(self, refs: list[str], at: int) -> list[_Entry]:
+        return [
+            (at, at, found) for ref in refs if (found := self._shared.get(ref)) and found.entries
+        ]
 
     def _search_shared(self, values: Values, refs: list[str]) -> None:
         """Each after those that it is made of, with no recursion: a chain is as long as its run."""
@@ -111,7 +121,7 @@ class WordFinder:
             if parts is not None:
                 if self._complete.issuperset(parts):
                     self._complete.add(ref)
-                if self._may_hold(bytes(stored[0]), parts):
+                if not self._shared.keys().isdisjoint(parts) or self._may_hold(bytes(stored[0])):
                     self._shared[ref] = self._in_shared(values, ref, *stored)
             elif ref not in self._visited:
                 self._visited.add(ref)
@@ -160,20 +170,22 @@ class WordFinder:
         items = enumerate(value if isinstance(value, list) else [value])
         return Matches(e for at, item in items for e in self._in_item(item, at, shares=shares))
 
-    def _in_item(self, item: Any, at: int, *, shares: bool) -> Iterator[_Entry]:
+    def _in_item(self, item: Any, at: int, *, shares: bool) -> list[_Entry]:
         """In its keys, strings and numbers. With `shares`, `{"@": ref}` is a shared value."""
+        entries: list[_Entry] = []
         pending = [item]
         while pending:
             value = pending.pop()
             if type(value) in (str, int, float):
-                yield from [(at, at, line) for _, _, line in self._in_text(str(value), 0)]
+                for _, _, line in self._in_text(str(value), 0):
+                    entries.append((at, at, line))
             elif type(value) is list:
                 pending += value[::-1]
+            elif type(value) is dict and shares and "@" in value:
+                entries += self._in_references([str(value["@"])], at)
             elif type(value) is dict:
-                if not (shares and "@" in value):
-                    pending += [*value, *value.values()][::-1]
-                elif (shared := self._shared.get(str(value["@"]))) and shared.entries:
-                    yield at, at, shared
+                pending += [*value, *value.values()][::-1]
+        return entries
 
     def _in_text(self, text: str, at: int) -> list[_Entry]:
         entries: list[_Entry] = []

@@ -1,6 +1,5 @@
 """Sparing a search the runs and spans that cannot match. None of it changes what is found."""
 
-from collections.abc import Container
 from functools import partial
 from io import BytesIO
 from itertools import accumulate
@@ -15,6 +14,8 @@ from tracetui.spans.search.query import STEP_FIELDS, Query
 
 # What a one-line span says by itself, whatever the rest of its run is.
 _LINE_FIELDS = (*STEP_FIELDS, "status", "run", "errors")
+_RARE = 0.05
+"""If a larger share of a log's bytes may hold the text, the whole index is as quick."""
 
 
 class _NeedsWholeIndex(Exception):
@@ -41,11 +42,18 @@ def candidates(log: Log, sifted: Index, traces: list[str]) -> list[str]:
     return [trace for trace in traces if trace in found or entries[trace].may_have_partial_output]
 
 
-def narrow(log: Log, sifted: Index) -> bool:
-    """Have `log` index only the runs in `sifted`, if no other line can matter. Says if it did."""
-    if not sifted.shard.is_plain or log.problems():
+def narrow(log: Log, sifted: Index, *, whole_runs: bool) -> bool:
+    """Have `log` index only the runs in `sifted`, if no other line can matter. Says if it did.
+
+    Unless `whole_runs`, of one-line spans it keeps just the roots and those that `sifted` has.
+    Every line's header is still read, as a bad line has to be reported.
+    """
+    entries = sifted.shard.entries
+    is_common = sum([entry.size for entry in entries.values()]) > _RARE * log.index.unread_bytes
+    if is_common or not sifted.shard.is_plain or log.problems():
         return False
-    index = Index(list(log.index.sources), partial(_lines_of, sifted.shard.entries))
+    wanted = {trace: None if whole_runs else _span_ids(sifted, trace) for trace in entries}
+    index = Index(list(log.index.sources), partial(_lines_of, wanted))
     index.catch_up()
     try:
         index.finish(fork=True)
@@ -57,14 +65,31 @@ def narrow(log: Log, sifted: Index) -> bool:
     return True
 
 
-def _lines_of(traces: Container[str], data: bytes) -> list[tuple[int, int]]:
+def _span_ids(sifted: Index, trace: str) -> set[str | None] | None:
+    """None for a run of events, whose spans need each other's lines."""
+    headers = plain_headers(list(sifted.lines_of(trace))) or []
+    return None if any(each.event for each in headers) else {each.id for each in headers}
+
+
+def _lines_of(wanted: dict[str, set[str | None] | None], data: bytes) -> list[tuple[int, int]]:
     lines = BytesIO(data).readlines()
     headers = plain_headers(lines)
-    if headers is None or [each for each in headers if not each.trace or each.event == "token"]:
+    if headers is None:
         raise _NeedsWholeIndex
-    kept = [number for number, header in enumerate(headers) if header.trace in traces]
+    kept = []
+    for number, header in enumerate(headers):
+        if not header.trace or header.event == "token":
+            raise _NeedsWholeIndex
+        ids = wanted.get(header.trace, ())
+        if ids is None or (ids and (header.id in ids or not header.parent)):
+            kept.append(number)
     starts = list(accumulate(map(len, lines), initial=0)) if kept else []
     return [(starts[number], starts[number + 1]) for number in kept]
+
+
+def needs_whole_runs(query: Query) -> bool:
+    """Whether a one-line span's match can depend on spans that lack the query's text."""
+    return any(term.field not in _LINE_FIELDS for term in query.terms)
 
 
 def run_to_search(log: Log, query: Query, sifted: Index | None, trace: str) -> Run:
@@ -73,6 +98,6 @@ def run_to_search(log: Log, query: Query, sifted: Index | None, trace: str) -> R
         return log.run(trace)
     entry = log.index.shard.entries[trace]
     has_one_line_per_span = not entry.starts and entry.is_exact()
-    if has_one_line_per_span and all(term.field in _LINE_FIELDS for term in query.terms):
+    if has_one_line_per_span and not needs_whole_runs(query):
         return read_run(sifted, trace)
     return log.run(trace)

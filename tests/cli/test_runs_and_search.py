@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from support.logs import T0, TRACETUI, as_bytes, end, rows, span, start, tracetui, value, write
+from support.logs import T0, TRACETUI, as_bytes, rows, span, tracetui, write
 
 from tracetui.spans.log.parallel import WORTH_FORKING
 
@@ -38,9 +38,9 @@ def test_runs_are_listed_oldest_first(path):
     }
     assert (second["status"], second["errors"], second["usage"]) == ("error", 1, None)
     assert tracetui("runs", path, env=os.environ | {"TZ": "UTC"}).stdout.splitlines() == [
-        "RUN      STARTED              STATUS   TOOK  SPANS  FAILED  TOKENS  ASKED",
-        "run-one  2027-01-02 10:00:00  ok      1.50s      3       0      42  First?",
-        "run-two  2027-01-02 10:00:05  error   1.0ms      1       1       -  Second?",
+        "RUN      STARTED              STATUS   TOOK  SPANS  FAILED  TOKENS  COST  ASKED",
+        "run-one  2027-01-02 10:00:00  ok      1.50s      3       0      42    $?  First?",
+        "run-two  2027-01-02 10:00:05  error   1.0ms      1       1       -     -  Second?",
     ]
 
 
@@ -152,18 +152,6 @@ def test_shell_completion(path, typed, offered):
     env = os.environ | words | {"_TRACETUI_COMPLETE": "bash_complete"}
     done = tracetui(env=env, cwd=write(path, *TWO_RUNS).parent)
     assert done.stdout.split() == [f"plain,{word}" for word in offered]
-
-
-@pytest.mark.parametrize(("word", "ids"), [("needle", ["step"]), ("haystack", [])])
-def test_a_large_traced_log_is_searched_through_its_shared_values(path, word, ids):
-    filler = [value(str(n), trace="other", value="x" * 2**20) for n in range(WORTH_FORKING >> 19)]
-    write(path, start("root"), *filler, value("v", value="a Needle"), start("step", "root", at=1))
-    write(
-        path, end("step", at=2, output={"@": "v"}), end("root", at=3, root=True, output={"@": "v"})
-    )
-    assert [(hit["id"], hit["output"]) for hit in rows("search", word, path)] == [
-        (id, "a Needle") for id in ids
-    ]
 
 
 @pytest.mark.parametrize("redirect", [">/dev/full", ">&-", "<&-"])

@@ -91,24 +91,25 @@ def hits(run, text, every):
     return sorted((hit.span.id, hit.field, hit.line) for hit in found)
 
 
-def printed(path, text, every):
-    """Through the command, which reads as little of a log as it can."""
+def printed(path, text, every, padding):
+    """Through the command, which indexes only a part of a log where the text is rare in it."""
+    write(path, span("other", trace="u", input="x" * padding))
     done = CliRunner().invoke(search.command, [text, str(path), "--json", *["--all"] * every])
     assert done.exception is None, done.exception
     return sorted(loads(line)["id"] for line in done.stdout_bytes.splitlines())
 
 
-@given(traced_runs(), queries, st.booleans(), st.randoms())
-def test_a_traced_run_and_its_one_line_spans_have_the_same_hits(lines, text, every, random):
+@given(traced_runs(), queries, st.booleans(), st.sampled_from([0, 100_000]), st.randoms())
+def test_a_traced_run_and_its_one_line_spans_agree(lines, text, every, padding, random):
     with log_of(lines) as traced:
         (run,) = load(traced)
         expected = hits(run, text, every)
         copy = [dumps(as_line(each)).decode() for each in run.spans]
         copy += copy[: random.randrange(2)]  # as in a log beside its export
         random.shuffle(copy)
-        with log_of([span("other", trace="u"), *copy]) as one_line:
-            (same,) = [each for each in load(one_line) if each.trace == "t"]
+        with log_of(copy) as one_line:
+            (same,) = load(one_line)
             assert hits(same, text, every) == expected
             for path in (traced, one_line):
-                ids = [each for each in printed(path, text, every) if each != "other"]
+                ids = [each for each in printed(path, text, every, padding) if each != "other"]
                 assert ids == [span_id for span_id, _, _ in expected]
