@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span, Trait
+from tracetui.spans.model.span import FIELDS, Span, Trait
 from tracetui.spans.search.matches import Matches, WordFinder
 from tracetui.spans.search.prefilter import fold
 
-# What a span does itself is a hit even if it repeats an earlier line.
+_KNOWN_AT_START = {field.key for field in FIELDS if Trait.AT_START in field.traits}
 _OWN_WORK = {"tool": ("input", "output"), "retriever": ("input", "output"), "model": ("output",)}
 
 
@@ -27,7 +27,7 @@ def holders(spans: Iterable[Span], word: str) -> list[Hit]:
     """Those of one run's `spans` that hold the folded `word` anywhere."""
     find = WordFinder(word).find
     found = [(span, *fields[0]) for span in spans if (fields := find(span))]
-    return [Hit(span, field.key, matches.first_line) for span, field, matches in found]
+    return [Hit(span, key, matches.first_line) for span, key, matches in found]
 
 
 def first_appearances(run: Run, spans: Sequence[Span], word: str) -> list[Hit]:
@@ -41,18 +41,18 @@ def first_appearances(run: Run, spans: Sequence[Span], word: str) -> list[Hit]:
     seen = _SeenLines()
     hits: dict[Span, Hit] = {}
     for span, is_start in _moments(list(found)):
-        for field, matches in found[span]:
-            if (Trait.AT_START in field.traits) == is_start:
-                line = seen.add(matches)
-                if line or _is_own(span, field.key, origins):
-                    hits.setdefault(span, Hit(span, field.key, line or matches.first_line))
-    return [hits[span] for span in found if span in hits]
+        for key, matches in found[span]:
+            if (key in _KNOWN_AT_START) == is_start:
+                line = seen.add(matches) or _own_line(span, key, matches, origins)
+                if line and span not in hits:
+                    hits[span] = Hit(span, key, line)
+    return list(filter(None, map(hits.get, found)))
 
 
-def _is_own(span: Span, key: str, origins: Container[Span]) -> bool:
-    if key == "error":
-        return span in origins
-    return key in ("name", "model") or key in _OWN_WORK.get(span.kind, ())
+def _own_line(span: Span, key: str, matches: Matches, origins: Container[Span]) -> str:
+    """What a span is called and does itself is a hit even if it repeats an earlier line."""
+    own = ("name", "model", *_OWN_WORK.get(span.kind, ()))
+    return matches.first_line if key in own or (key == "error" and span in origins) else ""
 
 
 class _SeenLines:

@@ -10,6 +10,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import compress
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -17,14 +18,13 @@ import msgspec
 
 from tracetui.spans.model.json_codec import dumps, raw
 from tracetui.spans.model.shared_values import MISSING, REFERENCE, Values
-from tracetui.spans.model.span import FIELDS, Span, SpanField
+from tracetui.spans.model.span import FIELDS, PAYLOADS, Span
 from tracetui.spans.search.prefilter import Needle, fold
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
-_SEARCHED = [field for field in FIELDS if field.is_payload or field.is_text]
-_PAYLOADS = [field for field in FIELDS if field.is_payload]
-_payloads = attrgetter(*[field.attribute for field in _PAYLOADS])
-_texts = attrgetter(*[field.attribute for field in FIELDS if field.is_text])
+_TEXTS = [field.key for field in FIELDS if field.is_text]
+_payloads = attrgetter(*[field.attribute for field in FIELDS if field.is_payload])
+_texts = attrgetter(*_TEXTS)
 _needle_of = lru_cache(maxsize=16)(lambda word: Needle.of([word]))
 
 _Entry = tuple[int, int, "str | Matches"]
@@ -56,13 +56,17 @@ class Matches:
                 pending += [(a + shift, b + shift, m) for a, b, m in match.entries[begin:end][::-1]]
 
 
+_NOTHING = Matches(())
+
+
 class _Slice(msgspec.Struct):
     ref: str = msgspec.field(name="@")
     low: int = msgspec.field(name="from")
     high: int = msgspec.field(name="to")
 
 
-_decode_join = msgspec.json.Decoder(list[_Slice | str | list[Any]]).decode
+_Part = _Slice | str | list[msgspec.Raw]
+_decode_join = msgspec.json.Decoder(list[_Part]).decode
 
 
 class WordFinder:
@@ -75,41 +79,38 @@ class WordFinder:
         self._complete: set[str] = set()  # the shared values that lack no part
         self._shared: dict[str, Matches] = {}  # of those whose bytes may hold the word
 
-    def find(self, span: Span) -> list[tuple[SpanField, Matches]]:
-        """The fields of `span` that hold the word."""
-        data = b" ".join([*_payloads(span), dumps(_texts(span))])
-        refs = [] if span.values is Values.NONE else _references(data)
+    def find(self, span: Span) -> list[tuple[str, Matches]]:
+        """The fields of `span` that hold the word, by their keys."""
+        payloads, texts = _payloads(span), _texts(span)
+        data = b" ".join([*payloads, dumps(texts)])
+        shares = span.values is not Values.NONE
+        refs = _references(data) if shares else []
         if not self._visited.issuperset(refs):
             self._search_shared(span.values, refs)
-        if span.tokens or self._may_hold(data):
-            fields = _SEARCHED
+        present = compress(zip(PAYLOADS, payloads, strict=True), payloads)
+        if self._may_hold(data):
+            found = [(key, self._in_json(payload, 0, shares=shares)) for key, payload in present]
+            for key, value in compress(zip(_TEXTS, texts, strict=True), texts):
+                found.append((key, self._in_item(value, 0, shares=False)))
         elif not self._shared.keys().isdisjoint(refs):
-            fields = _PAYLOADS
+            found = [(key, self._in_references(_references(each), 0)) for key, each in present]
         else:
-            return []
-        return [
-            (field, Matches(found)) for field in fields if (found := self._in_field(span, field))
-        ]
+            found = []
+        if span.tokens:
+            found.append(("output", self._in_item(span.partial_output, 0, shares=False)))
+        return [(key, Matches(entries)) for key, entries in found if entries]
 
     def _may_hold(self, data: bytes) -> bool:
         return self._needle is None or self._needle.is_in(data)
 
-    def _in_field(self, span: Span, field: SpanField) -> list[_Entry]:
-        value = getattr(span, field.attribute)
-        if not value:
-            partial = span.tokens and field.key == "output" and span.partial_output
-            return self._in_item(partial, 0, shares=False) if partial else []
-        if type(value) is not msgspec.Raw:
-            return self._in_item(value, 0, shares=False)
-        shares = span.values is not Values.NONE
-        if self._may_hold(bytes(value)):
-            return self._in_item(Values.NONE.decode(value), 0, shares=shares)
-        return self._in_references(_references(value), 0) if shares else []
+    def _in_json(self, data: msgspec.Raw, at: int, *, shares: bool) -> list[_Entry]:
+        if self._may_hold(bytes(data)):
+            return self._in_item(Values.NONE.decode(data), at, shares=shares)
+        return self._in_references(_references(data), at) if shares else []
 
     def _in_references(self, refs: list[str], at: int) -> list[_Entry]:
-        return [
-            (at, at, found) for ref in refs if (found := self._shared.get(ref)) and found.entries
-        ]
+        found = [self._shared.get(ref, _NOTHING) for ref in refs]
+        return [(at, at, matches) for matches in found if matches.entries]
 
     def _search_shared(self, values: Values, refs: list[str]) -> None:
         """Each after those that it is made of, with no recursion: a chain is as long as its run."""
@@ -139,29 +140,28 @@ class WordFinder:
                 return Matches(self._in_joined_list(parts))
         return self._in_value(values.decode(raw({"@": ref})), shares=False)
 
-    def _is_text(self, part: _Slice | str | list[Any]) -> bool:
+    def _is_text(self, part: _Part) -> bool:
         if isinstance(part, _Slice):
-            return part.ref in self._shared and self._shared[part.ref].is_text
+            return self._shared.get(part.ref, _NOTHING).is_text
         return isinstance(part, str)
 
-    def _in_joined_list(self, parts: list[_Slice | str | list[Any]]) -> Iterator[_Entry]:
+    def _in_joined_list(self, parts: list[_Part]) -> Iterator[_Entry]:
         at = 0
         for part in parts:
             if isinstance(part, _Slice):
-                if part.ref in self._shared:
-                    yield from self._shared[part.ref].slice(part.low, part.high, at)
+                yield from self._shared.get(part.ref, _NOTHING).slice(part.low, part.high, at)
                 at += part.high - part.low
-                continue
-            for item in part:
-                yield from self._in_item(item, at, shares=True)
-                at += 1
+            elif isinstance(part, list):
+                for item in part:
+                    yield from self._in_json(item, at, shares=True)
+                    at += 1
 
-    def _in_joined_text(self, text: Any, opening: _Slice | str | list[Any]) -> Matches:
+    def _in_joined_text(self, text: Any, opening: _Part) -> Matches:
         """The whole lines that it takes from the start of an earlier text are not read again."""
         if not (isinstance(text, str) and isinstance(opening, _Slice) and opening.low == 0):
             return self._in_value(text, shares=False)
         kept = text.rfind("\n", 0, opening.high) + 1
-        earlier = self._shared.get(opening.ref, Matches(())).slice(0, kept, 0)
+        earlier = self._shared.get(opening.ref, _NOTHING).slice(0, kept, 0)
         return Matches([*earlier, *self._in_text(text[kept:], kept)], is_text=True)
 
     def _in_value(self, value: Any, *, shares: bool) -> Matches:

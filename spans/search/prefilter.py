@@ -41,8 +41,8 @@ class Needle:
         if piece.isascii():
             plain = piece.encode()
             # `İ` is the one letter that people type and that folds into ASCII.
-            spellings = [plain, *[b"\xc4", rb"\u0130"] * ("i" in piece)]
-            self._finders = [_plain_finder(spelling) for spelling in spellings]
+            spellings = [plain, b"\xc4", rb"\u0130"] if "i" in piece else [plain]
+            self._finders = list(map(_plain_finder, spellings))
         else:
             # A search is quick only if its pattern begins with fixed bytes, hence one for each.
             rest = b"".join(b"(?:%s)" % b"|".join(_spellings(char)) for char in piece[1:12])
