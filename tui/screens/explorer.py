@@ -75,9 +75,7 @@ class ExplorerScreen(ExplorerBase):
         await self.detail.run_action(action)
 
     def action_drill_down(self) -> None:
-        if self.session.run_list:
-            self._stop_following()
-            self._focus_on(min(DETAIL, self._focus + 1))
+        self.action_cycle(int(self._focus != DETAIL))
 
     def action_cycle(self, step: int) -> None:
         if self.session.run_list:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
 from tracetui.spans.analysis.critical_path import critical_path
-from tracetui.spans.findings import Finding, Level, check
+from tracetui.spans.findings import Finding, check
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.model.errors import RunGone
 from tracetui.spans.model.run import Run, Summary
@@ -45,8 +45,8 @@ class RunAnalysis(Struct, frozen=True):
     made: float
 
     @property
-    def level(self) -> Level | None:
-        return next((worst.level for worst, *_ in self.findings.values()), None)
+    def worst(self) -> Finding | None:
+        return next((worst for worst, *_ in self.findings.values()), None)
 
 
 class RunAnalyses:

@@ -62,12 +62,12 @@ class RunCache:
         reader = self.log.reader(trace)
         while reader.read(SLICE):
             yield reader.progress
-        return _at(reader.run, moment)
+        return reader.run if moment is None else run_after(reader.run, moment)
 
     def read(self, trace: str) -> Run:
         """A fresh copy of a run. The one that is being replayed is cut at the replay's position."""
         run, replay = self.log.run(trace), self.replay
-        return _at(run, replay.position if replay and replay.run.trace == trace else None)
+        return run_after(run, replay.position) if replay and replay.run.trace == trace else run
 
     def _lendable(self, trace: str) -> OpenRun | None:
         opened = self.opened
@@ -90,7 +90,3 @@ class RunCache:
         yield 1.0
         if self._wanted == (trace, True):
             self.opened = OpenRun(replay)
-
-
-def _at(run: Run, moment: int | None) -> Run:
-    return run if moment is None else run_after(run, moment)

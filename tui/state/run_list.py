@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Literal, get_args
 
-from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log import Log
 from tracetui.spans.model import timestamps
 from tracetui.spans.model.errors import RunGone
@@ -200,14 +199,11 @@ class RunList:
 def _key_and_thread(log: Log, trace: str, sort: Sort) -> tuple[float, str | None]:
     """What is unknown sorts last, but a run that has not ended is among the longest so far."""
     summary = log.summary(trace)
-    key: float = summary.start
+    key: float | None = summary.start
     if sort == "duration":
-        key = -1 if summary.duration is None else summary.duration
-        if summary.status == "running":
-            key = timestamps.now() - summary.start
+        key = timestamps.now() - summary.start if summary.status == "running" else summary.duration
     elif sort == "tokens":
-        key = summary.usage.total if summary.usage else -1
+        key = summary.usage.total if summary.usage else None
     elif sort == "cost":
-        cost = run_cost(log.run(trace)) if summary.usage else None
-        key = cost.dollars if cost and cost.priced else -1
-    return key, summary.thread
+        key = cost.dollars if summary.model_calls and (cost := log.cost(trace)).priced else None
+    return -1 if key is None else key, summary.thread

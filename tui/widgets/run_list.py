@@ -178,6 +178,6 @@ def _glyph(summary: Summary, analysis: RunAnalysis | None) -> Piece:
         return units.STATUS_GLYPHS[summary.status], summary.status
     if analysis is None:
         return _UNCHECKED, "muted"
-    if analysis.level in ("error", "warning"):
-        return LEVEL_GLYPHS["warning"], f"{analysis.level} bold"
+    if (worst := analysis.worst) and worst.serious:
+        return LEVEL_GLYPHS["warning"], f"{worst.level} bold"
     return units.STATUS_GLYPHS["ok"], "ok"
