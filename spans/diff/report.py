@@ -74,12 +74,18 @@ def _side(step: StepDiff) -> Side:
 
 def _run(side: Side) -> str:
     tokens = f"  {units.plural(side.usage.total, 'token')}" if side.usage else ""
-    return f"run {fit(short_id(side.trace), 8)}  {units.duration(side.duration)}{tokens}"
+    return f"run {fit(short_id(side.trace), 8)}  {_took(side)}{tokens}"
+
+
+def _took(side: Side) -> str:
+    return units.time_taken(side.duration, side.cut_short)
 
 
 def _movement(before: Side, after: Side) -> str:
     longer = after.duration - before.duration
     said = "+" * (longer >= 0) + units.duration(longer)
+    if before.cut_short or after.cut_short:
+        said = "?"
     if before.usage and after.usage and (more := after.usage.total - before.usage.total):
         said += f", {more:+,} token{'s' * (abs(more) > 1)}"
     return said
@@ -100,11 +106,9 @@ def _parting(step: StepDiff) -> str:
 
 def _heading(step: StepDiff) -> ReportLine:
     side = _side(step)
-    took = units.duration(side.duration)
+    took = _took(side)
     if step.before and step.after:
-        figures = (
-            f"{units.duration(step.before.duration)} → {took} ({_movement(step.before, side)})"
-        )
+        figures = f"{_took(step.before)} → {took} ({_movement(step.before, side)})"
     else:
         tokens = f", {units.plural(side.usage.total, 'token')}" if side.usage else ""
         figures = f"{took}{tokens}, only in the {'second' if step.after else 'first'}"

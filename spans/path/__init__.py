@@ -25,6 +25,8 @@ class Node(Struct):
     errors: int = 0
     stopped: str | None = None
     """The status of its last visit, if that did not end well."""
+    cut_short: bool = False
+    """Whether a visit stopped with no end, which makes `time` a lower bound."""
 
 
 class Edge(Struct):
@@ -74,6 +76,7 @@ def merged(paths: Iterable[list[Graph]]) -> list[Graph]:
                 known.visits += node.visits
                 known.time += node.time
                 known.errors += node.errors
+                known.cut_short |= node.cut_short
                 known.stopped = node.stopped
         for edge in graph.edges.values():
             _add_edge(whole, edge.source, edge.target, edge.count, sure=edge.sure)
@@ -113,6 +116,7 @@ def _visit(run: Run, graph: Graph, span: Span) -> None:
     node = graph.nodes.setdefault(span.name, Node(span.name, span.trace, span.id))
     node.visits += (span.attempt or 1) == 1 or not node.visits
     node.time += run.end_of(span) - span.start
+    node.cut_short |= span.end is None and span.status != "running"
     node.stopped = None if span.status == "ok" else span.status
     if span.status == "error":
         node.span = node.span if node.errors else span.id

@@ -39,7 +39,7 @@ def figures(node: Node) -> str:
     visits = f"×{node.visits:,} " if node.visits > 1 else ""
     errors = f" {units.plural(node.errors, 'error')}" if node.errors else ""
     stopped = f" {node.stopped}" if node.stopped not in (None, "error") else ""
-    return f"{visits}{units.duration(node.time)}{errors}{stopped}"
+    return f"{visits}{units.time_taken(node.time, node.cut_short)}{errors}{stopped}"
 
 
 def _draw(graph: Graph) -> Iterator[ReportLine]:

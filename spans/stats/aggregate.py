@@ -21,6 +21,8 @@ class Step(Struct, frozen=True):
     """The subgraph that it is a node of."""
     count: int
     errors: int
+    cut_short: int
+    """How many stopped with no end, which makes its times lower bounds."""
     total: int
     self: int
     """The time in which none of their children ran."""
@@ -74,6 +76,7 @@ class Stats:
                 *key,
                 count=len(times),
                 errors=each.errors,
+                cut_short=each.cut_short,
                 total=sum(times),
                 self=each.own,
                 critical=each.critical,

@@ -68,6 +68,7 @@ class Visits(Struct, gc=False):
     own: int = 0
     critical: int = 0
     errors: int = 0
+    cut_short: int = 0
     usage: Usage | None = None
     cost: Cost | None = None
     longest: int = -1
@@ -80,6 +81,7 @@ class Visits(Struct, gc=False):
         self.own += more.own
         self.critical += more.critical
         self.errors += more.errors
+        self.cut_short += more.cut_short
         self.spend(more.usage, more.cost)
         if more.longest > self.longest:
             self.longest, self.trace, self.span = more.longest, more.trace, more.span
@@ -143,8 +145,8 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
         visits.durations.append(took)
         if took > visits.longest:
             visits.longest, visits.span = took, span.id
-        if span.status == "error":
-            visits.errors += 1
+        visits.errors += span.status == "error"
+        visits.cut_short += span.end is None and span.status != "running"
         if span.kind == "graph" and span.depth:
             subgraphs[span.id] = _subgraph_name(run, span)
     return steps, step_of

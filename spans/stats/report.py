@@ -19,11 +19,11 @@ _CRITICAL_STEPS = 5
 _COLUMNS: dict[str, Callable[[Step], str]] = {
     "COUNT": lambda step: units.count(step.count),
     "ERR": lambda step: units.count(step.errors) if step.errors else "",
-    "TOTAL": lambda step: units.duration(step.total),
-    "SELF": lambda step: units.duration(step.self),
-    "P50": lambda step: units.duration(step.p50),
-    "P95": lambda step: units.duration(step.p95),
-    "MAX": lambda step: units.duration(step.max),
+    "TOTAL": lambda step: units.time_taken(step.total, step.cut_short > 0),
+    "SELF": lambda step: units.time_taken(step.self, step.cut_short > 0),
+    "P50": lambda step: units.time_taken(step.p50, step.cut_short > 0),
+    "P95": lambda step: units.time_taken(step.p95, step.cut_short > 0),
+    "MAX": lambda step: units.time_taken(step.max, step.cut_short > 0),
     "TOKENS": lambda step: units.count(step.usage.total) if step.usage else "",
     "COST": lambda step: str(step.cost or ""),
 }

@@ -96,7 +96,8 @@ def printed(path, text, every, padding):
     write(path, span("other", trace="u", input="x" * padding))
     done = CliRunner().invoke(search.command, [text, str(path), "--json", *["--all"] * every])
     assert done.exception is None, done.exception
-    return sorted(loads(line)["id"] for line in done.stdout_bytes.splitlines())
+    spans = map(loads, done.stdout_bytes.splitlines())
+    return {each["id"]: each for each in spans if each["trace"] == "t"}
 
 
 @given(traced_runs(), queries, st.booleans(), st.sampled_from([0, 100_000]), st.randoms())
@@ -110,6 +111,6 @@ def test_a_traced_run_and_its_one_line_spans_agree(lines, text, every, padding, 
         with log_of(copy) as one_line:
             (same,) = load(one_line)
             assert hits(same, text, every) == expected
-            for path in (traced, one_line):
-                ids = [each for each in printed(path, text, every, padding) if each != "other"]
-                assert ids == [span_id for span_id, _, _ in expected]
+            whole = {each: loads(dumps(as_line(run.by_id[each]))) for each, _, _ in expected}
+            assert printed(traced, text, every, padding) == whole
+            assert printed(one_line, text, every, padding) == whole
