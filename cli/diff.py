@@ -52,6 +52,7 @@ def command(
                 runs = _one(log, first, where), _one(log, second, where)
             else:
                 runs = _last_two(log, where)
+    options.warn_of_lost_lines([run.trace for run in runs if run.root.incomplete])
     found = diff(*runs)
     if as_json:
         print_json(found.steps)

@@ -10,6 +10,7 @@ import click
 
 from tracetui.cli.output import warn
 from tracetui.spans.display.text import printable
+from tracetui.spans.display.units import plural
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import short_id
@@ -78,6 +79,13 @@ def read_whole(log: Log) -> None:
     log.read_all(fork=True)
     for note in log.notes():
         warn(note)
+
+
+def warn_of_lost_lines(traces: Sequence[str]) -> None:
+    """Say that these runs, which a command has counted or compared, are incomplete."""
+    if traces:
+        named = ", ".join(map(short_id, traces[:3])) + (", …" if len(traces) > 3 else "")
+        warn(f"{plural(len(traces), 'run')} lost lines, so this may be wrong: {named}")
 
 
 def choose_runs(log: Log, choice: str = "all", where: str | None = None) -> list[str]:

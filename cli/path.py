@@ -1,13 +1,14 @@
 """`tracetui path`: the nodes and edges that really ran."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 from msgspec.structs import asdict
 
 from tracetui.cli import options
 from tracetui.cli.output import print_json, print_lines
-from tracetui.spans.path import merged, path_taken
+from tracetui.spans.log import Log
+from tracetui.spans.path import Graph, merged, path_taken
 from tracetui.spans.path.diagram import diagram_lines
 from tracetui.spans.path.mermaid import mermaid
 
@@ -32,7 +33,7 @@ def command(
     if as_mermaid and as_json:
         raise click.UsageError("give --mermaid or --json, not both")
     with options.read_log(files) as log:
-        graphs = merged(log.map_runs(path_taken, options.require_runs(log, choice, where)))
+        graphs = merged(_paths(log, options.require_runs(log, choice, where)))
     if as_json:
         print_json(
             asdict(graph) | {"nodes": [*graph.nodes.values()], "edges": [*graph.edges.values()]}
@@ -42,3 +43,13 @@ def command(
         print_lines(mermaid(graphs).splitlines())
     else:
         print_lines(line.text for line in diagram_lines(graphs))
+
+
+def _paths(log: Log, traces: list[str]) -> Iterator[list[Graph]]:
+    incomplete = []
+    found = log.map_runs(lambda run: (path_taken(run), run.root.incomplete), traces)
+    for trace, (path, lost_lines) in zip(traces, found, strict=True):
+        yield path
+        if lost_lines:
+            incomplete.append(trace)
+    options.warn_of_lost_lines(incomplete)

@@ -11,6 +11,7 @@ from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.log import Log
 from tracetui.spans.log.index import Index
+from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.search import search_run
@@ -84,6 +85,8 @@ def _candidates(
         sifted.finish(fork=True)
     if not (sifted and narrow(log, sifted, whole_runs=bool(where) or needs_whole_runs(query))):
         options.read_whole(log)
+    if log.generation:
+        raise InputError("the log was truncated or replaced while it was being read")
     traces = options.choose_runs(log, choice, where)
     return sifted, candidates(log, sifted, traces) if sifted else traces
 

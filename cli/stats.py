@@ -89,6 +89,7 @@ def _gather(log: Log, traces: list[str], no_cost: bool) -> Stats:
     stats = Stats()
     for measured in log.map_runs(partial(measure, cost=not no_cost), traces):
         stats.add(measured)
+    options.warn_of_lost_lines(stats.incomplete)
     return stats
 
 
@@ -97,6 +98,7 @@ def _overall(stats: Stats) -> dict[str, Any]:
     return {
         "runs": len(times),
         "failed": stats.failed,
+        "incomplete": len(stats.incomplete),
         "total": sum(times),
         "p50": percentile(times, 50),
         "p95": percentile(times, 95),

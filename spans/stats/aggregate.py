@@ -96,6 +96,11 @@ class Stats:
         return sum([run.status == "error" for run in self.runs])
 
     @property
+    def incomplete(self) -> list[str]:
+        """The runs that lost lines, and so count for too little."""
+        return [run.trace for run in self.runs if run.incomplete]
+
+    @property
     def usage(self) -> Usage | None:
         return total_usage([run.usage for run in self.runs])
 

@@ -98,6 +98,7 @@ class RunFigures(Struct, frozen=True, gc=False):
     root: str
     duration: int
     status: Status
+    incomplete: bool
     model_calls: int
     tool_calls: int
     usage: Usage | None
@@ -127,9 +128,8 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
         _add_spending(run, step_of, cost_by_span(run) if cost else {})
         total_cost = run_cost(run) if cost else None
     counts = len(calls.models), sum([len(v.durations) for k, v in steps.items() if k[0] == "tool"])
-    figures = RunFigures(
-        run.trace, run.root.id, duration, run.status, *counts, run.usage, total_cost
-    )
+    outcome = duration, run.status, bool(run.root.incomplete)
+    figures = RunFigures(run.trace, run.root.id, *outcome, *counts, run.usage, total_cost)
     return Measured(figures, clock, slowest, steps)
 
 

@@ -57,6 +57,10 @@ def _overview(stats: Stats, steps: list[Step]) -> Iterator[ReportLine]:
         str(stats.cost),
     ]
     yield ReportLine(" · ".join(filter(None, facts)), "heading")
+    if lost := stats.incomplete:
+        yield ReportLine(
+            f"{units.plural(len(lost), 'run')} lost lines, so these figures are too low.", "warning"
+        )
     if span := stats.slowest:
         where = f", in run {fit(short_id(span.trace), 8)}" if len(runs) > 1 else ""
         said = f"{span.kind} {span.name}, {units.duration(span.own)} of its own{where}"
