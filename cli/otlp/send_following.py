@@ -60,7 +60,7 @@ class _FollowLoop:
         self._say_once(self._log.notes())
         if waiting := self._follower.waiting:
             warn(f"left out {plural(waiting, 'span')} that had not ended")
-        return self._delivery.report() and not self._follower.has_lost_lines
+        return self._delivery.report() and not self._follower.files.has_lost_lines
 
     def _stop(self, *_: object) -> None:
         self._is_stopped = True
@@ -75,7 +75,7 @@ class _FollowLoop:
             if delivery.missing and not self._is_stopped:
                 self._say_once([f"{self._sender.place}: {delivery.reason}"])
         follower.commit()
-        self._say_once(follower.notes)
+        self._say_once(follower.files.notes)
         return follower.has_read_all
 
     def _request(self, batch: list[OtelSpan]) -> Reply:
@@ -93,16 +93,16 @@ class _FollowLoop:
     def _send(self, batch: list[OtelSpan]) -> Reply:
         """In a thread, as a request can take many seconds, and the log may be rotated in them."""
         request = self._worker.submit(self._sender.send, batch)
-        self._follower.watch()
+        self._follower.files.watch()
         while wait([request], _POLL_SECONDS).not_done:
-            self._follower.watch()
+            self._follower.files.watch()
         return request.result()
 
     def _pause(self, seconds: float) -> bool:
         """False if it was stopped."""
         deadline = time.monotonic() + seconds
         while not self._is_stopped and time.monotonic() < deadline:
-            self._follower.watch()
+            self._follower.files.watch()
             time.sleep(_POLL_SECONDS)
         return not self._is_stopped
 

@@ -42,14 +42,13 @@ def as_record(draft: Draft) -> Record:
 
 
 def _copied(draft: Draft) -> Record:
-    record, billing = Record(), draft.billing
+    record = Record()
     for key in _PLAIN:
-        if (value := getattr(draft, key)) is not None:
-            setattr(record, key, value)
-    if billing != _NO_BILLING:
+        setattr(record, key, getattr(draft, key))
+    if draft.billing != _NO_BILLING:
         for key in _BILLED:
-            setattr(record, key, getattr(billing, key))
-        draft.meta |= filled({"response_model": billing.response_model})
+            setattr(record, key, getattr(draft.billing, key))
+        draft.meta |= filled({"response_model": draft.billing.response_model})
     record.kind, record.meta = draft.kind or "function", draft.meta or None
     for key, attribute in _PAYLOADS:
         value = getattr(draft, key)

@@ -7,7 +7,7 @@ import shutil
 import psutil
 import pytest
 from support.foreign import QUICK, answering, running, wait_for
-from support.logs import end, span, start, write
+from support.logs import T0, end, span, start, write
 
 
 @pytest.fixture
@@ -151,3 +151,14 @@ def test_an_endpoint_that_asks_for_an_hour_is_left_alone_and_the_spans_count_as_
         job(path, "b")
     assert (len(backend.requests), export.returncode) == (1, 1)
     assert "2 of 2 spans were not delivered" in export.said
+
+
+def test_spans_without_ids_are_not_sent_again_from_their_renamed_file(path, backend, following):
+    write(path, {"name": "a", "start": T0, "end": T0 + 1})
+    with following():
+        wait_for(lambda: backend.taken)
+    rotate(path)
+    write(path, {"name": "b", "start": T0, "end": T0 + 1})
+    with following():
+        wait_for(lambda: "b" in backend.taken)
+    assert backend.taken == ["a", "b"]
