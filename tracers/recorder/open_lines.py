@@ -10,12 +10,15 @@ class OpenLines:
         self.spans: dict[str, bytes] = {}
         """By id, the start and the updates of each span that has not ended."""
         self._values: dict[bytes, bytes] = {}
+        self.value_events = 0
+        """How many were written, repeats included."""
         self.room = _BUDGET
         """Bytes of values that may be added before it is time to `prune`."""
 
     def add_value(self, ref: str, line: bytes) -> None:
         self._values[ref.encode()] = line
         self.room -= len(line)
+        self.value_events += 1
 
     def prune(self) -> None:
         """Drop the values that no open span refers to. Later spans may not refer to them either."""
@@ -29,5 +32,6 @@ class OpenLines:
         self._values = kept
         self.room = max(_BUDGET, sum(map(len, kept.values())))
 
-    def lines(self) -> list[bytes]:
+    def repeat(self) -> list[bytes]:
+        self.value_events += len(self._values)
         return [*self._values.values(), *self.spans.values()]

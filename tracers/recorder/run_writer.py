@@ -74,7 +74,9 @@ class RunWriter:
             event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
             if fields:
                 self._mask_names(event)
-            self._write(_VERSION | event if span is self._root else event, payloads)
+            if span is self._root:
+                event = _VERSION | event | {"value_events": 0}
+            self._write(event, payloads)
             if self._open.spans.pop(span, None):
                 self._ended += 1
                 self._last_end = now
@@ -148,6 +150,8 @@ class RunWriter:
             for name, value in payloads.items():
                 event[name] = serializer.serialize(name, value)
             self._serializer = serializer if options is self.options else None
+        if "value_events" in event:  # known only now; by it a reader sees that none is missing
+            event["value_events"] = self._open.value_events
         line = _line(event)
         if self._append_with_values(line) if self._waiting else self.log.append(line):
             return line
@@ -180,7 +184,7 @@ class RunWriter:
         if before is None and not self._unwritten:
             return
         self._forget_values()
-        self._waiting += [*self._open.lines(), self._loss()]
+        self._waiting += [*self._open.repeat(), self._loss()]
         self.log.repeated += sum(map(len, self._waiting))
 
     def _forget_values(self) -> None:
