@@ -1,8 +1,10 @@
 """A record from a JSON object that is not quite one: what fits is converted, the rest kept."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any, get_args, get_type_hints
+from unicodedata import normalize
 
 import msgspec
 
@@ -47,7 +49,7 @@ def _plain_word(word: object) -> str:
     """Without case, separators, or the wrappers that OpenTelemetry puts around a status."""
     if isinstance(word, dict):
         word = word.get("code", word.get("status_code", word))
-    return re.sub(r"[\s_.-]", "", str(word).lower()).removeprefix("statuscode")
+    return re.sub(r"[\s_.-]", "", normalize("NFKC", str(word)).lower()).removeprefix("statuscode")
 
 
 def mend(document: dict[str, Any]) -> Record:
@@ -112,14 +114,21 @@ def _usage(counts: object) -> Usage:
     return usage
 
 
+def _dollars(value: Any) -> float:
+    if not math.isfinite(dollars := msgspec.convert(value, float, strict=False)):
+        raise ValueError
+    return dollars
+
+
 def _names(value: Any) -> list[str]:
     return msgspec.convert([value] if isinstance(value, str) else value, list[str])
 
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    "kind": lambda value: _KINDS[value.strip().lower()],
+    "kind": lambda value: _KINDS[_plain_word(value)],
     "status": status_of,
     "usage": _usage,
+    "cost": _dollars,
     "error": lambda value: _text(value) if value else None,
     "time": to_micros,
     **{field.key: to_micros for field in FIELDS if Trait.TIME in field.traits},

@@ -56,12 +56,11 @@ class IndexShard:
     ) -> None:
         """Take in `lines` of the source with that number, each between its low and high address."""
         headers = plain_headers(lines)
-        is_unbroken = headers is not None and lows[1:] == highs[:-1]
         if headers is None:
             headers, lows, highs = self._headers_with_care(lines, lows, highs, source)
         self.record_counts[source] += len(headers)
         keys = [header.trace or self.resolver.add(header, file_run) for header in headers]
-        for key, places in self._cover(keys, lows, highs, is_unbroken).items():
+        for key, places in self._cover(keys, lows, highs).items():
             entry = self.entries[key]
             start = entry.start
             entry.add(headers, lows, highs, places)
@@ -71,17 +70,16 @@ class IndexShard:
                 self.moved.add(key)
         self._adopt()
 
-    def _cover(
-        self, keys: list[str], lows: list[int], highs: list[int], is_unbroken: bool
-    ) -> dict[str, list[int]]:
+    def _cover(self, keys: list[str], lows: list[int], highs: list[int]) -> dict[str, list[int]]:
         """Note where each run's lines lie. Returns the places in `keys` of each run."""
         places_of: dict[str, list[int]] = {}
         for key, group in groupby(range(len(keys)), keys.__getitem__):
             places = list(group)
             places_of.setdefault(key, []).extend(places)
             entry = self.entries.get(key) or self.entries.setdefault(key, RunEntry())
-            if is_unbroken or lows[places[0]] == lows[places[-1]]:
-                entry.cover(lows[places[0]], highs[places[-1]])
+            first, last = places[0], places[-1]
+            if lows[first] == lows[last] or lows[first + 1 : last + 1] == highs[first:last]:
+                entry.cover(lows[first], highs[last])
             else:  # sifted, or with other lines between them
                 for place in places:
                     entry.cover(lows[place], highs[place])

@@ -205,3 +205,9 @@ def test_an_unknown_status_is_not_good_news(path, word):
 def test_a_key_that_only_events_have_is_the_users_own(path, key):
     said = "reasoning" if key in ("text", "part", "ref") else 3
     assert load(write(path, span("a", **{key: said})))[0].root.meta == {key: said}
+
+
+@pytest.mark.parametrize(("said", "cost"), [("0.25", 0.25), (float("nan"), None), ("n/a", None)])
+def test_a_reported_cost_is_a_number_or_unknown(path, said, cost):
+    (run,) = load(write(path, span("chat", kind="Model.", cost=said)))
+    assert (run.root.kind, run.root.cost) == ("model", cost)
