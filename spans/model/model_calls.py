@@ -6,6 +6,7 @@ span may repeat the total of its calls, or be the only one to show it.
 
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -35,14 +36,19 @@ class Calls(Struct, frozen=True):
 
 def count_calls(spans: Sequence[Span]) -> Calls:
     """`spans` are those of a run, parents first."""
-    real, billed = _innermost([span for span in spans if span.kind == "model"])
-    totals = _beyond_calls(spans, real, billed)
-    if repeats := list(_repeats(real)):
+    relevant = [span for span in spans if span.kind == "model" or span.usage]
+    if not relevant:
+        return Calls([], [], None)
+    models = [span for span in relevant if span.kind == "model"]
+    real, billed = _innermost(models)
+    totals = _beyond_calls(spans, real, billed) if len(models) < len(relevant) else []
+    if repeats := _repeats(real):
         repeated = set(repeats).__contains__
         real, billed = list(filterfalse(repeated, real)), list(filterfalse(repeated, billed))
-    billed += [span for span in totals if span.kind != "function"]
-    unbilled = [span for span in totals if span.kind == "function"]
-    return Calls(real, billed, total_usage(span.usage for span in billed), unbilled, repeats)
+    unbilled: list[Span] = []
+    for span in totals:
+        (unbilled if span.kind == "function" else billed).append(span)
+    return Calls(real, billed, total_usage(map(attrgetter("usage"), billed)), unbilled, repeats)
 
 
 def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
@@ -50,7 +56,7 @@ def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
     real, billed = [], []
     has_tokens: dict[Span, bool] = {}  # it, or a call that it wraps
     for model in reversed(models):
-        inner = [has_tokens[span] for span in _wrapped(model)] if model.children else []
+        inner = [has_tokens[span] for span in _wrapped(model)] if model.children else ()
         has_tokens[model] = any((model.usage, model.cached, *inner))
         if model.cached:
             continue
@@ -72,11 +78,16 @@ def _wrapped(model: Span) -> Iterator[Span]:
             pending += span.children
 
 
-def _repeats(calls: list[Span]) -> Iterator[Span]:
+def _repeats(calls: list[Span]) -> list[Span]:
     """Of the spans of one call, all but that which says most. The tracer's events repeat none."""
     whole = [span for span in calls if span.values is Values.NONE and span.model is not None]
-    for group in _by_call(whole) if len({span.name for span in whole}) > 1 else ():
-        yield from sorted(group, key=lambda span: (not span.usage, not span.raw_output))[1:]
+    if len(whole) < 2 or len({span.name for span in whole}) < 2:
+        return []
+    return [span for group in _by_call(whole) for span in sorted(group, key=_says_less)[1:]]
+
+
+def _says_less(span: Span) -> tuple[bool, bool]:
+    return not span.usage, not span.raw_output
 
 
 def _by_call(spans: list[Span]) -> list[list[Span]]:
@@ -113,8 +124,7 @@ def _belongs(span: Span, group: list[Span]) -> bool:
 
 def _beyond_calls(spans: Sequence[Span], real: list[Span], billed: list[Span]) -> list[Span]:
     """The spans that are no calls, each with the tokens that it shows and nothing under it does."""
-    if not (candidates := _totals_outside(spans, billed)):
-        return []
+    candidates = _totals_outside(spans, billed)
     counted, silent = set(billed), {span for span in real if span.usage is None}
     found = []
     shown: dict[Span, Usage | None] = {}
@@ -134,7 +144,7 @@ def _beyond_calls(spans: Sequence[Span], real: list[Span], billed: list[Span]) -
 def _totals_outside(spans: Sequence[Span], billed: list[Span]) -> set[Span]:
     """The spans with tokens that are neither a call nor a part of one, such as its request."""
     found = {span for span in spans if span.usage and span.kind != "model"}
-    pending = list(billed) if found else []
+    pending = list(billed)
     while pending:
         parts = [span for span in pending.pop().children if span.kind != "tool"]
         found.difference_update(parts)

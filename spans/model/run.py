@@ -1,6 +1,7 @@
 """A run: the tree of spans that share a trace id, and its one-line summary."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -13,6 +14,8 @@ from tracetui.spans.model.usage import Usage
 
 if TYPE_CHECKING:
     from tracetui.spans.findings import Finding
+
+_START, _END, _STATUS, _INCOMPLETE = map(attrgetter, ("start", "end", "status", "incomplete"))
 
 
 class Summary(Struct, frozen=True, gc=False):
@@ -68,7 +71,7 @@ class Run:
     @property
     def roots(self) -> list[Span]:
         """By start. There are several where parents are missing, or have not been written yet."""
-        return sorted(self.tops.values(), key=lambda span: span.start)
+        return sorted(self.tops.values(), key=_START)
 
     @property
     def root(self) -> Span:
@@ -126,9 +129,9 @@ class Run:
     @property
     def outermost(self) -> list[Span]:
         """The roots that name no parent, or else all of them: they give the run its status."""
-        if len(roots := self.roots) == 1:
-            return roots
-        return [span for span in roots if span.parent is None] or roots
+        if len(self.tops) == 1:
+            return list(self.tops.values())
+        return [span for span in self.roots if span.parent is None] or self.roots
 
     @property
     def start(self) -> int:
@@ -137,7 +140,7 @@ class Run:
     @property
     def end(self) -> int | None:
         """That of its last span, which may outlast the root. None while an outermost is open."""
-        if any(span.end is None for span in self.outermost):
+        if None in map(_END, self.outermost):
             return None
         return max([span.end or span.start for span in self.spans])
 
@@ -149,12 +152,14 @@ class Run:
 
     @property
     def status(self) -> Status:
-        return min((span.status for span in self.outermost), key=_WORST_FIRST.index)
+        return min(map(_STATUS, self.outermost), key=_WORST_FIRST.index)
 
     @property
     def thread(self) -> str | None:
-        threads = (span.meta.get("thread_id") for span in (self.root, *self.spans) if span.meta)
-        return next((str(thread) for thread in threads if thread is not None), None)
+        for span in (self.root, *self.spans):
+            if span.meta and (thread := span.meta.get("thread_id")) is not None:
+                return str(thread)
+        return None
 
     @property
     def calls(self) -> Calls:
@@ -179,7 +184,7 @@ class Run:
             tool_calls=sum([span.kind == "tool" for span in spans]),
             usage=calls.usage,
             asked=self.asked or what_was_asked(root.input),
-            incomplete=any(top.incomplete for top in self.tops.values()),
+            incomplete=any(map(_INCOMPLETE, self.tops.values())),
         )
 
     @property

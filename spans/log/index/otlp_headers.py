@@ -116,13 +116,13 @@ def _as_call(header: LineHeader, span: _Span, prices: bool) -> LineHeader | None
     """None if the provider's own request or reply may say more than the attributes."""
     documents = [pair.value for pair in span.attributes if pair.key in semconv.DOCUMENT_KEYS]
     text = b"".join([span.events, *documents])
-    if not (header.usage and header.usage.total) or semconv.USAGE_HINT.search(text):
+    if not (header.usage and header.usage.total) or semconv.may_add_usage(text):
         return None
     header.model = ""  # unknown, so that it may be the same as any other
     if not prices:
         return header
     pairs = [(p.key, bytes(p.value)) for p in span.attributes if p.key in semconv.BILLING_KEYS]
-    if (billing := _billing(tuple(pairs))) is None or semconv.BILLING_HINT.search(text):
+    if (billing := _billing(tuple(pairs))) is None or semconv.may_add_billing(text):
         return None
     header.model, header.provider = billing.model, billing.provider
     header.service_tier, header.cost = billing.service_tier, billing.cost
