@@ -1,5 +1,7 @@
 """Drafts as records: the steps that follow every importer."""
 
+from operator import attrgetter
+
 from tracetui.spans.genai.coerce import MISFIT, filled
 from tracetui.spans.importers.normalize import exceptions, graph_structure, payloads
 from tracetui.spans.importers.normalize.draft import Billing, Draft
@@ -9,6 +11,7 @@ from tracetui.spans.model.span import FIELDS, Record
 _COPIED = [field for field in FIELDS if field.key in Draft.__struct_fields__]
 _PAYLOADS = [(field.key, field.attribute) for field in _COPIED if field.is_payload]
 _PLAIN = [field.key for field in _COPIED if not field.is_payload]
+_plain_values = attrgetter(*_PLAIN)
 _BILLED = [field.key for field in FIELDS if field.key in Billing.__struct_fields__]
 _NO_BILLING = Billing()
 
@@ -43,18 +46,23 @@ def as_record(draft: Draft) -> Record:
 
 def _copied(draft: Draft) -> Record:
     record = Record()
-    for key in _PLAIN:
-        setattr(record, key, getattr(draft, key))
+    for key, value in zip(_PLAIN, _plain_values(draft), strict=True):
+        if value is not None:
+            setattr(record, key, value)
     if draft.billing != _NO_BILLING:
-        for key in _BILLED:
-            setattr(record, key, getattr(draft.billing, key))
-        draft.meta |= filled({"response_model": draft.billing.response_model})
+        _copy_billing(draft, record)
     record.kind, record.meta = draft.kind or "function", draft.meta or None
     for key, attribute in _PAYLOADS:
         value = getattr(draft, key)
         if value is not None and (value or key not in ("params", "tools")):
             setattr(record, attribute, raw(value))
     return record
+
+
+def _copy_billing(draft: Draft, record: Record) -> None:
+    for key in _BILLED:
+        setattr(record, key, getattr(draft.billing, key))
+    draft.meta |= filled({"response_model": draft.billing.response_model})
 
 
 def _fill_traces(drafts: list[Draft]) -> None:

@@ -38,10 +38,6 @@ VERDICTS = frozenset([roundtrip.SPAN, *(key for each in _CONVENTIONS for key in 
 """The attributes that can change a span's status, kind, thread or usage in other ways."""
 BILLING_KEYS = frozenset(key for key, name in _BILLING if name != "response_id")
 DOCUMENT_KEYS = frozenset(key for each in _CONVENTIONS for key in each.documents)
-BILLING_HINT = re.compile(rb'"(?:model|usage|cost|total)|[sS]ervice_?[tT]ier|ls_provider|ls_model')
-"""If the JSON of an attribute in `DOCUMENT_KEYS` has this, only `read` can settle the billing."""
-USAGE_HINT = re.compile(rb'(?:cache|ephemeral)\w*\\*": ?[1-9]|(?:web|file)_?[sS]earch')
-"""The same for the usage, where the attributes have counts of their own."""
 
 
 def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
