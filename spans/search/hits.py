@@ -25,9 +25,13 @@ class Hit(Struct, frozen=True):
 
 def holders(spans: Iterable[Span], word: str) -> list[Hit]:
     """Those of one run's `spans` that hold the folded `word` anywhere."""
+    firsts = [(span, *fields[0]) for span, fields in _found(spans, word).items()]
+    return [Hit(span, key, matches.first_line) for span, key, matches in firsts]
+
+
+def _found(spans: Iterable[Span], word: str) -> dict[Span, list[tuple[str, Matches]]]:
     find = WordFinder(word).find
-    found = [(span, *fields[0]) for span in spans if (fields := find(span))]
-    return [Hit(span, key, matches.first_line) for span, key, matches in found]
+    return {span: fields for span in spans if (fields := find(span))}
 
 
 def first_appearances(run: Run, spans: Sequence[Span], word: str) -> list[Hit]:
@@ -35,17 +39,17 @@ def first_appearances(run: Run, spans: Sequence[Span], word: str) -> list[Hit]:
 
     Spans that lack the word have no say, so a run that was built without them gives the same hits.
     """
-    find = WordFinder(word).find
-    found = {span: fields for span in spans if (fields := find(span))}
+    found = _found(spans, word)
     origins = error_origins(run, among=list(found))
     seen = _SeenLines()
     hits: dict[Span, Hit] = {}
     for span, is_start in _moments(list(found)):
         for key, matches in found[span]:
-            if (key in _KNOWN_AT_START) == is_start:
-                line = seen.add(matches) or _own_line(span, key, matches, origins)
-                if line and span not in hits:
-                    hits[span] = Hit(span, key, line)
+            # Each function of a file has a new `source`, though a word in its path is no news.
+            if (key in _KNOWN_AT_START) != is_start or (key == "source" and hits):
+                continue
+            if line := seen.add(matches) or _own_line(span, key, matches, origins):
+                hits.setdefault(span, Hit(span, key, line))
     return list(filter(None, map(hits.get, found)))
 
 
