@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct
 
 from tracetui.spans.analysis.fingerprint import extends, id_keys
 from tracetui.spans.diff.digests import Payloads
-from tracetui.spans.diff.volatile_values import Noise, is_stamp, only_noise
+from tracetui.spans.diff.volatile_values import Noise, are_stamps, only_noise
 from tracetui.spans.model.run import Run
 
 _DEEPEST = 40
@@ -33,7 +33,7 @@ class Changes:
 
     def __init__(self, old: Run, new: Run) -> None:
         self.sides = Payloads(), Payloads()
-        self.noise = Noise.of(old), Noise.of(new)
+        self.noise = Noise.of(old, new), Noise.of(new, old)
         self.moment = 0
         """Grows with each pair of payloads."""
         self._shown: dict[tuple[int, int, str], int] = {}  # when each difference was last seen
@@ -99,7 +99,7 @@ class Changes:
             old = self._with_keys_of(new, old)
         for key in old | new:
             values = old.get(key, UNSET), new.get(key, UNSET)
-            if key not in ids and not (is_stamp(key) and UNSET not in values):
+            if key not in ids and not are_stamps(key, *values):
                 yield from self._walk(f"{path}.{key}", *values, since, depth + 1)
 
     def _with_keys_of(self, new: dict[str, Any], old: dict[str, Any]) -> dict[str, Any]:

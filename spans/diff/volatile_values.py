@@ -8,15 +8,17 @@ from typing import Any
 from msgspec import Struct
 
 from tracetui.spans.model.run import Run
+from tracetui.spans.model.timestamps import LEAST_MICROS, to_micros
 
 _STAMP_KEY = re.compile(r"(?:created|updated|modified|generated)(?:_?at)?|time_?stamp|ts", re.I)
 _MADE_UP = re.compile(
     r"[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}"
     # With no dashes, only its version and variant tell a UUID from a hash or an address.
     r"|(?<![0-9a-f])[0-9a-f]{12}[1467][0-9a-f]{3}[89ab][0-9a-f]{15}(?![0-9a-f])"
-    r"|\b(?:call|toolu|chatcmpl|msg|resp|req|run|fc|rs)[_-](?=[\w-]*\d)[\w-]{12,}"
+    r"|\b(?:call|toolu|chatcmpl|msg|resp|req|run|fc|rs)[_-](?:[a-z0-9]{1,4}_)?"
+    r"(?:[a-z0-9]{20,}|(?=[a-z]*\d)[a-z0-9]{12,})\b"
     r"|0x[0-9a-f]{6,}>"  # the address in a repr
-    r"|\[secret:[0-9a-f]+\]"  # its key is new in every process
+    r"|(?P<secret>\[secret:[0-9a-f]+\])"
     r"|(?P<time>\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?)",
     re.IGNORECASE,
 )
@@ -31,10 +33,13 @@ class Noise(Struct, frozen=True):
     first: float
     last: float
     """Seconds since the epoch. A time between the two is taken for a reading of the clock."""
+    same_process: bool
+    """Whether one process wrote both runs. A secret's label differs from one to the next."""
 
     @classmethod
-    def of(cls, run: Run) -> "Noise":
-        return cls(run.start / 1e6 - _MARGIN, run.last_event / 1e6 + _MARGIN)
+    def of(cls, run: Run, other: Run) -> "Noise":
+        same_process = run.writer is not None and run.writer == other.writer
+        return cls(run.start / 1e6 - _MARGIN, run.last_event / 1e6 + _MARGIN, same_process)
 
     def blank(self, value: Any) -> Any:
         if type(value) is str:
@@ -45,6 +50,8 @@ class Noise(Struct, frozen=True):
         return value
 
     def _blank(self, match: re.Match[str]) -> str:
+        if match["secret"] and self.same_process:
+            return match[0]
         if not match["time"]:
             return "\0"
         try:
@@ -67,5 +74,11 @@ def only_noise(old: Any, new: Any, old_noise: Noise, new_noise: Noise) -> bool:
     return all(a == b or old_noise.blank(a) == new_noise.blank(b) for a, b in pairs)
 
 
-def is_stamp(key: str) -> bool:
-    return _STAMP_KEY.fullmatch(key) is not None
+def are_stamps(key: str, *values: Any) -> bool:
+    """Whether they are times under a key such as `created_at`. `created: true` is data."""
+    if not _STAMP_KEY.fullmatch(key):
+        return False
+    try:
+        return all(to_micros(value) >= LEAST_MICROS for value in values)
+    except ValueError:
+        return False

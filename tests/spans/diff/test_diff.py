@@ -260,3 +260,30 @@ def test_calls_that_failed_side_by_side_both_show(path):
         write(path, span("run", trace=run, took=9), span("slow", "run", took=8, **call))
         write(path, span("quick", "run", at=1, **call))
     assert [step[1] for step in differing(*load(path))] == ["slow", "quick"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "differs"),
+    [
+        ({"created": 1_700_000_000}, {"created": 1_700_000_500}, False),
+        ({"updated_at": "2020-01-01T10:00:00Z"}, {"updated_at": "2021-05-01T10:00:00Z"}, False),
+        ({"created": True}, {"created": False}, True),
+        ({"updated": 3}, {"updated": 5}, True),
+        ({"generated": "A poem"}, {"generated": "A song"}, True),
+        ("call_Xb7pQ2mN9aLk4RtY6wZc1VdE", "call_hTqWnBvLpKsDfGjMzXcRyUaE", False),
+        ("toolu_bdrk_01A9xKq7LmN2pQ", "toolu_bdrk_01Zt4WvB8cD3eF", False),
+        ("run-2024-baseline-a", "run-2024-baseline-b", True),
+    ],
+)
+def test_data_that_only_looks_like_a_stamp_or_an_id_is_compared(path, before, after, differs):
+    assert bool(report(path, before, after)) == differs
+
+
+def test_two_secrets_of_one_process_differ(path):
+    def log_in(password):
+        return trace(path, chain(Notes, ("a", lambda _: {"notes": [{"password": password}]})), {})
+
+    first = log_in("Zx81Qw7Er5Ty")
+    assert differing(first, log_in("Zx81Qw7Er5Ty")) == []
+    others = [differing(first, log_in(other)) for other in ("Mn45Bv9Cx2Lk", "Po32Iu8Yt6Re")]
+    assert [("changed", "a", 1, "output.notes[0].password")] in others  # two labels may collide
