@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
-from textual.screen import Screen
+from textual.screen import Screen, SystemModalScreen
 
 from tracetui.spans.log import Log
 from tracetui.tui.base.bindings import Action, Bindings, actions, bind
@@ -63,14 +63,15 @@ class Explorer(App[None], inherit_bindings=False):
         # Textual queues a key at whichever widget has the focus, so a key that is typed ahead can
         # reach the pane that an earlier one is about to leave. So run each one here, in order.
         jobs.pause_for_key()
-        explorer = self.explorer
-        if self.screen is not explorer:
+        explorer, screen = self.explorer, self.screen
+        if isinstance(screen, SystemModalScreen) or not screen.is_mounted:
             await super().on_event(event)
             return
         if explorer.outdated:  # the log has changed since the last frame
             explorer.sync()
-        if explorer.query_bar and explorer.typing and event.is_printable and event.character:
-            explorer.query_bar.input.insert_text_at_cursor(event.character)
+        query_bar = explorer.query_bar if screen is explorer and explorer.typing else None
+        if query_bar and event.is_printable:
+            query_bar.input.insert_text_at_cursor(event.character or "")
         elif not await self._check_bindings(event.key, priority=True):
             await self._check_bindings(event.key)
         self._refresh_after_action()

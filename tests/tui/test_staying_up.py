@@ -82,6 +82,5 @@ def test_a_burst_of_clicks_closes_a_palette_or_a_menu_and_no_more(path):
             terminal.wait_for("job2", without=shown)
         terminal.send("?")
         terminal.wait_for("Moving")
-        terminal.send("\r")
-        terminal.wait_for("job2")
+        terminal.send("\r")  # the `q` that follows at once is for the explorer
         assert terminal.quit() == 0

@@ -30,16 +30,13 @@ class Menu(ModalScreen[str], Overlay[str]):
     def __init__(self, title: str, labels: Mapping[str, str]) -> None:
         super().__init__()
         options = [Option(Content.assemble((f" {k}  ", "bold"), labels[k]), k) for k in labels]
-        self._keys, self._options = set(labels), _Options(*options)
+        self._options = _Options(*options)
         self._options.border_title = title
+        for key in labels:
+            self._bindings.bind(key, f"dismiss({key!r})")
 
     def compose(self) -> ComposeResult:
         yield self._options
-
-    def on_key(self, event: events.Key) -> None:
-        if event.character in self._keys:
-            event.stop()
-            self.dismiss(event.character)
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
