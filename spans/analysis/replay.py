@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Literal, cast
 
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import FIELDS, Span, Token, Trait
+from tracetui.spans.model.span import FIELDS, LogRecord, Span, Token, Trait
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0)
 LONGEST_WAIT = 1.0
@@ -16,9 +16,10 @@ LONGEST_WAIT = 1.0
 
 _KNOWN_AT_START = [field.attribute for field in FIELDS if Trait.AT_START in field.traits]
 _KNOWN_AT_END = [field.attribute for field in FIELDS if Trait.AT_START not in field.traits]
+_KNOWN_AT_END.remove("logs")  # each record has a moment of its own
 _JUST_STARTED = Span(status="running")
 
-Moment = tuple[int, Literal["start", "token", "end"], Span]
+Moment = tuple[int, Literal["start", "token", "log", "end"], Span]
 
 
 def events_of(run: Run) -> list[Moment]:
@@ -34,6 +35,7 @@ def events_of(run: Run) -> list[Moment]:
             continue
         end = max(start, run.last_event if span.end is None else span.end)
         events += [(min(max(start, token.time), end), "token", span) for token in span.tokens]
+        events += [(min(max(start, log.time), end), "log", span) for log in span.logs or ()]
         if span.status != "running":
             events.append((end, "end", span))
     return sorted(events, key=itemgetter(0))  # stable, so that ties stay nested
@@ -128,6 +130,10 @@ class Replay:
             span = run.by_id[whole.id]
             cast(list[Token], span.tokens).append(whole.tokens[len(span.tokens)])
             span.first_token = whole.first_token
+        elif what == "log":
+            span = run.by_id[whole.id]
+            logs = span.logs = span.logs or []
+            logs.append(cast(list[LogRecord], whole.logs)[len(logs)])
         else:
             _copy(_KNOWN_AT_END, whole, run.by_id[whole.id])
 
@@ -140,6 +146,9 @@ class Replay:
                 cast(list[Span], self.run.by_id[span.parent or ""].children).pop()
         elif what == "token":
             cast(list[Token], span.tokens).pop()
+        elif what == "log":
+            cast(list[LogRecord], span.logs).pop()
+            span.logs = span.logs or None
         else:
             _copy(_KNOWN_AT_END, _JUST_STARTED, span)
         span.first_token = whole.first_token if span.tokens else None

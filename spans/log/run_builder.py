@@ -1,6 +1,6 @@
 """Records into a run. They may come in any order, twice, or without their parents."""
 
-from bisect import insort
+from bisect import bisect_right, insort
 from itertools import compress
 from operator import attrgetter, is_not
 from typing import Any, assert_never
@@ -12,7 +12,9 @@ from tracetui.spans.log.gaps import NO_START, Gaps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import (
+    CALL_KINDS,
     FIELDS,
+    LogRecord,
     Record,
     Span,
     Status,
@@ -60,7 +62,7 @@ class RunBuilder:
                 return
             case "start":
                 self._add_start(record)
-            case "update" | "token" | "end":
+            case "update" | "token" | "log" | "end":
                 self._apply(record)
             case "value":
                 self.values.add(record.ref or "", record.value, record.join)
@@ -143,7 +145,7 @@ class RunBuilder:
         span.parent = record.parent or None
         if record.event:
             span.values = self.values
-        if span.kind == "model" and span.raw_params and span.provider is None:
+        if span.raw_params and span.kind in CALL_KINDS and span.provider is None:
             span.provider = provider_in(span.params)
         return span
 
@@ -176,12 +178,14 @@ class RunBuilder:
             _keep_in_order(span)
 
     def _apply(self, record: Record) -> None:
-        """Add a token, an update or an end to its span, or keep it until that starts."""
+        """Add an event to its span, or keep it until that starts."""
         span = self.run.by_id.get(record.id or "")
         if span is None:
             self._early.setdefault(record.id or "", []).append(record)
         elif record.event == "token":
             _add_token(span, Token(record.time or 0, record.text or "", record.part))
+        elif record.event == "log":
+            _add_log(span, record)
         else:
             self._update(span, record)
 
@@ -242,6 +246,20 @@ def _add_token(span: Span, token: Token) -> None:
     if token not in span.tokens[-1:]:
         insort(span.tokens, token, key=attrgetter("time"))
     span.first_token = min(token.time, span.first_token or token.time)
+
+
+def _add_log(span: Span, record: Record) -> None:
+    logged = LogRecord(
+        time=record.time or 0,
+        level=record.level or "",
+        logger=record.logger,
+        text=record.text,
+        traceback=record.traceback,
+    )
+    logs = span.logs = span.logs or []
+    place = bisect_right(logs, logged.time, key=attrgetter("time"))
+    if not place or logs[place - 1] != logged:
+        logs.insert(place, logged)
 
 
 def _keep_in_order(span: Span) -> None:

@@ -19,6 +19,8 @@ def required_keys(event: EventKind | None) -> tuple[str, ...]:
             return "trace", "id"
         case "token":
             return "trace", "id", "time"
+        case "log":
+            return "trace", "id", "time", "level"
         case "end":
             return "trace", "id", "end"
         case "value":
@@ -29,6 +31,8 @@ def required_keys(event: EventKind | None) -> tuple[str, ...]:
 
 def has_event_keys(line: Record) -> object:
     """True if it has any of `EVENT_ONLY`. Spelled out, as a loop makes reading a tenth slower."""
-    of_a_token = line.time or line.text or line.part
-    of_a_value = line.ref or line.value or line.join
-    return of_a_token or of_a_value or line.unwritten or line.ended or line.value_events
+    of_a_token_or_log = line.time or line.text or line.part or line.level or line.logger
+    of_a_loss = line.unwritten or line.ended
+    return (
+        of_a_token_or_log or of_a_loss or line.ref or line.value or line.join or line.value_events
+    )

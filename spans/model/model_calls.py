@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import Span
+from tracetui.spans.model.span import CALL_KINDS, Kind, Span
 from tracetui.spans.model.usage import Usage, total_usage
 
 _SIDE_BY_SIDE = 64
@@ -21,34 +21,63 @@ _SIDE_BY_SIDE = 64
 
 class Calls(Struct, frozen=True):
     models: list[Span]
-    """One span for each real call: the innermost."""
+    """One span for each real call of a chat model: the innermost, and its last attempt."""
     billed: list[Span]
     """The spans whose `usage` counts: the innermost that has any, for each call.
 
     An agent's span is among them if it shows tokens that the calls under it do not.
     """
     usage: Usage | None
+    embeddings: list[Span] = []
+    """As `models`."""
+    retried: list[Span] = []
+    """The failed attempts that are left out of both, as another followed."""
     unbilled: list[Span] = []
-    """Functions with tokens of their own, such as embeddings: not in `usage`, but in budgets."""
+    """Functions with tokens of their own: not in `usage`, but in budgets."""
     repeats: list[Span] = []
     """The model spans left out, as another instrumentation recorded the same call."""
 
 
 def count_calls(spans: Sequence[Span]) -> Calls:
     """`spans` are those of a run, parents first."""
-    relevant = [span for span in spans if span.kind == "model" or span.usage]
+    relevant = [span for span in spans if span.kind in CALL_KINDS or span.usage]
     if not relevant:
         return Calls([], [], None)
-    models = [span for span in relevant if span.kind == "model"]
-    real, billed = _innermost(models)
-    totals = _beyond_calls(spans, real, billed) if len(models) < len(relevant) else []
-    if repeats := _repeats(real):
-        repeated = set(repeats).__contains__
-        real, billed = list(filterfalse(repeated, real)), list(filterfalse(repeated, billed))
-    unbilled: list[Span] = []
-    for span in totals:
-        (unbilled if span.kind == "function" else billed).append(span)
-    return Calls(real, billed, total_usage(map(attrgetter("usage"), billed)), unbilled, repeats)
+    calls = [span for span in relevant if span.kind in CALL_KINDS]
+    real, billed = _innermost(calls)
+    totals = _beyond_calls(spans, real, billed) if len(calls) < len(relevant) else []
+    repeats, retried = _repeats(real), _retried(real)
+    billed = _without(billed, repeats) + _without_kind(totals, "function")
+    real = _without(real, repeats + retried)
+    return Calls(
+        models=_without_kind(real, "embedding"),
+        billed=billed,
+        usage=total_usage(map(attrgetter("usage"), billed)),
+        embeddings=_without_kind(real, "model"),
+        retried=retried,
+        unbilled=[span for span in totals if span.kind == "function"],
+        repeats=repeats,
+    )
+
+
+def _without(spans: list[Span], others: list[Span]) -> list[Span]:
+    return list(filterfalse(set(others).__contains__, spans)) if others else spans
+
+
+def _without_kind(spans: list[Span], kind: Kind) -> list[Span]:
+    return [span for span in spans if span.kind != kind]
+
+
+def _retried(calls: list[Span]) -> list[Span]:
+    """Each failed call that a sibling of the same name tried again. Siblings come by start."""
+    failed: dict[tuple[str | None, str, int], list[Span]] = {}
+    found = []
+    for span in calls:
+        if span.attempt and (before := failed.get((span.parent, span.name, span.attempt - 1))):
+            found.append(before.pop(0))
+        if span.status == "error":
+            failed.setdefault((span.parent, span.name, span.attempt or 1), []).append(span)
+    return found
 
 
 def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
@@ -68,11 +97,11 @@ def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
 
 
 def _wrapped(model: Span) -> Iterator[Span]:
-    """The nearest model spans below `model`. One that a tool called is a call of its own."""
+    """The nearest spans of its kind below `model`. One that a tool called is a call of its own."""
     pending = list(model.children)
     while pending:
         span = pending.pop()
-        if span.kind == "model":
+        if span.kind == model.kind:
             yield span
         elif span.kind != "tool":
             pending += span.children
@@ -143,7 +172,7 @@ def _beyond_calls(spans: Sequence[Span], real: list[Span], billed: list[Span]) -
 
 def _totals_outside(spans: Sequence[Span], billed: list[Span]) -> set[Span]:
     """The spans with tokens that are neither a call nor a part of one, such as its request."""
-    found = {span for span in spans if span.usage and span.kind != "model"}
+    found = {span for span in spans if span.usage and span.kind not in CALL_KINDS}
     pending = list(billed)
     while pending:
         parts = [span for span in pending.pop().children if span.kind != "tool"]

@@ -151,6 +151,11 @@ class Run:
         return (max(map(self.end_of, self.outermost)) if end is None else end) - self.start
 
     @property
+    def is_cut_short(self) -> bool:
+        """Whether it stopped with no end, so that `elapsed` is only a lower bound."""
+        return self.status != "running" and None in map(_END, self.outermost)
+
+    @property
     def status(self) -> Status:
         return min(map(_STATUS, self.outermost), key=_WORST_FIRST.index)
 

@@ -3,6 +3,8 @@
 from operator import attrgetter
 from typing import Any
 
+from msgspec import to_builtins
+
 from tracetui.spans.model.json_codec import raw
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, Span, Trait
@@ -21,8 +23,17 @@ def as_line(span: Span) -> dict[str, Any]:
     line = {key: value for key, value, unset in fields if value is not unset}
     if span.values is not Values.NONE:
         line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
+    if span.logs:
+        line["logs"] = to_builtins(span.logs)
     if span.start < LEAST_MICROS:
-        line |= {key: unmistakable(line[key]) for key in _TIMES if key in line}
+        _spell_out_times(line)
     if partial := span.partial_output:
         line["output"] = partial
     return line
+
+
+def _spell_out_times(line: dict[str, Any]) -> None:
+    for key in line.keys() & _TIMES:
+        line[key] = unmistakable(line[key])
+    for record in line.get("logs", ()):
+        record["time"] = unmistakable(record["time"])

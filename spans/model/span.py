@@ -12,11 +12,24 @@ from tracetui.spans.model.usage import Usage
 FORMAT_VERSION = 2
 Version = Literal[1, 2]
 
-Kind = Literal["graph", "node", "router", "model", "tool", "retriever", "function", "chain"]
+Kind = Literal[
+    "graph",
+    "node",
+    "router",
+    "model",
+    "tool",
+    "retriever",
+    "function",
+    "chain",
+    "embedding",
+    "request",
+]
 Status = Literal["running", "ok", "error", "interrupted", "cancelled", "unfinished"]
-EventKind = Literal["start", "update", "token", "end", "value", "loss"]
+EventKind = Literal["start", "update", "token", "end", "value", "loss", "log"]
 Part = Literal["reasoning", "arguments"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+CALL_KINDS: tuple[Kind, ...] = ("model", "embedding")
+"""The kinds whose tokens are paid for."""
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 ABSENT = Raw()
@@ -41,6 +54,21 @@ class Writer(Struct, frozen=True, gc=False):
     namespace: str | None
     pid: int
     started: float
+
+
+class LogRecord(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """What the program logged within a span. `level` is Python's name for it, in lower case."""
+
+    time: int
+    level: str
+    logger: str | None = None
+    text: str | None = None
+    traceback: str | None = None
+
+    @property
+    def is_warning(self) -> bool:
+        """Whether it is a warning or worse."""
+        return self.level.lower() in ("warn", "warning", "error", "critical", "fatal")
 
 
 class Trait(Flag):
@@ -82,6 +110,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     finish: str | None = None
     first_token: Annotated[int | None, Trait.TIME] = None
     cached: bool | None = None
+    http_status: int | None = None
     call_id: Annotated[str | None, Trait.AT_START] = None
     wrote: list[str] | None = None
     dropped: list[str] | None = None
@@ -89,6 +118,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     step: Annotated[int | None, Trait.AT_START] = None
     attempt: Annotated[int | None, Trait.AT_START] = None
     source: Annotated[str | None, Trait.AT_START] = None
+    logs: list[LogRecord] | None = None
     incomplete: Annotated[bool | None, Trait.AT_START] = None
     meta: Annotated[dict[str, Any] | None, Trait.AT_START] = None
 
@@ -110,7 +140,7 @@ class SpanField(Struct, frozen=True):
     @property
     def is_text(self) -> bool:
         """Whether it holds the program's own text, outside payloads: what to mask and to search."""
-        texts = (str | None, list[str] | None, dict[str, Any] | None)
+        texts = (str | None, list[str] | None, dict[str, Any] | None, list[LogRecord] | None)
         return self.type in texts and Trait.ID not in self.traits
 
 
@@ -138,6 +168,8 @@ class Record(_Fields, forbid_unknown_fields=True, gc=False):
     time: int | None = None
     text: str | None = None
     part: Part | None = None
+    level: str | None = None
+    logger: str | None = None
     ref: str | None = None
     value: Raw = ABSENT
     join: Raw = ABSENT
@@ -213,10 +245,16 @@ class Span(_Fields, eq=False, gc=False):
 
     @property
     def last_heard(self) -> int:
-        """The time of its own last sign of life: its end, its last token or its start."""
+        """The time of its own last sign of life: its end, a token, a log record or its start."""
         if self.end is not None:
             return self.end
-        return max(self.start, self.tokens[-1].time if self.tokens else self.first_token or 0)
+        streamed = self.tokens[-1].time if self.tokens else self.first_token or 0
+        return max(self.start, streamed, self.logs[-1].time if self.logs else 0)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether it stopped with no end, so that its time is only a lower bound."""
+        return self.end is None and self.status != "running"
 
     @property
     def duration(self) -> int | None:

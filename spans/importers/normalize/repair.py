@@ -15,6 +15,7 @@ from tracetui.spans.model.span import (
     FORMAT_VERSION,
     KINDS,
     EventKind,
+    LogRecord,
     Record,
     Status,
     Trait,
@@ -120,6 +121,11 @@ def _dollars(value: Any) -> float:
     return dollars
 
 
+def _logs(records: Any) -> list[LogRecord]:
+    timed = [record | {"time": to_micros(record["time"])} for record in records]
+    return msgspec.convert(timed, list[LogRecord])
+
+
 def _names(value: Any) -> list[str]:
     return msgspec.convert([value] if isinstance(value, str) else value, list[str])
 
@@ -129,6 +135,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "status": status_of,
     "usage": _usage,
     "cost": _dollars,
+    "logs": _logs,
     "error": lambda value: _text(value) if value else None,
     "time": to_micros,
     **{field.key: to_micros for field in FIELDS if Trait.TIME in field.traits},

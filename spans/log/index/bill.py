@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from operator import attrgetter
 
 from msgspec import Struct
 
 from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.model.json_codec import loads
-from tracetui.spans.model.span import default_status, provider_in
+from tracetui.spans.model.span import CALL_KINDS, default_status, provider_in
 from tracetui.spans.model.timestamps import to_micros
 from tracetui.spans.model.usage import Cost, Usage
+
+_BILLING = attrgetter("usage", "cost", "error", "status", "model", "provider", "service_tier")
+_NO_BILLING = _BILLING(LineHeader())
 
 
 class _Facts(Struct, array_like=True, gc=False):
@@ -42,7 +46,7 @@ class Bill(Struct, array_like=True, gc=False):
             facts = _facts_of(header)
             if header.event == "end":
                 self._add_end(header.id or "", facts)
-            elif header.event == "update" or header.kind != "model":
+            elif header.event == "update" or header.kind not in CALL_KINDS:
                 self.odd |= header.event == "update"
             elif header.event is None:
                 self._price(facts, facts)
@@ -105,9 +109,7 @@ def of_calls(headers: Iterable[LineHeader]) -> list[LineHeader]:
     return [
         h
         for h in headers
-        if h.kind == "model"
-        or h.cost is not None
-        or (h.event and (h.usage or h.error or h.status or h.model or h.provider or h.service_tier))
+        if h.kind in CALL_KINDS or (h.event in ("end", "update") and _BILLING(h) != _NO_BILLING)
     ]
 
 

@@ -45,6 +45,7 @@ class LineHeader(msgspec.Struct, gc=False):
     asked: str | None = None
     writer: Writer | None = None
     incomplete: bool | None = None
+    attempt: int | None = None
     model: str | None = None
     provider: str | None = None
     service_tier: str | None = None

@@ -21,7 +21,7 @@ from tracetui.spans.log.index.headers import HeaderMeta, LineHeader, decode_head
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import Kind, Status
+from tracetui.spans.model.span import CALL_KINDS, Kind, Status
 from tracetui.spans.model.timestamps import LEAST_NANOS
 
 _Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]
@@ -109,7 +109,7 @@ def _in_brief(span: _Span, has_results: bool, prices: bool) -> LineHeader | None
         usage=semconv.usage_of(counts) if counts else None,
         meta=meta,
     )
-    return _as_call(header, span, prices) if kind == "model" or counts else header
+    return _as_call(header, span, prices) if kind in CALL_KINDS or counts else header
 
 
 def _as_call(header: LineHeader, span: _Span, prices: bool) -> LineHeader | None:

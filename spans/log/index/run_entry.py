@@ -1,43 +1,28 @@
 """What the index keeps of one run: counts that merge in any order, and where its lines are."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import reduce
 from itertools import pairwise
 from operator import xor
 from struct import Struct as Layout
-from struct import pack
-from typing import Any, assert_never
 
 from msgspec import Struct
 
 from tracetui.spans.log.index.bill import Bill
-from tracetui.spans.log.index.headers import LineHeader
-from tracetui.spans.model.model_calls import call_keys
 from tracetui.spans.model.run import Summary
-from tracetui.spans.model.span import Status, Writer, default_status
-from tracetui.spans.model.timestamps import latest_of, to_micros
+from tracetui.spans.model.span import Status, Writer
 from tracetui.spans.model.usage import Usage, total_usage
 from tracetui.spans.model.writer_process import open_status
 
 NO_SPAN = -1
 """The start of a run of which only values or tokens have been seen. It is not listed."""
 
-_EXTENT, _CALL = Layout("2q"), Layout("3q")
-_ADDITIVE: tuple[str, ...] = (
-    "size",
-    "roots",
-    "spans",
-    "starts",
-    "errors",
-    "tool_calls",
-    "value_events",
-)
-_ADDITIVE += ("extents", "ids", "parents", "models", "ended", "ended_with_usage", "calls")
-_NO_PARENT = {None, ""}
+CALL = Layout("3q")
+"""An item of `RunEntry.calls`."""
 
-
-def _hashes(ids: Collection[object]) -> bytes:
-    return pack(f"{len(ids)}q", *map(hash, ids))
+_EXTENT = Layout("2q")
+_COUNTS = ("size", "roots", "spans", "starts", "errors", "tool_calls", "embeddings", "value_events")
+_ARRAYS = ("extents", "ids", "parents", "models", "ended", "ended_with_usage", "calls")
 
 
 def _distinct(hashes: bytearray) -> set[int]:
@@ -66,6 +51,8 @@ class RunEntry(Struct, array_like=True, gc=False):
     starts: int = 0
     errors: int = 0
     tool_calls: int = 0
+    embeddings: int = 0
+    """How many of `models` are embeddings."""
     usage: Usage | None = None
     refs: int = 0
     """The hashes of its shared values' refs, XORed."""
@@ -122,144 +109,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.extents += _EXTENT.pack(low, high)
         self.size += high - low
 
-    def add(
-        self,
-        headers: list[LineHeader],
-        lows: Sequence[int],
-        highs: Sequence[int],
-        places: list[int],
-    ) -> None:
-        """Count the headers at `places`, each of which lies between its low and high address."""
-        begun, ended = [], []
-        for place in places:
-            header = headers[place]
-            match header.event:
-                case None | "start":
-                    begun.append(header)
-                    if not header.parent:
-                        self._add_root(header, lows[place], highs[place])
-                case "end":
-                    ended.append(header)
-                case "value":
-                    self.refs ^= hash(header.ref)
-                    self.value_events += 1
-                case "token":
-                    self.has_tokens = True
-                case "update":
-                    self._add_update(header)
-                case "loss":
-                    self.odd = True
-                case _:
-                    assert_never(header.event)
-        self._add_spans(begun, lows[places[0]] + places[0])
-        if ended:
-            self._add_ends(ended)
-
-    def _add_spans(self, headers: list[LineHeader], spare_id: int) -> None:
-        """Count starts and whole spans. Dense, as each further pass makes the index slower."""
-        if not headers:
-            return
-        ids: list[object] = []
-        times: list[object] = []
-        models, used, parents = [], [], set()
-        for header in headers:
-            ids.append(header.id or (spare_id, len(ids)))
-            parents.add(header.parent)
-            if header.event:
-                self.starts += 1
-            elif type(header.start) is type(header.end) is int and header.start <= header.end:
-                times.append(header.end)
-            else:
-                times += filter(None, (header.start, header.end))
-            if header.kind == "tool":
-                self.tool_calls += 1
-            elif header.kind == "model":
-                models.append(ids[-1])
-            if header.usage or header.response_id:
-                used.append(header)
-            if header.error or header.status == "error" or header.meta or header.cached:
-                self._add_unusual(header)
-        self.simple = not self.ids and len(set(ids)) == len(ids) and parents.isdisjoint(models)
-        self.spans += len(ids)
-        self.ids += _hashes(ids)
-        if parents := parents - _NO_PARENT:
-            self.parents += _hashes(parents)
-        if models:
-            self.models += _hashes(models)
-        self._add_totals(header, times, self._usages_of_whole_calls(used) if used else [])
-
-    def _usages_of_whole_calls(self, headers: list[LineHeader]) -> list[Usage]:
-        usages = []
-        for header in headers:
-            if header.event or header.kind != "model" or not header.usage:
-                self.odd = True
-                continue
-            usages.append(header.usage)
-            if header.model is not None:
-                start, end = to_micros(header.start), to_micros(header.end or header.start)
-                for key in call_keys(header.response_id, header.usage):
-                    self.calls += _CALL.pack(hash(key), start, end)
-        return usages
-
-    def _add_ends(self, headers: list[LineHeader]) -> None:
-        for header in headers:
-            if header.v or header.kind:
-                self._add_revision(header)
-            if header.error or header.status or header.meta or header.cached:
-                self._add_unusual(header)
-        self.ended += _hashes([header.id for header in headers])
-        if used := {header.id: header.usage for header in headers if header.usage}:
-            self.ended_with_usage += _hashes(used)
-        self._add_totals(header, [header.end for header in headers], list(used.values()))
-
-    def _add_totals(self, last: LineHeader, times: list[Any], usages: list[Usage]) -> None:
-        if times:
-            self.latest = max(self.latest, latest_of(times))
-        if usages:
-            self.usage = total_usage([self.usage, *usages])
-        if self.start == NO_SPAN:
-            self.start, self.name = to_micros(last.start or last.end or 0), last.name or ""
-
-    def _add_root(self, header: LineHeader, low: int, high: int) -> None:
-        start = to_micros(header.start)
-        if not self.roots or start < self.start:
-            self.name, self.start, self.root_line = header.name or "", start, (low, high)
-        self.roots += 1
-        self.writer, self.asked = header.writer, self.asked or header.asked
-        self.odd |= bool(header.incomplete)
-        if header.event is None:
-            self._end_root(header)
-
-    def _end_root(self, header: LineHeader) -> None:
-        self.odd |= self.status is not None
-        self.has_ended, self.written_values = header.end is not None, header.value_events
-        self.status = header.status or default_status(header.error, header.end)
-
-    def _add_update(self, header: LineHeader) -> None:
-        self._add_revision(header)
-        self.odd |= any((header.usage, header.status, header.cached, header.meta, header.end))
-
-    def _add_revision(self, header: LineHeader) -> None:
-        """Take in what an update or an end may change of a span's kind, or of the root."""
-        self.odd |= header.kind in ("model", "tool")
-        if header.v:
-            self.name, self.asked = header.name or self.name, header.asked or self.asked
-            self.odd |= header.name is not None or bool(header.incomplete)
-            if header.event == "end":
-                self._end_root(header)
-
-    def _add_unusual(self, header: LineHeader) -> None:
-        if (header.status or default_status(header.error, header.end)) == "error":
-            self.errors += 1
-            self.odd |= header.event == "start"  # only its end says how a span went
-        elif header.status == "interrupted" and header.parent and not header.event:
-            self.odd = True  # other tools do not mark the graph of a paused node
-        self.odd |= bool(header.cached)
-        self.has_early_end |= bool(header.error) or header.status not in (None, "ok")
-        if header.meta and header.meta.thread_id is not None:
-            self._add_thread(str(header.meta.thread_id))
-
-    def _add_thread(self, thread: str) -> None:
+    def add_thread(self, thread: str) -> None:
         self.odd |= self.thread not in (None, thread)
         self.thread = thread
 
@@ -268,7 +118,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.odd |= other.odd
         self._merge_root(other)
         if other.thread is not None:
-            self._add_thread(other.thread)
+            self.add_thread(other.thread)
         self.usage = total_usage([self.usage, other.usage])
         self.latest = max(self.latest, other.latest)
         if other.bill is not None:
@@ -276,7 +126,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.refs ^= other.refs
         self.has_tokens |= other.has_tokens
         self.has_early_end |= other.has_early_end
-        for name in _ADDITIVE:
+        for name in _COUNTS + _ARRAYS:
             setattr(self, name, getattr(self, name) + getattr(other, name))
 
     def _merge_root(self, other: "RunEntry") -> None:
@@ -312,7 +162,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         return (self.simple and not self.starts and not self.ended) or self._is_one_tree()
 
     def _has_alike_calls_at_once(self) -> bool:
-        calls = sorted(_CALL.iter_unpack(self.calls))
+        calls = sorted(CALL.iter_unpack(self.calls))
         return any(
             key == other and start <= end for (key, _, end), (other, start, _) in pairwise(calls)
         )
@@ -344,7 +194,7 @@ class RunEntry(Struct, array_like=True, gc=False):
             thread=self.thread,
             spans=self.spans,
             errors=self.errors,
-            model_calls=len(self.models) // 8,
+            model_calls=len(self.models) // 8 - self.embeddings,
             tool_calls=self.tool_calls,
             usage=self.usage,
             asked=self.asked or "",

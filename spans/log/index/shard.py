@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, msgpack
 
 from tracetui.spans.log.index.bill import of_calls
+from tracetui.spans.log.index.counting import count_headers
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, decode_header, header_of
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
@@ -63,7 +64,7 @@ class IndexShard:
         for key, places in self._cover(keys, lows, highs).items():
             entry = self.entries[key]
             start = entry.start
-            entry.add(headers, lows, highs, places)
+            count_headers(entry, headers, lows, highs, places)
             if self.prices and (calls := of_calls(map(headers.__getitem__, places))):
                 entry.open_bill().add(calls)
             if entry.start != start:

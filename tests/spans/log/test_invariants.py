@@ -45,6 +45,7 @@ one_line = st.fixed_dictionaries(
         "error": st.sampled_from(["", "boom"]),
         "usage": usage,
         "model": st.sampled_from(["gpt-4o", "unheard-of"]),
+        "attempt": st.just(2),
         "response_id": st.sampled_from("rs"),
         "cost": st.sampled_from([0.0, 0.5]),
         "params": st.just({"provider": "ollama"}),

@@ -203,7 +203,7 @@ def test_an_unknown_status_is_not_good_news(path, word):
 
 @pytest.mark.parametrize("key", EVENT_ONLY)
 def test_a_key_that_only_events_have_is_the_users_own(path, key):
-    said = "reasoning" if key in ("text", "part", "ref") else 3
+    said = "reasoning" if key in ("text", "part", "ref", "level", "logger") else 3
     assert load(write(path, span("a", **{key: said})))[0].root.meta == {key: said}
 
 

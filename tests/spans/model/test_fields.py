@@ -8,7 +8,7 @@ from support.logs import T0, end, rows, start, tracetui, write
 from tracetui.spans import Usage, load
 from tracetui.spans.analysis.replay import run_after
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.model.span import FIELDS, Record, Trait
+from tracetui.spans.model.span import FIELDS, LogRecord, Record, Trait
 
 FIXED = {"trace": "t", "id": "a", "parent": None, "kind": "model", "status": "error"}
 FIXED |= {"start": T0, "end": T0 + 1000}
@@ -26,6 +26,7 @@ def sample(field):
         float | None: 0.25,
         bool | None: True,
         list[str] | None: [word],
+        list[LogRecord] | None: [{"time": T0 + 1, "level": "info", "text": word}],
         Usage | None: {"input": 3, "output": 4},
     }.get(field.type, {"some": word})
 
@@ -56,7 +57,7 @@ def test_every_field_survives_an_export(log, form):
 def test_a_replay_reveals_every_field_in_its_time(log):
     (run,) = load(log)
     assert as_line(run_after(run, 1).root).keys() == {*AT_START, "end", "status"}
-    assert as_line(run_after(run, 2).root) == as_line(run.root)
+    assert as_line(run_after(run, 99).root) == as_line(run.root)
 
 
 def test_search_finds_the_text_of_every_field(log):

@@ -74,3 +74,21 @@ def test_a_request_within_a_call_repeats_its_tokens(path):
 def test_a_functions_tokens_are_kept_for_budgets(path):
     (run,) = load(write(path, span("embed", usage=USED)))
     assert (run.usage, [span.name for span in run.calls.unbilled]) == (None, ["embed"])
+
+
+def test_an_embedding_has_tokens_and_is_no_model_call(path):
+    lines = [start("root"), start("embed", "root", kind="embedding"), end("embed", usage=USED)]
+    lines += [start("chat", "root", kind="model"), end("chat", usage=USED)]
+    assert counted(path, *lines, end("root", root=True)) == (1, 1940)
+
+
+def test_retries_add_no_calls(path):
+    failed = {"usage": None, "error": "RateLimitError", "http_status": 429}
+    lines = [
+        call("first", "Chat", at=0, took=1, **failed),
+        call("given up", "Chat", at=1, took=1, **failed),
+        call("second", "Chat", at=2, took=1, attempt=2, **failed),
+        call("third", "Chat", at=4, took=1, attempt=3),
+    ]
+    assert counted(path, span("root", took=9), *lines) == (2, 970)
+    assert [span.id for span in load(path)[0].calls.retried] == ["first", "second"]

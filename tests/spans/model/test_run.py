@@ -4,6 +4,7 @@ import pytest
 from support.logs import T0, end, span, start, write
 
 from tracetui.spans import load
+from tracetui.spans.analysis.replay import Replay
 from tracetui.spans.log import Log
 
 
@@ -41,3 +42,19 @@ def test_thinking_and_arguments_are_signs_of_life(path):
     assert (chat.streamed, chat.first_token, chat.last_heard) == ("Hi", T0 + 1, T0 + 4)
     parts = {"content": "Hi", "reasoning": "Hmm", "arguments": '{"a'}
     assert chat.partial_output == {"role": "assistant", **parts}
+
+
+def test_log_records_join_their_span_by_time_and_follow_a_replay(path):
+    def logged(at, level, **fields):
+        return {"event": "log", "trace": "t", "id": "job", "time": T0 + at, "level": level} | fields
+
+    failure = logged(9, "error", logger="shop", text="No stock", traceback="Traceback ...")
+    (run,) = load(write(path, failure, start("job"), logged(4, "info"), failure))
+    job = run.root
+    assert [(log.text, log.is_warning) for log in job.logs] == [(None, False), ("No stock", True)]
+    assert (job.traceback, job.last_heard, run.summary.incomplete) == (None, T0 + 9, False)
+    replay = Replay(run)
+    for events in (0, 1, 1, -1, -1):
+        replay.step(events)
+        replay.read()
+        assert replay.run.root.logs == (job.logs[: replay.position - 1] or None)
