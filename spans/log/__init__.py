@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
+from tracetui.spans.log import read_errors
 from tracetui.spans.log.index import Index
 from tracetui.spans.log.index.otlp_summary import outline, recount
 from tracetui.spans.log.index.run_entry import NO_SPAN
@@ -13,13 +14,7 @@ from tracetui.spans.log.index.run_order import RunOrder
 from tracetui.spans.log.index.shard import BAD_LINES_KEPT
 from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
 from tracetui.spans.log.parse import read_line
-from tracetui.spans.log.read_errors import (
-    BadLine,
-    Problem,
-    bad_line_count,
-    bad_lines,
-    file_problems,
-)
+from tracetui.spans.log.read_errors import BadLine, Problem
 from tracetui.spans.log.run_reader import RunReader, read_run
 from tracetui.spans.log.source import Rewritten
 from tracetui.spans.log.sources import Sources
@@ -204,11 +199,9 @@ class Log:
 
     def cost(self, trace: str) -> Cost:
         """As `run_cost` gives it. A run with a call to price loads the price list."""
-        return (
-            self.summary_and_cost(trace)[1]
-            if self.index.shard.prices
-            else _run_cost(self.run(trace))
-        )
+        if self.index.shard.prices:
+            return self.summary_and_cost(trace)[1]
+        return _run_cost(self.run(trace))
 
     def summary_and_cost(self, trace: str) -> tuple[Summary, Cost]:
         """After `price_calls`."""
@@ -233,15 +226,15 @@ class Log:
 
     @property
     def bad_line_count(self) -> int:
-        return bad_line_count(self.index)
+        return read_errors.bad_line_count(self.index)
 
     def bad_lines(self, most: int = BAD_LINES_KEPT) -> list[BadLine]:
         """The first of the lines that were skipped."""
-        return bad_lines(self.index, most)
+        return read_errors.bad_lines(self.index, most)
 
     def problems(self) -> list[Problem]:
         """Files that are missing, unreadable, cut short or no trace, and an API's missing pages."""
-        return file_problems(self.index)
+        return read_errors.file_problems(self.index)
 
     def gaps(self) -> list[str]:
         """Why runs that belong in the log are not in it. No check of it can then pass."""

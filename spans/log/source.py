@@ -59,10 +59,7 @@ class Source:
         self._feed: Iterator[bytes] | None = None
         self.is_pipe = path == _STDIN
         self._seen: tuple[int, ...] = ()
-        self._mark = (
-            0,
-            b"",
-        )  # the last bytes consumed and their end: the file is the same if they are
+        self._mark = 0, b""  # the end and the last bytes of what was read, to know the file by
         if self.is_pipe:  # at once, before a caller reopens the keyboard as standard input
             try:
                 self._origin = FileIO(os.dup(0))

@@ -15,6 +15,7 @@ from tracetui.spans.model.usage import Usage
 if TYPE_CHECKING:
     from tracetui.spans.findings import Finding
 
+_WORST_FIRST = ("running", "unfinished", "error", "interrupted", "cancelled", "ok")
 _START, _END, _STATUS, _INCOMPLETE = map(attrgetter, ("start", "end", "status", "incomplete"))
 
 
@@ -205,13 +206,3 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.trace!r}, {len(self.by_id)} spans>"
-
-
-_WORST_FIRST: tuple[Status, ...] = (
-    "running",
-    "unfinished",
-    "error",
-    "interrupted",
-    "cancelled",
-    "ok",
-)

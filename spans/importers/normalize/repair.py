@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import msgspec
 
+from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.model.events import EVENT_ONLY, required_keys
 from tracetui.spans.model.json_codec import dumps, raw
 from tracetui.spans.model.span import (
@@ -108,8 +109,6 @@ def _text(value: Any) -> str:
 
 
 def _usage(counts: object) -> Usage:
-    from tracetui.spans.genai.usage import usage_of  # the formats mend our own exports
-
     if not isinstance(counts, dict) or (usage := usage_of(counts)) is None:
         raise ValueError
     return usage

@@ -19,7 +19,7 @@ _NO_BILLING = _BILLING(LineHeader())
 class _Facts(Struct, array_like=True, gc=False):
     """What one line says of a call."""
 
-    name: str | None = None
+    name: str = ""
     start: int = 0
     model: str | None = None
     response_model: str | None = None
@@ -90,7 +90,7 @@ class Bill(Struct, array_like=True, gc=False):
             return
         dollars = _pricing()(
             end.usage,
-            end.model or start.model or start.name or "",
+            end.model or start.model or start.name,
             end.response_model or start.response_model,
             end.provider or start.provider,
             end.service_tier or start.service_tier,
@@ -117,7 +117,7 @@ def _facts_of(header: LineHeader) -> _Facts:
     answered = header.meta and header.meta.response_model
     params = header.raw_params
     return _Facts(
-        name=header.name,
+        name=header.name or "",
         start=to_micros(header.start) if header.start else 0,
         model=header.model,
         response_model=answered if isinstance(answered, str) else None,

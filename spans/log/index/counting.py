@@ -1,6 +1,6 @@
 """Headers into a run's entry. Whatever counting alone cannot settle makes the entry `odd`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from operator import attrgetter
 from struct import pack
 from typing import Any, assert_never
@@ -17,11 +17,7 @@ _NO_PARENT = {None, ""}
 
 
 def count_headers(
-    entry: RunEntry,
-    headers: list[LineHeader],
-    lows: Sequence[int],
-    highs: Sequence[int],
-    places: list[int],
+    entry: RunEntry, headers: list[LineHeader], lows: list[int], highs: list[int], places: list[int]
 ) -> None:
     """Count the headers at `places`, each of which lies between its low and high address."""
     begun, ended = [], []

@@ -35,7 +35,7 @@ def outline(index: Index, trace: str) -> Run | None:
     run = builder.run
     run.asked = asked.get(run.root.id)
     # Which calls are one, and which functions are a graph's steps, only the full spans tell.
-    return None if run.asked is None or run.calls.repeats or run.calls.unbilled else run
+    return None if any((run.asked is None, run.calls.repeats, run.calls.unbilled)) else run
 
 
 # A batch holds many runs, and each is summed up in its turn.
