@@ -95,7 +95,10 @@ class _Walk:
                 levels.pop()
             else:
                 levels.append(self._siblings(*children))
-        old, new = map(_whole, self._runs)
+        old, new = (
+            Side(run.trace, run.root.id, run.elapsed, run.usage, run.is_cut_short)
+            for run in self._runs
+        )
         steps = [*self._steps.values(), *self._retimed]
         return Diff(old, new, steps, self._aligned, self._changes.noise)
 
@@ -201,13 +204,7 @@ class _Walk:
         if span is None:
             return None
         took = self._runs[which].end_of(span) - span.start
-        cut_short = span.end is None and span.status != "running"
-        return Side(span.trace, span.id, took, self._usage[which].get(span.id), cut_short)
-
-
-def _whole(run: Run) -> Side:
-    cut_short = run.end is None and run.status != "running"
-    return Side(run.trace, run.root.id, run.elapsed, run.usage, cut_short)
+        return Side(span.trace, span.id, took, self._usage[which].get(span.id), span.is_cut_short)
 
 
 def _places(run: Run) -> dict[str | None, _Place]:

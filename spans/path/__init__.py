@@ -116,7 +116,7 @@ def _visit(run: Run, graph: Graph, span: Span) -> None:
     node = graph.nodes.setdefault(span.name, Node(span.name, span.trace, span.id))
     node.visits += (span.attempt or 1) == 1 or not node.visits
     node.time += run.end_of(span) - span.start
-    node.cut_short |= span.end is None and span.status != "running"
+    node.cut_short |= span.is_cut_short
     node.stopped = None if span.status == "ok" else span.status
     if span.status == "error":
         node.span = node.span if node.errors else span.id

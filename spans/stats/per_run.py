@@ -146,7 +146,7 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
         if took > visits.longest:
             visits.longest, visits.span = took, span.id
         visits.errors += span.status == "error"
-        visits.cut_short += span.end is None and span.status != "running"
+        visits.cut_short += span.is_cut_short
         if span.kind == "graph" and span.depth:
             subgraphs[span.id] = _subgraph_name(run, span)
     return steps, step_of
