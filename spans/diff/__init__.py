@@ -1,13 +1,13 @@
 """Two runs compared, step by step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
 
 from tracetui.spans.analysis.cost import usage_by_span
-from tracetui.spans.analysis.intervals import callees, own_time
+from tracetui.spans.analysis.intervals import callees, covered, own_intervals
 from tracetui.spans.diff.align import Pair, align
 from tracetui.spans.diff.changes import Change, Changes
 from tracetui.spans.diff.volatile_values import Noise
@@ -25,7 +25,7 @@ LEAST_SLOWDOWN = 200_000
 _Place = tuple[str | None, str | None, int]
 _Partners = tuple[Span, Span]
 # A call's own arguments and results always matter. State and history are mostly handed on.
-_OWN_INPUT = ("tool", "retriever", "function")
+_OWN_INPUT = ("tool", "retriever", "embedding", "function")
 _OWN_OUTPUT = (*_OWN_INPUT, "model", "router")
 
 
@@ -87,7 +87,7 @@ class _Walk:
         before, after = self._runs
         tops: list[Pair] = [(before.root, after.root)]
         if len(before.tops) > 1 or len(after.tops) > 1:
-            tops = align(before.roots, after.roots, self._changes.sides)
+            tops = self._align(before.roots, after.roots)
         # Generators stand in for recursion, so that a run of any depth can be compared.
         levels = [self._siblings(tops, None)]
         while levels:
@@ -101,6 +101,11 @@ class _Walk:
         )
         steps = [*self._steps.values(), *self._retimed]
         return Diff(old, new, steps, self._aligned, self._changes.noise)
+
+    def _align(self, old: Sequence[Span], new: Sequence[Span]) -> list[Pair]:
+        """Plain HTTP requests are left out: they vary with retries, caches and telemetry."""
+        old, new = ([span for span in side if span.kind != "request"] for side in (old, new))
+        return align(old, new, self._changes.sides)
 
     def _siblings(
         self, pairs: list[Pair], parent: _Partners | None
@@ -118,7 +123,7 @@ class _Walk:
                 entered.append((old, new, self._changes.moment))
                 self._note(old, new, [*self._input(old, new), *self._settings(old, new)])
                 if old.children or new.children:
-                    yield align(old.children, new.children, self._changes.sides), (old, new)
+                    yield self._align(old.children, new.children), (old, new)
             while entered and not self._has_called(entered[-1][:2], following):
                 self._leave(*entered.pop())
 
@@ -177,7 +182,7 @@ class _Walk:
     def _compare_times(self, old: Span, new: Span) -> None:
         if max(old.duration or 0, new.duration or 0) < LEAST_SLOWDOWN:
             return
-        took = own_time(self._runs[0], old), own_time(self._runs[1], new)
+        took = _time_with_requests(self._runs[0], old), _time_with_requests(self._runs[1], new)
         if max(took) >= max(2 * min(took), min(took) + LEAST_SLOWDOWN):
             self._retimed.append(self._step("slower" if took[1] > took[0] else "faster", old, new))
 
@@ -205,6 +210,12 @@ class _Walk:
             return None
         took = self._runs[which].end_of(span) - span.start
         return Side(span.trace, span.id, took, self._usage[which].get(span.id), span.is_cut_short)
+
+
+def _time_with_requests(run: Run, span: Span) -> int:
+    """Its own time, and that of its requests, which are no steps of a diff."""
+    requests = [(each.start, run.end_of(each)) for each in span.children if each.kind == "request"]
+    return covered(own_intervals(run, span) + requests)
 
 
 def _places(run: Run) -> dict[str | None, _Place]:

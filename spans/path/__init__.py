@@ -90,7 +90,8 @@ def _steps_by_graph(run: Run) -> dict[Span | None, list[Span]]:
             found.setdefault(run.parent(span), []).append(span)
     if found:
         return found
-    calls = [span for span in run.spans if span.kind in ("tool", "retriever")] + run.calls.models
+    calls = [span for span in run.spans if span.kind in ("tool", "retriever")]
+    calls += run.calls.models + run.calls.embeddings
     steps = calls or (list(run.root.children) if len(run.tops) == 1 else []) or run.roots
     return {None: sorted(steps, key=lambda span: span.start)}
 

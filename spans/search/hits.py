@@ -54,8 +54,8 @@ def first_appearances(run: Run, spans: Sequence[Span], word: str) -> list[Hit]:
 
 
 def _own_line(span: Span, key: str, matches: Matches, origins: Container[Span]) -> str:
-    """What a span is called and does itself is a hit even if it repeats an earlier line."""
-    own = ("name", "model", *_OWN_WORK.get(span.kind, ()))
+    """What a span is called, logs and does itself is a hit even if it repeats an earlier line."""
+    own = ("name", "model", "logs", *_OWN_WORK.get(span.kind, ()))
     return matches.first_line if key in own or (key == "error" and span in origins) else ""
 
 

@@ -91,7 +91,7 @@ class WordFinder:
         if self._may_hold(data):
             found = [(key, self._in_json(payload, 0, shares=shares)) for key, payload in present]
             for key, value in compress(zip(_TEXTS, texts, strict=True), texts):
-                found.append((key, self._in_item(value, 0, shares=False)))
+                found.append((key, self._in_item(msgspec.to_builtins(value), 0, shares=False)))
         elif not self._shared.keys().isdisjoint(refs):
             found = [(key, self._in_references(_references(each), 0)) for key, each in present]
         else:

@@ -1,5 +1,7 @@
 """One run, boiled down to numbers that are small enough to keep for every run of a log."""
 
+from itertools import accumulate, chain, pairwise
+
 from msgspec import Struct
 
 from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
@@ -16,8 +18,15 @@ StepKey = tuple[Kind, str, str | None, str | None]
 every prebuilt agent has a node called `tools`."""
 
 _UNNAMED = "LangGraph"
-_MODEL, _TOOL, _CODE = range(3)
-_WORK = {"model": _MODEL, "tool": _TOOL, "retriever": _TOOL, "graph": _CODE, "node": _CODE}
+_MODEL, _TOOL, _REQUEST, _CODE = range(4)
+_WORK = {
+    "model": _MODEL,
+    "embedding": _MODEL,
+    "tool": _TOOL,
+    "retriever": _TOOL,
+    "graph": _CODE,
+    "node": _CODE,
+}
 
 
 class Clock(Struct, gc=False):
@@ -25,6 +34,7 @@ class Clock(Struct, gc=False):
 
     model: int = 0
     tool: int = 0
+    request: int = 0
     code: int = 0
     gaps: int = 0
     work: int = 0
@@ -35,6 +45,7 @@ class Clock(Struct, gc=False):
         return Clock(
             self.model + other.model,
             self.tool + other.tool,
+            self.request + other.request,
             self.code + other.code,
             self.gaps + other.gaps,
             self.work + other.work,
@@ -43,7 +54,7 @@ class Clock(Struct, gc=False):
 
     @property
     def busy(self) -> int:
-        return self.model + self.tool + self.code
+        return self.model + self.tool + self.request + self.code
 
     @property
     def parallelism(self) -> float:
@@ -124,7 +135,7 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
         for visits in steps.values():
             visits.critical = visits.own
     calls, total_cost = run.calls, None
-    if calls.models:
+    if calls.models or calls.embeddings:
         _add_spending(run, step_of, cost_by_span(run) if cost else {})
         total_cost = run_cost(run) if cost else None
     counts = len(calls.models), sum([len(v.durations) for k, v in steps.items() if k[0] == "tool"])
@@ -154,12 +165,14 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
 
 def _add_own_times(run: Run, step_of: dict[Span, Visits]) -> tuple[list[list[Interval]], Slowest]:
     """Returns when each sort of work went on, and the span with the most own time."""
-    work: list[list[Interval]] = [[], [], []]
+    work: list[list[Interval]] = [[], [], [], []]
     sorts: dict[str | None, int] = {}
     slowest, most = run.root, -1
     for span, visits in step_of.items():
-        # A helper that a tool calls is part of the tool's time.
+        # A helper that a tool calls is part of the tool's time, and a model's attempts of its.
         sort = sorts[span.id] = _WORK.get(span.kind, sorts.get(span.parent, _CODE))
+        if span.kind == "request" and sort != _MODEL:
+            sort = _REQUEST
         intervals, own = own_intervals(run, span), 0
         for low, high in intervals:
             own += high - low
@@ -180,13 +193,14 @@ def _subgraph_name(run: Run, graph: Span) -> str | None:
 
 def _clock(work: list[list[Interval]], duration: int) -> Clock:
     sums = [sum([end - start for start, end in intervals]) for intervals in work]
-    everything = work[_MODEL] + work[_TOOL] + work[_CODE]
+    everything = list(chain.from_iterable(work))
     busy, total = covered(everything), sum(sums)
     gaps = max(0, duration - busy)
     if busy == total:
-        return Clock(sums[_MODEL], sums[_TOOL], sums[_CODE], gaps, total, min(total, 1))
-    model, calls = covered(work[_MODEL]), covered(work[_MODEL] + work[_TOOL])
-    return Clock(model, calls - model, busy - calls, gaps, total, most_at_once(everything))
+        return Clock(*[*sums, gaps, total, min(total, 1)])
+    reached = [0, *map(covered, accumulate(work[:_CODE])), busy]
+    shares = [high - low for low, high in pairwise(reached)]
+    return Clock(*[*shares, gaps, total, most_at_once(everything)])
 
 
 def _add_spending(run: Run, step_of: dict[Span, Visits], costs: dict[str, Cost]) -> None:

@@ -73,7 +73,9 @@ def _overview(stats: Stats, steps: list[Step]) -> Iterator[ReportLine]:
 def _wall_clock(stats: Stats, width: int) -> Iterator[ReportLine]:
     clock = stats.clock
     yield ReportLine("Wall clock", "heading")
-    parts = {"model": clock.model, "tool": clock.tool, "own code": clock.code, "gaps": clock.gaps}
+    requests = {"requests": clock.request} if clock.request else {}
+    parts = {"model": clock.model, "tool": clock.tool, **requests}
+    parts |= {"own code": clock.code, "gaps": clock.gaps}
     for name, micros in parts.items():
         yield ReportLine(f"  {name:<8}  {_share(micros, clock.busy + clock.gaps, width - 28)}")
     if clock.most_at_once > 1:

@@ -14,7 +14,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Send
 from langgraph_supervisor import create_supervisor
 from support.agents import ask, chain, model, react, trace
-from support.logs import rows, span, tracetui, write
+from support.logs import T0, rows, span, tracetui, write
 
 from tracetui.fixtures.demo import trace_demo
 from tracetui.spans import load
@@ -287,3 +287,11 @@ def test_two_secrets_of_one_process_differ(path):
     assert differing(first, log_in("Zx81Qw7Er5Ty")) == []
     others = [differing(first, log_in(other)) for other in ("Mn45Bv9Cx2Lk", "Po32Iu8Yt6Re")]
     assert [("changed", "a", 1, "output.notes[0].password")] in others  # two labels may collide
+
+
+def test_requests_and_log_records_are_no_steps_but_their_time_counts(path):
+    write(path, span("look", trace="a", took=10))
+    logs = [{"time": T0, "level": "warning", "logger": "shop", "text": "slow"}]
+    write(path, span("look", trace="b", at=1, took=900, logs=logs))
+    write(path, span("GET shop", "look", trace="b", kind="request", at=2, took=890, error="E: 503"))
+    assert [(step.change, step.name) for step in diff(*load(path)).steps] == [("slower", "look")]

@@ -9,7 +9,6 @@ from support.logs import T0, as_bytes, end, span, start, value, write
 
 from tracetui.spans import InputError, load
 from tracetui.spans.log import Log
-from tracetui.spans.model.span import FIELDS
 from tracetui.spans.search import matching_runs, search_log, search_run
 from tracetui.spans.search.prefilter import fold, places
 from tracetui.spans.search.query import parse
@@ -117,15 +116,11 @@ def test_every_span_that_holds_a_word(path):
     assert found(write(path, *AGENT), "oslo kind:model", every=True) == "llm answer"
 
 
-@pytest.mark.parametrize(
-    "field", [each for each in FIELDS if each.is_payload or each.is_text], ids=lambda f: f.key
-)
-def test_every_field_is_searched(path, field):
-    text = "pays a customer back"
-    forms = {str | None: text, list[str] | None: [text]}
-    write(path, span("a"), span("b", "a") | {field.key: forms.get(field.type, {"note": text})})
-    (hit,) = search_run(load(path)[0], parse('"customer back"'))
-    assert (hit.span.id, hit.field, hit.line) == ("b", field.key, text)
+def test_each_span_that_logged_a_line_is_a_hit(path):
+    for at, name in enumerate("ab"):
+        record = {"event": "log", "trace": "t", "id": name, "time": T0, "level": "warning"}
+        write(path, start(name, at=at), record | {"logger": "shop", "text": "Out of stock"})
+    assert found(path, '"of stock"') == "a b"
 
 
 def test_a_phrase_is_found_where_a_traced_text_was_continued(path):

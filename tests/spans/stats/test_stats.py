@@ -158,3 +158,20 @@ def test_each_agent_keeps_its_own_nodes(path):
         ("tools", "pay"): 900_000,
     }
     assert "Most time     node tools in pay, 900ms" in tracetui("stats", path).stdout
+
+
+def test_requests_have_their_own_share_and_embeddings_count(path):
+    stats = stats_of(
+        path,
+        span("node", kind="node", took=1000),
+        span("GET shop/stock", "node", kind="request", at=100, took=300),
+        span("embed", "node", kind="embedding", at=300, took=200, usage={"input": 9, "output": 0}),
+        span("POST api/embeddings", "embed", kind="request", at=300, took=50),
+    )
+    assert (stats.clock.model, stats.clock.request, stats.clock.code) == (200e3, 200e3, 600e3)
+    assert any(line.text.startswith("  requests   200ms") for line in stats_lines(stats))
+    assert {step.name: step.usage.total for step in stats.steps() if step.usage} == {
+        "node": 9,
+        "embed": 9,
+    }
+    assert stats.runs[0].model_calls == 0
