@@ -27,6 +27,7 @@ _DESCRIPTORS = {"/dev/stdout": "/dev/fd/1", "/dev/stderr": "/dev/fd/2"}
 )
 @masking_options
 @click.option("--no-content", is_flag=True, help="Record timings and tokens, and no values.")
+@click.option("--no-capture", is_flag=True, help="Leave out SDK calls, requests and log records.")
 @click.option("--project", metavar="NAME", help="Record this name with each run.")
 @click.option(
     "--max-size",
@@ -39,6 +40,7 @@ def command(
     output: str,
     masking: MaskSettings,
     no_content: bool,
+    no_capture: bool,
     project: str | None,
     max_size: int | None,
     program: tuple[str, ...],
@@ -56,7 +58,9 @@ def command(
     """
     if output == "-":
         raise click.UsageError("-o takes a file: standard output is the command's own")
-    launch = Launch(_path_for_children(output), masking, not no_content, project, max_size)
+    launch = Launch(
+        _path_for_children(output), masking, not no_content, not no_capture, project, max_size
+    )
     _become(list(program), launch.environment())
 
 

@@ -29,6 +29,7 @@ class Launch:
     path: str
     masking: MaskSettings
     content: bool
+    capture: bool
     project: str | None
     max_size: int | None
 
@@ -44,12 +45,13 @@ class LaunchedTracer(Generic[T]):
     def __init__(self, make: Callable[..., T]) -> None:
         self._make = make
         self._options = os.environ.get(_VARIABLE)
+        self.captures = bool(self._options and json.loads(self._options)["capture"])
         self._tracer: T | None = None
         self._lock = threading.RLock()
         self._is_starting = False
 
-    def get(self) -> T | None:
-        if self._options:
+    def get(self, make: bool) -> T | None:
+        if self._options and make:
             with self._lock:
                 if self._options and not self._is_starting:  # a mask's module may call a runnable
                     self._start(json.loads(self._options))

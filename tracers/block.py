@@ -1,5 +1,6 @@
 """`span`: a span for a block of the program's own code."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ import msgspec
 
 from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.model.span import Kind
+from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.call import Call, check_kind
 from tracetui.tracers.recorder.open_span import OpenSpan
 
@@ -29,13 +31,15 @@ class span:
         self._call: Call | None = None
 
     def __enter__(self) -> Self:
-        self._call = Call(self._name, self._kind, lambda: self._payloads)
+        self._call = Call(context.places(), self._name, self._kind, {}, lambda: self._payloads)
         self._call.__enter__()
+        context.scope.pin(sys._getframe(1))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         call, self._call = self._call, None
         if call is not None:
+            context.scope.unpin(sys._getframe(1))
             call.__exit__(kind, error, traceback)
             if error is None:
                 call.end(lambda _: {})

@@ -6,11 +6,12 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeVar, overload
 
 from tracetui.spans.model.span import Kind
+from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.call import Call, check_kind
 from tracetui.tracers.recorder.generator_output import GeneratorOutput
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
-from tracetui.tracers.source_code import code_of
+from tracetui.tracers.source_code import code_of, source_of
 
 _CONFIG_KEYS = {
     "tags",
@@ -60,6 +61,7 @@ class _Target:
     def __init__(self, function: Any, name: str | None, kind: str) -> None:
         self.own_name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self.name, self.kind, self.code = name or self.own_name, kind, code_of(function)
+        self._fields = {"source": source_of(self.code)} if self.code else {}
         try:
             self.signature = inspect.signature(function)
         except (TypeError, ValueError):
@@ -69,15 +71,16 @@ class _Target:
         def payloads() -> Fields:
             return {"input": self._arguments(args, kwargs)}
 
-        return Call(self.name, self.kind, payloads, self.code, self._claim)
+        places = [each for each in context.places() if not self._claim(each.parent)]
+        return Call(places, self.name, self.kind, self._fields, payloads)
 
-    def _claim(self, span: OpenSpan) -> bool:
+    def _claim(self, span: OpenSpan | None) -> bool:
         """Whether `span` is a framework's own for this very call."""
-        is_mine = span.code is self.code if span.code else span.name == self.own_name
-        if not (is_mine and span.is_claimable):
+        if span is None or not span.is_claimable:
             return False
-        span.is_claimable = False
-        return True
+        is_mine = span.code is self.code if span.code else span.name == self.own_name
+        span.is_claimable = not is_mine
+        return is_mine
 
     def _arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -1,10 +1,12 @@
 """`Tracer`: its options, and the ways to switch it on."""
 
 import os
+import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from tracetui.tracers.autoinstrument import LaunchedTracer
+from tracetui.tracers.capture import sources
 from tracetui.tracers.langchain import hooks
 from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.masking import Masker
@@ -35,6 +37,8 @@ class Tracer(_Base):
             a function from text to text, or a list of these. `False` masks nothing.
         content: `False` records the tree, timings and token counts, and no inputs, outputs,
             streamed text or error messages.
+        capture: `False` leaves out what no framework or `@traced` reports: providers' SDKs,
+            HTTP requests, log records, plain threads, and other libraries' spans.
         project: Recorded with each run. By default, the name of the code's repository or folder.
         max_size: Bytes, or a size such as `"100MB"`. A log that reaches it is renamed to `PATH.1`,
             in place of the one before, and a new one begins.
@@ -46,6 +50,7 @@ class Tracer(_Base):
         *,
         mask: Mask = True,
         content: bool = True,
+        capture: bool = True,
         project: str | None = None,
         max_size: int | str | None = None,
     ) -> None:
@@ -53,12 +58,15 @@ class Tracer(_Base):
         self._given: dict[str, Any] = {
             "mask": mask,
             "content": content,
+            "capture": capture,
             "project": project,
             "max_size": max_size,
         }
         meta = origin() | ({"project": project} if project else {})
         writer()  # slow the first time, which should not be in a run
-        super().__init__(recorder_at(self.path), Options(Masker(mask), content, meta))
+        super().__init__(recorder_at(self.path), Options(Masker(mask), content, capture, meta))
+        if capture:
+            sources.connect()
         self.recorder.add_tracer(self.options, None if max_size is None else bytes_in(max_size))
 
     def install(self) -> Self:
@@ -72,9 +80,11 @@ class Tracer(_Base):
 
     def __enter__(self) -> Self:
         context.blocks.set((*context.blocks.get(), self))
+        context.blocks.pin(sys._getframe(1))
         return self
 
     def __exit__(self, *exception: object) -> None:
+        context.blocks.unpin(sys._getframe(1))
         entered = list(context.blocks.get())
         if self in entered:  # a fixture or a generator may leave in another context
             del entered[~entered[::-1].index(self)]
@@ -90,5 +100,8 @@ class Tracer(_Base):
         return f"Tracer({self.path!r})"
 
 
-context.launched = LaunchedTracer(Tracer).get
+_launched = LaunchedTracer(Tracer)
+context.launched = _launched.get
 hooks.connect()
+if _launched.captures:
+    sources.connect()

@@ -1,7 +1,7 @@
 """Switches tracing on in a Python that `tracetui run` started, by putting this folder on its path.
 
 It runs before every program, in any version of Python, so it imports next to nothing and waits for
-LangChain to be imported.
+a library that can start a run to be imported.
 """
 
 import os
@@ -10,6 +10,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
 _HERE = os.path.dirname(__file__)
+_TRACED = ("langchain_core", "langsmith", "httpx", "httpx2", "requests")
 _TOLD = "TRACETUI_TOLD_MISSING"
 
 
@@ -17,7 +18,8 @@ def _start_tracing() -> None:
     if find_spec("tracetui") and find_spec("tracetui.tracers"):
         from tracetui.tracers.import_hooks import when_imported
 
-        when_imported("langchain_core", lambda _: __import__("tracetui.tracers.tracer"))
+        for library in _TRACED:
+            when_imported(library, lambda _: __import__("tracetui.tracers.tracer"))
         return
     # A launcher such as Poetry has a Python of its own, which has nothing to trace.
     is_the_command = os.environ.get("TRACETUI_PYTHON_PID") == str(os.getpid())

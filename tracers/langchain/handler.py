@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from tracetui.tracers.langchain import chains, private_api, tools
+from tracetui.tracers.langchain.current import enter_leaf
 from tracetui.tracers.langchain.metadata import added_labels
 from tracetui.tracers.langchain.model_call import ModelCall, pieces
 from tracetui.tracers.langchain.runs import Step, key_of, step_at, table_of
@@ -17,8 +18,6 @@ from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
 from tracetui.tracers.signals import is_from_signal
-
-_scope = context.scope.get
 
 
 class Handler(context.BaseTracer):
@@ -80,6 +79,7 @@ class Handler(context.BaseTracer):
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
             step.model_call = call = ModelCall(prompt, invocation, metadata, private_api.sender())
             self._start(step, event, dict(call.fields), call.payloads)
+            enter_leaf(step, self)
         except Exception as fault:
             self._report(fault, event.get("parent_run_id"))
 
@@ -155,6 +155,7 @@ class Handler(context.BaseTracer):
         try:
             if step := self._new_step("retriever", serialized, event):
                 self._start(step, event, {}, {"input": query})
+                enter_leaf(step, self)
         except Exception as fault:
             self._report(fault, event.get("parent_run_id"))
 
@@ -185,7 +186,7 @@ class Handler(context.BaseTracer):
         parent_key = key_of(event.get("parent_run_id"))
         parent: OpenSpan | None = self._runs.open.get(parent_key)
         above = parent
-        if type(above) is not Step or above.twin or _scope():  # rare
+        if type(above) is not Step or above.twin or context.may_have_inner_span():  # rare
             parent = self._parent(parent_key)
             above = step_at(parent)
         name = str(event.get("name") or _class_name(serialized))
@@ -199,15 +200,21 @@ class Handler(context.BaseTracer):
         if step is None:  # a fresh list of callbacks, or another tracer's span, broke the link
             key = context.framework.running()[0]
             step = self._runs.find(key)
-        return context.innermost_span(self.recorder, key, step)
+        parent = context.innermost_span(self.recorder, key, step)
+        if context.foreign_parent is None:
+            return parent
+        return context.foreign_parent(context.Place(self, self._options(), parent), True)
+
+    def _options(self) -> Options:
+        return context.strictest(
+            self, private_api.handlers() if self.recorder.has_mixed_options else ()
+        )
 
     def _start(self, step: Step, event: Fields, fields: Fields, payloads: Fields) -> None:
-        recorder, options = self.recorder, self.options
-        if recorder.has_mixed_options:
-            options = context.strictest(self, private_api.handlers())
+        options = self._options() if self.recorder.has_mixed_options else self.options
         inherited = step.parent.labels if step.parent else NO_LABELS
         labels = added_labels(step.sent or NO_LABELS, event.get("tags") or (), inherited)
-        recorder.start(step, options, labels, fields, payloads)
+        self.recorder.start(step, options, labels, fields, payloads)
         self._runs.add(step)
         if step.root is None and step.kind != "graph" and type(event["run_id"]) is UUID:
             # A cancelled model, tool or retriever may send no end, but it lets go of its id.

@@ -3,14 +3,13 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
 from types import SimpleNamespace
 from typing import Any
 
 from tracetui.tracers.import_hooks import when_imported
-from tracetui.tracers.langchain import control_flow
+from tracetui.tracers.langchain import control_flow, current
 from tracetui.tracers.langchain.handler import Handler
-from tracetui.tracers.langchain.runs import key_of, table_of
+from tracetui.tracers.langchain.runs import table_of
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
@@ -19,14 +18,8 @@ from tracetui.tracers.signals import is_from_signal
 
 
 class _LangChain(context.Framework):
-    def __init__(self, config: ContextVar[Any]) -> None:
-        self._config = config
-
     def running(self) -> tuple[Any, Iterable[object]]:
-        config = self._config.get()
-        callbacks = config.get("callbacks") if config else None
-        handlers = getattr(callbacks, "handlers", callbacks) or ()
-        return key_of(getattr(callbacks, "parent_run_id", None)), handlers
+        return current.running()
 
     def span_of(self, step: Any, recorder: SpanRecorder) -> OpenSpan | None:
         return None if step is None else table_of(recorder).find(step)
@@ -36,7 +29,8 @@ class _LangChain(context.Framework):
 
 
 def _follow_the_running_step(config_module: Any) -> None:
-    context.framework = _LangChain(config_module.var_child_runnable_config)
+    current.config_variable = config_module.var_child_runnable_config
+    context.framework = _LangChain()
 
 
 def _become_a_callback_handler(callbacks: Any) -> None:
@@ -59,13 +53,31 @@ def _count_as_a_tracer(tracers: Any) -> None:
 
 def _apply_without_being_passed(tracing: Any) -> None:
     # LangChain asks for a context variable, and only calls its `get`.
+    def register(get: Callable[[], object]) -> None:
+        tracing.register_configure_hook(SimpleNamespace(get=get), inheritable=True)
+
+    def follow(number: int) -> None:
+        """A hook gives one tracer. The next is added when a thread first inherits more."""
+        has_next = False
+
+        def get() -> object:
+            nonlocal has_next
+            tracers = context.followed_tracers()[number:] if context.followed.get() else ()
+            if len(tracers) > 1 and not has_next:
+                has_next = True
+                follow(number + 1)
+            return tracers[0] if tracers else None
+
+        register(get)
+
     getters: list[Callable[[], object]] = [
         context.innermost_block,
         lambda: context.installed,
-        lambda: context.launched(),
+        lambda: context.launched(True),
     ]
     for get in getters:
-        tracing.register_configure_hook(SimpleNamespace(get=get), inheritable=True)
+        register(get)
+    follow(0)
 
 
 def connect() -> None:

@@ -1,7 +1,6 @@
 """A call that no framework reports, recorded in each log that the running code is traced to."""
 
-from collections.abc import Callable
-from types import CodeType
+from collections.abc import Callable, Iterable
 from typing import get_args
 
 from tracetui.spans.model.span import Kind
@@ -9,7 +8,6 @@ from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
-from tracetui.tracers.source_code import source_of
 
 
 def check_kind(kind: str) -> None:
@@ -22,26 +20,23 @@ class Call:
 
     def __init__(
         self,
+        places: Iterable[context.Place],
         name: str,
         kind: str,
+        fields: Fields,
         payloads: Callable[[], Fields],
-        code: CodeType | None = None,
-        is_recorded_by: Callable[[OpenSpan], bool] | None = None,
     ) -> None:
-        """Start it. `is_recorded_by` says whether the running span stands for this very call."""
+        """Start it. `fields` are plain, and masked but for names."""
         self.spans: dict[SpanRecorder, OpenSpan] = {}
         self.fields: Fields = {}
         """What its end will say besides, however it ends. The recorder masks them."""
-        self._step, listeners = context.framework.running()
-        for recorder, options in context.tracers_by_log(listeners).items():
-            running = context.framework.span_of(self._step, recorder)
-            parent = context.innermost_span(recorder, self._step, running)
-            with recorder.guard(parent):
-                if not (parent and is_recorded_by and is_recorded_by(parent)):
-                    span = OpenSpan(name, kind, parent, code=code)
-                    fields = {"source": source_of(code)} if code else {}
-                    recorder.start(span, options, {}, fields, payloads())
-                    self.spans[recorder] = span
+        for tracer, options, parent in places:
+            try:
+                span = OpenSpan(name, kind, parent)
+                tracer.recorder.start(span, options, {}, fields.copy(), payloads())
+                self.spans[tracer.recorder] = span
+            except Exception as fault:
+                tracer.recorder.report(fault, parent)
 
     def __bool__(self) -> bool:
         return bool(self.spans)
@@ -49,18 +44,22 @@ class Call:
     def __enter__(self) -> None:
         self._outer = context.scope.get()
         if self.spans:
-            context.scope.set(context.Scope(self.spans, self._step))
+            context.scope.set(context.Scope(self.spans, context.framework.running()[0]))
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         context.scope.set(self._outer)
         if error is not None:
-            self.each(lambda span: context.fail(span, error, self._fields(span), {}))
+            self.fail(error)
+
+    def fail(self, error: BaseException) -> None:
+        self.each(lambda span: context.fail(span, error, self._fields(span), {}))
 
     def each(self, record: Callable[[OpenSpan], object]) -> None:
         """Record something in each log. A fault in that does not reach the program."""
         for recorder, span in self.spans.items():
             try:
-                record(span)
+                if span.is_open:
+                    record(span)
             except Exception as fault:
                 recorder.report(fault, span)
 

@@ -1,9 +1,10 @@
 """Which tracers apply to the running code, and which span a new one belongs under."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from tracetui.tracers.recorder.block_var import BlockVar
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
@@ -14,6 +15,19 @@ class BaseTracer:
 
     recorder: SpanRecorder
     options: Options
+
+
+class Place(NamedTuple):
+    """Where a new span belongs in one log."""
+
+    tracer: BaseTracer
+    options: Options
+    parent: OpenSpan | None
+
+    def takes(self, captured: bool, may_start_run: bool) -> bool:
+        if self.parent is None:
+            return may_start_run and (self.options.capture or not captured)
+        return not captured or (self.options.capture and self.parent.run.options.capture)
 
 
 class Scope(NamedTuple):
@@ -40,12 +54,16 @@ class Framework:
 
 
 framework = Framework()
-scope: ContextVar[Scope | None] = ContextVar("tracetui_scope", default=None)
-blocks: ContextVar[tuple[BaseTracer, ...]] = ContextVar("tracetui_blocks", default=())
+scope: BlockVar[Scope | None] = BlockVar("tracetui_scope", None)
+blocks: BlockVar[tuple[BaseTracer, ...]] = BlockVar("tracetui_blocks", ())
 """The tracers of the `with` blocks around the running code, the innermost last."""
+followed: ContextVar[Sequence[Place]] = ContextVar("tracetui_followed", default=())
+"""In a plain thread: where the code stood that handed it its work."""
+foreign_parent: Callable[[Place, bool], OpenSpan | None] | None = None
+"""Gives the span of another tracing library that has begun within a place, or else its parent."""
 installed: BaseTracer | None = None
-launched: Callable[[], BaseTracer | None] = lambda: None  # noqa: E731
-"""Gives the tracer of `tracetui run`."""
+launched: Callable[[bool], BaseTracer | None] = lambda _: None  # noqa: E731
+"""Gives the tracer of `tracetui run`; if told to, it first makes it."""
 
 
 def innermost_block() -> BaseTracer | None:
@@ -53,20 +71,37 @@ def innermost_block() -> BaseTracer | None:
     return entered[-1] if entered else None
 
 
-def tracers_by_log(listeners: Iterable[object]) -> dict[SpanRecorder, Options]:
-    """The logs that the running code is traced to, given the listeners of its step."""
-    logs: dict[SpanRecorder, Options] = {}
-    for tracer in (*listeners, innermost_block(), installed, launched()):
-        if isinstance(tracer, BaseTracer) and tracer.recorder not in logs:
-            logs[tracer.recorder] = strictest(tracer, listeners)
-    return logs
+def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]:
+    """Where a span that starts now belongs, in each log that the running code is traced to.
+
+    What is `captured` is left out of the logs that have `capture=False`.
+    """
+    step, listeners = framework.running()
+    if step is None and not may_start_run and not may_have_inner_span():
+        return []
+    found: dict[SpanRecorder, Place] = {}
+    given = (innermost_block(), installed, launched(may_start_run), *followed_tracers())
+    for tracer in (*listeners, *given):
+        if isinstance(tracer, BaseTracer) and (recorder := tracer.recorder) not in found:
+            options = strictest(tracer, listeners)
+            parent = innermost_span(recorder, step, framework.span_of(step, recorder))
+            if foreign_parent is not None:
+                parent = foreign_parent(Place(tracer, options, parent), may_start_run)
+            found[recorder] = Place(tracer, options, parent)
+    return [place for place in found.values() if place.takes(captured, may_start_run)]
+
+
+def followed_tracers() -> list[BaseTracer]:
+    """The tracers of the run that handed work to this thread, for as long as that run lasts."""
+    handed_from = followed.get()
+    return [each.tracer for each in handed_from if each.parent and each.parent.is_live]
 
 
 def strictest(tracer: BaseTracer, listeners: Iterable[object]) -> Options:
     """The options of `tracer`, with all that is withheld by the others of its log that apply."""
     options = tracer.options
     if tracer.recorder.has_mixed_options:
-        for other in (*listeners, *blocks.get(), installed, launched()):
+        for other in (*listeners, *blocks.get(), installed, launched(False), *followed_tracers()):
             if isinstance(other, BaseTracer) and other.recorder is tracer.recorder:
                 options = options.stricter(other.options)
     return options
@@ -80,6 +115,11 @@ def innermost_span(recorder: SpanRecorder, step: Any, span: OpenSpan | None) -> 
         if inner and inner.is_live:
             return inner
     return span
+
+
+def may_have_inner_span() -> bool:
+    """False if the framework's own idea of a new step's parent is right."""
+    return foreign_parent is not None or scope.get() is not None
 
 
 def fail(span: OpenSpan, error: BaseException, fields: Fields, payloads: Fields) -> None:

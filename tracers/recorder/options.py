@@ -13,12 +13,15 @@ Fields = dict[str, Any]
 class Options:
     masker: Masker
     content: bool
+    capture: bool
+    """Whether to record what libraries do outside any framework: SDK calls, requests, logs."""
     meta: Fields
     """What each run records of where it came from."""
 
     def covers(self, other: "Options") -> bool:
         """Whether these withhold all that `other` does."""
-        return (other.content or not self.content) and self.masker.covers(other.masker)
+        records_more = (self.content and not other.content) or (self.capture and not other.capture)
+        return not records_more and self.masker.covers(other.masker)
 
     def stricter(self, other: "Options") -> "Options":
         """Options that withhold what either does: these, if they are enough."""
@@ -27,4 +30,5 @@ class Options:
 
 @lru_cache(maxsize=64)
 def _combined(one: Options, other: Options) -> Options:
-    return Options(one.masker.stricter(other.masker), one.content and other.content, one.meta)
+    masker = one.masker.stricter(other.masker)
+    return Options(masker, one.content and other.content, one.capture and other.capture, one.meta)

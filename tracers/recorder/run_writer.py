@@ -95,6 +95,11 @@ class RunWriter:
         with self.log.lock:
             self._write(event | ({"part": part} if part else {}) | {"text": text}, {})
 
+    def log_record(self, span: str, fields: Fields) -> None:
+        event = {"event": "log", "trace": self.trace, "id": span, "time": self.now(), **fields}
+        with self.log.lock:
+            self._write(event, {})
+
     def plain(self, value: Any) -> Any:
         """`value` for a field that cannot hold shared values."""
         return Serializer(self.options.masker).payload(value)
@@ -195,7 +200,7 @@ class RunWriter:
         """An event without its payloads is short, and may get written where the whole did not."""
         line = _line(event)
         self.note_lost_event()
-        if event["event"] != "token":
+        if event["event"] not in ("token", "log"):
             self.log.defer(line)
         return line
 

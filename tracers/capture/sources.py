@@ -1,0 +1,28 @@
+"""The libraries that are captured. Each is hooked once the program has imported it."""
+
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+from tracetui.tracers.capture.patching import report
+from tracetui.tracers.import_hooks import when_imported
+
+# The library's module, and ours, whose `hook` is given it.
+SOURCES = {
+    "logging": "log_records",
+    "threading": "threads",
+    "concurrent.futures.thread": "threads",
+}
+
+
+@cache
+def connect() -> None:
+    for library in SOURCES:
+        when_imported(library, partial(_hook, library))
+
+
+def _hook(library: str, module: Any) -> None:
+    try:
+        import_module(f"{__package__}.{SOURCES[library]}").hook(module)
+    except Exception as fault:
+        report(library, fault)
