@@ -24,7 +24,7 @@ def run_cost(run: Run) -> Cost:
 def call_costs(run: Run) -> dict[str, Cost]:
     """By span id, the cost of each call. One that failed with no usage is taken to be free."""
     costs = {span.id: span_cost(span) for span in run.calls.billed}
-    for span in run.calls.models:
+    for span in (*run.calls.models, *run.calls.embeddings):
         if span.id in costs or span.status == "error":
             continue
         if not any(above.id in costs for above in run.ancestors(span)):
