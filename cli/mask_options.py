@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from tracetui.spans.model.errors import InputError
-from tracetui.tracers.masking_settings import PERSONAL as PERSONAL
-from tracetui.tracers.masking_settings import MaskSettings
+from tracetui.tracers.masking_settings import PERSONAL, MaskSettings
 
 
 def masking_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -69,34 +68,3 @@ def json_mask(masking: MaskSettings, *, shared: bool = True) -> Callable[[Any], 
         return JsonMasker(masking.mask(), shared=shared)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"--mask-function names no function: {error}") from None
-
-
-def mask_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds the parameters `details`, `patterns` and `no_mask`."""
-    for option in (
-        click.option("--no-mask", is_flag=True, help="Mask nothing, not even secrets."),
-        click.option(
-            "--mask-pattern",
-            "patterns",
-            metavar="REGEX",
-            multiple=True,
-            help="Mask what this matches.",
-        ),
-        click.option(
-            "--mask",
-            "details",
-            type=click.Choice(PERSONAL),
-            multiple=True,
-            help="Mask these besides secrets.",
-        ),
-    ):
-        command = option(command)
-    return command
-
-
-def chosen_mask(
-    details: Sequence[str], patterns: Sequence[str], no_mask: bool, *, shared: bool
-) -> Callable[[Any], Any]:
-    masking = MaskSettings(not no_mask, details, patterns)
-    _check(masking)
-    return json_mask(masking, shared=shared)

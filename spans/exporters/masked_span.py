@@ -11,8 +11,7 @@ from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import ABSENT, FIELDS, Span, Trait
-from tracetui.spans.model.timestamps import unmistakable
+from tracetui.spans.model.span import ABSENT, FIELDS, Span
 
 SpanFields = dict[str, Any]
 """A one-line span."""
@@ -22,14 +21,12 @@ Mask = Callable[[Any], Any]
 # An id may look like a card number or a key, and must stay as it is.
 _KEPT = frozenset(field.key for field in FIELDS if not (field.is_text or field.is_payload))
 _TEXTS = [field.attribute for field in FIELDS if field.is_text]
-_TIMES = [field.key for field in FIELDS if Trait.TIME in field.traits]
 
 
 def plain_line(span: Span) -> SpanFields:
     """The span's input still shares its items with other spans', so a mask can remember them."""
     line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
     line = {key: loads(item) if type(item) is msgspec.Raw else item for key, item in line.items()}
-    line |= {key: unmistakable(line[key]) for key in line.keys() & _TIMES}
     return line | {"input": span.input} if span.raw_input else line
 
 

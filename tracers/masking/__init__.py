@@ -1,24 +1,22 @@
-"""Masking: replace secrets, and personal details on request, in text and in JSON values."""
+"""Masking: replace secrets, and personal details on request, in text."""
 
 import os
 import re
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
-from typing import Any
 
+from tracetui.tracers.masking.known import KnownSecrets
+from tracetui.tracers.masking.looks import is_random
 from tracetui.tracers.masking.pii import DETAILS, unfinished_detail
-from tracetui.tracers.masking.secret_patterns import (
-    find_secrets,
-    may_hold_secret,
-    unfinished_secret,
-)
+from tracetui.tracers.masking.screen import may_hold_secret
+from tracetui.tracers.masking.secret_patterns import find_secrets, unfinished_secret
 from tracetui.tracers.masking_settings import Mask, Rule
+from tracetui.tracers.signals import reraise_if_from_signal
 
-__all__ = ["Mask", "Masker", "Rule", "unused_key"]
+__all__ = ["Mask", "Masker", "Rule"]
 
 _HASH_KEY = os.urandom(32)
 _LABEL = re.compile(r"\[secret:[0-9a-f]{4}\]")
-_SECRETS_REMEMBERED = 32
 
 
 class Masker:
@@ -30,17 +28,17 @@ class Masker:
 
     def __init__(self, mask: Mask = True) -> None:
         self.enabled = mask is not False
-        self.ordinary_keys: dict[str, str] = {}
+        self.known = KnownSecrets()
+        self.ordinary_keys: set[str] = set()
         """Where callers note the keys that need no masking and name no secret."""
         self._details: list[str] = []
         self._patterns: list[re.Pattern[str]] = []
         self._functions: list[Callable[[str], str]] = []
-        self._remembered: tuple[str, ...] = ()
         if not isinstance(mask, bool):
             is_one = isinstance(mask, str) or not isinstance(mask, Iterable)
             for rule in [mask] if is_one else mask:  # type: ignore[union-attr]
                 self._add(rule)
-        self._has_more = bool(self._details or self._patterns or self._functions)
+        self._has_rules = bool(self.rules)
 
     @property
     def rules(self) -> tuple[Rule, ...]:
@@ -72,7 +70,13 @@ class Masker:
 
     def text(self, text: str) -> str:
         """`text`, masked."""
-        if not self.enabled or not (self._has_more or may_hold_secret(text)):
+        if self.enabled:
+            self.known.refresh()
+        return self.apply(text)
+
+    def apply(self, text: str) -> str:
+        """As `text`, for a caller that masks many texts after one `known.refresh()`."""
+        if not self.may_change(text):
             return text
         if found := self._find(text):
             text = _replace(text, found, 0, len(text))
@@ -80,22 +84,24 @@ class Masker:
             try:
                 text = str.__str__(function(text))
             except Exception as error:
+                reraise_if_from_signal(error)
                 return f"[the mask function raised {type(error).__name__}]"
         return text
 
     def may_change(self, text: str) -> bool:
         """False only if there is nothing to mask in `text`, nor in the value that it encodes."""
-        return self.enabled and (self._has_more or may_hold_secret(text))
+        if not self.enabled:
+            return False
+        may_be_in = self.known.may_be_in
+        return self._has_rules or may_hold_secret(text) or bool(may_be_in and may_be_in(text))
 
-    def secret(self, value: Any) -> str:
-        """The label of a value that is known to be secret. Later text that quotes it is masked."""
-        text = value if isinstance(value, str) else repr(value)
+    def secret(self, text: str) -> str:
+        """The label of a text that is known to be secret. Later text that quotes it is masked."""
         if _LABEL.fullmatch(text):
             return text
-        # A password such as "postgres" is an ordinary word anywhere else.
-        if 8 <= len(text) <= 512 and text not in self._remembered and _is_unusual(text):
-            self._remembered = (*self._remembered[1 - _SECRETS_REMEMBERED :], text)
-            self._has_more = True
+        self.known.add(text)
+        if is_random(credential := text.partition(" ")[2]):  # after a header's scheme
+            self.known.add(credential)
         return _label(text)
 
     def settled(self, text: str, start: int) -> tuple[str, int]:
@@ -107,12 +113,10 @@ class Masker:
             return text[start:], len(text)
         if self._patterns or self._functions:  # nothing tells where their matches could begin
             return "", start
-        end = unfinished_secret(text)
+        self.known.refresh()
+        end = min(unfinished_secret(text), self.known.unfinished(text))
         if self._details:
             end = min(end, unfinished_detail(text))
-        for secret in self._remembered:
-            tails = range(max(start, len(text) - len(secret)), end)
-            end = next((at for at in tails if secret.startswith(text[at:])), end)
         found = self._find(text)
         for low, high, _ in reversed(found):
             if low < end <= high:
@@ -122,30 +126,21 @@ class Masker:
 
     def rest(self, text: str, start: int) -> str:
         """Mask what `settled` held back of a stream that has ended."""
-        if not start:
-            return self.text(text)
-        return _replace(text, self._find(text) if self.enabled else [], start, len(text))
+        if not (start and self.enabled):
+            return self.text(text[start:])
+        self.known.refresh()
+        return _replace(text, self._find(text), start, len(text))
 
     def _find(self, text: str) -> list[tuple[int, int, str]]:
         """What to mask, in order: each stretch and its label, which is empty for a secret."""
-        secrets = find_secrets(text) if may_hold_secret(text) else []
-        for secret in self._remembered:
-            if secret in text:
-                secrets += [match.span() for match in re.finditer(re.escape(secret), text)]
+        secrets = [*find_secrets(text), *self.known.stretches(text)]
         for pattern in self._patterns:
             secrets += [match.span() for match in pattern.finditer(text) if match[0]]
-        if not (secrets or self._details):
-            return []
         found = [(low, high, "") for low, high in secrets]
         for name in self._details:
             label, find = DETAILS[name]
             found += [(low, high, label) for low, high in find(text)]
         return sorted(found, key=lambda stretch: (stretch[0], -stretch[1]))
-
-
-def unused_key(key: str, taken: dict[str, Any]) -> str:
-    """`key`, numbered if masking has made it the same as another."""
-    return f"{key} ({len(taken) + 1})" if key in taken else key
 
 
 def _replace(text: str, found: list[tuple[int, int, str]], start: int, end: int) -> str:
@@ -160,9 +155,3 @@ def _replace(text: str, found: list[tuple[int, int, str]], start: int, end: int)
 def _label(secret: str) -> str:
     digest = blake2b(secret.encode(errors="replace"), key=_HASH_KEY, digest_size=2)
     return f"[secret:{digest.hexdigest()}]"
-
-
-def _is_unusual(text: str) -> bool:
-    return (
-        " " not in text and not text.isdigit() and (len(text) > 15 or any(map(str.isdigit, text)))
-    )

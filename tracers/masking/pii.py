@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from tracetui.tracers.masking.secret_patterns import Stretch
+from tracetui.tracers.masking.stretch import Stretch
 
 _MAILBOX = re.compile(r"(?:(?<=\\[nrt])|(?<!\\))[\w.%+-]+\Z")
 _DOMAIN = re.compile(r"@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}")

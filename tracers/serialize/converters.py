@@ -1,193 +1,280 @@
 """How each type of object is shown: as a simpler value, one level at a time.
 
-No view calls the `__repr__` of the program's classes, which may take a lock, query a database or
-use up an iterator.
+No converter runs the program's code. Fields are read from where they are stored, and a subclass of
+a known class is read by that class's own methods.
 """
 
-import collections
 import dataclasses
-import datetime
-import decimal
-import enum
-import fractions
-import ipaddress
-import operator
-import pathlib
+import gc
 import sys
-import types
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-from tracetui.tracers.masking.secret_patterns import is_secret_header
-from tracetui.tracers.serialize.introspect import ancestry
-from tracetui.tracers.serialize.messages import message_view
+from tracetui.tracers.masking.structure import Suspect
+from tracetui.tracers.serialize.introspect import (
+    ancestry,
+    bases_of,
+    class_attribute,
+    class_fields,
+    class_name,
+    dict_reader,
+    has_attribute_hook,
+    package_of,
+    qualified_name,
+    stored_fields,
+)
+from tracetui.tracers.serialize.messages import message_to_log
 
-View = Callable[[Any], Any]
-all_fields: View = operator.attrgetter("__dict__")
-_OBJECT_LEVELS = 4  # a client or a logger leads to half of the heap
+Converter = Callable[[Any], Any]
+MESSAGE = "langchain_core.BaseMessage"
+SCALARS = frozenset({str, int, float, bool, type(None)})
+_LARGEST_ARRAY = 1_000_000
+_ZONE_PACKAGES = {"datetime", "zoneinfo", "pytz", "dateutil", "pendulum", "pydantic_core"}
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class Secret:
-    """The view of a value that its type marks as secret."""
+@dataclasses.dataclass(frozen=True, slots=True, eq=False)
+class Key:
+    """Stands for a dict's key, whose own `__hash__` is the program's code."""
 
     value: Any
 
 
 @lru_cache(maxsize=1024)
-def converter_for(kind: Any) -> View:
+def converter_for(kind: Any) -> Converter:
     """The function that shows an object of this type."""
-    for name, view in _FRAMEWORK_VIEWS.items():
-        if name in ancestry(kind):
-            return view
-    for bases, view in _VIEWS:
-        if issubclass(kind, bases):
-            return view
-    if "pydantic.BaseModel" in ancestry(kind) and hasattr(kind, "model_fields"):
-        hidden = {name for name, field in kind.model_fields.items() if not field.repr}
-        is_simple = not hidden and kind.model_config.get("extra") != "allow"
-        return all_fields if is_simple else partial(_model, hidden)
-    if dataclasses.is_dataclass(kind):
-        return partial(_fields, [field.name for field in dataclasses.fields(kind) if field.repr])
-    if hasattr(kind, "__attrs_attrs__"):
-        return partial(_fields, [field.name for field in kind.__attrs_attrs__ if field.repr])
-    library = str(kind.__module__).partition(".")[0]
-    if library == "pydantic" and hasattr(kind, "get_secret_value"):
-        return _secret
-    if library == "numpy" and hasattr(kind, "tolist"):
-        return _array
-    if library in ("pandas", "polars", "torch") and hasattr(kind, "shape"):
+    bases = ancestry(kind)
+    if MESSAGE in bases:
+        read = dict_reader(kind)
+        return lambda message: message_to_log(read(message))
+    for name, convert in _BY_CLASS.items():
+        if name in bases:
+            return partial(convert, bases[name])
+    if "pydantic.BaseModel" in bases:
+        return _model_converter(kind)
+    if (declared := _declared_fields(kind)) is not None:
+        return partial(_fields, declared, _defaults(kind, declared))
+    return _library_converter(kind)
+
+
+def _library_converter(kind: type) -> Converter:
+    package = package_of(kind)
+    if package in ("pandas", "polars", "torch") and class_attribute(kind, "shape"):
         return repr
-    if library in sys.stdlib_module_names and kind is not types.SimpleNamespace:
-        return _type_name
-    return _attributes
+    if package in sys.stdlib_module_names and class_name(kind) != "SimpleNamespace":
+        return type_name
+    return public_attributes
 
 
-def _type_name(value: Any) -> str:
-    return f"<{type(value).__name__}>"
+def type_name(value: Any) -> str:
+    return f"<{class_name(type(value))}>"
 
 
-def _secret(value: Any) -> Secret:
-    return Secret(value.get_secret_value())
+def public_attributes(value: Any) -> Any:
+    """The converter of an object of no known sort."""
+    fields = stored_fields(value).items()
+    public = {name: item for name, item in fields if type(name) is str and name[:1] != "_"}
+    return public or type_name(value)
 
 
-def _array(value: Any) -> Any:
-    return value.tolist() if value.size <= 1_000_000 else f"[cut: an array of shape {value.shape}]"
+def _model_converter(kind: Any) -> Converter:
+    declared = class_attribute(kind, "__pydantic_fields__", {})
+    hidden = {name for name, field in declared.items() if not field.repr}
+    if hidden or class_attribute(kind, "model_config", {}).get("extra") == "allow":
+        return partial(_model, hidden)
+    return dict_reader(kind)
 
 
-def _model(hidden: set[str], model: Any) -> Any:
-    fields = model.__dict__ | (model.__pydantic_extra__ or {})
-    return {name: value for name, value in fields.items() if name not in hidden}
-
-
-def _fields(names: list[str], value: Any) -> dict[str, Any]:
-    return {name: getattr(value, name, None) for name in names}
-
-
-def _tuple(value: Any) -> Any:
-    items = list(tuple.__iter__(value))
-    names = getattr(type(value), "_fields", None)
-    if names:
-        return dict(zip(names, items, strict=True))
-    if len(items) == 2 and is_secret_header(*items):
-        return [items[0], Secret(items[1])]
-    return items
-
-
-def _set(value: Any) -> list[Any]:
-    items = list(value)
-    return sorted(items) if set(map(type, items)) in ({str}, {int}) else items
-
-
-def _document(document: Any) -> dict[str, Any]:
-    view = {"page_content": document.page_content, "metadata": document.metadata}
-    return view if document.id is None else view | {"id": document.id}
-
-
-def _command(command: Any) -> dict[str, Any]:
-    view = _fields(["update", "goto", "resume", "graph"], command)
+def _model(hidden: set[str], model: Any) -> dict[str, Any]:
+    stored = stored_fields(model)
+    fields = stored | (stored.get("__pydantic_extra__") or {})
     return {
-        name: value for name, value in view.items() if value is not None and not _is_unset(value)
+        name: item
+        for name, item in fields.items()
+        if name not in hidden and not name.startswith("__pydantic_")
     }
 
 
-def _is_unset(goto: Any) -> bool:
-    return type(goto) is tuple and not goto
+def _declared_fields(kind: type) -> list[str] | None:
+    """The fields that a dataclass or an attrs class shows in its `repr`."""
+    if class_attribute(kind, "__dataclass_fields__") is not None:
+        return [field.name for field in dataclasses.fields(kind) if field.repr]
+    attributes = class_attribute(kind, "__attrs_attrs__")
+    return None if attributes is None else [field.name for field in attributes if field.repr]
 
 
-def _attributes(value: Any, levels: int = _OBJECT_LEVELS) -> Any:
-    public = {name: _pruned(item, levels - 1) for name, item in _stored(value) if name[:1] != "_"}
-    return public or _type_name(value)
+def _defaults(kind: type, names: list[str]) -> dict[str, Any]:
+    """The values that only the class holds. A descriptor is no value."""
+    held = {name: class_attribute(kind, name, property()) for name in names}
+    return {name: item for name, item in held.items() if not class_attribute(type(item), "__get__")}
 
 
-def _stored(value: Any) -> Iterator[tuple[str, Any]]:
-    """An object's attributes, read past its properties and `__getattr__`."""
-    for base in type(value).__mro__:
-        for name, slot in vars(base).items():
-            is_dict = name == "__dict__" and type(slot) is types.GetSetDescriptorType
-            if is_dict or type(slot) is types.MemberDescriptorType:
-                try:
-                    item = slot.__get__(value)
-                except AttributeError:
-                    continue
-                yield from list(item.items()) if name == "__dict__" else [(name, item)]
+def _fields(names: list[str], defaults: dict[str, Any], value: Any) -> dict[str, Any]:
+    """A field that has no value yet, such as a relationship that is not loaded, is left out."""
+    stored = defaults | stored_fields(value)
+    # A descriptor usually keeps its value under the field's name with an underscore.
+    places = {name: name if name in stored else "_" + name for name in names}
+    return {name: stored[place] for name, place in places.items() if place in stored}
 
 
-def _pruned(value: Any, levels: int) -> Any:
-    kind: type = type(value)
-    if kind not in (dict, list, tuple) and converter_for(kind) is not _attributes:
-        return value
-    if not levels:
-        return _type_name(value)
-    if kind is dict:
-        return {key: _pruned(item, levels - 1) for key, item in list(value.items())}
-    if kind in (list, tuple):
-        return [_pruned(item, levels - 1) for item in value]
-    return _attributes(value, levels)
+def _field(name: str) -> Callable[[Any, Any], Any]:
+    return lambda _, value: stored_fields(value)[name]
 
 
-_AS_TEXT = (
-    complex,
-    range,
-    datetime.timedelta,
-    decimal.Decimal,
-    fractions.Fraction,
-    ipaddress.IPv4Address,
-    ipaddress.IPv6Address,
-    pathlib.PurePath,
-    uuid.UUID,
-)
-_FRAMEWORK_VIEWS: dict[str, View] = {
-    "langchain_core.BaseMessage": message_view,
+def _method(name: str) -> Callable[[Any, Any], Any]:
+    return lambda base, value: getattr(base, name)(value)
+
+
+def _text(base: Any, value: Any) -> str:
+    """For a class written in Python, whose `__str__` would go through a subclass's hook."""
+    return type_name(value) if has_attribute_hook(type(value)) else str(base.__str__(value))
+
+
+def _time(base: Any, time: Any) -> str:
+    """The offset of a time zone that the program has written is its code, and is left out."""
+    zone = base.tzinfo.__get__(time)
+    if zone is None or package_of(type(zone)) in _ZONE_PACKAGES:
+        return str(base.isoformat(time))
+    parts = ("year", "month", "day", "hour", "minute", "second", "microsecond")
+    naive = base(*[getattr(base, part).__get__(time) for part in parts if hasattr(base, part)])
+    return f"{naive.isoformat()} {type_name(zone)}"
+
+
+def _mapping(base: Any, mapping: Any) -> dict[Any, Any]:
+    items = list(dict.items(mapping))
+    if any(type(key) not in SCALARS for key, _ in items):
+        return {key if type(key) in SCALARS else Key(key): item for key, item in items}
+    return dict(base.items(mapping))  # an OrderedDict has an order of its own
+
+
+def _chain_map(_: Any, chain: Any) -> Any:
+    maps = stored_fields(chain)["maps"]
+    if any(type(each) is not dict for each in maps):
+        return maps
+    return {key: item for each in reversed(maps) for key, item in _mapping(dict, each).items()}
+
+
+def _items(base: Any, items: Any) -> list[Any]:
+    return list(base.__iter__(items))
+
+
+def _tuple(_: Any, value: Any) -> Any:
+    items = list(tuple.__iter__(value))
+    names = None if type(value) is tuple else class_attribute(type(value), "_fields")
+    is_named = type(names) is tuple and len(names) == len(items) > 0
+    return dict(zip(names or (), items, strict=True)) if is_named else items
+
+
+def _set(base: Any, value: Any) -> list[Any]:
+    items = _items(base, value)
+    return sorted(items) if set(map(type, items)) in ({str}, {int}) else items
+
+
+def _array(base: Any, array: Any) -> Any:
+    if base.size.__get__(array) > _LARGEST_ARRAY:
+        return f"[cut: an array of shape {base.shape.__get__(array)}]"
+    return (type(array) if package_of(type(array)) == "numpy" else base).tolist(array)
+
+
+def _exception(base: Any, error: Any) -> Any:
+    """Its type and its arguments, which is what its message is unless its class says otherwise."""
+    kind, arguments = type(error), base.args.__get__(error)
+    if any(type(argument) not in SCALARS for argument in arguments):
+        return {"error": class_name(kind), "args": arguments}
+    if not arguments and type(fields := public_attributes(error)) is dict:
+        return {"error": class_name(kind)} | fields
+    builtins = (class_fields(each) for each in bases_of(kind) if package_of(each) == "builtins")
+    describe = next(fields["__str__"] for fields in builtins if "__str__" in fields)
+    return f"{class_name(kind)}: {describe(error)}"
+
+
+def _validation_error(base: Any, error: Any) -> str:
+    """Its own message calls `repr` on the values that failed."""
+    problems = base.errors(error, include_url=False, include_context=False, include_input=False)
+    lines = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in problems]
+    return "ValidationError: " + "; ".join(lines)
+
+
+def _document(_: Any, document: Any) -> dict[str, Any]:
+    kind: type = type(document)
+    fields = dict_reader(kind)(document)
+    shown = {"page_content": fields["page_content"], "metadata": fields["metadata"]}
+    return shown if fields.get("id") is None else shown | {"id": fields["id"]}
+
+
+def _send(base: Any, send: Any) -> dict[str, Any]:
+    return {"send": base.node.__get__(send), "arg": base.arg.__get__(send)}
+
+
+def _command(_: Any, command: Any) -> dict[str, Any]:
+    fields = _fields(["update", "goto", "resume", "graph"], {}, command)
+    return {
+        name: item
+        for name, item in fields.items()
+        if item is not None and (type(item) is not tuple or item)
+    }
+
+
+def _secret(_: Any, secret: Any) -> Suspect:
+    return Suspect(stored_fields(secret)["_secret_value"])
+
+
+def _function(_: Any, function: Any) -> str:
+    return f"<{function.__qualname__}>"
+
+
+# The first that is among an object's classes decides. Each is given that class, and the object.
+_BY_CLASS: dict[str, Callable[[Any, Any], Any]] = {
     "langchain_core.Document": _document,
-    "langchain_core.ChatPromptValue": lambda prompt: prompt.messages,
-    "langchain_core.StringPromptValue": lambda prompt: prompt.text,
-    "langchain_core.Runnable": _type_name,  # a model holds its client, and so its keys
-    "langgraph.Send": lambda send: {"send": send.node, "arg": send.arg},
+    "langchain_core.ChatPromptValue": _field("messages"),
+    "langchain_core.StringPromptValue": _field("text"),
+    "langchain_core.Runnable": lambda _, runnable: type_name(runnable),  # a model holds its keys
+    "langgraph.Send": _send,
     "langgraph.Command": _command,
-    "pydantic.AnyUrl": str,
     "pydantic._SecretBase": _secret,
-}
-_VIEWS: list[tuple[type | tuple[type, ...], View]] = [
-    (enum.Enum, lambda member: member._value_),
-    (str, str.__str__),
-    (int, int.__int__),
-    (float, float.__float__),
-    ((bytes, bytearray, memoryview), lambda data: bytes(memoryview(data))),
-    (dict, lambda mapping: dict(dict.items(mapping))),
-    ((types.MappingProxyType, collections.ChainMap), dict),
-    ((collections.UserDict, collections.UserList, collections.UserString), lambda user: user.data),
-    (list, list.copy),
-    (tuple, _tuple),
-    ((set, frozenset), _set),
-    ((collections.deque, type({}.keys()), type({}.values()), type({}.items())), list),
-    ((datetime.date, datetime.time), lambda time: time.isoformat()),
-    (_AS_TEXT, str),
-    (BaseException, lambda error: f"{type(error).__name__}: {error}"),
-    (
-        (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType),
-        lambda function: f"<{getattr(function, '__qualname__', 'function')}>",
+    "pydantic.SecretField": _secret,  # of pydantic.v1
+    "pydantic._BaseUrl": _field("_url"),
+    "pydantic._BaseMultiHostUrl": _field("_url"),
+    "pydantic_core.Url": _method("__str__"),
+    "pydantic_core.MultiHostUrl": _method("__str__"),
+    "pydantic_core.ValidationError": _validation_error,
+    "numpy.ndarray": _array,
+    "numpy.generic": _array,
+    "enum.Enum": _field("_value_"),
+    "builtins.str": _method("__str__"),
+    "builtins.int": _method("__int__"),
+    "builtins.float": _method("__float__"),
+    "builtins.complex": _method("__repr__"),
+    "builtins.range": _method("__repr__"),
+    "builtins.bytes": _method("__bytes__"),
+    "builtins.bytearray": lambda base, data: bytes(base.copy(data)),
+    "builtins.memoryview": _method("tobytes"),
+    "collections.OrderedDict": _mapping,
+    "builtins.dict": _mapping,
+    "builtins.mappingproxy": lambda _, proxy: gc.get_referents(proxy)[0],
+    "collections.ChainMap": _chain_map,
+    **dict.fromkeys(
+        ["collections.UserDict", "collections.UserList", "collections.UserString"], _field("data")
     ),
-]
+    "builtins.list": _method("copy"),
+    "builtins.tuple": _tuple,
+    "builtins.set": _set,
+    "builtins.frozenset": _set,
+    "collections.deque": _items,
+    **dict.fromkeys(["builtins.dict_keys", "builtins.dict_values", "builtins.dict_items"], _items),
+    "datetime.datetime": _time,
+    "datetime.time": _time,
+    "datetime.date": _method("isoformat"),
+    "datetime.timedelta": _method("__str__"),
+    "decimal.Decimal": _method("__str__"),
+    **dict.fromkeys(["fractions.Fraction", "pathlib.PurePath", "uuid.UUID"], _text),
+    **dict.fromkeys(["ipaddress.IPv4Interface", "ipaddress.IPv6Interface"], _text),
+    **dict.fromkeys(["ipaddress.IPv4Address", "ipaddress.IPv6Address"], _text),
+    "builtins.BaseException": _exception,
+    "builtins.type": lambda _, kind: f"<{qualified_name(kind)}>",
+    "builtins.function": _function,
+    "builtins.builtin_function_or_method": _function,
+    "builtins.method": lambda _, method: method.__func__,
+    "tracetui.Key": _field("value"),
+    "tracetui.Suspect": _field("value"),
+}

@@ -3,6 +3,8 @@
 from typing import Any
 
 from tracetui.tracers.masking import Mask, Masker
+from tracetui.tracers.masking.looks import Test
+from tracetui.tracers.masking.structure import Suspect
 from tracetui.tracers.serialize.to_json import Serializer
 
 _MESSAGE_SIZE = 400
@@ -34,13 +36,15 @@ class JsonMasker(Serializer):
         super().forget()
         self._messages.clear()
 
-    def _value(self, value: Any, name: str) -> Any:
+    def _value(self, value: Any, name: str, test: Test | None = None) -> Any:
         """JSON has no cycles, and was within the limits of whoever wrote it."""
         kind = type(value)
-        if kind is list:
-            return self._list(value, name)
+        if kind is list or (kind is dict and test):
+            return self._container(value, name, test)
+        if kind is Suspect:
+            return self._suspect(value.value, name, value.test)
         if kind is not dict:
-            return value if kind is int or kind is float else super()._value(value, name)
+            return super()._value(value, name) if kind is str else value
         if not (self._is_shared and "role" in value):
             return self._dict(value, name)
         if known := self._messages.get(id(value)):

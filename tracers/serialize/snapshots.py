@@ -1,138 +1,238 @@
-"""Snapshots: `snapshot(value) == value` for as long as the value would be written the same.
+"""Snapshots, which tell whether a value would still be written the same.
 
-Programs edit values in place, so identity proves nothing. A snapshot shares the value's strings,
-which lets Python compare a whole history in C, mostly by pointer. It holds none of the program's
-objects.
+Programs edit values in place, so identity proves nothing. `==` is quick, as a snapshot shares the
+value's strings, but it takes `0` for `False` and runs the program's `__eq__`. So it is used only
+once the types are known to agree. A snapshot holds none of the program's objects.
 """
 
+import gc
 import operator
-from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
-from tracetui.tracers.serialize.converters import Secret, all_fields, converter_for
-from tracetui.tracers.serialize.introspect import ancestry
-from tracetui.tracers.serialize.to_json import are_numbers
+from tracetui.tracers.serialize.converters import MESSAGE, SCALARS, converter_for
+from tracetui.tracers.serialize.introspect import ancestry, dict_reader
 from tracetui.tracers.signals import reraise_if_from_signal
 
-_MESSAGE = "langchain_core.BaseMessage"
-NEVER = object()
-"""The snapshot that equals nothing."""
+_MANY = 8  # from this many items on, comparing them together in C beats a loop
+_GROWTH = 32
+_PLAIN = SCALARS | {dict, list, bytes}
+_KIND, _SEEN = operator.attrgetter("kind"), operator.attrgetter("seen")
+_NESTED_FIELDS = ("content", "additional_kwargs", "tool_calls", "invalid_tool_calls")
 
 
 class _Object:
-    __slots__ = ("kind", "seen", "view")
+    """The snapshot of what an object is converted to."""
 
-    def __init__(self, value: Any) -> None:
-        kind: type = type(value)
-        self.kind, self.view = kind, converter_for(kind)
-        self.seen = snapshot(self.view(value))
+    __slots__ = ("kind", "seen")
 
-    def __eq__(self, other: Any) -> Any:
-        return type(other) is self.kind and self.seen == self.view(other)
+    def __init__(self, kind: Any, seen: Any) -> None:
+        self.kind, self.seen = kind, seen
 
 
-class _Exactly:
-    """For 0, 1 and the booleans, which equal each other."""
+class _Message(dict[str, Any]):
+    """A message's fields, which `==` compares with those of a live one.
 
-    __slots__ = ("value",)
+    A history is compared on every event, and checking its types first would double that cost.
+    """
 
-    def __init__(self, value: float) -> None:
-        self.value = value
+    __slots__ = ()
 
-    def __eq__(self, other: Any) -> Any:
-        return type(other) is type(self.value) and other == self.value
+
+class _Strict:
+    """Within a `_Message`, a part that `==` would compare too loosely."""
+
+    __slots__ = ("seen",)
+
+    def __init__(self, seen: Any) -> None:
+        self.seen = seen
+
+    def __eq__(self, value: Any) -> bool:
+        return _matches(self.seen, value)
 
 
 class _Anything:
-    def __eq__(self, other: Any) -> bool:
+    def __eq__(self, value: Any) -> bool:
         return True
+
+
+NEVER = _Object(None, None)
+"""The snapshot that matches nothing."""
+_ANYTHING = _Anything()
 
 
 def snapshot(value: Any) -> Any:
     """`value` must be free of cycles."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is dict:
         seen = value.copy()  # another thread may be adding to it
         for key, item in seen.items():
-            if type(item) is not str:
+            if type(key) is not str:
+                return _snapshot_of_pairs(value)
+            if type(item) not in SCALARS:
                 seen[key] = snapshot(item)
         return seen
     if kind is list:
-        if len(value) > 8 and are_numbers(value) and 0 not in value and 1 not in value:
+        if len(value) >= _MANY and SCALARS.issuperset(map(type, value)):
             return value.copy()
-        return [item if type(item) is str else snapshot(item) for item in value]
-    if kind is str or value is None or kind is bytes or kind is Secret:
+        return [item if type(item) in SCALARS else snapshot(item) for item in value]
+    if kind in SCALARS or kind is bytes:
         return value
-    if kind is int or kind is float or kind is bool:
-        return _Exactly(value) if value in (0, 1) else value
-    return _Object(value)
+    if MESSAGE in ancestry(kind):
+        return _message_snapshot(dict_reader(kind)(value))
+    return _Object(kind, snapshot(converter_for(kind)(value)))
 
 
-def comparable(items: list[Any]) -> list[Any]:
-    """A list as `item_snapshot` sees it: a message or a model is its fields, which C compares."""
-    kinds = set(map(type, items))
-    opened = {kind for kind in kinds if _fields_to_copy(kind) is not None}
-    if not opened:
-        return items
-    if opened == kinds:
-        return list(map(all_fields, items))
-    return [item.__dict__ if type(item) in opened else item for item in items]
+def _snapshot_of_pairs(mapping: dict[Any, Any]) -> _Object:
+    return _Object(dict, snapshot(_pairs(mapping)))
 
 
-def item_snapshot(item: Any) -> Any:
-    """The snapshot of one item of a `comparable` list."""
-    kind: type = type(item)
-    names = None if kind is str else _fields_to_copy(kind)
-    if names is None:
-        return snapshot(item)
-    fields = item.__dict__.copy()
-    for name in names:
-        value = fields.get(name)
-        if value is None or type(value) is str:
-            continue
-        if name == "artifact" and _MESSAGE in ancestry(kind):  # not recorded, and may be huge
-            fields[name] = _Anything()
-        elif type(value) in (list, dict) and not value:
-            fields[name] = value.copy()
-        else:
-            fields[name] = snapshot(value)
-    return fields
+def _pairs(mapping: dict[Any, Any]) -> list[list[Any]]:
+    return [list(mapping), list(mapping.values())]
 
 
-@lru_cache(maxsize=1024)
-def _fields_to_copy(kind: Any) -> tuple[str, ...] | None:
-    """Of a type that can be compared by its fields, those that need more than their reference."""
-    if "pydantic.BaseModel" not in ancestry(kind) or not hasattr(kind, "model_fields"):
-        return None
-    fields = kind.model_fields
-    if _MESSAGE in ancestry(kind):
-        recorded = ("content", "additional_kwargs", "tool_calls", "invalid_tool_calls", "artifact")
-        return tuple(name for name in recorded if name in fields)
-    if converter_for(kind) is not all_fields:
-        return None
-    numbers = (bool, int, float)
-    return tuple(name for name, field in fields.items() if field.annotation not in numbers)
+def _message_snapshot(fields: dict[str, Any]) -> _Message:
+    seen = _Message(fields)
+    for name in _NESTED_FIELDS:
+        value = seen.get(name)
+        if value is not None and type(value) is not str:
+            is_empty = type(value) in (list, dict) and not value
+            seen[name] = value.copy() if is_empty else _strict(value)
+    if seen.get("artifact") is not None:  # not recorded, and may be huge
+        seen["artifact"] = _ANYTHING
+    return seen
+
+
+def _strict(value: Any) -> Any:
+    kind = type(value)
+    if kind is list:
+        return [item if type(item) is str else _strict(item) for item in value]
+    if kind is dict and {str}.issuperset(map(type, value)):
+        return {key: item if type(item) is str else _strict(item) for key, item in value.items()}
+    return None if value is None else _Strict(snapshot(value))
 
 
 def matches(seen: Any, value: Any) -> bool:
+    """Whether `seen` is a snapshot of `value` as it is now."""
     try:
-        return (seen == value) is True
-    except Exception:  # an array has come where a number was
+        return _matches(seen, value)
+    except Exception as error:  # it is being changed, or cannot be converted
+        reraise_if_from_signal(error)
         return False
 
 
-def common_items(seen: list[Any], start: int, live: list[Any], live_start: int) -> int:
-    """How many items match from these two places on."""
-    if start == live_start == 0 and matches(seen, live[: len(seen)]):  # it has only grown
-        return len(seen)
-    one, other, length = iter(seen), iter(live), count()
-    one.__setstate__(start)  # type: ignore[attr-defined]
-    other.__setstate__(live_start)  # type: ignore[attr-defined]
-    try:
-        return next(compress(length, map(operator.ne, one, other)))
-    except Exception:  # the end of either, or an item that cannot be compared
-        return next(length) - 1
+def _matches(seen: Any, value: Any) -> bool:
+    kind: Any = type(value)
+    if type(seen) is kind:
+        if kind is dict:
+            return _items_match([*seen, *seen.values()], [*value, *value.values()])
+        return _items_match(seen, value) if kind is list else bool(seen == value)
+    if type(seen) is _Message:
+        return MESSAGE in ancestry(kind) and seen == dict_reader(kind)(value)
+    if type(seen) is not _Object or kind is not seen.kind:
+        return False
+    return _matches(seen.seen, _pairs(value) if kind is dict else converter_for(kind)(value))
+
+
+def _items_match(seen: list[Any], items: list[Any]) -> bool:
+    if len(seen) != len(items):
+        return False
+    length = (
+        _matching_items(seen, items) if len(seen) < _MANY else ListSnapshot(seen).matching(items)
+    )
+    return length == len(seen)
+
+
+def _matching_items(seen: list[Any], items: list[Any]) -> int:
+    """Of two lists of one length, how many items match before the first that does not."""
+    for at, old in enumerate(seen):
+        if old is not items[at] and not _matches(old, items[at]):
+            return at
+    return len(seen)
+
+
+class ListSnapshot:
+    """The snapshots of a list's items, which are compared together in C where that is exact."""
+
+    __slots__ = ("_comparable", "_kind", "_types", "seen")
+
+    def __init__(self, seen: list[Any]) -> None:
+        self.seen = seen
+        self._comparable: list[Any] | None = None
+        self._kind: Any = None
+        self._types: list[list[type]] = []
+
+    def common(self, start: int, items: list[Any], at: int) -> int:
+        """How many snapshots from `start` on match the items from `at` on."""
+        seen, length = self.seen, 0
+        most = min(len(seen) - start, len(items) - at)
+        try:
+            if most == len(seen) and at <= 2:  # most lists have only grown, or gained a preamble
+                return self.matching(items[at : at + most])
+            window = 1
+            while (window := min(window, most - length)) > 0:
+                old, new = start + length, at + length
+                matching = ListSnapshot(seen[old : old + window]).matching(
+                    items[new : new + window]
+                )
+                length += matching
+                window = _GROWTH * window if matching == window else 0
+        except Exception as error:  # it is being changed, or cannot be converted
+            reraise_if_from_signal(error)
+        return length
+
+    def matching(self, items: list[Any]) -> int:
+        """Of as many items as it has, how many match before the first that does not."""
+        if len(items) < 4 or (live := self._as_comparable(items)) is None:
+            return _matching_items(self.seen, items)
+        if self._comparable == live:
+            return len(live)
+        return next(compress(count(), map(operator.ne, self._comparable or (), live)))
+
+    def _as_comparable(self, items: list[Any]) -> list[Any] | None:
+        """`items` in the form that `==` compares exactly with `_comparable`, if they have one."""
+        if self._comparable is None:
+            self._prepare()
+        if self._kind is _Message:
+            return _fields_of_messages(items)
+        if self._kind is not None:
+            if set(map(type, items)) != {self._kind}:
+                return None
+            items = list(map(converter_for(self._kind), items))
+        return items if _has_types(items, self._types) else None
+
+    def _prepare(self) -> None:
+        seen, kinds = self.seen, set(map(type, self.seen))
+        if kinds == {_Message}:
+            self._comparable, self._kind = seen, _Message
+            return
+        if kinds == {_Object} and set(map(_KIND, seen)) == {seen[0].kind} - {dict, None}:
+            self._kind, seen = seen[0].kind, list(map(_SEEN, seen))
+        self._types, self._comparable = _types_by_level(seen), seen
+
+
+def _fields_of_messages(items: list[Any]) -> list[Any] | None:
+    kinds = set(map(type, items))
+    readers = {dict_reader(kind) if MESSAGE in ancestry(kind) else None for kind in kinds}
+    read = readers.pop()
+    return None if read is None or readers else list(map(read, items))
+
+
+def _types_by_level(seen: list[Any]) -> list[list[type]]:
+    """It ends at a level with a snapshot's own classes. They are in no value, so none passes."""
+    levels = []
+    while seen:
+        levels.append(types := list(map(type, seen)))
+        seen = gc.get_referents(*seen) if _PLAIN.issuperset(types) else []
+    return levels
+
+
+def _has_types(items: list[Any], levels: list[list[type]]) -> bool:
+    for types in levels:
+        if list(map(type, items)) != types:
+            return False
+        items = gc.get_referents(*items)
+    return not items
 
 
 def common_characters(one: str, other: str) -> int:

@@ -2,25 +2,51 @@
 
 import base64
 import math
+import re
+from dataclasses import dataclass
 from typing import Any
 
-from tracetui.tracers.masking import Masker, unused_key
-from tracetui.tracers.masking.secret_patterns import holds_secret, may_name_secret
-from tracetui.tracers.serialize.converters import Secret, converter_for
+from tracetui.tracers.masking import Masker
+from tracetui.tracers.masking.looks import Test
+from tracetui.tracers.masking.structure import (
+    VALUE_KEYS,
+    Suspect,
+    entry_test,
+    is_secret,
+    suspect_items,
+    suspect_parts,
+)
+from tracetui.tracers.serialize.converters import converter_for, public_attributes, type_name
+from tracetui.tracers.serialize.introspect import class_name
+from tracetui.tracers.signals import reraise_if_from_signal
 
 MAX_TEXT = 64_000_000
 MAX_DEPTH = 128
 MAX_ITEMS = 24_000_000
-MAX_REVISITS = 5_000
 CONTAINER = 10  # what a list or an object counts towards MAX_ITEMS, besides its items
 SHORT_TEXT = 256  # cheaper to write again than to refer to
 
-_DEEP = 8
+_OBJECT_LEVELS = 4  # of objects of no known sort: a client or a logger leads to half of the heap
+_LARGE = 256  # in items: from here on, a value is not walked twice for one payload
 _MAX_BITS = 4000  # Python refuses to print or parse integers that are much longer
 _OVERHEAD = 400
 _KEYS_KEPT = 4096
+_FEW_SECRETS = 8
+_FIELD_NAME = re.compile(r"[^@]{0,7}|[^\d@]{0,80}\d{0,2}|(?=.* )[^@]{0,99}")
 _NUMBERS = {int, float}
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+
+
+@dataclass(slots=True)
+class _Shown:
+    """A large value that the payload has once already."""
+
+    value: Any
+    """Kept, so that its id is not given to another."""
+    plain: Any
+    """None if it leads back to something that holds it."""
+    cost: int
+    is_shared: bool = False
 
 
 class Serializer:
@@ -30,31 +56,50 @@ class Serializer:
 
     def __init__(self, masker: Masker) -> None:
         self._masker = masker
-        self._texts: dict[str, Any] = {}
         self._keys = masker.ordinary_keys
+        self._texts: dict[Any, Any] = {}
+        self._other_texts: set[str | bytes] = set()  # that are part of something remembered
+        self._known = masker.known.texts  # what is remembered is free of these
         self._remembered = 0
         self._inside: set[int] = set()
-        self._forget_depths()
+        self._shown: dict[int, _Shown] = {}
+        self._object_levels = 0
         self._spent = 0
         self._flaws = 0  # how often something was left out
+        self._cycles = 0
 
-    def payload(self, value: Any) -> Any:
-        """`value` as plain JSON."""
-        self._spent = 0
-        if type(value) is dict and len(value) < 16:  # a state, an update, arguments
-            plain = Serializer._dict(self, value, "")
-        else:
-            plain = self._value(value, "")
-        if self._deep:
-            self._forget_depths()
+    def payload(self, value: Any, name: str = "") -> Any:
+        """`value` as plain JSON. `name` tells values that play the same part."""
+        known = self._masker.known
+        for _ in range(2):  # again if it names a secret, which it may have quoted before that
+            if self._masker.enabled:
+                known.refresh()
+                if known.texts is not self._known:
+                    self._learn(known.texts)
+            self._spent = 0
+            plain = self._root(value, name)
+            self._shown.clear()
+            if not known.has_news and known.texts is self._known:
+                break
         return plain
 
-    def _forget_depths(self) -> None:
-        self._deep: dict[int, Any] = {}
-        self._revisits, self._watched_depth = 0, _DEEP
+    def _root(self, value: Any, name: str) -> Any:
+        return self._value(value, name)
 
-    def _value(self, value: Any, name: str) -> Any:
-        """`name` is the key that it is under, which tells values that play the same part."""
+    def _learn(self, secrets: tuple[str, ...]) -> None:
+        """Drop what is remembered, if it quotes a secret that was not known at the time."""
+        new = set(secrets).difference(self._known)
+        self._known = secrets
+        read = (*self._texts, *self._other_texts)
+        texts = (text if isinstance(text, str) else text.decode("latin-1") for text in read)
+        if len(new) > _FEW_SECRETS or any(secret in text for text in texts for secret in new):
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.forget()
+
+    def _value(self, value: Any, name: str, test: Test | None = None) -> Any:
+        """`name` is the key that it is under, and `test` is for its parts if that is a secret's."""
         kind: type = type(value)
         if kind is str:
             return self._texts.get(value) or self._new_text(value)
@@ -64,75 +109,141 @@ class Serializer:
             return value
         if kind is float:
             return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
+        # This runs for every container of every payload, so it is one function.
         inside, identity = self._inside, id(value)
-        if len(inside) >= self._watched_depth and (note := self._limit_in_depth(value)):
-            return self._flaw(note)
-        if identity in inside:
-            return self._flaw("[cycle]")
-        if self._spent > MAX_ITEMS:
-            return self._flaw("[cut: too large]")
+        is_met_again = identity in inside or identity in self._shown
+        if is_met_again or len(inside) >= MAX_DEPTH or self._spent > MAX_ITEMS:
+            return self._stand_in(value, name, test)
+        spent, cycles = self._spent, self._cycles
         try:
             inside.add(identity)
-            if kind is not dict and kind is not list and kind not in (bytes, Secret):
-                value = converter_for(kind)(value)
-                kind = type(value)
-            if kind is dict:
-                return self._dict(value, name)
-            if kind is list:
-                return self._list(value, name)
-            if kind is bytes:
-                return self._bytes(value)
-            if kind is Secret:
-                return self._masker.secret(value.value) if self._masker.enabled else "[secret]"
-            return self._value(value, name)
+            if kind is dict and test is None:
+                plain = self._dict(value, name)
+            elif kind is list:
+                plain = self._container(value, name, test)
+            else:
+                plain = self._other(value, name, test)
         except Exception as error:
-            return self._flaw(f"<{kind.__name__}, unreadable: {type(error).__name__}>")
+            reraise_if_from_signal(error)
+            return self._flaw(f"<{class_name(kind)}, unreadable: {class_name(type(error))}>")
         finally:
             inside.discard(identity)
+        if self._spent - spent > _LARGE:
+            self._note_shown(value, plain, self._spent - spent, self._cycles > cycles)
+        return plain
 
-    def _limit_in_depth(self, value: Any) -> str | None:
+    def _other(self, value: Any, name: str, test: Test | None) -> Any:
+        """A list, bytes, an object, or a dict under a secret's name."""
+        kind: type = type(value)
+        if kind is list or kind is dict:
+            return self._container(value, name, test)
+        if kind is bytes:
+            return self._bytes(value)
+        if kind is Suspect:
+            return self._suspect(value.value, name, value.test)
+        convert = converter_for(kind)
+        if convert is public_attributes:
+            return self._unknown_object(value, name, test)
+        value = convert(value)
+        if type(value) is dict and test is None:
+            return self._dict(value, name)
+        if type(value) is list or type(value) is dict:
+            return self._container(value, name, test)
+        return self._suspect(value, name, test) if test else self._value(value, name)
+
+    def _container(self, value: Any, name: str, test: Test | None) -> Any:
+        if test:
+            value = suspect_parts(test, value)
+        if type(value) is dict:
+            return self._dict(value, name)
+        if len(value) > 1 and type(value[0]) in (str, bytes) and self._masker.enabled:
+            value = suspect_items(value, name)
+        return self._list(value, name)
+
+    def _unknown_object(self, value: Any, name: str, test: Test | None) -> Any:
+        if self._object_levels >= _OBJECT_LEVELS:
+            return self._flaw(type_name(value))
+        self._object_levels += 1
+        try:
+            return self._value(public_attributes(value), name, test)
+        finally:
+            self._object_levels -= 1
+
+    def _suspect(self, value: Any, name: str, test: Test | None) -> Any:
+        if not self._masker.enabled:
+            return self._value(value, name)
+        if test is None or (type(value) in (str, bytes, int, float) and is_secret(test, value)):
+            return self._masker.secret(_as_text(value, _BARE))
+        return self._value(value, name, test)
+
+    def _stand_in(self, value: Any, name: str, test: Test | None) -> Any:
+        """What to write for a value that is met again, or past a limit."""
+        shown = self._shown.get(id(value))
+        if id(value) in self._inside or (shown and shown.plain is None):
+            self._cycles += 1
+            return self._flaw("[cut: shown above]" if shown else "[cycle]")
         if len(self._inside) >= MAX_DEPTH:
-            return "[cut: nested too deeply]"
-        # Objects that all refer to each other are reached by more paths than can ever be walked.
-        if id(value) in self._deep:
-            self._revisits += 1
-            if self._revisits > MAX_REVISITS + 8 * len(self._deep):
-                self._watched_depth = 0
-                return "[cut: shown above, and too often]"
-        self._deep[id(value)] = value
-        return None
+            return self._flaw("[cut: nested too deeply]")
+        if not shown or self._spent > MAX_ITEMS:
+            return self._flaw("[cut: too large]")
+        return self._other(value, name, test) if test else self._again(shown)
+
+    def _note_shown(self, value: Any, plain: Any, cost: int, is_cyclic: bool) -> None:
+        """Each of an owner's many parts may refer to it, and it must not be walked for each."""
+        if is_cyclic or type(value) not in (dict, list):
+            self._shown[id(value)] = _Shown(value, None if is_cyclic else plain, cost)
+
+    def _again(self, shown: _Shown) -> Any:
+        if self._spent + shown.cost > MAX_ITEMS // 2:  # whoever reads it gets each repeat whole
+            return self._flaw("[cut: shown above]")
+        self._spent += shown.cost
+        if not shown.is_shared:
+            shown.plain, shown.is_shared = self._share(shown.plain), True
+        return self._flaw(shown.plain)  # or a snapshot would copy each repeat
+
+    def _share(self, plain: Any) -> Any:
+        return plain
 
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
         self._spent += CONTAINER + len(mapping)
         plain: dict[str, Any] = {}
         keys, texts = self._keys, self._texts
         for key, value in mapping.copy().items():  # another thread may be adding to it
-            written = keys.get(key)
-            if written is None:
-                self._add_unknown(plain, key, value)
+            if type(key) is not str or key not in keys:
+                self._add_unknown(plain, mapping, key, value, name)
             elif type(value) is str:
-                plain[written] = texts.get(value) or self._new_text(value)
+                plain[key] = texts.get(value) or self._new_text(value)
             elif type(value) is int and value.bit_length() < _MAX_BITS:
-                plain[written] = value
+                plain[key] = value
             else:
-                plain[written] = self._value(value, written)
+                plain[key] = self._value(value, key)
         return plain
 
-    def _add_unknown(self, plain: dict[str, Any], key: Any, value: Any) -> None:
-        text = key if type(key) is str else self._key_text(key)
-        written = self._key(self._masker.text(text))
-        if self._masker.enabled and may_name_secret(text):
-            if holds_secret(text, value):
-                is_text = isinstance(value, str)
-                value = Secret(str.__str__(value) if is_text else Serializer(_BARE).payload(value))
-        elif written == text and text is key and len(key) < 100 and "@" not in key:
-            if len(self._keys) >= _KEYS_KEPT:
-                self._keys.clear()
-            self._keys[key] = key
-        plain[unused_key(written, plain)] = self._value(value, written)
+    def _add_unknown(
+        self, plain: dict[str, Any], mapping: dict[Any, Any], key: Any, value: Any, name: str
+    ) -> None:
+        """Add an entry whose key is not known to be ordinary."""
+        text = _as_text(key, self._masker)
+        written = self._key(self._masker.apply(text))
+        test = entry_test(mapping, text, name) if self._masker.enabled else None
+        if written == text and test is None and text not in VALUE_KEYS:
+            self._note_ordinary(text)
+        # Masking may have made it the same as another.
+        unused = f"{written} ({len(plain) + 1})" if written in plain else written
+        plain[unused] = self._suspect(value, written, test) if test else self._value(value, written)
 
-    def _key_text(self, key: Any) -> str:
-        return str(key) if type(key) is int else str(Serializer(self._masker).payload(key))
+    def _note_ordinary(self, key: str) -> None:
+        if not _FIELD_NAME.fullmatch(key):  # it may yet turn out to be a secret
+            self._note_text(key)
+            return
+        if len(self._keys) >= _KEYS_KEPT:
+            self._keys.clear()
+        self._keys.add(key)
+
+    def _note_text(self, text: str | bytes) -> None:
+        if text not in self._other_texts:
+            self._remember(len(text))
+            self._other_texts.add(text)
 
     def _key(self, key: str) -> str:
         return key
@@ -152,18 +263,18 @@ class Serializer:
     def _bytes(self, data: bytes) -> Any:
         if len(data) > MAX_TEXT:
             return f"[cut: {len(data):,} bytes]"
-        url = self._texts.get(data)  # type: ignore[call-overload]
+        url = self._texts.get(data)
         if url is None:
-            masked = self._masker.text(data.decode("latin-1")).encode("latin-1", "replace")
+            masked = self._masker.apply(data.decode("latin-1")).encode("latin-1", "replace")
             encoded = base64.b64encode(masked).decode()
             url = self._text(f"data:application/octet-stream;base64,{encoded}")
             self._remember(len(data))
-            self._texts[data] = url  # type: ignore[index]
+            self._texts[data] = url
         return url
 
     def _new_text(self, text: str) -> Any:
         size = len(text)
-        masked = self._masker.text(text)
+        masked = self._masker.apply(text)
         if size > MAX_TEXT:
             masked = f"{masked[:MAX_TEXT]} [cut: {size:,} characters in all]"
         self._remembered += size + _OVERHEAD
@@ -183,11 +294,21 @@ class Serializer:
     def forget(self) -> None:
         """Drop all that is remembered."""
         self._texts.clear()
+        self._other_texts.clear()
         self._remembered = 0
 
-    def _flaw(self, note: str) -> str:
+    def _flaw(self, note: Any) -> Any:
         self._flaws += 1
         return note
+
+
+def _as_text(value: Any, masker: Masker) -> str:
+    """A key or a secret, which may be any value, as text."""
+    if type(value) is str:
+        return value
+    if type(value) is bytes:
+        return value.decode("latin-1")
+    return str(value) if type(value) is int else str(Serializer(masker).payload(value))
 
 
 def are_numbers(items: list[Any]) -> bool:
@@ -198,7 +319,8 @@ def are_numbers(items: list[Any]) -> bool:
             and set(map(type, items)) <= _NUMBERS
             and math.isfinite(math.fsum(items))
         )
-    except (OverflowError, ValueError):
+    except (OverflowError, ValueError) as error:
+        reraise_if_from_signal(error)
         return False
 
 

@@ -6,8 +6,6 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessageChunk
 from langchain_core.tools import tool
@@ -18,101 +16,11 @@ from tracetui.fixtures.scripted import ScriptedModel
 from tracetui.tracers import Tracer, traced
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder import token_stream
-from tracetui.tracers.serialize.json_masker import JsonMasker
 
 LABEL = r"\[secret:[0-9a-f]{4}\]"
 # All made up, and split so that secret scanners leave this file alone.
 BODY = "Zq81mXw47RtYb02LpKd93VnHs65GcJe7"
 KEY = "sk-" + "proj-" + BODY
-PEM = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{BODY * 2}\n{BODY}==\n-----END RSA PRIVATE KEY-----"
-PREFIXES = [
-    "sk-ant-api03-",
-    "ghp_",
-    "github_pat_",
-    "hf_",
-    "gsk_",
-    "sk_live_",
-    "lsv2_pt_",
-    "xoxb-12-",
-]
-SECRETS = [
-    *[("Use {}.", prefix + BODY) for prefix in PREFIXES],
-    ("密钥是{}。", KEY),
-    (r"'first\n{}'", KEY),
-    ("\ud83d {}", KEY),
-    ("id {} here", "AKIA" + "IOSFODNN7EXAMPLE"),
-    ("?q=1&k={}&x", "AIza" + BODY + "abc"),
-    ("jwt {}", "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0." + BODY),
-    ("Authorization: Bearer {}", "opaque-value"),
-    ("authorization: bearer {}", "lowercase.only"),
-    ("input_value='{}', input_type=str", f"{KEY[:24]}...{BODY[-23:]}"),
-    ("send bearer {}, please", BODY),
-    ("Authorization: {}", "Basic YWRhOmxvdmVsYWNl"),
-    ("postgres://ada:{}@db:5432/shop", "hunter"),
-    ("redis://:{}@cache", "p@ss:word"),
-    (
-        '{{"user": "ada", "password": "{}"}}',
-        "correct horse battery staple, and six or seven words more",
-    ),
-    (r'"{{\"api_key\": \"{}\"}}"', "plain"),
-    ("Login(password='{}', user='ada')", "it"),
-    ("DB_PASSWORD={}\nHOST=db", "swordfish"),
-    ("export GITHUB_TOKEN={}", BODY),
-    ("aws_secret_access_key = {}", BODY + "/x"),
-    ("key: 'api_key={}'", "abc123"),
-    ("Password: {}", "hunter2"),
-    ("my password is {} ok", "hunter2"),
-    ("Incorrect API key: {}", BODY),
-    ("before\n{}\nafter", PEM),
-]
-ORDINARY = [
-    "I forgot my password: can you reset it?",
-    "The password is wrong. The secret: be kind. The key: 42 steps.",
-    "max_tokens=512, key=lambda x: x, token: Hello",
-    f'{{"next_page_token": "{BODY}", "key": "{BODY}"}}',
-    "Client(api_key=api_key, password=os.environ['PW'], secret=settings.secret, password=None)",
-    "Authorization: Bearer {access_token}, or Authorization: Bearer $ACCESS_TOKEN",
-    "if cookie == 0 or password==other1: ...",
-    "def log_in(password: str, api_key: str | None): ...",
-    "the bearer of bad news, Bearer authentication, task-management-and-risk-assessment",
-    "sk-learn-is-a-library-for-learning hf_hub_download_and_cache_files",
-    "123e4567-e89b-42d3-a456-426614174000 9fceb02d0ae598e95dc970b74767f19372d61af8",
-    "https://example.com:8080/a@b and ada@example.com",
-    "A file starts with -----BEGIN PRIVATE KEY----- and goes on.",
-]
-
-
-@pytest.mark.parametrize(("template", "secret"), SECRETS)
-def test_a_secret_in_text(template, secret):
-    masked = Masker().text(template.format(secret))
-    assert re.sub(LABEL, "?", masked) == template.format("?")
-    assert Masker().text(masked) == masked
-
-
-@pytest.mark.parametrize("text", ORDINARY)
-def test_ordinary_text_stays_as_it_is(text):
-    assert Masker().text(text) == text
-
-
-@given(
-    st.lists(st.sampled_from([t.format(s) for t, s in SECRETS] + ORDINARY), max_size=4),
-    st.randoms(),
-    st.booleans(),
-)
-def test_a_stream_is_masked_as_its_whole_text_is(lines, random, with_details):
-    text = "\n".join([*lines, "Call +44 20 7946 0958 or pay 4242 4242 4242 4242"])
-    masker = Masker(["emails", "phones", "cards"] if with_details else True)
-    written, settled, end = "", 0, 0
-    while end < len(text):
-        end += random.randint(1, 6)
-        piece, settled = masker.settled(text[:end], settled)
-        written += piece
-    assert written + masker.rest(text, settled) == masker.text(text)
-
-
-def test_only_a_tail_that_could_begin_a_secret_is_held_back():
-    assert Masker().settled("The answer is forty", 0)[0] == "The answer is forty"
-    assert Masker().settled("The key is called sk-pr", 0)[0] == "The key is called "
 
 
 @pytest.mark.parametrize("mask", [True, re.compile("NOTHING")])
@@ -123,21 +31,6 @@ def test_a_key_that_is_streamed_letter_by_letter(path, monkeypatch, mask):
     span = only_run(path).root
     assert span.streamed == span.output["content"]
     assert re.fullmatch(rf"(word )+({LABEL}) then \2", span.streamed)
-
-
-@pytest.mark.parametrize("direct", [True, False])
-def test_values_under_secret_names(path, direct):
-    hidden = {"password": "a", "X-Api-Key": "b", "clientSecret": 1234, "credentials": {"pin": 1}}
-    hidden["http.request.header.authorization"] = "c"
-    kept = {"key": BODY, "next_page_token": BODY, "token": "Hi", "max_tokens": 5, "api_key": None}
-    if direct:
-        seen = JsonMasker()([hidden, kept])
-    else:
-        with Tracer(path):
-            traced(lambda: [hidden, kept])()
-        seen = only_run(path).root.output
-    assert all(re.fullmatch(LABEL, value) for value in seen[0].values())
-    assert seen[1] == kept
 
 
 def test_equal_secrets_stay_equal_everywhere_and_none_is_written(path, tracing):
@@ -161,9 +54,9 @@ def test_equal_secrets_stay_equal_everywhere_and_none_is_written(path, tracing):
 def test_the_same_secret_has_another_label_in_another_process():
     code = "from tracetui.tracers.masking import Masker; import sys;"
     code += "assert 'langchain_core' not in sys.modules;"
-    code += "print([Masker().secret(n) for n in range(4)])"
+    code += "print([Masker().secret(str(n)) for n in range(4)])"
     said = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert said.strip() != str([Masker().secret(n) for n in range(4)])
+    assert said.strip() != str([Masker().secret(str(n)) for n in range(4)])
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from support.tracing import graph_of, only_run
 
 from tracetui.spans import load
 from tracetui.tracers import Tracer, traced
-from tracetui.tracers.recorder import open_spans
+from tracetui.tracers.langchain import runs as langchain_runs
 from tracetui.tracers.serialize import to_json
 
 
@@ -118,7 +118,9 @@ def test_a_long_list_that_is_edited_all_over_reads_back_in_any_order(path):
         ({"@": "key"}, {"@": "key"}),
         ([float("nan")], ["NaN"]),
         ({1: 2**70}, {"1": 2**70}),
-        ({"credentials": ["a"]}, {"credentials": "?"}),
+        ({"api_keys": ["a"]}, {"api_keys": ["?"]}),
+        (["x-api-key", "a1"], ["x-api-key", "?"]),
+        ({"value": "a", "name": "DB_PASS"}, {"value": "?", "name": "DB_PASS"}),
         ("line\nhf_" + "A1" * 12, "line\n?"),
     ],
 )
@@ -275,7 +277,7 @@ def test_memory_stays_flat_over_many_runs(monkeypatch):
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
-    monkeypatch.setattr(open_spans, "_ENDED_KEPT", 10)
+    monkeypatch.setattr(langchain_runs, "_ENDED_KEPT", 10)
     look = RunnableLambda(see, name="look")
     tracemalloc.start()
     try:

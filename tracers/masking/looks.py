@@ -1,0 +1,94 @@
+"""What a value looks like: a key, a password, or ordinary data.
+
+Each `Test` is the evidence that some names need before their value counts as a secret.
+"""
+
+import re
+from collections.abc import Callable
+
+Test = Callable[[str], bool]
+
+SCHEMES = "bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|jwt|ssws"
+"""The words that come before the credential in an `Authorization` header."""
+
+_PLACEHOLDER = re.compile(
+    r"\[secret:[0-9a-f]{4}\]|\$\{.*\}|\$\(.*|\$[A-Z_][A-Z\d_]*|\{\{.*\}\}|\{[\w.]*\}|<[\w |-]+>"
+    r"|%s|\*+|\.\.\.|"
+)
+_PIECE = re.compile(r"[A-Za-z0-9]{7,}")
+_WORDS = re.compile(
+    r"\d*+(?:[a-z]{1,24}+|[A-Z]{1,24}+(?![a-z]))?(?:[A-Z][a-z]{2,24}+)*+[A-Z]{0,4}\d*"
+)
+_HEX = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
+_PATH = re.compile(r"(?:[~.]{0,2}/|[A-Z]:\\)(?:[\w.@-]{1,24}[/\\]|[a-z\d._-]*$)")
+_ADDRESS = re.compile(
+    r"[a-z+]+://.*|arn:.*|0x[0-9a-fA-F]{40}|[\w.+-]+@[\w-]+\.[a-z.]+|[^/]*/.*\.[a-z]{2,5}"
+    r"|\d{4}-\d\d-\d\dT.*"
+)
+_SYMBOL = re.compile(r"[!@#$%^&*+=?~].|^\w+:\w{4}")
+_LETTER = re.compile(r"[A-Za-z]")
+_SPACE = re.compile(r"\s")
+_CREDENTIAL = re.compile(rf"(?:(?P<scheme>{SCHEMES})|[\w-]+) +(?P<rest>\S.*)", re.IGNORECASE)
+_PARAMETER = re.compile(r"[^\s=]+=\S")
+
+
+def is_given(value: str) -> bool:
+    """Anything but a placeholder, such as `${API_KEY}`."""
+    return not _PLACEHOLDER.fullmatch(value)
+
+
+def is_no_path(value: str) -> bool:
+    return is_given(value) and not _PATH.match(value)
+
+
+def is_no_sentence(value: str) -> bool:
+    return is_given(value) and value.count(" ") < 4
+
+
+def is_unusual(value: str) -> bool:
+    """One word that is in no dictionary, such as `hunter2`."""
+    if not _could_be_key(value):
+        return False
+    has_symbols = len(value) >= 7 and _SYMBOL.search(value) and _LETTER.search(value)
+    return bool(has_symbols) or _has_odd_piece(value, 7)
+
+
+def is_random(value: str) -> bool:
+    """As long and as meaningless as a generated key."""
+    return len(value) >= 16 and _could_be_key(value) and _has_odd_piece(value, 12)
+
+
+def is_authorization(value: str) -> bool:
+    """A scheme and its credential, or a credential alone; not `approved by the board`."""
+    header = _CREDENTIAL.fullmatch(value)
+    if not header:
+        return is_unusual(value)
+    rest = header["rest"]
+    if header["scheme"] and " " not in rest:
+        return is_given(rest)
+    return is_unusual(rest) or bool(_PARAMETER.match(rest))
+
+
+def is_cookie(value: str) -> bool:
+    return bool(_PARAMETER.match(value)) or is_unusual(value)
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether a secret can be sought in any text. A password such as `postgres` cannot."""
+    if not 8 <= len(value) <= 4096 or not _could_be_key(value.replace(" ", "-")):
+        return False
+    has_digit_and_letter = any(map(str.isdigit, value)) and bool(_LETTER.search(value))
+    return len(value) >= 16 or has_digit_and_letter or is_unusual(value)
+
+
+def _could_be_key(value: str) -> bool:
+    return not _SPACE.search(value) and is_no_path(value) and not _ADDRESS.fullmatch(value)
+
+
+def _has_odd_piece(value: str, shortest_mixed: int) -> bool:
+    """Whether a run of letters and digits is no word, or is a long one that has both."""
+    return bool(_HEX.fullmatch(value)) or any(
+        not _WORDS.fullmatch(piece)
+        or (len(piece) >= shortest_mixed and not piece.isalpha() and not piece.isdigit())
+        for piece in _PIECE.findall(value)
+    )

@@ -1,0 +1,92 @@
+"""A quick test that clears most texts before any rule looks at them.
+
+Python's regular expressions take tens of nanoseconds for each character. Rust's, which come with
+pydantic, take a fraction of one but only say yes or no. A rule finds nothing without its sign here.
+"""
+
+from collections.abc import Callable
+
+from pydantic_core import SchemaValidator, core_schema
+
+from tracetui.tracers.masking.names import VARIANTS
+from tracetui.tracers.masking.shapes import PREFIXES, either
+
+
+def screen(pattern: str) -> Callable[[str], bool]:
+    """A function that says whether a text has a match, and no lone surrogate."""
+    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+
+
+def _screen(*signs: str) -> Callable[[str], bool]:
+    return screen(f"(?-u:{'|'.join(signs)})")
+
+
+def _key_sign(prefixes: set[str]) -> str:
+    return either(sorted(prefixes)) + r"[\w.-]{12}"
+
+
+_WITH_UNDERSCORE = {prefix for prefix in PREFIXES if "_" in prefix}
+_RARE = {prefix for prefix in PREFIXES if prefix[:4].isupper() and len(prefix) >= 4}
+_NAME = (
+    r"(?:(?i:passw(?:or)?d|secret|(?:api|access|private|signing|encryption|subscription)[_-]?key)"
+    r"[\w-]*|(?:KEY|TOKEN)_\w*"
+    r"|(?i:pass|phrase|pwd|credentials?|creds|keys?|token|auth|authorization|cookies?|pat|jwt"
+    r"|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?tokens)"
+    rf"(?i:[_-]?(?:{VARIANTS}|\d))*)"
+)
+_QUOTE = r"""(?:\\*["'`])?"""
+_LINK = rf"{_QUOTE}(?:\]?\**[ \t]*|,?(?:\s|\\n)*{_QUOTE}(?:Parameter)?[Vv]alue{_QUOTE} ?)"
+_ODD_WORD = r" +[a-z]*(?u:[^a-z .,])"
+
+# By how a sign ends: what may stand between a secret's name and that, and the other signs. With no
+# fixed beginning, a sign is sought backwards from its end, which is ten times quicker.
+_ENDINGS = {
+    ":": (_LINK, r"\d{8}"),
+    "=": (_LINK, r"[?&;](?i:sig|code|appid)|(?i:signature)"),
+    ">": ("", "<pwd"),
+    '",': (r"\\*", r"-(?:[paPuU]|user)\\*"),
+    "',": (r"\\*", r"-(?:[paPuU]|user)\\*"),
+}
+# With a character that they have. A search is quickest for one beginning, or for up to 32 of four
+# characters or more.
+_BEGINNINGS = [
+    ("@", r"://(?u:[^ ])+@"),
+    ("_", _key_sign(_WITH_UNDERSCORE)),
+    ("_", rf"(?:_KEY|_key|_TOKEN|_token|_PASS){_ODD_WORD}"),
+    ("-", r" -(?:[paPuU]|\w+-pass)"),
+    ("-", r"--[\w-]*(?:pass|pwd|secret|cred|key|token|auth|cookie|pat |user)"),
+    ("", _key_sign(set(PREFIXES) - _WITH_UNDERSCORE - _RARE)),
+    (
+        "",
+        _key_sign(_RARE)
+        + r"|earer |EARER |hooks\.slack|/api/webhooks/|/IncomingW|IFIED BY '|ified by '|Auth\("
+        + rf"|PRIVATE KEY|(?:swor|SWOR|hras|cret|CRET|API [kK]|api k)\w*(?: is| was|{_ODD_WORD})"
+        + r"""|e[yn] (?:is|was):? [*"'`\\]*[\w+/=.%-]{16}""",
+    ),
+]
+_SCREENS = [
+    *[
+        (end[0], _screen(rf"(?:\w*{_NAME}{link}|{other}){end}"))
+        for end, (link, other) in _ENDINGS.items()
+    ],
+    *[(character, _screen(sign)) for character, sign in _BEGINNINGS],
+]
+# With this many literals it reads a byte at a time, which beats several calls only on a short text.
+_has_any_sign = _screen(
+    rf"""{_NAME}(?:{_LINK}[:=]|>|\\*["'],)""",
+    *[f"(?:{other}){end}" for end, (_, other) in _ENDINGS.items()],
+    *[sign for _, sign in _BEGINNINGS],
+)
+_is_unicode = _screen("")
+
+
+def may_hold_secret(text: str) -> bool:
+    """Quickly false for nearly every text in which `find_secrets` would find none."""
+    if len(text) < 600:
+        if _has_any_sign(text):
+            return True
+    else:
+        for character, has_sign in _SCREENS:
+            if character in text and has_sign(text):
+                return True
+    return not (text.isascii() or _is_unicode(text))
