@@ -19,7 +19,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
-from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
+from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 from requests.exceptions import InvalidHeader
 
 from tracetui.spans.exporters.otlp import SCOPE, OtelSpan, resource_of
@@ -167,7 +167,8 @@ def _readable(span: OtelSpan, resource: Resource) -> ReadableSpan:
         context(span.parent_id) if span.parent_id else None,
         resource,
         span.attributes,
-        [Event("exception", span.exception, span.end)] if span.exception else [],
+        [Event(event.name, event.attributes, event.time) for event in span.events],
+        kind=SpanKind.CLIENT if span.is_client else SpanKind.INTERNAL,
         status=Status(StatusCode(span.code), span.message or None),
         start_time=span.start,
         end_time=span.end,

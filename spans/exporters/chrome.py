@@ -13,7 +13,7 @@ from tracetui.spans.model.span import Span
 VALUE_LENGTH = 2000
 """Characters kept of each value. A timeline is no place to read a prompt."""
 
-_DRAWN = ("trace", "parent", "name", "kind", "start", "end")
+_DRAWN = ("trace", "parent", "name", "kind", "start", "end", "logs")
 
 
 def as_chrome(runs: Iterable[Run], mask: Mask) -> Iterator[bytes]:
@@ -42,6 +42,10 @@ def _events(run: Run, origin: int, mask: Mask) -> Iterator[dict[str, Any]]:
             "tid": track,
             "args": {key: _short(item) for key, item in line.items() if key not in _DRAWN},
         }
+        for record, shown in zip(span.logs or (), line.get("logs", ()), strict=True):
+            args = {key: _short(item) for key, item in shown.items() if key != "time"}
+            at = {"ts": record.time - origin, "tid": track}
+            yield {"ph": "i", "name": shown["level"], "cat": "log", **at, "args": args}
 
 
 def _short(value: Any) -> Any:

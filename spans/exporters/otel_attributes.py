@@ -13,6 +13,7 @@ from tracetui.spans.model.json_codec import dumps
 Attributes = dict[str, str | int | float]
 
 _KINDS = {"graph": "AGENT", "model": "LLM", "tool": "TOOL", "retriever": "RETRIEVER"}
+_KINDS |= {"embedding": "EMBEDDING", "request": "UNKNOWN"}
 _TOKENS = openinference.CONVENTION.tokens | {
     "llm.token_count.total": "total",
     "gen_ai.usage.input_tokens": "input",
@@ -21,6 +22,7 @@ _TOKENS = openinference.CONVENTION.tokens | {
     "gen_ai.usage.cache_creation.input_tokens": "cache_write",
 }
 _OPERATIONS = {"graph": "invoke_agent", "model": "chat", "tool": "execute_tool"}
+_OPERATIONS |= {"embedding": "embeddings"}
 
 
 def attributes_of(line: SpanFields, thread: str | None) -> Attributes:
@@ -30,6 +32,7 @@ def attributes_of(line: SpanFields, thread: str | None) -> Attributes:
         roundtrip.SPAN: {key: item for key, item in line.items() if key not in ("input", "output")},
         "session.id": thread,
         "metadata": line.get("meta"),
+        "http.response.status_code": line.get("http_status"),
     }
     for side in filter(line.__contains__, ("input", "output")):
         is_text = isinstance(line[side], str) and _is_whole(line[side])
@@ -68,7 +71,7 @@ def _retriever(line: SpanFields) -> Object:
     return found
 
 
-def _model(line: SpanFields) -> Object:
+def _call(line: SpanFields) -> Object:
     params, answered = line.get("params"), as_object(line.get("meta")).get("response_model")
     provider = line.get("provider") or as_object(params).get("provider")
     found = {
@@ -85,6 +88,22 @@ def _model(line: SpanFields) -> Object:
     }
     if usage := line.get("usage"):
         found |= {key: getattr(usage, name) for key, name in _TOKENS.items()}
+    return found
+
+
+def _embedding(line: SpanFields) -> Object:
+    return _call(line) | {"embedding.model_name": line.get("model")}
+
+
+def _request(line: SpanFields) -> Object:
+    """It is named by its method, host and path."""
+    method, _, address = line["name"].partition(" ")
+    host = address.partition("/")[0]
+    return {"http.request.method": method, "server.address": host} if host else {}
+
+
+def _model(line: SpanFields) -> Object:
+    found = _call(line)
     for number, tool in enumerate(objects(line.get("tools"))):
         found[f"llm.tools.{number}.tool.json_schema"] = {"type": "function", "function": tool}
     for side, messages in (("input", line.get("input")), ("output", [line.get("output")])):
@@ -109,3 +128,4 @@ def _message(message: Message) -> Iterator[tuple[str, Any]]:
 
 
 _BY_KIND = {"model": _model, "tool": _tool, "retriever": _retriever}
+_BY_KIND |= {"embedding": _embedding, "request": _request}

@@ -7,8 +7,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from tracetui.spans.exporters.masked_span import Mask, masked, masked_question, plain_line
+from tracetui.spans.exporters.masked_span import (
+    Mask,
+    SpanFields,
+    masked,
+    masked_question,
+    plain_line,
+)
 from tracetui.spans.exporters.otel_attributes import Attributes, attributes_of, encodable
+from tracetui.spans.importers.normalize.otel import LOG_KEYS
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import FORMAT_VERSION, Span
@@ -21,6 +28,12 @@ BATCH_SIZE = 1 << 20
 _HEX = re.compile(r"[0-9a-f]*[1-9a-f][0-9a-f]*")
 _LAST_NANOS = 2**63 - 1  # one span past that would fail its whole request
 _STATUS_CODES = {"ok": 1, "error": 2}
+
+
+class OtelEvent(Struct):
+    name: str
+    time: int
+    attributes: Attributes
 
 
 class OtelSpan(Struct):
@@ -37,7 +50,11 @@ class OtelSpan(Struct):
     code: int
     message: str
     attributes: Attributes
-    exception: Attributes
+    events: list[OtelEvent]
+
+    @property
+    def is_client(self) -> bool:
+        return self.source.kind == "request"
 
 
 def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan]:
@@ -49,6 +66,7 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
         if span is root and run.asked:
             line |= {"v": FORMAT_VERSION, "asked": masked_question(run, mask)}
         error = encodable(line.get("error") or "") if span.status == "error" else ""
+        end = _nanos(run.end_of(span))
         yield OtelSpan(
             source=span,
             project=encodable(project) if isinstance(project, str) else None,
@@ -56,21 +74,30 @@ def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan
             span_id=_hex_id(span.id, 16, run.trace),
             parent_id=span.parent and _hex_id(span.parent, 16, run.trace),
             name=encodable(line["name"]),
-            start=min(span.start * 1000, _LAST_NANOS),
-            end=min(run.end_of(span) * 1000, _LAST_NANOS),
+            start=_nanos(span.start),
+            end=end,
             code=_STATUS_CODES.get(span.status, 0),
             message=error,
             attributes=attributes_of(line, thread),
-            exception=_exception(error, line.get("traceback")),
+            events=[*_log_events(span, line), *_exception_events(error, line, end)],
         )
 
 
-def _exception(error: str, traceback: str | None) -> Attributes:
-    if not (error and traceback):
-        return {}
-    kind, _, message = error.partition(": ")
-    stack = encodable(traceback)
-    return {"exception.type": kind, "exception.message": message, "exception.stacktrace": stack}
+def _nanos(micros: int) -> int:
+    return min(micros * 1000, _LAST_NANOS)
+
+
+def _log_events(span: Span, line: SpanFields) -> Iterator[OtelEvent]:
+    for record, shown in zip(span.logs or (), line.get("logs", ()), strict=True):
+        said = {key: encodable(shown[name]) for name, key in LOG_KEYS.items() if shown.get(name)}
+        yield OtelEvent("log", _nanos(record.time), dict(said))
+
+
+def _exception_events(error: str, line: SpanFields, time: int) -> Iterator[OtelEvent]:
+    if error and (traceback := line.get("traceback")):
+        kind, _, message = error.partition(": ")
+        said: Attributes = {"exception.type": kind, "exception.message": message}
+        yield OtelEvent("exception", time, said | {"exception.stacktrace": encodable(traceback)})
 
 
 def _hex_id(text: str, digits: int, within: str = "") -> str:
@@ -87,7 +114,7 @@ def batches(spans: Iterable[OtelSpan]) -> Iterator[list[OtelSpan]]:
     batch: list[OtelSpan] = []
     size = 0
     for span in spans:
-        own = sum([len(key) + len(str(value)) for key, value in span.attributes.items()])
+        own = _size(span.attributes) + sum([_size(event.attributes) for event in span.events])
         is_full = size + own > BATCH_SIZE or len(batch) == BATCH_SPANS
         if batch and (is_full or span.project != batch[0].project):
             yield batch
@@ -96,6 +123,10 @@ def batches(spans: Iterable[OtelSpan]) -> Iterator[list[OtelSpan]]:
         size += own
     if batch:
         yield batch
+
+
+def _size(attributes: Attributes) -> int:
+    return sum([len(key) + len(str(value)) for key, value in attributes.items()])
 
 
 def resource_of(project: str | None) -> Attributes:
@@ -117,15 +148,17 @@ def _as_json(span: OtelSpan) -> dict[str, Any]:
         "spanId": span.span_id,
         "parentSpanId": span.parent_id or "",
         "name": span.name,
-        "kind": 1,
+        "kind": 3 if span.is_client else 1,
         "startTimeUnixNano": str(span.start),
         "endTimeUnixNano": str(span.end),
         "attributes": _pairs(span.attributes),
         "status": {"code": span.code} | ({"message": span.message} if span.message else {}),
     }
-    if span.exception:
-        thrown = {"name": "exception", "timeUnixNano": str(span.end)}
-        fields["events"] = [{**thrown, "attributes": _pairs(span.exception)}]
+    if span.events:
+        fields["events"] = [
+            {"name": e.name, "timeUnixNano": str(e.time), "attributes": _pairs(e.attributes)}
+            for e in span.events
+        ]
     return fields
 
 

@@ -17,6 +17,7 @@ from tracetui.spans.genai.usage import langfuse_usage, usage_of
 from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft, take_object
 from tracetui.spans.importers.semconv.langfuse import TYPES, read_level, total_cost
+from tracetui.spans.model.span import CALL_KINDS
 
 _OBSERVATION_MARKS = ({"type", "traceId", "startTime"}, {"type", "trace_id", "start_time", "level"})
 _TRACE_MARKS = {"observations", "projectId", "htmlPath"}
@@ -152,7 +153,7 @@ def _read_billing(draft: Draft, fields: Object) -> None:
     draft.add_usage(langfuse_usage(fields.get("usageDetails")))
     if draft.usage is None:  # the older forms
         draft.add_usage(usage_of(fields.get("usage")), usage_of(fields))
-    if draft.kind == "model" or draft.usage:
+    if draft.kind in CALL_KINDS or draft.usage:
         # A span that came over OTLP keeps its attributes in the metadata.
         semconv.read_billing(draft.billing, dict(as_object(draft.meta.get("attributes"))))
         model = take(fields, "model", "providedModelName")

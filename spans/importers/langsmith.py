@@ -5,10 +5,10 @@ from typing import Any
 from tracetui.spans.genai.coerce import Object, as_object, as_text, first, objects, take
 from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.importers.normalize.draft import Draft
-from tracetui.spans.model.span import Kind
+from tracetui.spans.model.span import CALL_KINDS, Kind
 
 _KINDS: dict[str, Kind] = {"llm": "model", "chat_model": "model", "tool": "tool"}
-_KINDS |= {"retriever": "retriever", "agent": "graph", "embedding": "function"}
+_KINDS |= {"retriever": "retriever", "agent": "graph", "embedding": "embedding"}
 
 _LISTS = ("runs", "post", "patch", "data", "traces")
 _MARKS = {"run_type", "dotted_order", "child_runs"}
@@ -84,7 +84,7 @@ def _read_run(draft: Draft, run: Object) -> None:
     draft.add_usage(usage_of(run), usage_of(run.get("token_usage")))  # on a chain, its total
     if draft.kind == "model":
         _read_model(draft, run, extra)
-    if draft.usage or draft.kind == "model":
+    if draft.kind in CALL_KINDS or draft.usage:
         draft.billing.fill(cost=run.get("total_cost"))
     if thread := first(draft.meta, "thread_id", "session_id", "conversation_id"):
         draft.meta["thread_id"] = thread

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 from tracetui.spans.genai.coerce import MISFIT, Object, as_object, is_empty, unwrap
 from tracetui.spans.genai.types import Outcome
 from tracetui.spans.importers.normalize.repair import status_of
-from tracetui.spans.model.span import Kind, Record, Status
+from tracetui.spans.model.span import Kind, LogRecord, Record, Status
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS, to_micros
 from tracetui.spans.model.usage import Usage
 
@@ -91,6 +91,8 @@ class Draft(Struct):
     finish: str | None = None
     first_token: int | None = None
     call_id: str | None = None
+    http_status: int | None = None
+    logs: list[LogRecord] | None = None
     is_patch: bool = False
     """Whether it only adds to a span that comes whole elsewhere."""
     exact: Record | None = None

@@ -14,7 +14,7 @@ from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Record, Span
 
 _END = "__end__"
-_CALLS = ("model", "tool", "retriever")
+_CALLS = ("model", "embedding", "tool", "retriever", "request")
 _ROUTER_CLASSES = ("Branch<", "RunnableCallable")
 _ROUTER_NAME = re.compile(r"rout|should|condition|decide|branch|next|edge", re.IGNORECASE)
 _LABEL = re.compile(r"[\w:-]+( [\w-]+){0,3}")

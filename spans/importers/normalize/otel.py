@@ -3,14 +3,22 @@
 import base64
 import contextlib
 import re
+from bisect import insort
+from operator import attrgetter
 from typing import Any
 
-from tracetui.spans.genai.coerce import MISFIT, Object, as_text, filled, first, take
+from tracetui.spans.genai.coerce import MISFIT, Object, as_count, as_text, filled, first, take
 from tracetui.spans.importers import semconv
 from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.importers.semconv.convention import SpanEvent
+from tracetui.spans.model.span import LogRecord
 
+_HTTP_STATUS = ("http.response.status_code", "http.status_code")
 _NO_FAILURE = (None, 0, 1, "0", "1", "OK", "STATUS_CODE_OK")
+LOG_KEYS = {"level": "level", "logger": "logger", "text": "message"}
+LOG_KEYS |= {"traceback": "exception.stacktrace"}
+"""By field of a log record, its attribute on a span event."""
+
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
 
@@ -49,17 +57,46 @@ def interpret(draft: Draft, attributes: Object, events: list[SpanEvent], rest: O
     except MISFIT as error:
         left, unread = attributes, list(events)
         draft.meta["unreadable"] = f"{type(error).__name__}: {error}"
-    if thrown := [event for event in unread if event.name == "exception"]:
-        unread.remove(thrown[-1])
-        _read_exception(draft, dict(thrown[-1].attributes))
-    elif draft.failed and not draft.error:
-        status = first(left, "http.response.status_code", "http.status_code")
-        named = as_text(first(left, "error.message", "error.type"))
-        draft.error = f"HTTP {status}" if status else named
+    _read_error(draft, left, unread)
+    if draft.kind == "function" and rest.get("span.kind") == "client":
+        _read_request(draft, left)
     draft.add_meta(left)
-    kept = [filled({"name": e.name, "time": e.time, "attributes": e.attributes}) for e in unread]
+    kept = [_described(event) for event in unread if not _read_log_record(draft, event)]
     draft.add_meta(rest | {"events": kept})
     return draft
+
+
+def _read_request(draft: Draft, attributes: Object) -> None:
+    if first(attributes, "http.request.method", "http.method"):
+        draft.kind, draft.http_status = "request", as_count(first(attributes, *_HTTP_STATUS))
+
+
+def _read_log_record(draft: Draft, event: SpanEvent) -> bool:
+    """False if the event is no log record, or says more than one can hold."""
+    said = event.attributes
+    if event.time is None or "level" not in said or not said.keys() <= set(LOG_KEYS.values()):
+        return False
+    fields = {name: as_text(said.get(key)) for name, key in LOG_KEYS.items()}
+    if event.name != "log":  # Jaeger's clients and Rust's name an event by its message
+        fields["text"] = ": ".join(filter(None, [event.name, fields["text"]]))
+    level = str(fields.pop("level")).lower()
+    draft.logs = draft.logs or []
+    insort(draft.logs, LogRecord(event.time, level, **fields), key=attrgetter("time"))
+    return True
+
+
+def _described(event: SpanEvent) -> Object:
+    return filled({"name": event.name, "time": event.time, "attributes": event.attributes})
+
+
+def _read_error(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
+    if thrown := [event for event in events if event.name == "exception"]:
+        events.remove(thrown[-1])
+        _read_exception(draft, dict(thrown[-1].attributes))
+    elif draft.failed and not draft.error:
+        status = first(attributes, *_HTTP_STATUS)
+        named = as_text(first(attributes, "error.message", "error.type"))
+        draft.error = f"HTTP {status}" if status else named
 
 
 def _read_exception(draft: Draft, fields: Object) -> None:

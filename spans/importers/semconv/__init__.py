@@ -11,7 +11,7 @@ from tracetui.spans.genai.coerce import Object, as_count, as_object, unwrap
 from tracetui.spans.importers.normalize.draft import Billing, Draft
 from tracetui.spans.importers.semconv import gen_ai, roundtrip
 from tracetui.spans.importers.semconv.convention import Convention, SpanEvent
-from tracetui.spans.model.span import Kind
+from tracetui.spans.model.span import CALL_KINDS, Kind
 from tracetui.spans.model.usage import Usage
 
 # Where two disagree, the earlier one is believed.
@@ -46,7 +46,7 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
         return True
     draft.kind, thread = kind_of(attributes), thread_of(attributes)
     draft.usage = usage_of(attributes)
-    if draft.kind == "model" or draft.usage:
+    if draft.kind in CALL_KINDS or draft.usage:
         read_billing(draft.billing, attributes)
     if thread is not None:
         draft.meta["thread_id"] = thread

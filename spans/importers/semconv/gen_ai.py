@@ -28,7 +28,7 @@ _KINDS: dict[str, dict[str, Kind]] = {
         "vector_db_retrieve": "retriever",
         "invoke_agent": "graph",
         "invoke_workflow": "graph",
-        "embeddings": "function",
+        "embeddings": "embedding",
     },
     "langsmith.span.kind": {
         "llm": "model",

@@ -6,7 +6,7 @@ from tracetui.spans.genai.coerce import Object, as_object, as_text, take, take_u
 from tracetui.spans.genai.usage import langfuse_usage
 from tracetui.spans.importers.normalize.draft import Draft, take_object
 from tracetui.spans.importers.semconv.convention import Convention, SpanEvent
-from tracetui.spans.model.span import Kind
+from tracetui.spans.model.span import CALL_KINDS, Kind
 
 _OWN = "langfuse.observation."
 
@@ -16,7 +16,7 @@ TYPES: dict[str, Kind] = {
     "retriever": "retriever",
     "agent": "graph",
     "chain": "chain",
-    "embedding": "function",
+    "embedding": "embedding",
 }
 
 
@@ -38,7 +38,7 @@ def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     draft.error = draft.error or as_text(take(attributes, f"{_OWN}status_message"))
     read_level(draft, attributes.get(f"{_OWN}level"))
     draft.add_usage(langfuse_usage(attributes.get(f"{_OWN}usage_details")))
-    if draft.kind == "model" or draft.usage:
+    if draft.kind in CALL_KINDS or draft.usage:
         cost = total_cost(attributes.get(f"{_OWN}cost_details"))
         draft.billing.fill(model=take(attributes, f"{_OWN}model.name"), cost=cost)
     draft.set_payloads(take(attributes, f"{_OWN}input"), take(attributes, f"{_OWN}output"))

@@ -17,7 +17,7 @@ _KINDS: dict[str, dict[str, Kind]] = {
         "agent": "graph",
         "chain": "chain",
         "prompt": "chain",
-        "embedding": "function",
+        "embedding": "embedding",
         "reranker": "function",
     }
 }

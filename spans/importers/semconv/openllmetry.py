@@ -20,7 +20,7 @@ _PROPERTIES = "traceloop.association.properties."
 
 _KINDS: dict[str, dict[str, Kind]] = {
     "traceloop.span.kind": {"workflow": "graph", "agent": "graph", "task": "chain", "tool": "tool"},
-    "llm.request.type": {"chat": "model", "completion": "model", "embedding": "function"},
+    "llm.request.type": {"chat": "model", "completion": "model", "embedding": "embedding"},
 }
 _TOKENS = {
     "llm.usage.prompt_tokens": "input",

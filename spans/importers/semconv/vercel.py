@@ -12,10 +12,12 @@ _CALLS |= {"streamtext": "dostream", "streamobject": "dostream"}
 _OPERATIONS: dict[str, Kind] = {"ai.toolcall": "tool"}
 _OPERATIONS |= {f"ai.{outer}": "graph" for outer in _CALLS}
 _OPERATIONS |= {f"ai.{outer}.{inner}": "model" for outer, inner in _CALLS.items()}
+_OPERATIONS |= dict.fromkeys(("ai.embed.doembed", "ai.embedmany.doembed"), "embedding")
 
 _TOKENS = {
     "ai.usage.inputTokens": "input",
     "ai.usage.promptTokens": "input",
+    "ai.usage.tokens": "input",
     "ai.usage.outputTokens": "output",
     "ai.usage.completionTokens": "output",
     "ai.usage.cachedInputTokens": "cached",

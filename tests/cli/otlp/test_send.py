@@ -8,10 +8,11 @@ from email.utils import formatdate
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
     ExportTraceServiceResponse,
 )
 from support.foreign import QUICK, all_spans, answering, listening
-from support.logs import end, span, start, tracetui, write
+from support.logs import T0, end, span, start, tracetui, write
 
 
 def test_what_is_sent_comes_back_the_same(demo, path):
@@ -20,6 +21,16 @@ def test_what_is_sent_comes_back_the_same(demo, path):
     spans = all_spans(demo)
     assert (done.returncode, done.stderr) == (0, f"tracetui: sent {len(spans)} spans to {url}\n")
     assert all_spans(path) == spans
+
+
+def test_log_records_are_sent_as_span_events(path, backend):
+    record = {"time": T0, "level": "error", "text": "no mail to ann@example.com"}
+    tracetui("export", write(path, span("a", logs=[record])), "--endpoint", backend.url)
+    [resource] = ExportTraceServiceRequest.FromString(backend.requests[0][2]).resource_spans
+    [event] = resource.scope_spans[0].spans[0].events
+    assert (event.name, event.time_unix_nano) == ("log", T0 * 1000)
+    said = {pair.key: pair.value.string_value for pair in event.attributes}
+    assert said == {"level": "error", "message": "no mail to [email]"}
 
 
 def test_the_standard_variables_are_honoured(path, backend):

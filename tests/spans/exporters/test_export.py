@@ -167,3 +167,38 @@ def test_a_secret_that_no_span_shows_does_not_leave_in_the_tracers_own_lines(pat
     write(path, start("a", writer=WRITER), *hidden, end("a", root=True, output="fine"))
     said = export(path)
     assert "fine" in said and "a1B2" not in said
+
+
+@pytest.fixture
+def captured(path):
+    record = {"time": T0 + 2, "level": "warning", "logger": "shop", "text": f"low on {KEY}"}
+    return write(
+        path,
+        start("a", writer=WRITER),
+        EVENT | {"event": "log", "traceback": "Traceback", **record},
+        span("b", "a", kind="request", http_status=503) | {"name": "GET shop.example/stock"},
+        span("c", "a", kind="embedding", model="e", usage={"input": 7, "output": 0}),
+        end("a", at=5, root=True),
+    )
+
+
+@pytest.mark.parametrize("form", ["log", "otlp", "otlp cut short"])
+def test_log_records_requests_and_embeddings_come_back_masked(captured, tmp_path, form):
+    said = export(captured, "--format", form.split()[0])
+    if "cut" in form:
+        said = said.replace("tracetui.span", "dropped")
+    (copy := tmp_path / "copy.jsonl").write_text(said)
+    root, request, embedding = load(copy)[0].spans
+    [record] = root.logs
+    assert (record.time, record.level, record.logger) == (T0 + 2, "warning", "shop")
+    assert record.text.startswith("low on [secret") and record.traceback == "Traceback"
+    assert "a1B2" not in said
+    assert (request.kind, request.http_status) == ("request", 503)
+    assert (embedding.kind, embedding.model, embedding.usage.input) == ("embedding", "e", 7)
+
+
+def test_a_log_record_is_an_instant_in_a_chrome_trace(captured):
+    said = export(captured, "--format", "chrome")
+    [instant] = [event for event in json.loads(said)["traceEvents"] if event["ph"] == "i"]
+    assert (instant["name"], instant["ts"], instant["args"]["logger"]) == ("warning", 2, "shop")
+    assert "a1B2" not in said
