@@ -43,6 +43,8 @@ class Log:
         """Grows whenever anything changes."""
         self.generation = 0
         """Grows when a file was truncated or dropped, and the log is read anew."""
+        self.truncations = 0
+        """How often that was for a file that lost lines, not for one that was rotated away."""
         self._sources = Sources(self.paths, follow=follow)
         self.index, self._order = Index(self._sources.all), RunOrder()
 
@@ -79,7 +81,7 @@ class Log:
     def release_deleted(self) -> None:
         """Drop the files that were rotated away and then deleted, to free the disk and memory."""
         if any(source.is_spent for source in self._sources.all):
-            self._start_over(keep_deleted=False)
+            self._start_over(was_cut=False)
 
     def add(self, path: str) -> None:
         """Take in the file that is at `path` now, if any, as one that was rotated away."""
@@ -248,8 +250,9 @@ class Log:
             notes.append(f"{more:,} more bad lines were skipped")
         return [problem.text for problem in self.problems()] + notes
 
-    def _start_over(self, *, keep_deleted: bool = True) -> None:
-        self._sources.start_over(keep_deleted=keep_deleted)
+    def _start_over(self, *, was_cut: bool = True) -> None:
+        self.truncations += was_cut
+        self._sources.start_over(keep_deleted=was_cut)
         prices = self.index.shard.prices
         self.index, self._order = Index(self._sources.all), RunOrder()
         self.index.shard.prices = prices

@@ -54,7 +54,7 @@ def test_a_rotated_file_is_let_go_once_it_is_deleted(path):
         assert runs(log) == ["0", "1"]
         rotate(path, job(2))
         assert runs(log, keep_deleted=True) == ["0", "1", "2"]
-        assert (runs(log), log.generation) == (["1", "2"], 1)
+        assert (runs(log), log.generation, log.truncations) == (["1", "2"], 1, 0)
 
 
 def test_two_rotations_between_looks_lose_nothing(path):
@@ -92,7 +92,7 @@ def test_a_run_of_a_rewritten_file_is_gone(path, jobs):
         for read in (log.run, log.summary, lambda _: reader.read()):
             with pytest.raises(RunGone, match="truncated or replaced"):
                 read("0")
-        assert runs(log) == list(map(str, jobs))
+        assert (runs(log), log.truncations) == (list(map(str, jobs)), 1)
         for read in (log.run, log.summary, log.revision, log.reader, lambda _: reader.read()):
             with pytest.raises(RunGone):
                 read("0")
