@@ -7,10 +7,6 @@ from tracetui.spans.genai.messages import ROLES, reasoning_in, transcript_of
 _INVALID_CALL = ("id", "name", "args", "error")
 
 
-def message_view(message: object) -> dict[str, Any]:
-    return message_to_log(message.__dict__)
-
-
 def message_to_log(fields: dict[str, Any]) -> dict[str, Any]:
     """From a message's stored fields. Its content stays as it is, so that this is quick."""
     kind = fields.get("role") or fields["type"]
