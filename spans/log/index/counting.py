@@ -12,7 +12,7 @@ from tracetui.spans.model.span import CALL_KINDS, default_status
 from tracetui.spans.model.timestamps import latest_of, to_micros
 from tracetui.spans.model.usage import Usage, total_usage
 
-_ID = attrgetter("id")
+_ID, _KIND = attrgetter("id"), attrgetter("kind")
 _NO_PARENT = {None, ""}
 
 
@@ -20,7 +20,7 @@ def count_headers(
     entry: RunEntry, headers: list[LineHeader], lows: list[int], highs: list[int], places: list[int]
 ) -> None:
     """Count the headers at `places`, each of which lies between its low and high address."""
-    begun, ended = [], []
+    begun, ended, refs = [], [], []
     for place in places:
         header = headers[place]
         match header.event:
@@ -31,8 +31,7 @@ def count_headers(
             case "end":
                 ended.append(header)
             case "value":
-                entry.refs ^= hash(header.ref)
-                entry.value_events += 1
+                refs.append(header.ref)
             case "token" | "log":
                 entry.has_tokens |= header.event == "token"
             case "update":
@@ -42,8 +41,9 @@ def count_headers(
             case _:
                 assert_never(header.event)
     _add_spans(entry, begun, lows[places[0]] + places[0])
-    if ended:
+    if ended or refs:
         _add_ends(entry, ended)
+        entry.add_values(refs)
 
 
 def _add_spans(entry: RunEntry, headers: list[LineHeader], spare_id: int) -> None:
@@ -52,26 +52,26 @@ def _add_spans(entry: RunEntry, headers: list[LineHeader], spare_id: int) -> Non
         return
     ids: list[object] = []
     times: list[object] = []
-    calls, parents = [], set()
+    calls, parents, starts, tools = [], set(), 0, 0
     for header in headers:
         ids.append(header.id or (spare_id, len(ids)))
         parents.add(header.parent)
         if header.event:
-            entry.starts += 1
-        elif type(header.start) is type(header.end) is int and header.start <= header.end:
-            times.append(header.end)
+            starts += 1
+        elif type(start := header.start) is type(end := header.end) is int and start <= end:
+            times.append(end)
         else:
-            times += filter(None, (header.start, header.end))
-        if header.kind in CALL_KINDS:
+            times += filter(None, (start, end))
+        if (kind := header.kind) == "tool":
+            tools += 1
+        if kind in CALL_KINDS or header.usage:
             calls.append(header)
-        elif header.usage:
-            entry.odd = True
-        if header.kind == "tool":
-            entry.tool_calls += 1
         if header.error or header.status == "error" or header.meta or header.cached:
             _add_unusual(entry, header)
-    is_distinct = len(set(ids)) == len(ids) and parents.isdisjoint(map(_ID, calls))
-    entry.simple = is_distinct and not entry.ids
+    is_first = not (starts or entry.ids)
+    entry.simple = is_first and len(set(ids)) == len(ids) and parents.isdisjoint(map(_ID, calls))
+    entry.starts += starts
+    entry.tool_calls += tools
     entry.spans += len(ids)
     entry.ids += _hashes(ids)
     entry.parents += _hashes(parents - _NO_PARENT)
@@ -79,19 +79,20 @@ def _add_spans(entry: RunEntry, headers: list[LineHeader], spare_id: int) -> Non
 
 
 def _add_calls(entry: RunEntry, headers: list[LineHeader]) -> list[Usage]:
-    """Returns the usage of those that came whole."""
+    """Count calls, and other spans with tokens. Returns the usage of those that came whole."""
+    kinds = list(map(_KIND, headers))
+    entry.embeddings += kinds.count("embedding")
+    entry.odd |= not set(kinds).issubset(CALL_KINDS)
     entry.models += _hashes(list(map(_ID, headers)))
     usages = []
     for header in headers:
-        entry.embeddings += header.kind == "embedding"
-        if header.attempt or (header.event and header.usage):
+        # Tokens belong on a call's end, and an id without them may be that of a repeat.
+        if header.attempt or (header.event if header.usage else header.response_id):
             entry.odd = True
         elif header.usage:
             usages.append(header.usage)
             if header.model is not None:
                 _add_call_keys(entry, header)
-        elif header.response_id:
-            entry.odd = True
     return usages
 
 
@@ -102,6 +103,8 @@ def _add_call_keys(entry: RunEntry, header: LineHeader) -> None:
 
 
 def _add_ends(entry: RunEntry, headers: list[LineHeader]) -> None:
+    if not headers:
+        return
     for header in headers:
         if header.v or header.kind or header.attempt:
             _add_revision(entry, header)

@@ -149,6 +149,10 @@ class RunEntry(Struct, array_like=True, gc=False):
         """Those of `hashes` that belong to the id of one of its spans."""
         return {number for number in _distinct(self.ids) if number in hashes}
 
+    def add_values(self, refs: list[str | None]) -> None:
+        self.refs = reduce(xor, map(hash, refs), self.refs)
+        self.value_events += len(refs)
+
     def holds_values(self, refs: Iterable[str]) -> bool:
         """Whether its shared values are just those with `refs`, each written once."""
         return reduce(xor, map(hash, refs), 0) == self.refs
