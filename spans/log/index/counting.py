@@ -9,11 +9,10 @@ from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.log.index.run_entry import CALL, NO_SPAN, RunEntry
 from tracetui.spans.model.model_calls import call_keys
 from tracetui.spans.model.span import CALL_KINDS, default_status
-from tracetui.spans.model.timestamps import latest_of, to_micros
+from tracetui.spans.model.timestamps import latest_of, to_micros, unmistakable
 from tracetui.spans.model.usage import Usage, total_usage
 
 _ID, _KIND = attrgetter("id"), attrgetter("kind")
-_NO_PARENT = {None, ""}
 
 
 def count_headers(
@@ -53,29 +52,41 @@ def _add_spans(entry: RunEntry, headers: list[LineHeader], spare_id: int) -> Non
     ids: list[object] = []
     times: list[object] = []
     calls, parents, starts, tools = [], set(), 0, 0
+    header: Any  # as its times may be of types that cannot be compared
     for header in headers:
         ids.append(header.id or (spare_id, len(ids)))
-        parents.add(header.parent)
+        if header.parent:
+            parents.add(header.parent)
         if header.event:
             starts += 1
-        elif type(start := header.start) is type(end := header.end) is int and start <= end:
-            times.append(end)
         else:
-            times += filter(None, (start, end))
+            try:
+                times.append(header.end if header.start <= header.end else _later(header))
+            except TypeError:
+                times.append(_later(header))
         if (kind := header.kind) == "tool":
             tools += 1
         if kind in CALL_KINDS or header.usage:
             calls.append(header)
         if header.error or header.status == "error" or header.meta or header.cached:
             _add_unusual(entry, header)
-    is_first = not (starts or entry.ids)
-    entry.simple = is_first and len(set(ids)) == len(ids) and parents.isdisjoint(map(_ID, calls))
+    entry.simple = not entry.ids and not starts and _are_distinct(ids, parents, calls)
     entry.starts += starts
     entry.tool_calls += tools
     entry.spans += len(ids)
     entry.ids += _hashes(ids)
-    entry.parents += _hashes(parents - _NO_PARENT)
+    if parents:
+        entry.parents += _hashes(parents)
     _add_totals(entry, header, times, _add_calls(entry, calls) if calls else [])
+
+
+def _later(header: LineHeader) -> object:
+    return unmistakable(max(to_micros(header.start), to_micros(header.end or 0)))
+
+
+def _are_distinct(ids: list[object], parents: set[str], calls: list[LineHeader]) -> bool:
+    """Whether no span came twice, and no call wraps another span. Two roots are odd anyway."""
+    return not parents or (len(set(ids)) == len(ids) and parents.isdisjoint(map(_ID, calls)))
 
 
 def _add_calls(entry: RunEntry, headers: list[LineHeader]) -> list[Usage]:

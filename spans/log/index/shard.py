@@ -73,13 +73,19 @@ class IndexShard:
 
     def _cover(self, keys: list[str], lows: list[int], highs: list[int]) -> dict[str, list[int]]:
         """Note where each run's lines lie. Returns the places in `keys` of each run."""
+        is_unbroken = lows[1:] == highs[:-1]
         places_of: dict[str, list[int]] = {}
         for key, group in groupby(range(len(keys)), keys.__getitem__):
             places = list(group)
-            places_of.setdefault(key, []).extend(places)
+            if places_of.setdefault(key, places) is not places:
+                places_of[key] += places
             entry = self.entries.get(key) or self.entries.setdefault(key, RunEntry())
             first, last = places[0], places[-1]
-            if lows[first] == lows[last] or lows[first + 1 : last + 1] == highs[first:last]:
+            if (
+                is_unbroken
+                or lows[first + 1 : last + 1] == highs[first:last]
+                or lows[first] == lows[last]
+            ):
                 entry.cover(lows[first], highs[last])
             else:  # sifted, or with other lines between them
                 for place in places:
