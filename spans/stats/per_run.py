@@ -6,7 +6,13 @@ from msgspec import Struct
 
 from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
 from tracetui.spans.analysis.critical_path import critical_path
-from tracetui.spans.analysis.intervals import Interval, covered, most_at_once, own_intervals
+from tracetui.spans.analysis.intervals import (
+    Interval,
+    callees,
+    covered,
+    most_at_once,
+    own_intervals,
+)
 from tracetui.spans.display.labels import label
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.model.run import Run
@@ -156,8 +162,9 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
         visits.durations.append(took)
         if took > visits.longest:
             visits.longest, visits.span = took, span.id
-        visits.errors += span.status == "error"
-        visits.cut_short += span.is_cut_short
+        if span.status != "ok":
+            visits.errors += span.status == "error"
+            visits.cut_short += span.is_cut_short
         if span.kind == "graph" and span.depth:
             subgraphs[span.id] = _subgraph_name(run, span)
     return steps, step_of
@@ -169,18 +176,22 @@ def _add_own_times(run: Run, step_of: dict[Span, Visits]) -> tuple[list[list[Int
     sorts: dict[str | None, int] = {}
     slowest, most = run.root, -1
     for span, visits in step_of.items():
+        kind, start, end = span.kind, span.start, span.end or run.end_of(span)
         # A helper that a tool calls is part of the tool's time, and a model's attempts of its.
-        sort = sorts[span.id] = _WORK.get(span.kind, sorts.get(span.parent, _CODE))
-        if span.kind == "request" and sort != _MODEL:
+        sort = _WORK[kind] if kind in _WORK else sorts.get(span.parent, _CODE)
+        if kind == "request" and sort != _MODEL:
             sort = _REQUEST
-        intervals, own = own_intervals(run, span), 0
-        for low, high in intervals:
-            own += high - low
-        visits.own += own
-        if span.kind != "graph" or not span.children:  # else its own time is only gaps
+        if callees(run, span):
+            sorts[span.id], intervals = sort, own_intervals(run, span)
+            visits.own += (own := sum([high - low for low, high in intervals]))
+            if kind == "graph":  # whose own time is only gaps
+                continue
             work[sort] += intervals
-            if own > most:
-                slowest, most = span, own
+        elif own := end - start:
+            visits.own += own
+            work[sort].append((start, end))
+        if own > most:
+            slowest, most = span, own
     return work, Slowest(max(most, 0), run.trace, slowest.id, slowest.kind, label(slowest))
 
 
