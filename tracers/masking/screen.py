@@ -26,7 +26,7 @@ def _key_sign(prefixes: set[str]) -> str:
 
 
 _WITH_UNDERSCORE = {prefix for prefix in PREFIXES if "_" in prefix}
-_RARE = {prefix for prefix in PREFIXES if prefix[:4].isupper() and len(prefix) >= 4}
+_WITH_HYPHEN = {prefix for prefix in PREFIXES if "-" in prefix}
 _NAME = (
     r"(?:(?i:passw(?:or)?d|secret|(?:api|access|private|signing|encryption|subscription)[_-]?key)"
     r"[\w-]*|(?:KEY|TOKEN)_\w*"
@@ -55,13 +55,13 @@ _BEGINNINGS = [
     ("_", rf"(?:_KEY|_key|_TOKEN|_token|_PASS){_ODD_WORD}"),
     ("-", r" -(?:[paPuU]|\w+-pass)"),
     ("-", r"--[\w-]*(?:pass|pwd|secret|cred|key|token|auth|cookie|pat |user)"),
-    ("", _key_sign(set(PREFIXES) - _WITH_UNDERSCORE - _RARE)),
+    ("-", _key_sign(_WITH_HYPHEN)),
+    ("", _key_sign(set(PREFIXES) - _WITH_UNDERSCORE - _WITH_HYPHEN)),
     (
         "",
-        _key_sign(_RARE)
-        + r"|earer |EARER |hooks\.slack|/api/webhooks/|/IncomingW|IFIED BY '|ified by '|Auth\("
-        + rf"|PRIVATE KEY|(?:swor|SWOR|hras|cret|CRET|API [kK]|api k)\w*(?: is| was|{_ODD_WORD})"
-        + r"""|e[yn] (?:is|was):? [*"'`\\]*[\w+/=.%-]{16}""",
+        r"earer |EARER |hooks\.slack|/api/webhooks/|/IncomingW|IFIED BY '|ified by '|Auth\("
+        rf"|PRIVATE KEY|(?:swor|SWOR|hras|cret|CRET|API [kK]|api k)\w*(?: is| was|{_ODD_WORD})"
+        r"""|e[yn] (?:is|was)[ :*"'`\\]+[\w+/=.%-]{16}""",
     ),
 ]
 _SCREENS = [

@@ -13,10 +13,10 @@ from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.serialize.fast_path import encode_whole
 from tracetui.tracers.serialize.introspect import is_a
-from tracetui.tracers.serialize.list_index import ListIndex, WrittenList
+from tracetui.tracers.serialize.list_index import ListIndex, Stretch
 from tracetui.tracers.serialize.snapshots import (
     NEVER,
-    ListSnapshot,
+    Snapshot,
     common_characters,
     matches,
     snapshot,
@@ -34,9 +34,8 @@ _TOOLS = "@tools"
 @dataclass(slots=True)
 class _Written:
     ref: str
-    seen: Any
-    """Its snapshot."""
-    cost: int = 0
+    snapshot: Snapshot
+    cost: int
 
 
 @dataclass(slots=True)
@@ -58,7 +57,7 @@ class DedupSerializer(Serializer):
         # These only suggest what to compare with: names mean many things.
         self._lists = ListIndex()
         self._whole_by_name: dict[str, _Written] = {}
-        self._text_by_opening: dict[str, _Written] = {}
+        self._text_by_opening: dict[str, tuple[str, str]] = {}  # its ref, and itself
         self._reply = _Reply()
         self._shared = 0  # the part of `_spent` that went into shared values
         self._in_item = False  # an item is shared with its list, not by itself
@@ -86,8 +85,8 @@ class DedupSerializer(Serializer):
             self._is_busy = False
 
     def _root(self, value: Any, name: str) -> Any:
-        if type(value) is dict:
-            return self._value(value, "")
+        if type(value) is dict and len(value) < _BULK:  # a state, an update, arguments
+            return Serializer._dict(self, value, "")
         if name == _TOOLS and type(value) is list:  # the same on each call, so shared if short too
             return self._whole(Serializer._list, value, name)
         flaws = self._flaws
@@ -131,14 +130,15 @@ class DedupSerializer(Serializer):
         if len(masked) < _GROWING_TEXT:
             return self._share(masked)
         opening, kept = masked[: _GROWING_TEXT // 2], 0
-        if old := self._text_by_opening.get(opening):
-            same = common_characters(old.seen, masked)
+        old_ref, old = self._text_by_opening.get(opening, ("", ""))
+        if old:
+            same = common_characters(old, masked)
             kept = max(masked.rfind(" ", 0, same), masked.rfind("\n", 0, same)) + 1
-        if old and kept:
-            ref = self._write("join", [{"@": old.ref, "from": 0, "to": kept}, masked[kept:]])
+        if kept:
+            ref = self._write("join", [{"@": old_ref, "from": 0, "to": kept}, masked[kept:]])
         else:
             ref = self._write("value", masked)
-        self._text_by_opening[opening] = _Written(ref, masked)
+        self._text_by_opening[opening] = ref, masked
         return {"@": ref}
 
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
@@ -166,7 +166,7 @@ class DedupSerializer(Serializer):
     def _whole(self, walk: Callable[..., Any], value: Any, name: str) -> Any:
         """A value that is shared if it is heavy, and written again whenever it changes."""
         old = self._whole_by_name.get(name)
-        if old and matches(old.seen, value):
+        if old and old.snapshot.matches(value):
             self._spent += old.cost
             self._shared += old.cost
             return {"@": old.ref}
@@ -180,7 +180,7 @@ class DedupSerializer(Serializer):
             return plain
         self._shared = shared + cost
         ref = self._write("value", plain)
-        self._whole_by_name[name] = _Written(ref, snapshot(value), cost)
+        self._whole_by_name[name] = _Written(ref, Snapshot(snapshot(value)), cost)
         self._remember(cost)
         return {"@": ref}
 
@@ -194,53 +194,47 @@ class DedupSerializer(Serializer):
         self._spent += size
         self._shared += size
         ref = self._write("value", orjson.Fragment(encoded))
-        return _Written(ref, orjson.loads(encoded), size)
+        return _Written(ref, Snapshot(orjson.loads(encoded)), size)
 
     def _long_list(self, items: list[Any], name: str) -> Any:
         """A list as stretches of earlier lists, and the items between them."""
         if self._lists.is_new(items, name) and (written := self._bulk(items)):
-            self._lists.add(items, name, WrittenList(written.ref, ListSnapshot(written.seen)))
+            self._lists.add(items, name, written.ref, written.snapshot.seen)
             return {"@": written.ref}
+        stretches = self._lists.stretches(items, name)
+        first, _, length = stretches[0]
+        grown = first if first and length == len(first.items.seen) else None
+        if grown and length == len(items):
+            return {"@": grown.ref}
         spent = self._spent
-        parts: list[Any] = []
-        seen: list[Any] = []
-        fresh: list[int] = []  # the places in `seen` that are still to fill
-        grown: WrittenList | None = None
-        while (at := len(seen)) < len(items):
-            old, start, length = self._lists.stretch(items, at, name)
-            if old is None:
-                self._add_item(items[at], name, parts, seen, fresh)
-                continue
-            if not at and length == len(old.items.seen):
-                if length == len(items):
-                    return {"@": old.ref}
-                grown = old
-            parts.append({"@": old.ref, "from": start, "to": start + length})
-            seen += old.items.seen[start : start + length]
+        parts, seen = self._parts(items, name, stretches)
         self._spent += CONTAINER + len(items)
         is_new = len(parts) == 1 and type(parts[0]) is list
         if is_new and self._spent - spent < _HEAVY_LIST:
             return parts[0]
         self._shared += self._spent - spent
-        for at in fresh:
-            seen[at] = snapshot(items[at])
         ref = self._write("value", parts[0]) if is_new else self._write("join", parts)
-        self._remember(
-            16 * self._lists.add(items, name, WrittenList(ref, ListSnapshot(seen)), grown)
-        )
+        self._remember(16 * self._lists.add(items, name, ref, seen, grown))
         return {"@": ref}
 
-    def _add_item(
-        self, item: Any, name: str, parts: list[Any], seen: list[Any], fresh: list[int]
-    ) -> None:
-        if not parts or type(parts[-1]) is not list:
-            parts.append([])
-        if self._is_reply(item):
-            parts[-1].append(self._reply.plain)
-            seen.append(self._reply.seen)
-            return
-        flaws = self._flaws
-        parts[-1].append(self._value(item, name))
-        if self._flaws == flaws:
-            fresh.append(len(seen))
-        seen.append(NEVER)
+    def _parts(
+        self, items: list[Any], name: str, stretches: list[Stretch]
+    ) -> tuple[list[Any], list[Any]]:
+        """The parts of a join, and a snapshot of each item."""
+        parts: list[Any] = []
+        seen: list[Any] = []
+        for old, start, length in stretches:
+            if old:
+                parts.append({"@": old.ref, "from": start, "to": start + length})
+                seen += old.items.seen[start : start + length]
+                continue
+            if not parts or type(parts[-1]) is not list:
+                parts.append([])
+            item, flaws = items[len(seen)], self._flaws
+            if self._is_reply(item):
+                parts[-1].append(self._reply.plain)
+                seen.append(self._reply.seen)
+            else:
+                parts[-1].append(self._value(item, name))
+                seen.append(snapshot(item) if self._flaws == flaws else NEVER)
+        return parts, seen

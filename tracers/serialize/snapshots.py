@@ -7,14 +7,16 @@ once the types are known to agree. A snapshot holds none of the program's object
 
 import gc
 import operator
+from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
-from tracetui.tracers.serialize.converters import MESSAGE, SCALARS, converter_for
+from tracetui.tracers.serialize.converters import MESSAGE, SCALARS, Converter, converter_for
 from tracetui.tracers.serialize.introspect import ancestry, dict_reader
 from tracetui.tracers.signals import reraise_if_from_signal
 
-_MANY = 8  # from this many items on, comparing them together in C beats a loop
+_MANY = 24  # from this many items on, comparing them together in C beats a loop
+_FEW = 3
 _GROWTH = 32
 _PLAIN = SCALARS | {dict, list, bytes}
 _KIND, _SEEN = operator.attrgetter("kind"), operator.attrgetter("seen")
@@ -73,7 +75,7 @@ def snapshot(value: Any) -> Any:
                 seen[key] = snapshot(item)
         return seen
     if kind is list:
-        if len(value) >= _MANY and SCALARS.issuperset(map(type, value)):
+        if len(value) > 8 and SCALARS.issuperset(map(type, value)):
             return value.copy()
         return [item if type(item) in SCALARS else snapshot(item) for item in value]
     if kind in SCALARS or kind is bytes:
@@ -137,10 +139,9 @@ def _matches(seen: Any, value: Any) -> bool:
 def _items_match(seen: list[Any], items: list[Any]) -> bool:
     if len(seen) != len(items):
         return False
-    length = (
-        _matching_items(seen, items) if len(seen) < _MANY else ListSnapshot(seen).matching(items)
-    )
-    return length == len(seen)
+    if len(seen) < _MANY:
+        return all(map(operator.is_, seen, items)) or _matching_items(seen, items) == len(seen)
+    return ListSnapshot(seen).matching(items) == len(seen)
 
 
 def _matching_items(seen: list[Any], items: list[Any]) -> int:
@@ -149,6 +150,23 @@ def _matching_items(seen: list[Any], items: list[Any]) -> int:
         if old is not items[at] and not _matches(old, items[at]):
             return at
     return len(seen)
+
+
+class Snapshot:
+    """The snapshot of a dict or a list that is compared often, such as a model's tools."""
+
+    __slots__ = ("_types", "seen")
+
+    def __init__(self, seen: Any) -> None:
+        self.seen = seen
+        self._types: list[list[type]] = []
+
+    def matches(self, value: Any) -> bool:
+        types = self._types = self._types or _types_by_level([self.seen])
+        if not _PLAIN.issuperset(types[-1]):
+            return matches(self.seen, value)
+        is_equal = _has_types([value], types) and self.seen == value
+        return is_equal and (type(value) is list or list(self.seen) == list(value))
 
 
 class ListSnapshot:
@@ -169,8 +187,9 @@ class ListSnapshot:
         try:
             if most == len(seen) and at <= 2:  # most lists have only grown, or gained a preamble
                 return self.matching(items[at : at + most])
-            window = 1
-            while (window := min(window, most - length)) > 0:
+            if most > 0 and _matches(seen[start], items[at]):
+                length, window = 1, _GROWTH
+            while length and (window := min(window, most - length)):
                 old, new = start + length, at + length
                 matching = ListSnapshot(seen[old : old + window]).matching(
                     items[new : new + window]
@@ -183,18 +202,32 @@ class ListSnapshot:
 
     def matching(self, items: list[Any]) -> int:
         """Of as many items as it has, how many match before the first that does not."""
-        if len(items) < 4 or (live := self._as_comparable(items)) is None:
+        differences = self.differences(items)
+        if differences is None:
             return _matching_items(self.seen, items)
-        if self._comparable == live:
-            return len(live)
-        return next(compress(count(), map(operator.ne, self._comparable or (), live)))
+        return differences[0] if differences else len(items)
+
+    def differences(self, items: list[Any]) -> list[int] | None:
+        """Of as many items as it has, where they do not match; None if C cannot tell."""
+        if self.seen[0] is items[0] and all(map(operator.is_, self.seen, items)):
+            return []  # texts or numbers, which a snapshot shares
+        try:
+            if len(items) < _FEW or (live := self._as_comparable(items)) is None:
+                return None
+            if self._comparable == live:
+                return []
+            return list(compress(count(), map(operator.ne, self._comparable or (), live)))
+        except Exception as error:  # one cannot be converted
+            reraise_if_from_signal(error)
+            return None
 
     def _as_comparable(self, items: list[Any]) -> list[Any] | None:
         """`items` in the form that `==` compares exactly with `_comparable`, if they have one."""
         if self._comparable is None:
             self._prepare()
         if self._kind is _Message:
-            return _fields_of_messages(items)
+            read = _reader_of_messages(frozenset(map(type, items)))
+            return list(map(read, items)) if read else None
         if self._kind is not None:
             if set(map(type, items)) != {self._kind}:
                 return None
@@ -211,11 +244,10 @@ class ListSnapshot:
         self._types, self._comparable = _types_by_level(seen), seen
 
 
-def _fields_of_messages(items: list[Any]) -> list[Any] | None:
-    kinds = set(map(type, items))
+@lru_cache(maxsize=256)
+def _reader_of_messages(kinds: frozenset[type]) -> Converter | None:
     readers = {dict_reader(kind) if MESSAGE in ancestry(kind) else None for kind in kinds}
-    read = readers.pop()
-    return None if read is None or readers else list(map(read, items))
+    return readers.pop() if len(readers) == 1 else None
 
 
 def _types_by_level(seen: list[Any]) -> list[list[type]]:

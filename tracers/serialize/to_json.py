@@ -78,7 +78,8 @@ class Serializer:
                     self._learn(known.texts)
             self._spent = 0
             plain = self._root(value, name)
-            self._shown.clear()
+            if self._shown:
+                self._shown.clear()
             if not known.has_news and known.texts is self._known:
                 break
         return plain
@@ -135,19 +136,19 @@ class Serializer:
     def _other(self, value: Any, name: str, test: Test | None) -> Any:
         """A list, bytes, an object, or a dict under a secret's name."""
         kind: type = type(value)
-        if kind is list or kind is dict:
-            return self._container(value, name, test)
         if kind is bytes:
             return self._bytes(value)
         if kind is Suspect:
             return self._suspect(value.value, name, value.test)
-        convert = converter_for(kind)
-        if convert is public_attributes:
-            return self._unknown_object(value, name, test)
-        value = convert(value)
-        if type(value) is dict and test is None:
+        if kind not in (list, dict):
+            convert = converter_for(kind)
+            if convert is public_attributes:
+                return self._unknown_object(value, name, test)
+            value = convert(value)
+            kind = type(value)
+        if kind is dict and test is None:
             return self._dict(value, name)
-        if type(value) is list or type(value) is dict:
+        if kind in (list, dict):
             return self._container(value, name, test)
         return self._suspect(value, name, test) if test else self._value(value, name)
 
