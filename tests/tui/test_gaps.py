@@ -48,3 +48,6 @@ async def test_a_rotated_log_keeps_its_runs(path):
         write(path, span("after", trace="u", at=5))
         await view.until("after · function")
         assert "before" in view.pane("runs") and "log was cut" not in view.text
+        path.with_suffix(".1").unlink()
+        await view.until("1 run")
+        assert "before" not in view.pane("runs") and "log was cut" not in view.text

@@ -50,8 +50,8 @@ class Session:
         self.run_list = RunList(log)
         self.problems: list[Problem] = []
         self.truncated_at: int | None = None
-        """When runs last vanished from the log."""
-        self._listed = -1
+        """When a file of the log was last truncated or overwritten."""
+        self._listed, self._truncations = -1, log.truncations
         self._running_in_view = self._was_playing = False
         self._notice_until = self._listed_at = self._played_at = 0.0
         self._start_over()
@@ -197,7 +197,9 @@ class Session:
             self.run_list.among, self.run_list.marked = None, []
             self.run_list.rearrange()
             self._start_over()
-            self.truncated_at, self._listed_at = timestamps.now(), 0.0
+            self._listed_at = 0.0
+        if self._truncations != self.log.truncations:
+            self._truncations, self.truncated_at = self.log.truncations, timestamps.now()
         if not more or not self.run_list or time.monotonic() > self._listed_at + _LIST_SECONDS:
             self._listed_at = time.monotonic()
             self._catch_up()
