@@ -6,22 +6,9 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeVar, overload
 
 from tracetui.spans.model.span import Kind
-from tracetui.tracers.recorder import context
-from tracetui.tracers.recorder.call import Call, check_kind
+from tracetui.tracers.recorder.call import check_kind
+from tracetui.tracers.recorder.functions import TracedFunction
 from tracetui.tracers.recorder.generator_output import GeneratorOutput
-from tracetui.tracers.recorder.open_span import OpenSpan
-from tracetui.tracers.recorder.options import Fields
-from tracetui.tracers.source_code import code_of, source_of
-
-_CONFIG_KEYS = {
-    "tags",
-    "metadata",
-    "callbacks",
-    "run_name",
-    "max_concurrency",
-    "recursion_limit",
-    "run_id",
-}
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -43,7 +30,7 @@ def traced(function: Any = None, /, *, name: str | None = None, kind: Kind = "fu
         return type(function)(traced(name=name, kind=kind)(function.__func__))
     if not callable(function):
         raise TypeError(f"traced takes a function; for a name, write @traced(name={function!r})")
-    target = _Target(function, name, kind)
+    target = TracedFunction(function, name, kind)
     if inspect.isasyncgenfunction(function):
         wrap = _async_generator
     elif inspect.isgeneratorfunction(function):
@@ -55,84 +42,31 @@ def traced(function: Any = None, /, *, name: str | None = None, kind: Kind = "fu
     return functools.wraps(function)(wrap(function, target))
 
 
-class _Target:
-    """A decorated function."""
-
-    def __init__(self, function: Any, name: str | None, kind: str) -> None:
-        self.own_name = getattr(function, "__name__", type(function).__name__).strip("<>")
-        self.name, self.kind, self.code = name or self.own_name, kind, code_of(function)
-        self._fields = {"source": source_of(self.code)} if self.code else {}
-        try:
-            self.signature = inspect.signature(function)
-        except (TypeError, ValueError):
-            self.signature = inspect.signature(lambda *args, **kwargs: None)
-
-    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-        def payloads() -> Fields:
-            return {"input": self._arguments(args, kwargs)}
-
-        places = [each for each in context.places() if not self._claim(each.parent)]
-        return Call(places, self.name, self.kind, self._fields, payloads)
-
-    def _claim(self, span: OpenSpan | None) -> bool:
-        """Whether `span` is a framework's own for this very call."""
-        if span is None or not span.is_claimable:
-            return False
-        is_mine = span.code is self.code if span.code else span.name == self.own_name
-        span.is_claimable = not is_mine
-        return is_mine
-
-    def _arguments(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        try:
-            given = self.signature.bind(*args, **kwargs).arguments
-        except TypeError:
-            return {"args": args, **kwargs}
-        arguments = {}
-        for name, value in given.items():
-            if self.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-                arguments.update(value)
-            elif name not in ("self", "cls") and not _is_plumbing(value):
-                arguments[name] = value
-        return arguments
-
-
-def _is_plumbing(value: Any) -> bool:
-    """A config or a runtime, which hold the whole machinery of a graph."""
-    if type(value) is dict:
-        return "configurable" in value or ("callbacks" in value and value.keys() <= _CONFIG_KEYS)
-    return type(value).__name__ in ("Runtime", "ToolRuntime")
-
-
-def _returned(call: Call, result: Any) -> Any:
-    call.end(lambda _: {"output": result})
-    return result
-
-
-def _function(function: Any, target: _Target) -> Any:
+def _function(function: Any, target: TracedFunction) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = target.begin(args, kwargs)
         if not call:
             return function(*args, **kwargs)
         with call:
             result = function(*args, **kwargs)
-        return _returned(call, result)
+        return call.returned(result)
 
     return wrapper
 
 
-def _coroutine(function: Any, target: _Target) -> Any:
+def _coroutine(function: Any, target: TracedFunction) -> Any:
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = target.begin(args, kwargs)
         if not call:
             return await function(*args, **kwargs)
         with call:
             result = await function(*args, **kwargs)
-        return _returned(call, result)
+        return call.returned(result)
 
     return wrapper
 
 
-def _generator(function: Any, target: _Target) -> Any:
+def _generator(function: Any, target: TracedFunction) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         call = target.begin(args, kwargs)
         if not call:
@@ -157,7 +91,7 @@ def _generator(function: Any, target: _Target) -> Any:
     return wrapper
 
 
-def _async_generator(function: Any, target: _Target) -> Any:
+def _async_generator(function: Any, target: TracedFunction) -> Any:
     async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         call = target.begin(args, kwargs)
         with call:

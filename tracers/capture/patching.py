@@ -2,7 +2,8 @@
 
 import functools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tracetui.tracers.signals import reraise_if_from_signal
@@ -24,6 +25,15 @@ def report(library: str, fault: Exception) -> None:
         _warned_of.add(library)
         message = "tracetui cannot capture all that %s does (%s). The program runs on."
         logging.getLogger("tracetui").warning(message, library, type(fault).__name__)
+
+
+@contextmanager
+def guard(library: str) -> Iterator[None]:
+    """A block of a hook's own work, whose faults do not reach the program."""
+    try:
+        yield
+    except Exception as fault:
+        report(library, fault)
 
 
 def hide_frame(error: BaseException) -> None:

@@ -12,6 +12,11 @@ SOURCES = {
     "logging": "log_records",
     "threading": "threads",
     "concurrent.futures.thread": "threads",
+    "langsmith.run_helpers": "langsmith_runs",
+    "opentelemetry.sdk.trace": "otel_spans",
+    "agents": "openai_agents",
+    "pydantic_ai": "pydantic_agents",
+    "starlette.responses": "web_streams",
 }
 
 

@@ -58,11 +58,7 @@ def ended(step: Step, output: Any) -> tuple[Fields, Fields]:
             output = content if artifact is None else {"content": content, "artifact": artifact}
     else:
         content, has_failed = output, private_api.has_handled_error(step.frame)
-    if not has_failed:
-        return {}, {"output": output}
-    options = step.run.options
-    said = options.masker.text(text_of(content)) if options.content else ""
-    return {"status": "error", "error": said or "ToolError"}, {"output": output}
+    return step.reported_failure(text_of(content)) if has_failed else {}, {"output": output}
 
 
 def _message_in(command: Any) -> Any:

@@ -1,13 +1,16 @@
 """A call that no framework reports, recorded in each log that the running code is traced to."""
 
 from collections.abc import Callable, Iterable
-from typing import get_args
+from typing import Any, TypeVar, get_args
 
+from tracetui.spans.genai.replies import read_reply
 from tracetui.spans.model.span import Kind
 from tracetui.tracers.recorder import context
-from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
+
+T = TypeVar("T")
 
 
 def check_kind(kind: str) -> None:
@@ -25,6 +28,7 @@ class Call:
         kind: str,
         fields: Fields,
         payloads: Callable[[], Fields],
+        labels: Fields = NO_LABELS,
     ) -> None:
         """Start it. `fields` are plain, and masked but for names."""
         self.spans: dict[SpanRecorder, OpenSpan] = {}
@@ -33,8 +37,10 @@ class Call:
         for tracer, options, parent in places:
             try:
                 span = OpenSpan(name, kind, parent)
-                tracer.recorder.start(span, options, {}, fields.copy(), payloads())
+                tracer.recorder.start(span, options, labels, fields.copy(), payloads())
                 self.spans[tracer.recorder] = span
+                if parent:
+                    parent.calls_begun += 1
             except Exception as fault:
                 tracer.recorder.report(fault, parent)
 
@@ -66,9 +72,22 @@ class Call:
     def end(self, payloads: Callable[[OpenSpan], Fields]) -> None:
         def end(span: OpenSpan) -> None:
             paused = {"status": "interrupted"} if span.is_paused else {}
-            span.end(self._fields(span) | paused, payloads(span))
+            ended_with = payloads(span)
+            span.end(self._fields(span) | paused, ended_with)
 
         self.each(end)
+
+    def returned(self, result: T) -> T:
+        """End it with this output. That of a model may be a provider's reply, which says more."""
+        self.end(
+            lambda span: {"output": self._reply(span, result) if span.kind == "model" else result}
+        )
+        return result
+
+    def _reply(self, span: OpenSpan, result: Any) -> Any:
+        reply = read_reply(span.run.plain(result))
+        self.fields |= reply.outcome.to_log(None)
+        return reply.message.to_log() if reply.is_wrapped or reply.outcome.usage else result
 
     def _fields(self, span: OpenSpan) -> Fields:
         return span.run.plain(self.fields) if self.fields else {}

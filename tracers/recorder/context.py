@@ -91,6 +91,12 @@ def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]
     return [place for place in found.values() if place.takes(captured, may_start_run)]
 
 
+def is_ambient(place: Place) -> bool:
+    """Whether its log takes all that this code does, and not only the calls that were given it."""
+    tracers = (innermost_block(), installed, launched(False))
+    return any(tracer and tracer.recorder is place.tracer.recorder for tracer in tracers)
+
+
 def followed_tracers() -> list[BaseTracer]:
     """The tracers of the run that handed work to this thread, for as long as that run lasts."""
     handed_from = followed.get()

@@ -29,12 +29,15 @@ class OpenSpan(Struct, eq=False):
     is_open: bool = True
     stream: TokenStream | None = None
     child_errors: tuple[int, ...] = ()
+    calls_begun: int = 0
     code: CodeType | None = None
     is_claimable: bool = False
     """Whether it is a framework's span for a function, which `@traced` must not record again."""
 
     open_below: "dict[str, OpenSpan] | None" = None
     """On a root: the other spans of its run that are open."""
+    lacks_question: bool = False
+    """On a root that has no input: what the run was asked is still to be found."""
     is_paused: bool = False
     """On a root: whether a step in it has paused, and no graph has run to its end since."""
 
@@ -78,6 +81,12 @@ class OpenSpan(Struct, eq=False):
         if mark not in self.child_errors and not isinstance(error, GeneratorExit):
             fields["traceback"] = options.masker.text(errors.stack(error, options.content))
         return fields
+
+    def reported_failure(self, said: str) -> Fields:
+        """The fields of its end, if it is a tool that returned an error instead of raising it."""
+        options = self.run.options
+        said = options.masker.text(said) if options.content else ""
+        return {"status": "error", "error": said or "ToolError"}
 
     def release(self) -> None:
         """Let go of the program's objects, as it or its run has ended."""

@@ -214,7 +214,7 @@ class _Preview(Serializer):
     """Only where a question could be: the ends of long lists, and the start of long texts."""
 
     def _new_text(self, text: str) -> Any:
-        return self._masker.text(text[:4096])
+        return self._masker.apply(text[:4096])
 
     def _list(self, items: list[Any], name: str) -> Any:
         return super()._list(items if len(items) <= 16 else items[:2] + items[-14:], name)

@@ -2,8 +2,9 @@
 
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tracetui.tracers.recorder.destination import Destination, resolved
 from tracetui.tracers.recorder.logfile import LogFile
@@ -12,6 +13,11 @@ from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.pipe import LogPipe
 from tracetui.tracers.recorder.run_writer import RunWriter
 from tracetui.tracers.signals import reraise_if_from_signal
+
+on_run_start: ContextVar[Callable[[OpenSpan], None] | None] = ContextVar(
+    "tracetui_on_run_start", default=None
+)
+"""Is given the root of each run that starts in this context."""
 
 
 def destination_at(path: str) -> Destination:
@@ -49,6 +55,9 @@ class SpanRecorder:
             span.labels = parent.labels | labels
             fields["meta"] = run.plain(labels)
         span.id = run.start(parent.id, span.name, span.kind, fields, payloads)
+        if root.lacks_question and span.kind in ("graph", "model") and "input" in payloads:
+            root.lacks_question = False
+            run.update(root.id, run.asked(payloads["input"]), {})
         if root.is_open and root.open_below is not None:
             root.open_below[span.id] = span
 
@@ -60,6 +69,9 @@ class SpanRecorder:
         fields["meta"] = options.meta | run.plain(labels) if labels else options.meta
         fields |= run.asked(payloads.get("input"))
         root.id = run.start(None, root.name, root.kind, fields, payloads)
+        root.lacks_question = options.content and not fields.get("asked")
+        if listener := on_run_start.get():
+            listener(root)
 
     def report(self, fault: Exception, span: OpenSpan | None = None) -> None:
         """Take a fault of the tracer's own, which must not reach the program."""

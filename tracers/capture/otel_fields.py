@@ -1,0 +1,71 @@
+"""What a live OpenTelemetry span says, read by the importers' semantic conventions."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from msgspec import to_builtins
+
+from tracetui.spans.genai.coerce import filled, first
+from tracetui.spans.importers import semconv
+from tracetui.spans.importers.normalize import otel
+from tracetui.spans.importers.normalize.draft import Draft
+from tracetui.spans.importers.normalize.records import as_record
+from tracetui.spans.importers.semconv.convention import SpanEvent
+from tracetui.spans.model import json_codec
+from tracetui.spans.model.span import FIELDS, Record
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields
+
+_METHOD = ("http.request.method", "http.method")
+_KEPT = ("model", "provider", "usage", "cost", "finish", "response_id", "service_tier", "call_id")
+
+
+def kind_of(span: Any) -> str:
+    attributes = dict(span.attributes)
+    if span.kind.name == "CLIENT" and first(attributes, *_METHOD):
+        return "request"
+    return semconv.kind_of(attributes)
+
+
+def name_of(span: Any) -> str:
+    attributes = dict(span.attributes)
+    if not (url := first(attributes, "url.full", "http.url")):
+        return str(span.name)
+    parts = urlsplit(str(url))
+    return f"{first(attributes, *_METHOD)} {parts.hostname}{parts.path}"
+
+
+def ended(span: Any, ours: OpenSpan) -> tuple[Fields, Fields]:
+    """The fields and payloads with which `ours`, the copy of `span`, ends."""
+    record = _as_record(span)
+    fields = filled({name: getattr(record, name) for name in _KEPT})
+    if record.status == "error":
+        fields["status"] = "error"
+    elif ours.is_paused:
+        fields["status"] = "interrupted"
+    if ours.kind == "request":  # its attributes and its exception may hold the whole URL
+        status = first(dict(span.attributes), "http.response.status_code", "http.status_code")
+        return fields | filled({"http_status": status}), {}
+    if ours.run.options.content:
+        fields |= filled(
+            {"error": record.error, "traceback": record.traceback, "meta": record.meta}
+        )
+    raw = {field.key: getattr(record, field.attribute) for field in FIELDS if field.is_payload}
+    payloads = {name: json_codec.loads(value) for name, value in raw.items() if value}
+    return ours.run.plain(to_builtins(fields)), payloads
+
+
+def _as_record(span: Any) -> Record:
+    draft = Draft("trace", "id", None, str(span.name), {})
+    draft.start, draft.end = span.start_time // 1000, span.end_time // 1000
+    otel.read_status(draft, span.status.status_code.name, span.status.description)
+    events = [
+        SpanEvent(event.name, event.timestamp // 1000, _plain(event.attributes))
+        for event in span.events
+    ]
+    return as_record(otel.interpret(draft, _plain(span.attributes), events, {}))
+
+
+def _plain(attributes: Any) -> Fields:
+    pairs = (attributes or {}).items()
+    return {key: list(value) if type(value) is tuple else value for key, value in pairs}
