@@ -11,7 +11,7 @@ from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import ABSENT, FIELDS, Span
+from tracetui.spans.model.span import ABSENT, FIELDS, LogRecord, Span
 
 SpanFields = dict[str, Any]
 """A one-line span."""
@@ -61,13 +61,20 @@ def masked_run(run: Run, mask: Mask) -> Run:
 def _masked_span(span: Span, mask: Mask) -> Span:
     if span.error:
         mask(span.input)  # it may name a secret that the error quotes
-    fields = {name: mask(text) for name in _TEXTS if (text := getattr(span, name))}
+    texts = {name: text for name in _TEXTS if (text := getattr(span, name))}
+    records = [_masked_record(record, mask) for record in texts.pop("logs", ())]
+    fields = {name: mask(text) for name, text in texts.items()} | {"logs": records or None}
     # A secret may lie across tokens, so each part's text goes whole into its last token.
     last_tokens = {token.part: token for token in span.tokens}.values()
     tokens = [last._replace(text=mask(span.streamed_part(last.part))) for last in last_tokens]
     tokens.sort(key=lambda token: token.time)
     values = _MaskedValues(span.values, mask)
     return msgspec.structs.replace(span, values=values, tokens=tokens, **fields)
+
+
+def _masked_record(record: LogRecord, mask: Mask) -> LogRecord:
+    logger, text, traceback = map(mask, (record.logger, record.text, record.traceback))
+    return msgspec.structs.replace(record, logger=logger, text=text, traceback=traceback)
 
 
 class _MaskedValues(Values):

@@ -171,6 +171,13 @@ def test_a_report_masks_an_error_that_quotes_the_input(path):
     assert KEY in run.root.error
 
 
+def test_a_report_masks_what_was_logged(path):
+    record = {"time": 1_800_000_000, "level": "warning", "text": f"API_KEY={KEY}"}
+    path.write_text(json.dumps({"id": "a", "start": 1_800_000_000, "logs": [record]}) + "\n")
+    (logged,) = masked_run(only_run(path), JsonMasker()).root.logs
+    assert unlabelled([logged.level, logged.text]) == ["warning", "API_KEY=?"]
+
+
 def test_the_stricter_of_two_maskers():
     emails, phones, off = Masker("emails"), Masker("phones"), Masker(False)
     assert off.stricter(emails) is emails.stricter(Masker()) is emails
