@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from tracetui.spans.analysis.cost import usage_by_span
+from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.retries import Attempts, retried_steps
 from tracetui.spans.analysis.span_index import SpanIndex
 from tracetui.spans.analysis.tool_calls.match import match_requests
@@ -14,7 +15,7 @@ from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.genai.tool_schemas import read_tools
 from tracetui.spans.genai.types import Message, ToolSchema
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span
+from tracetui.spans.model.span import CALL_KINDS, Span
 from tracetui.spans.model.usage import Usage
 
 
@@ -46,6 +47,16 @@ class RunContext(SpanIndex):
     def retried_steps(self) -> list[Attempts]:
         return retried_steps(self) if self.statuses != {"ok"} else []
 
+    @cached_property
+    def client_retries(self) -> set[Span]:
+        """The failed attempts at a call that its client tried again by itself, as an SDK does."""
+        steps = [step for step in self.retried_steps if step[0].kind in (*CALL_KINDS, "request")]
+        return {span for *failed, last in steps if last.attempt for span in failed}
+
+    @cached_property
+    def error_origins(self) -> dict[Span, Span]:
+        return error_origins(self.run) if "error" in self.statuses else {}
+
     def offered(self, model: Span) -> dict[str, Any]:
         """By name, the schemas of the tools that a model was given; empty if they are not known."""
         if (key := bytes(model.raw_tools)) not in self._offered:
@@ -64,7 +75,8 @@ class RunContext(SpanIndex):
     def _calls_by_node(self) -> dict[Span | None, list[Span]]:
         calls = defaultdict(list)
         for call in self.kinds["model"] + self.kinds["tool"] + self.kinds["retriever"]:
-            calls[self.enclosing(call, "node")].append(call)
+            if call not in self.client_retries:
+                calls[self.enclosing(call, "node")].append(call)
         return calls
 
     @cached_property

@@ -68,8 +68,10 @@ def _source(run: Run, outer: Span, failed: Iterable[Span]) -> Span | None:
 
 
 def _passed_on(run: Run, inner: Span, outer: Span) -> bool:
+    if inner.kind == "request":  # a reply raises nothing, whatever its status
+        return bool(inner.error and not inner.http_status) and _is_quoted(inner, outer)
     if inner.error and outer.error:
-        if _message(inner.error) in outer.error:
+        if _is_quoted(inner, outer):
             return True
         if outer.traceback:
             return False
@@ -78,10 +80,10 @@ def _passed_on(run: Run, inner: Span, outer: Span) -> bool:
     return run.end_of(outer) - run.end_of(inner) <= max(_AT_ONCE, took // 20)
 
 
-def _message(error: str) -> str:
-    first_line = error.partition("\n")[0]
+def _is_quoted(inner: Span, outer: Span) -> bool:
+    first_line = (inner.error or "").partition("\n")[0]
     message = first_line.partition(": ")[2]
-    return message if len(message) > 8 else first_line
+    return (message if len(message) > 8 else first_line) in (outer.error or "")
 
 
 def _handed_over(run: Run, failed: list[Span]) -> Iterable[Span]:

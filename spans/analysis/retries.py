@@ -28,8 +28,7 @@ def retried_steps(index: SpanIndex) -> list[Attempts]:
 def _retried_among(index: SpanIndex, siblings: list[Span]) -> Iterator[Attempts]:
     waiting: dict[object, list[Attempts]] = defaultdict(list)
     for span in siblings:
-        # A node may have changed its input before it failed, and numbers its attempts itself.
-        numbered = span.kind == "node" and (span.step, span.attempt) != (None, None)
+        numbered = _numbers_its_attempts(span)
         step = (span.kind, span.name, span.model, span.step)
         queues = [waiting[step, index.fingerprinter.digest(span.input)]]
         if numbered:
@@ -44,14 +43,21 @@ def _retried_among(index: SpanIndex, siblings: list[Span]) -> Iterator[Attempts]
                 queue.append(attempts)
 
 
+def _numbers_its_attempts(span: Span) -> bool:
+    """A node may have changed its input before it failed, and a request has none to go by."""
+    is_of_a_graph = span.kind == "node" and (span.step, span.attempt) != (None, None)
+    return is_of_a_graph or span.kind == "request"
+
+
 def _take_earlier_attempts(index: SpanIndex, queues: list[list[Attempts]], span: Span) -> Attempts:
     """The earliest attempts that `span` can be the next of; a new list if there are none."""
     for queue in queues:
         for attempts in queue[:_MOST_CANDIDATES]:
             last = attempts[-1]
+            is_next = span.attempt in (None, len(attempts) + 1, (last.attempt or 1) + 1)
             if last.status not in _STOPPED:
                 queue.remove(attempts)
-            elif index.run.end_of(last) <= span.start and span.attempt in (None, len(attempts) + 1):
+            elif index.run.end_of(last) <= span.start and is_next:
                 queue.remove(attempts)
                 return attempts
     return []

@@ -29,7 +29,8 @@ def largest_total(run: Run) -> int:
 def calls_without_usage(run: Run) -> list[Span]:
     """The model calls that have no token counts, but for those that were refused at once."""
     billed = {span.id for span in run.calls.billed if span.usage}
-    spent = [call for call in run.calls.models if call.status != "error" or _was_answered(call)]
+    calls = run.calls.models + run.calls.embeddings
+    spent = [call for call in calls if call.status != "error" or _was_answered(call)]
     return [
         call
         for call in spent
@@ -38,4 +39,6 @@ def calls_without_usage(run: Run) -> list[Span]:
 
 
 def _was_answered(call: Span) -> bool:
+    if call.http_status:
+        return call.http_status < 400
     return bool(call.raw_output or call.tokens or call.first_token)

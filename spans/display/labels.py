@@ -7,7 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from tracetui.spans.display.text import fit
-from tracetui.spans.model.span import Span
+from tracetui.spans.display.units import plural
+from tracetui.spans.model.span import CALL_KINDS, Span
 
 Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
 
@@ -23,12 +24,27 @@ class ReportLine(Struct, frozen=True, gc=False):
 
 def called(span: Span) -> str:
     """A model goes by the model's name, not its class."""
-    return span.model or span.name if span.kind == "model" else span.name
+    return span.model or span.name if span.kind in CALL_KINDS else span.name
 
 
 def label(span: Span, cells: int = 48) -> str:
     """What a span is called, printable and short enough for a sentence."""
     return fit(called(span), cells)
+
+
+def http_status(span: Span) -> str:
+    """Of a request always, and of a model call only if it was refused; else empty."""
+    is_news = span.http_status and (span.kind == "request" or span.status == "error")
+    return str(span.http_status) if is_news else ""
+
+
+def logged(span: Span) -> str:
+    """`logged 1 error, 2 warnings`; empty if it logged nothing so bad."""
+    levels = [record.level.lower() for record in span.logs or () if record.is_warning]
+    warnings = sum(level.startswith("warn") for level in levels)
+    counts = {"error": len(levels) - warnings, "warning": warnings}
+    said = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
+    return said and f"logged {said}"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Generator, Iterator
 
-from tracetui.spans.display.labels import called, listed, route
+from tracetui.spans.display.labels import called, http_status, listed, logged, route
 from tracetui.spans.display.waterfall import Window
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
@@ -18,8 +18,8 @@ class Outline:
     """The rows of a run with nothing folded, as lists of one length. `build` fills them.
 
     Without `helpers`, routers and the framework's own runnables are left out and their children
-    move up, unless one is slow, fails by itself or is in `also`. With `only`, just those spans and
-    their ancestors show.
+    move up, unless one is slow, fails by itself, logs a warning or is in `also`. With `only`, just
+    those spans and their ancestors show.
     """
 
     def __init__(
@@ -124,14 +124,18 @@ class Outline:
         return next((self.rows[s.id] for s in self.run.ancestors(span) if s.id in self.rows), 0)
 
     def label(self, span: Span) -> list[tuple[str, str]]:
-        """What a row says, in pieces: `name`, then any of `visit`, `route` and `wrote`."""
+        """A row's pieces: `name`, then any of `visit`, `status`, `route`, `logged`, `wrote`."""
         pieces = [(called(span), "name")]
         if visit := self.visits.get(span.id):
             pieces.append((f" ×{visit}", "visit"))
         if span.attempt and span.attempt > 1:
             pieces.append((f" attempt {span.attempt}", "visit"))
+        if status := http_status(span):
+            pieces.append((f"  {status}", "status"))
         if span.next:
             pieces.append((f" → {route(span.next)}", "route"))
+        if span.logs and (records := logged(span)):
+            pieces.append((f"  {records}", "logged"))
         if span.wrote:
             pieces.append((f"  wrote {listed(span.wrote)}", "wrote"))
         return pieces
@@ -156,6 +160,8 @@ class Outline:
 
 
 def _adds_nothing(helper: Span) -> bool:
+    if helper.logs and logged(helper):
+        return False
     if helper.status != "ok":
         return any(child.status == helper.status for child in helper.children)
     return bool(helper.children) or (helper.duration or 0) < _SLOW_HELPER

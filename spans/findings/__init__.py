@@ -12,7 +12,7 @@ from tracetui.spans.model.run import Run
 
 __all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
 
-# Each rule, and what it needs one of to find anything: kinds of span, statuses, or `incomplete`.
+# Each rule, and what it needs one of to find anything: a kind of span, a status or a field.
 RULES = {
     "error": {"error"},
     "lost-arguments": {"model", "tool"},
@@ -26,6 +26,8 @@ RULES = {
     "missing-usage": {"model"},
     "truncated": {"model"},
     "unfinished": {"running", "unfinished", "cancelled"},
+    "failed-request": {"request"},
+    "logged-error": {"logs"},
     "lost-lines": {"incomplete"},
 }
 
@@ -36,6 +38,8 @@ def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
     present = context.statuses.union(context.kinds)
     if run.root.incomplete:
         present.add("incomplete")
+    if any(span.logs for span in run.spans):
+        present.add("logs")
     findings = [
         replace(finding, rule=rule)
         for rule in rules

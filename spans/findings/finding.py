@@ -64,6 +64,13 @@ def suggestion(given: str, known: Iterable[str]) -> str:
     return f"; did you mean {quoted(close[0])}?" if close else ""
 
 
+def reason(span: Span) -> str:
+    """Why a span failed, on one line."""
+    error = " ".join((span.error or "")[:1000].split())
+    status = f"HTTP {span.http_status}" if span.http_status else "no message was logged"
+    return fit(error or status, 200)
+
+
 def spent(micros: int, tokens: int) -> str:
     """`1.20s and 166 tokens`; just the time where no tokens are known."""
     return units.duration(micros) + (f" and {units.plural(tokens, 'token')}" if tokens else "")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import label, route
+from tracetui.spans.display.labels import http_status, label, logged, route
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.exporters.masked_span import Mask, masked_run
@@ -27,7 +27,7 @@ from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.model.span import PAYLOADS, Span
+from tracetui.spans.model.span import PAYLOADS, LogRecord, Span
 from tracetui.tracers.serialize.json_masker import JsonMasker
 
 BUDGET = 8_000
@@ -69,9 +69,17 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
     fields = as_line(span) | {"meta": run.meta_of(span) or None}
     lines += ["## Fields", "", *_field_lines(fields)]
+    if span.logs:
+        lines += ["", "## Log records", "", *_block("\n".join(map(_record, span.logs)))]
     for title, value in _sections(fields):
         lines += ["", f"## {title}", "", *_block(value)]
     return _text(lines)
+
+
+def _record(record: LogRecord) -> str:
+    source = " ".join(filter(None, [units.clock(record.time), record.level, record.logger]))
+    head = f"{source}: {record.text}" if record.text else source
+    return f"{head}\n{record.traceback.rstrip()}" if record.traceback else head
 
 
 def _sections(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -85,7 +93,7 @@ def _sections(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _field_lines(fields: dict[str, Any]) -> Iterator[str]:
     for name, value in fields.items():
-        if name not in ("name", "kind", "traceback", *PAYLOADS) and value is not None:
+        if name not in ("name", "kind", "traceback", "logs", *PAYLOADS) and value is not None:
             yield f"- {name}: {_code(_as_text(value))}"
 
 
@@ -205,6 +213,7 @@ def _row(run: Run, span: Span) -> str:
         _place(span),
         units.elapsed(run, span),
         "" if span.status == "ok" else f"**{span.status}**",
+        http_status(span),
         f"attempt {span.attempt}" if span.attempt else "",
         f"{span.usage.input}+{span.usage.output} tokens" if span.usage else "",
         f"→ {_code(fit(route(span.next), 60))}" if span.next else "",
@@ -215,6 +224,8 @@ def _row(run: Run, span: Span) -> str:
 def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
     if span.error and span in origins:
         yield "error", span.error
+    if count := logged(span):
+        yield f"{count}, last", _last_warning(span)
     if span.raw_interrupt:
         yield "asks", _gist(span.interrupt)
     if span.kind == "graph" and span.depth:  # a subgraph repeats its node
@@ -222,6 +233,11 @@ def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
     if span.raw_input and span.kind != "node":  # a node reads what earlier ones wrote
         yield "in", _gist(span.input)
     yield from _results(span)
+
+
+def _last_warning(span: Span) -> str:
+    last = [record for record in span.logs or () if record.is_warning][-1]
+    return last.text or last.logger or last.level
 
 
 def _results(span: Span) -> Iterator[tuple[str, str]]:

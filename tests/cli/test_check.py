@@ -94,11 +94,10 @@ def test_the_status_survives_a_closed_pipe(path):
 
 
 def test_rules_complete_in_the_shell():
-    typed = {"COMP_WORDS": "tracetui check --ignore gap,lo", "COMP_CWORD": "3"}
+    typed = {"COMP_WORDS": "tracetui check --ignore gap,los", "COMP_CWORD": "3"}
     done = tracetui(env=os.environ | typed | {"_TRACETUI_COMPLETE": "bash_complete"})
     assert done.stdout.split() == [
         "plain,gap,lost-arguments",
-        "plain,gap,loop",
         "plain,gap,lost-lines",
     ]
 

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
-from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.display.labels import label
-from tracetui.spans.display.text import fit
-from tracetui.spans.findings.finding import Finding, Level, found
+from tracetui.spans.findings.finding import Finding, Level, found, reason
 from tracetui.spans.model.span import Span
 
 _HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
@@ -17,14 +15,21 @@ def find(context: RunContext) -> Iterator[Finding]:
     run = context.run
     last_attempts = {span: last for *failed, last in context.retried_steps for span in failed}
     fatal = {span.error for span in run.tops.values() if span.status == "error"}
-    for origin, outermost in error_origins(run).items():
+    for origin, outermost in context.error_origins.items():
+        if _is_left_to_a_note(context, origin, outermost):
+            continue
         level, outcome = _outcome(
             origin, run.parent(outermost), last_attempts.get(outermost), fatal
         )
         if origin.id in run.tops:
             outcome = ""
-        error = " ".join((origin.error or "")[:1000].split()) or "no message was logged"
-        yield found(origin, level, f"{label(origin)} failed{outcome}: {fit(error, 200)}", outermost)
+        yield found(origin, level, f"{label(origin)} failed{outcome}: {reason(origin)}", outermost)
+
+
+def _is_left_to_a_note(context: RunContext, origin: Span, outermost: Span) -> bool:
+    """`retry` and `failed-request` report these."""
+    stayed_there = outermost is origin and origin.id not in context.run.tops
+    return stayed_there and (origin.kind == "request" or origin in context.client_retries)
 
 
 def _outcome(

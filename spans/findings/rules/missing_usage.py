@@ -12,7 +12,9 @@ from tracetui.spans.display.labels import called
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.model.span import Span
 
-_ADVICE = "; with OpenAI's API, stream_usage=True on the model brings them back."
+_ADVICE = "; with OpenAI's API, {} brings them back."
+_IN_LANGCHAIN = "stream_usage=True on the model"
+_IN_A_RAW_CALL = 'stream_options={"include_usage": True}'
 # An unknown provider gets the advice: most are built on OpenAI's client.
 _WITHOUT_THE_OPTION = re.compile("huggingface|o?llama|google|amazon|aws|mistral|cohere|groq")
 
@@ -25,7 +27,8 @@ def find(context: RunContext) -> Iterator[Finding]:
     for model, spans in uncounted.items():
         provider = spans[0].provider or str(members(spans[0].params).get("provider"))
         message = f"{units.plural(len(spans), 'streamed call')} to {model} reported no token counts"
-        message += "." if _WITHOUT_THE_OPTION.match(provider) else _ADVICE
+        option = _IN_A_RAW_CALL if spans[0].http_status else _IN_LANGCHAIN
+        message += "." if _WITHOUT_THE_OPTION.match(provider) else _ADVICE.format(option)
         yield found(spans[0], "note", message, *spans)
 
 

@@ -18,7 +18,9 @@ def find(context: RunContext) -> Iterator[Finding]:
             continue  # it only waits
         step = _step(context, span)
         if span.status == "running":
-            if run.end_of(span) - (heard := last_heard(span)) >= LONG_SILENCE:
+            # The tokens that a model's own request brings are on the model's span.
+            heard = last_heard(context.wrapper(span) or span)
+            if run.end_of(span) - heard >= LONG_SILENCE:
                 since = units.clock(heard)
                 yield found(span, "note", f"{step} is still running, and silent since {since}.")
         elif span.status == "cancelled":
