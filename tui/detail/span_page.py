@@ -32,6 +32,7 @@ from tracetui.tui.detail.sections.json_tree import (
     message_item,
     value_item,
 )
+from tracetui.tui.detail.sections.logs import logs_item
 from tracetui.tui.detail.sections.state_writes import changes
 from tracetui.tui.detail.sections.text import Slot, link, prose
 
@@ -52,7 +53,8 @@ _STREAMED: dict[Part | None, tuple[str, str]] = {
 def span_page(context: RenderContext, findings: Sequence[Finding], facts: Sequence[Line]) -> Item:
     """Each part keeps its place, even when empty, so that folds hold while a span is live."""
     span = context.span
-    middle = {"model": (_prompt, _reply), "node": (_wrote, _read)}.get(span.kind, (_input, _output))
+    by_kind = {"model": (_prompt, _reply, _logs), "node": (_wrote, _logs, _read)}
+    middle = by_kind.get(span.kind, (_input, _output, _logs))
     parts = [_error, _question, *middle, _params, _tools, _metadata]
     found = LazyItems(len(findings), lambda index: finding_item(context, findings[index]))
     lines = [Item(line) for line in flowed(facts, context.width - 2)]
@@ -192,6 +194,11 @@ def _wrote(context: RenderContext) -> Item:
 
 def _read(context: RenderContext) -> Item:
     return _payload(context, "Read", context.span.raw_input)
+
+
+def _logs(context: RenderContext) -> Item:
+    records = context.span.logs
+    return logs_item(section(context, "Logs"), records) if records else _NOTHING
 
 
 def _params(context: RenderContext) -> Item:

@@ -205,5 +205,6 @@ def _key_and_thread(log: Log, trace: str, sort: Sort) -> tuple[float, str | None
     elif sort == "tokens":
         key = summary.usage.total if summary.usage else None
     elif sort == "cost":
-        key = cost.dollars if summary.model_calls and (cost := log.cost(trace)).priced else None
+        has_calls = summary.usage or summary.model_calls
+        key = cost.dollars if has_calls and (cost := log.cost(trace)).priced else None
     return -1 if key is None else key, summary.thread

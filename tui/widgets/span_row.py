@@ -6,7 +6,7 @@ from tracetui.spans.display import units
 from tracetui.spans.display.waterfall import bar
 from tracetui.spans.findings import LEVEL_GLYPHS, Finding
 from tracetui.spans.model.json_codec import dumps
-from tracetui.spans.model.span import Span
+from tracetui.spans.model.span import CALL_KINDS, Span
 from tracetui.tui.base.styled_line import Line, Piece, highlighted, spread
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.session import Session
@@ -15,6 +15,7 @@ CRITICAL = "◆"
 
 _SHORT_INPUT = 400
 _LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
+_LABEL_ROLES |= {"status": "muted", "logged": "warning"}
 _NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
 
 
@@ -73,7 +74,7 @@ class RowRenderer:
     def _figures(self, span: Span, width: int) -> Line:
         usage = self._usages.get(span.id) or span.usage
         spent = ""
-        if width >= 44 and (usage or (span.kind == "model" and span.status == "ok")):
+        if width >= 44 and (usage or (span.kind in CALL_KINDS and span.status == "ok")):
             spent = f"{units.count(usage.total) if usage else '?'} tok"
         if width >= 70 and span.id in self._costs:
             spent = f"{self._costs[span.id]} {spent:>8}"

@@ -29,7 +29,7 @@ def failure(slot: Slot, span: Span) -> Item:
     items = [prose(slot, span.error or "where it was stopped", "error" if span.error else "muted")]
     inner = slot.inside(clip=0)
     if span.traceback:
-        below = [Item(below=lambda: _traceback(inner, span), value=span.traceback)]
+        below = [traceback_item(inner, span.traceback, span.error or "")]
         if items[0].folded is None:
             return replace(items[0], below=below, folded=items[0].line, value=span.traceback)
         items += below
@@ -38,11 +38,15 @@ def failure(slot: Slot, span: Span) -> Item:
     return Item(below=items)
 
 
-def _traceback(slot: Slot, span: Span) -> list[Item]:
-    text = (span.traceback or "").removeprefix(_HEADER)
+def traceback_item(slot: Slot, text: str, error: str = "") -> Item:
+    """`error` is left off its end, for a caller that shows it already."""
+    return Item(below=lambda: _traceback(slot, text.removeprefix(_HEADER), error), value=text)
+
+
+def _traceback(slot: Slot, text: str, error: str) -> list[Item]:
     if len(text) > _LONGEST:
         return [prose(slot, text, "muted")]
-    text = text.rstrip("\n").removesuffix(span.error or "")
+    text = text.rstrip("\n").removesuffix(error)
     parts: list[str | re.Match[str]] = []
     at = 0
     for match in _FRAME.finditer(text):

@@ -8,7 +8,7 @@ from tracetui.spans.display import units
 from tracetui.spans.display.labels import label, route
 from tracetui.spans.display.text import fit
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span
+from tracetui.spans.model.span import CALL_KINDS, Span
 from tracetui.spans.model.usage import Cost, Usage
 from tracetui.tui.base.styled_line import Line
 
@@ -26,7 +26,7 @@ def heading(run: Run, span: Span) -> Line:
 
 def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[Line]:
     """`usage` and `cost` are those of the span and all under it, where they are known yet."""
-    own_usage = span.usage if span.kind == "model" else None
+    own_usage = span.usage if span.kind in CALL_KINDS else None
     return [
         *_progress(run, span),
         *_tokens(span, own_usage or usage),
@@ -44,6 +44,8 @@ def _progress(run: Run, span: Span) -> Iterator[Line]:
     yield _plain(f"{units.clock(span.start)}.{span.start // 1000 % 1000:03}")
     if span.attempt:
         yield [(f"attempt {span.attempt}", "warning")]
+    if span.http_status is not None:
+        yield [(f"HTTP {span.http_status}", "error" if span.status == "error" else "muted")]
     if span.step is not None:
         yield _plain(f"step {span.step}")
 
@@ -56,7 +58,7 @@ def _tokens(span: Span, usage: Usage | None) -> Iterator[Line]:
         yield [*tokens_in, *_figure(f"{usage.output:,}", f" out{written}")]
         if searches := _details({"web": usage.web_searches, "file": usage.file_searches}):
             yield _plain(f"searches{searches}")
-    elif span.kind == "model" and span.status != "running" and not span.cached:
+    elif span.kind in CALL_KINDS and span.status != "running" and not span.cached:
         yield _plain("tokens unknown")
 
 
@@ -66,7 +68,7 @@ def _details(counts: dict[str, int | None]) -> str:
 
 
 def _cost(span: Span, cost: Cost | None) -> Iterator[Line]:
-    if span.kind == "model" and span.cost is not None:
+    if span.kind in CALL_KINDS and span.cost is not None:
         yield _figure(str(Cost.of(span.cost)).removeprefix("~"), " reported")
     elif cost is not None and cost.priced:
         yield _figure(str(cost), "")
