@@ -145,8 +145,9 @@ def measure(run: Run, *, cost: bool = True) -> Measured:
         _add_spending(run, step_of, cost_by_span(run) if cost else {})
         total_cost = run_cost(run) if cost else None
     counts = len(calls.models), sum([len(v.durations) for k, v in steps.items() if k[0] == "tool"])
-    outcome = duration, run.status, bool(run.root.incomplete)
-    figures = RunFigures(run.trace, run.root.id, *outcome, *counts, run.usage, total_cost)
+    root = run.root
+    outcome = duration, run.status, bool(root.incomplete)
+    figures = RunFigures(run.trace, root.id, *outcome, *counts, calls.usage, total_cost)
     return Measured(figures, clock, slowest, steps)
 
 
@@ -174,14 +175,14 @@ def _add_own_times(run: Run, step_of: dict[Span, Visits]) -> tuple[list[list[Int
     """Returns when each sort of work went on, and the span with the most own time."""
     work: list[list[Interval]] = [[], [], [], []]
     sorts: dict[str | None, int] = {}
-    slowest, most = run.root, -1
+    slowest, most = run.spans[0], -1
     for span, visits in step_of.items():
         kind, start, end = span.kind, span.start, span.end or run.end_of(span)
         # A helper that a tool calls is part of the tool's time, and a model's attempts of its.
         sort = _WORK[kind] if kind in _WORK else sorts.get(span.parent, _CODE)
         if kind == "request" and sort != _MODEL:
             sort = _REQUEST
-        if callees(run, span):
+        if span.children or callees(run, span):
             sorts[span.id], intervals = sort, own_intervals(run, span)
             visits.own += (own := sum([high - low for low, high in intervals]))
             if kind == "graph":  # whose own time is only gaps
