@@ -101,6 +101,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     raw_tools: Annotated[Raw, Trait.AT_START] = field(default=ABSENT, name="tools")
     error: str | None = None
     traceback: str | None = None
+    stack: str | None = None
     model: Annotated[str | None, Trait.AT_START] = None
     provider: Annotated[str | None, Trait.AT_START] = None
     service_tier: str | None = None

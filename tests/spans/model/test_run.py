@@ -1,11 +1,13 @@
 """A run's extent, and what is known of a span that has not ended."""
 
 import pytest
+from msgspec.structs import asdict
 from support.logs import T0, end, span, start, write
 
 from tracetui.spans import load
 from tracetui.spans.analysis.replay import Replay
 from tracetui.spans.log import Log
+from tracetui.spans.model.writer_process import this_writer
 
 
 @pytest.mark.parametrize(
@@ -58,3 +60,14 @@ def test_log_records_join_their_span_by_time_and_follow_a_replay(path):
         replay.step(events)
         replay.read()
         assert replay.run.root.logs == (job.logs[: replay.position - 1] or None)
+
+
+def test_a_later_stack_replaces_an_earlier_and_shows_how_long_the_step_hung(path):
+    update = {"v": 2, "event": "update", "trace": "t", "id": "job"}
+    stacks = [update | {"time": T0 + at, "stack": f"line {at}"} for at in (5, 9)]
+    write(path, start("job", writer=asdict(this_writer()) | {"started": -9}), *stacks)
+    with Log([path]) as log:
+        log.read_all()
+        run = log.run("t")
+        assert log.index.entry("t").is_exact()
+    assert (run.root.stack, run.duration_of(run.root)) == ("line 9", 9)
