@@ -4,18 +4,22 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from hashlib import blake2b
+from itertools import islice
 
 from tracetui.tracers.masking.known import KnownSecrets
 from tracetui.tracers.masking.looks import is_random
 from tracetui.tracers.masking.pii import DETAILS, unfinished_detail
 from tracetui.tracers.masking.screen import may_hold_secret
 from tracetui.tracers.masking.secret_patterns import find_secrets, unfinished_secret
+from tracetui.tracers.masking.stretch import occurrences
 from tracetui.tracers.masking_settings import Mask, Rule
 from tracetui.tracers.signals import reraise_if_from_signal
 
 __all__ = ["Mask", "Masker", "Rule"]
 
 _HASH_KEY = os.urandom(32)
+_REPEATS_SOUGHT = 16
+_Found = tuple[int, int, str]
 _LABEL = re.compile(r"\[secret:[0-9a-f]{4}\]")
 
 
@@ -79,7 +83,7 @@ class Masker:
         if not self.may_change(text):
             return text
         if found := self._find(text):
-            text = _replace(text, found, 0, len(text))
+            text = _replace(text, _with_repeats(text, found), 0, len(text))
         for function in self._functions:
             try:
                 text = str.__str__(function(text))
@@ -131,7 +135,7 @@ class Masker:
         self.known.refresh()
         return _replace(text, self._find(text), start, len(text))
 
-    def _find(self, text: str) -> list[tuple[int, int, str]]:
+    def _find(self, text: str) -> list[_Found]:
         """What to mask, in order: each stretch and its label, which is empty for a secret."""
         secrets = [*find_secrets(text), *self.known.stretches(text)]
         for pattern in self._patterns:
@@ -140,10 +144,22 @@ class Masker:
         for name in self._details:
             label, find = DETAILS[name]
             found += [(low, high, label) for low, high in find(text)]
-        return sorted(found, key=lambda stretch: (stretch[0], -stretch[1]))
+        return sorted(found, key=_outermost_first)
 
 
-def _replace(text: str, found: list[tuple[int, int, str]], start: int, end: int) -> str:
+def _outermost_first(found: _Found) -> tuple[int, int]:
+    return found[0], -found[1]
+
+
+def _with_repeats(text: str, found: list[_Found]) -> list[_Found]:
+    """A key that a text names in one place may stand bare in another."""
+    secrets = dict.fromkeys(text[low:high] for low, high, label in found if not label)
+    keys = islice(filter(is_random, secrets), _REPEATS_SOUGHT)
+    repeats = [(low, high, "") for key in keys for low, high in occurrences(key, text)]
+    return sorted({*found, *repeats}, key=_outermost_first)
+
+
+def _replace(text: str, found: list[_Found], start: int, end: int) -> str:
     pieces = []
     for low, high, label in found:
         if high > start and low < end:

@@ -5,7 +5,7 @@ They are judged as `structure` judges the parts of a value.
 
 import re
 
-from tracetui.tracers.masking.looks import Test, is_authorization, is_given
+from tracetui.tracers.masking.looks import Test, is_authorization, is_given, is_unusual
 from tracetui.tracers.masking.names import inner_test
 from tracetui.tracers.masking.stretch import QUOTE, Candidate, Stretch
 from tracetui.tracers.masking.structure import is_login
@@ -48,14 +48,17 @@ def block_candidate(text: str, start: int, indent: int, test: Test) -> Candidate
     """For YAML, if the line ends at `start`: the lines that are indented by more than `indent`."""
     if not (line_end := _LINE_END.match(text, start)):
         return None
-    lines, reach, limit = [], line_end.end(), start + _LONGEST
+    lines: list[re.Match[str]] = []
+    reach, limit = line_end.end(), start + _LONGEST
     while (line := _LINE.match(text, reach)) and reach < limit:
         is_unfinished = line.end() == len(text) and line[0].strip() in ("", "-")
-        if len(line["indent"]) <= indent and not is_unfinished:
+        is_value = not lines and not line["key"] and " " not in line["value"]  # of a form's label
+        if len(line["indent"]) <= indent and not (is_unfinished or is_value):
             break
         lines.append(line)
         reach = line.end()
-    return Candidate(start, reach, _secrets(lines, test))
+    is_block = lines and len(lines[0]["indent"]) > indent
+    return Candidate(start, reach, _secrets(lines, test if is_block else is_unusual))
 
 
 def _secrets(parts: list[re.Match[str]], outer: Test) -> list[Stretch]:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -13,7 +13,7 @@ from tracetui.tracers.masking.names import secret_test
 from tracetui.tracers.masking.screen import screen
 from tracetui.tracers.masking.secret_patterns import find_secrets
 from tracetui.tracers.masking.shapes import either
-from tracetui.tracers.masking.stretch import Stretch
+from tracetui.tracers.masking.stretch import Stretch, occurrences
 
 _KEPT = 256
 _UNSCREENED = 8  # so many are sought one by one, before a new screen is worth compiling
@@ -73,12 +73,10 @@ class KnownSecrets:
             self.may_be_in = lambda text: any(map(text.__contains__, others)) or has_screened(text)
         self.texts = texts
 
-    def stretches(self, text: str) -> Iterator[Stretch]:
-        for secret in self.texts:
-            start = text.find(secret)
-            while start >= 0:
-                yield start, start + len(secret)
-                start = text.find(secret, start + len(secret))
+    def stretches(self, text: str) -> list[Stretch]:
+        if not (self.may_be_in and self.may_be_in(text)) and text.isascii():
+            return []
+        return [stretch for secret in self.texts for stretch in occurrences(secret, text)]
 
     def unfinished(self, text: str) -> int:
         """Where the tail begins that more text could turn into one; `len(text)` if none does."""

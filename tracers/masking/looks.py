@@ -12,12 +12,13 @@ SCHEMES = "bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|jwt|s
 """The words that come before the credential in an `Authorization` header."""
 
 _PLACEHOLDER = re.compile(
-    r"\[secret:[0-9a-f]{4}\]|\$\{.*\}|\$\(.*|\$[A-Z_][A-Z\d_]*|\{\{.*\}\}|\{[\w.]*\}|<[\w |-]+>"
-    r"|%s|\*+|\.\.\.|"
+    r"\[secret:[0-9a-f]{4}\]|\$\{.*\}|\$\(.*|\$[A-Z_][A-Z\d_]*|\{\{.*\}\}|\{[\w.()]*\}|<[\w |-]+>"
+    r"|%s|\*+|[\w-]{0,8}\.\.\.|"
 )
 _PIECE = re.compile(r"[A-Za-z0-9]{7,}")
 _WORDS = re.compile(
-    r"\d*+(?:[a-z]{1,24}+|[A-Z]{1,24}+(?![a-z]))?(?:[A-Z][a-z]{2,24}+)*+[A-Z]{0,4}\d*"
+    r"\d*+(?:[a-z]{1,24}+|[A-Z]{1,24}+(?![a-z]))?"
+    r"(?:[A-Z]{1,5}[a-z]{3,24}+|[A-Z]{0,4}Key|[A-Z][a-z]{2}|At|By|Id|In|Of|On|To)*+[A-Z]{0,4}\d*"
 )
 _HEX = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
 _PATH = re.compile(r"(?:[~.]{0,2}/|[A-Z]:\\)(?:[\w.@-]{1,24}[/\\]|[a-z\d._-]*$)")
@@ -42,7 +43,7 @@ def is_no_path(value: str) -> bool:
 
 
 def is_no_sentence(value: str) -> bool:
-    return is_given(value) and value.count(" ") < 4
+    return is_given(value) and value.count(" ") < 4 and value.lower() not in ("yes", "no")
 
 
 def is_unusual(value: str) -> bool:
@@ -65,7 +66,8 @@ def is_authorization(value: str) -> bool:
         return is_unusual(value)
     rest = header["rest"]
     if header["scheme"] and " " not in rest:
-        return is_given(rest)
+        is_prose = header["scheme"].lower() == "basic" and rest.isalpha() and rest.islower()
+        return is_given(rest) and not is_prose
     return is_unusual(rest) or bool(_PARAMETER.match(rest))
 
 

@@ -53,12 +53,18 @@ _SERVICES = _any_of(
     """db database sql mysql pg postgres mongo redis rabbit rabbitmq smtp imap mail email ftp sftp
     ssh ldap proxy admin root user login auth app api key store keystore require wifi vpn"""
 )
-_DATA = _any_of(
-    """cache partition sort primary foreign idempotency dedup dedupe object s blob bucket file
-    storage_object row column record item entity doc document node state config hash range index
-    lookup map group join unique routing shard issue project task message thread cursor public pub
-    publishable site page pagination next prev previous continuation resume sync per sell buy base
-    quote from to input output stop start end last evaluated"""
+_DATA_KEYS = _any_of(
+    """cache partition sort primary foreign idempotency dedup dedupe hash range routing shard public
+    pub publishable site"""
+)
+_RECORD_KEYS = _any_of(
+    """object s blob bucket file row column record item entity doc document node state config index
+    lookup map group join unique issue project task job run order product customer event message
+    thread answer cursor page next start end evaluated"""
+)
+_DATA_TOKENS = _any_of(
+    """idempotency page pagination cursor next prev previous continuation resume per sell buy base
+    quote from to input output stop start end last"""
 )
 _STRONG_KEYS = "(?:api|secret|access|private|signing|encryption|subscription)_?key"
 _STRONG_TOKENS = "(?:access|refresh|auth|api|session|bearer|bot|security)_?token"
@@ -69,7 +75,7 @@ _SECRET_OWNERS = "(?:^|client|app|api|jwt|webhook|signing|shared|consumer|sessio
 _RULES: list[tuple[re.Pattern[str], Test | None, Test | None]] = [
     (re.compile(pattern), test, in_capitals)
     for pattern, test, in_capitals in (
-        (r"passw(?:or)?ds?$|pass_?phrase$", is_given, is_given),
+        (r"passw(?:or)?ds?$|pass_?(?:phrase|code)$|(?:^|_)pw$", is_given, is_given),
         (r"pwd$", is_no_path, is_no_path),
         (rf"{_STRONG_KEYS}s?$|{_STRONG_TOKENS}$|(?:^|_){_SERVICES}_?pass$", is_given, is_given),
         (rf"{_SECRET_OWNERS}_?secret$", is_no_sentence, is_given),
@@ -78,16 +84,18 @@ _RULES: list[tuple[re.Pattern[str], Test | None, Test | None]] = [
         (r"authorization$|(?:^|_)auth$", is_authorization, is_authorization),
         (r"(?:^|_)cookies?$", is_cookie, is_cookie),
         (rf"credentials?$|creds$|secrets$|{_STRONG_TOKENS}s$|^pass$", is_unusual, is_unusual),
-        (rf"(?:^|_)(?:{_DATA}_(?:keys?|token)|(?:boarding|season|day)_pass)$|^keys?$", None, None),
+        (rf"(?:^|_)(?:{_DATA_KEYS}_keys?|{_DATA_TOKENS}_token|boarding_pass)$", None, None),
+        (rf"(?:^|_)(?:{_RECORD_KEYS}_keys?|sync_token)$|^keys?$", None, is_random),
         (r"(?:master|admin|app|client|consumer|auth|license)_?key$", is_unusual, is_unusual),
-        (r"_keys?$|token$|_pass$|(?:^|_)pat$|jwt$", is_random, is_unusual),
+        (r"_keys?$|token$|_pass$|(?:^|_)pat$|jwt$|^bearer$", is_random, is_unusual),
+        (r"key$", None, is_random),
         (_DESCRIPTION.pattern, None, None),
         (r"passw(?:or)?d_", is_random, is_unusual),
         (rf"(?:secret|{_STRONG_KEYS})_", is_random, is_random),
         (r"(?:^|_)(?:key|token)_", None, is_random),
     )
 ]
-_INNER_SECRET = re.compile(r"(?i)pin|pass|pw")
+_INNER_SECRET = re.compile(r"(?i)pin|pass")
 _INNER_VALUE = re.compile(r"(?i)value|new|old|current|")
 
 

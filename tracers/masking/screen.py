@@ -30,8 +30,8 @@ _WITH_HYPHEN = {prefix for prefix in PREFIXES if "-" in prefix}
 _NAME = (
     r"(?:(?i:passw(?:or)?d|secret|(?:api|access|private|signing|encryption|subscription)[_-]?key)"
     r"[\w-]*|(?:KEY|TOKEN)_\w*"
-    r"|(?i:pass|phrase|pwd|credentials?|creds|keys?|token|auth|authorization|cookies?|pat|jwt"
-    r"|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?tokens)"
+    r"|(?i:pass|phrase|passcode|pwd?|credentials?|creds|keys?|token|auth|authorization|cookies?"
+    r"|pat|jwt|bearer|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?tokens)"
     rf"(?i:[_-]?(?:{VARIANTS}|\d))*)"
 )
 _QUOTE = r"""(?:\\*["'`])?"""
@@ -43,24 +43,26 @@ _ODD_WORD = r" +[a-z]*(?u:[^a-z .,])"
 _ENDINGS = {
     ":": (_LINK, r"\d{8}"),
     "=": (_LINK, r"[?&;](?i:sig|code|appid)|(?i:signature)"),
-    ">": ("", "<pwd"),
-    '",': (r"\\*", r"-(?:[paPuU]|user)\\*"),
-    "',": (r"\\*", r"-(?:[paPuU]|user)\\*"),
+    ">": (_QUOTE, "<pwd"),
+    '",': (r"\\*", r"-(?:[abpPuU]|user)\\*"),
+    "',": (r"\\*", r"-(?:[abpPuU]|user)\\*"),
 }
 # With a character that they have. A search is quickest for one beginning, or for up to 32 of four
 # characters or more.
 _BEGINNINGS = [
     ("@", r"://(?u:[^ ])+@"),
+    ("%", r"(?i:key|token|secret|password)%3D"),
     ("_", _key_sign(_WITH_UNDERSCORE)),
     ("_", rf"(?:_KEY|_key|_TOKEN|_token|_PASS){_ODD_WORD}"),
-    ("-", r" -(?:[paPuU]|\w+-pass)"),
+    ("-", r" -(?:[abpPuU]|\w+-pass)"),
     ("-", r"--[\w-]*(?:pass|pwd|secret|cred|key|token|auth|cookie|pat |user)"),
     ("-", _key_sign(_WITH_HYPHEN)),
     ("", _key_sign(set(PREFIXES) - _WITH_UNDERSCORE - _WITH_HYPHEN)),
     (
         "",
-        r"earer |EARER |hooks\.slack|/api/webhooks/|/IncomingW|IFIED BY '|ified by '|Auth\("
-        rf"|PRIVATE KEY|(?:swor|SWOR|hras|cret|CRET|API [kK]|api k)\w*(?: is| was|{_ODD_WORD})"
+        r"pwd is|pass is|earer |EARER |"
+        r"hooks\.slack|/api/webhooks/|/IncomingW|IFIED BY '|ified by '|Auth\("
+        rf"|PRIVATE KEY|(?:swor|SWOR|hras|cret|CRET|API [kK]|api k)\w*(?: is| was| for|{_ODD_WORD})"
         r"""|e[yn] (?:is|was)[ :*"'`\\]+[\w+/=.%-]{16}""",
     ),
 ]
@@ -73,7 +75,7 @@ _SCREENS = [
 ]
 # With this many literals it reads a byte at a time, which beats several calls only on a short text.
 _has_any_sign = _screen(
-    rf"""{_NAME}(?:{_LINK}[:=]|>|\\*["'],)""",
+    rf"""{_NAME}(?:{_LINK}[:=]|{_QUOTE}>|\\*["'],)""",
     *[f"(?:{other}){end}" for end, (_, other) in _ENDINGS.items()],
     *[sign for _, sign in _BEGINNINGS],
 )

@@ -48,6 +48,7 @@ _PEM_BODY = r"(?:[^-]|-(?!----)){0,16000}+"
 _PEM = re.compile(
     rf"{_PEM_BEGINS}(?:{_PEM_BODY}-----END [A-Z ]*-----|(?:(?:\s|\\+[nr])*+[\w+/=]{{16,}})+)"
 )
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{16}|-\s++[\w+/=]")
 _UNFINISHED_PEM = re.compile(
     rf"(?:{_PEM_BEGINS}{_PEM_BODY}(?:-----[A-Z ]*-{{0,4}})?|-{{1,5}}|-----B[A-Z ]*-{{0,5}})\Z"
 )
@@ -90,7 +91,7 @@ def key_stretches(text: str, flat: bytes) -> Iterator[Stretch]:
             if key["body"] is None or is_random(key["body"]):
                 yield key.span()
         start = words.find(_LONG_WORD, end)
-    yield from (key.span() for key in _PEM.finditer(text))
+    yield from (key.span() for key in _PEM.finditer(text) if _BASE64.search(key[0]))
 
 
 def unfinished_key(text: str) -> int:

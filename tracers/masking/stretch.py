@@ -1,5 +1,6 @@
 """The places in a text that masking rules report."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 Stretch = tuple[int, int]
@@ -18,3 +19,10 @@ class Candidate(NamedTuple):
     start: int
     reach: int
     secrets: list[Stretch]
+
+
+def occurrences(part: str, text: str) -> Iterator[Stretch]:
+    start = text.find(part)
+    while start >= 0:
+        yield start, start + len(part)
+        start = text.find(part, start + len(part))

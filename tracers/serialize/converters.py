@@ -29,6 +29,7 @@ from tracetui.tracers.serialize.messages import message_to_log
 Converter = Callable[[Any], Any]
 MESSAGE = "langchain_core.BaseMessage"
 SCALARS = frozenset({str, int, float, bool, type(None)})
+_OUTLINED_ITEMS = 32
 _LARGEST_ARRAY = 1_000_000
 _ZONE_PACKAGES = {"datetime", "zoneinfo", "pytz", "dateutil", "pendulum", "pydantic_core"}
 
@@ -75,6 +76,20 @@ def public_attributes(value: Any) -> Any:
     fields = stored_fields(value).items()
     public = {name: item for name, item in fields if type(name) is str and name[:1] != "_"}
     return public or type_name(value)
+
+
+def outline(value: Any, levels: int) -> Any:
+    """The top of a value. An object that is a key may lead to its dict, and so to every key."""
+    kind: type = type(value)
+    if kind in SCALARS or kind is bytes or kind is Suspect:
+        return value
+    if kind is not list and kind is not dict:
+        return outline(converter_for(kind)(value), levels)
+    if not levels or len(value) > _OUTLINED_ITEMS:
+        return type_name(value)
+    if kind is list:
+        return [outline(item, levels - 1) for item in value]
+    return {key: outline(item, levels - 1) for key, item in value.items() if type(key) is str}
 
 
 def _model_converter(kind: Any) -> Converter:

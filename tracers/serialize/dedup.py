@@ -17,7 +17,6 @@ from tracetui.tracers.serialize.list_index import ListIndex, Stretch
 from tracetui.tracers.serialize.snapshots import (
     NEVER,
     Snapshot,
-    common_characters,
     matches,
     snapshot,
 )
@@ -132,7 +131,7 @@ class DedupSerializer(Serializer):
         opening, kept = masked[: _GROWING_TEXT // 2], 0
         old_ref, old = self._text_by_opening.get(opening, ("", ""))
         if old:
-            same = common_characters(old, masked)
+            same = _common_characters(old, masked)
             kept = max(masked.rfind(" ", 0, same), masked.rfind("\n", 0, same)) + 1
         if kept:
             ref = self._write("join", [{"@": old_ref, "from": 0, "to": kept}, masked[kept:]])
@@ -238,3 +237,15 @@ class DedupSerializer(Serializer):
                 parts[-1].append(self._value(item, name))
                 seen.append(snapshot(item) if self._flaws == flaws else NEVER)
         return parts, seen
+
+
+def _common_characters(one: str, other: str) -> int:
+    """How long the opening is that two texts share."""
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if one.startswith(other[low:middle], low):
+            low = middle
+        else:
+            high = middle - 1
+    return low

@@ -45,8 +45,10 @@ class JsonMasker(Serializer):
             return self._suspect(value.value, name, value.test)
         if kind is not dict:
             return super()._value(value, name) if kind is str else value
-        if not (self._is_shared and "role" in value):
-            return self._dict(value, name)
+        is_message = self._is_shared and "role" in value
+        return self._message(value, name) if is_message else self._dict(value, name)
+
+    def _message(self, value: dict[str, Any], name: str) -> Any:
         if known := self._messages.get(id(value)):
             return known[1]
         masked = self._dict(value, name)

@@ -67,13 +67,7 @@ def snapshot(value: Any) -> Any:
     """`value` must be free of cycles."""
     kind: type = type(value)
     if kind is dict:
-        seen = value.copy()  # another thread may be adding to it
-        for key, item in seen.items():
-            if type(key) is not str:
-                return _snapshot_of_pairs(value)
-            if type(item) not in SCALARS:
-                seen[key] = snapshot(item)
-        return seen
+        return _dict_snapshot(value)
     if kind is list:
         if len(value) > 8 and SCALARS.issuperset(map(type, value)):
             return value.copy()
@@ -85,8 +79,14 @@ def snapshot(value: Any) -> Any:
     return _Object(kind, snapshot(converter_for(kind)(value)))
 
 
-def _snapshot_of_pairs(mapping: dict[Any, Any]) -> _Object:
-    return _Object(dict, snapshot(_pairs(mapping)))
+def _dict_snapshot(mapping: dict[Any, Any]) -> Any:
+    seen = mapping.copy()  # another thread may be adding to it
+    for key, item in seen.items():
+        if type(key) is not str:  # it may be one of the program's objects
+            return _Object(dict, snapshot(_pairs(mapping)))
+        if type(item) not in SCALARS:
+            seen[key] = snapshot(item)
+    return seen
 
 
 def _pairs(mapping: dict[Any, Any]) -> list[list[Any]]:
@@ -265,18 +265,6 @@ def _has_types(items: list[Any], levels: list[list[type]]) -> bool:
             return False
         items = gc.get_referents(*items)
     return not items
-
-
-def common_characters(one: str, other: str) -> int:
-    """How long the opening is that two texts share."""
-    low, high = 0, min(len(one), len(other))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if one.startswith(other[low:middle], low):
-            low = middle
-        else:
-            high = middle - 1
-    return low
 
 
 def are_same(one: Any, other: Any) -> bool:

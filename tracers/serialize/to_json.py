@@ -16,7 +16,12 @@ from tracetui.tracers.masking.structure import (
     suspect_items,
     suspect_parts,
 )
-from tracetui.tracers.serialize.converters import converter_for, public_attributes, type_name
+from tracetui.tracers.serialize.converters import (
+    converter_for,
+    outline,
+    public_attributes,
+    type_name,
+)
 from tracetui.tracers.serialize.introspect import class_name
 from tracetui.tracers.signals import reraise_if_from_signal
 
@@ -146,8 +151,6 @@ class Serializer:
                 return self._unknown_object(value, name, test)
             value = convert(value)
             kind = type(value)
-        if kind is dict and test is None:
-            return self._dict(value, name)
         if kind in (list, dict):
             return self._container(value, name, test)
         return self._suspect(value, name, test) if test else self._value(value, name)
@@ -309,7 +312,7 @@ def _as_text(value: Any, masker: Masker) -> str:
         return value
     if type(value) is bytes:
         return value.decode("latin-1")
-    return str(value) if type(value) is int else str(Serializer(masker).payload(value))
+    return str(value if type(value) is int else Serializer(masker).payload(outline(value, 2)))
 
 
 def are_numbers(items: list[Any]) -> bool:

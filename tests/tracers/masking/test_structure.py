@@ -173,7 +173,7 @@ def test_a_report_masks_an_error_that_quotes_the_input(path):
 
 def test_a_report_masks_what_was_logged(path):
     record = {"time": 1_800_000_000, "level": "warning", "text": f"API_KEY={KEY}"}
-    path.write_text(json.dumps({"id": "a", "start": 1_800_000_000, "logs": [record]}) + "\n")
+    path.write_text(json.dumps({"name": "a", "start": 1_800_000_000, "logs": [record]}) + "\n")
     (logged,) = masked_run(only_run(path), JsonMasker()).root.logs
     assert unlabelled([logged.level, logged.text]) == ["warning", "API_KEY=?"]
 

@@ -111,6 +111,13 @@ SECRETS = [
     ("- **API key**: `{}`", "abc123"),
     ("My Cohere token is {}, is it valid?", BODY),
     ("Invalid API key {}.", BODY),
+    ("| user | ada |\n| password | {} |", "hunter22"),
+    ("Password:\n{}\nRemember me", "hunter22"),
+    ("The password for ada is {}.", "hunter22"),
+    ('<property name="password">{}</property>', "swordfish"),
+    ("/go?to=x%3Fapi_key%3D{}", BODY),
+    ("curl -b '{}' x", "sid=abc"),
+    ("DB_PW={}", "swordfish"),
 ]
 ORDINARY = [
     "I forgot my password: can you reset it?",
@@ -138,6 +145,9 @@ ORDINARY = [
     '{"credentials": ["RN-204981", "Ph.D."], "stop_token": "<|end_of_text_marker|>"}',
     "The cache key is 9fceb02d0ae598e95dc970b74767f193. Pay the bearer 1,500.00 on demand.",
     "http://localhost:3000/@ada/posts?key=price_per_unit_in_euros&code=404",
+    "auth = BasicAuth(user=name)\ntoken = base64.b64encode(pair)\nclient_secret: ClientSecret\n",
+    '__all__ = ["APIKey", "AsyncAPIKeysWithRawResponse"]; API_KEY = "OPENAI_API_KEY"',
+    "socks5://<user>:<password>@proxy\nOPENAI_API_KEY=sk-...",
     "hf_HubDownloadManagerConfig and sk-2027-summer-collection-blue",
 ]
 
@@ -169,7 +179,13 @@ def test_a_stream_is_masked_as_its_whole_text_is(lines, random, with_details):
         end += random.randint(1, 6)
         piece, settled = masker.settled(text[:end], settled)
         written += piece
-    assert written + masker.rest(text, settled) == masker.text(text)
+    at_once, end = masker.settled(text, 0)
+    assert written + masker.rest(text, settled) == at_once + masker.rest(text, end)
+
+
+def test_a_key_that_a_text_names_is_masked_all_through_it():
+    masked = Masker().text(f'{{"url": "/v1/{BODY}/rates", "api_key": "{BODY}"}}')
+    assert re.sub(LABEL, "?", masked) == '{"url": "/v1/?/rates", "api_key": "?"}'
 
 
 def test_only_a_tail_that_could_begin_a_secret_is_held_back():

@@ -171,6 +171,14 @@ def test_parts_that_refer_to_their_owner_cost_linear_bytes(tmp_path, part, owner
     assert sizes[1] < 5 * sizes[0]
 
 
+def test_objects_that_are_keys_of_each_others_dicts(path):
+    towns = [Plain(n) for n in range(20)]
+    for town in towns:
+        town.roads = dict.fromkeys(towns, 1)
+    (seen,) = read_back(path, [towns[0]])
+    assert list(seen["roads"]) == [str({"n": n, "roads": {}}) for n in range(20)]
+
+
 def test_a_large_object_that_many_refer_to_is_whole_in_each(path):
     titles = [f"title {n}" for n in range(300)]
     library = Data(titles)
