@@ -26,5 +26,12 @@ class MaskSettings:
         """The value for `mask=`. It imports the functions' modules."""
         if not self.enabled:
             return False
-        functions = map(pkgutil.resolve_name, self.functions)
+        functions = map(_function, self.functions)
         return [*dict.fromkeys(self.details), *map(re.compile, self.patterns), *functions]
+
+
+def _function(name: str) -> Rule:
+    found: Rule = pkgutil.resolve_name(name)
+    if not callable(found):
+        raise ValueError(f"{name} cannot be called")
+    return found

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tracetui.tracers.masking.containers import block_candidate, bracket_candidate
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import (
     SCHEMES,
     Test,
@@ -19,28 +20,28 @@ from tracetui.tracers.masking.names import secret_test
 from tracetui.tracers.masking.stretch import QUOTE, Candidate
 from tracetui.tracers.masking.structure import is_second_name
 
-_QUOTED = re.compile(rf"[bfr]?(?P<quote>{QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|.))*+)")
-_ELEMENT = re.compile(r"(?P<value>(?:(?!\]\]>)[^<\n]){0,4096}+)(?:</|\]\]>|<?\Z)")
+_QUOTED = lazy_pattern(rf"[bfr]?(?P<quote>{QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|.))*+)")
+_ELEMENT = lazy_pattern(r"(?P<value>(?:(?!\]\]>)[^<\n]){0,4096}+)(?:</|\]\]>|<?\Z)")
 # A setting's value runs to the end of its word. Any other stops before the next parameter.
-_SETTING = re.compile(r"""(?P<value>(?:(?!</)[^\s"'`\\])*+)""")
-_BARE = re.compile(
+_SETTING = lazy_pattern(r"""(?P<value>(?:(?!</)[^\s"'`\\])*+)""")
+_BARE = lazy_pattern(
     r"""(?P<value>(?:(?!</|[&;,][\w.-]{1,40}[=:])[^\s"'`\\])*+)(?:[&;,][\w.-]*\Z)?"""
 )
 _PARAMETER = r"""[^\s=;,"'\\]{1,200}+=(?:"(?![\s,}\]])[^"\n]*+(?:"|\Z)|[^\s;,"'\\]*+)"""
-_PARAMETERS = re.compile(
+_PARAMETERS = lazy_pattern(
     rf"""{_PARAMETER}(?:[;,][ ]?{_PARAMETER})*+(?P<more>[;,]?[ ]?[^\s"']*\Z)?"""
 )
-_SCHEME = re.compile(rf"(?:(?P<known>(?i:{SCHEMES}))|[A-Za-z][\w-]{{0,30}})[ ]+")
-_CALL = re.compile(r"(?P<callee>[A-Za-z_][\w.]*+)[(\[]")
-_EXPRESSION = re.compile(r"(?:[a-z_]+(?:\.[A-Za-z_]+)+|\$[a-z_]+|[|>]-?)\W*|[(\[].*")
-_CAPITALS = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
-_KEYWORDS = re.compile(
+_SCHEME = lazy_pattern(rf"(?:(?P<known>(?i:{SCHEMES}))|[A-Za-z][\w-]{{0,30}})[ ]+")
+_CALL = lazy_pattern(r"(?P<callee>[A-Za-z_][\w.]*+)[(\[]")
+_EXPRESSION = lazy_pattern(r"(?:[a-z_]+(?:\.[A-Za-z_]+)+|\$[a-z_]+|[|>]-?)\W*|[(\[].*")
+_CAPITALS = lazy_pattern(r"[A-Z]+(?:_[A-Z]+)+")
+_KEYWORDS = lazy_pattern(
     r"(?i)none|null|nil|undefined|true|false|yes|no|str|string|bytes|secretstr|any|required|optional"
     r"|\d+-\d\d"
 )
-_VARIABLE = re.compile(r"[A-Za-z_]+")
-_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d]+)*")
-_LINE_START = re.compile(r"(?:^|\n|\\n)[ \t*-]*\Z")
+_VARIABLE = lazy_pattern(r"[A-Za-z_]+")
+_WORD = lazy_pattern(r"[^\W\d_]+(?:-[^\W\d]+)*")
+_LINE_START = lazy_pattern(r"(?:^|\n|\\n)[ \t*-]*\Z")
 _CLOSING = ",;.:!?)]}>*"
 
 

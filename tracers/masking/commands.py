@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import Test, is_given, is_no_path, is_unusual
 from tracetui.tracers.masking.names import secret_test
 from tracetui.tracers.masking.stretch import QUOTE, Candidate
 
 # A short option holds a password only for some commands: `-p` is more often a port.
 _COMMANDS = {
-    "-p": re.compile(r"\b(?:mysql|mariadb|sshpass|login|mongo)"),
-    "-b": re.compile(r"\bcurl"),
-    "-a": re.compile(r"\b(?:redis|valkey)-cli"),
-    "-P": re.compile(r"\b(?:sqlcmd|mosquitto)"),
+    "-p": lazy_pattern(r"\b(?:mysql|mariadb|sshpass|login|mongo)"),
+    "-b": lazy_pattern(r"\bcurl"),
+    "-a": lazy_pattern(r"\b(?:redis|valkey)-cli"),
+    "-P": lazy_pattern(r"\b(?:sqlcmd|mosquitto)"),
 }
 _USER_OPTIONS = ("-u", "-U", "--user", "--proxy-user")
-_OPTION = re.compile(
+_OPTION = lazy_pattern(
     rf"""(?P<option>-(?<![^\s"']-)(?:-[\w-]{{1,60}}+|[abpPuU]))
     (?P<gap>[ ]{{0,4}}+|=|{QUOTE},[ ]?(?={QUOTE}))
     (?:(?P<quote>{QUOTE})(?!,)(?P<quoted>(?:(?!(?P=quote)).){{0,512}}+)

@@ -5,22 +5,23 @@ They are judged as `structure` judges the parts of a value.
 
 import re
 
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import Test, is_authorization, is_given, is_unusual
 from tracetui.tracers.masking.names import inner_test
 from tracetui.tracers.masking.stretch import QUOTE, Candidate, Stretch
 from tracetui.tracers.masking.structure import is_login
 
 _LONGEST = 4000
-_OPENING = re.compile(rf"[\[{{(](?:(?:\s|\\n)*+(?:{QUOTE}|[\[{{]|\w+:[ ]|\\*\Z))")
-_PART = re.compile(
+_OPENING = lazy_pattern(rf"[\[{{(](?:(?:\s|\\n)*+(?:{QUOTE}|[\[{{]|\w+:[ ]|\\*\Z))")
+_PART = lazy_pattern(
     rf"""(?P<open>[\[{{(]) | (?P<close>[\]}})])
       | (?:(?:{QUOTE})?(?<!\w)(?P<key>[\w.-]{{1,60}}+)(?:{QUOTE})?[ ]?[:=][ ]?)?
         (?P<quote>{QUOTE})(?P<value>(?:(?!(?P=quote))(?:\\.|.))*+)(?P=quote)(?![ ]?:)
       | (?P<name_quote>{QUOTE})[\w.-]*+(?P=name_quote)""",
     re.VERBOSE,
 )
-_LINE_END = re.compile(r"(?:[|>]-?)?\r?(?=\n)")
-_LINE = re.compile(
+_LINE_END = lazy_pattern(r"(?:[|>]-?)?\r?(?=\n)")
+_LINE = lazy_pattern(
     r"""\n(?P<indent>[ ]*+(?:-[ ])?)(?:(?P<key>[\w.-]+):(?:[ ]+|$))?["']?(?P<value>.*?)["']?\r?$""",
     re.MULTILINE,
 )

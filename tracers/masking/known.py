@@ -73,10 +73,13 @@ class KnownSecrets:
             self.may_be_in = lambda text: any(map(text.__contains__, others)) or has_screened(text)
         self.texts = texts
 
+    def may_quote(self, text: str) -> bool:
+        """As `may_be_in`, but also for a text with a lone surrogate, which no screen can read."""
+        return self.may_be_in is not None and (self.may_be_in(text) or not text.isascii())
+
     def stretches(self, text: str) -> list[Stretch]:
-        if not (self.may_be_in and self.may_be_in(text)) and text.isascii():
-            return []
-        return [stretch for secret in self.texts for stretch in occurrences(secret, text)]
+        secrets = self.texts if self.may_quote(text) else ()
+        return [stretch for secret in secrets for stretch in occurrences(secret, text)]
 
     def unfinished(self, text: str) -> int:
         """Where the tail begins that more text could turn into one; `len(text)` if none does."""

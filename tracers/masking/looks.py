@@ -6,31 +6,33 @@ Each `Test` is the evidence that some names need before their value counts as a 
 import re
 from collections.abc import Callable
 
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
+
 Test = Callable[[str], bool]
 
 SCHEMES = "bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|jwt|ssws"
 """The words that come before the credential in an `Authorization` header."""
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"\[secret:[0-9a-f]{4}\]|\$\{.*\}|\$\(.*|\$[A-Z_][A-Z\d_]*|\{\{.*\}\}|\{[\w.()]*\}|<[\w |-]+>"
     r"|%s|\*+|[\w-]{0,8}\.\.\.|"
 )
-_PIECE = re.compile(r"[A-Za-z0-9]{7,}")
-_WORDS = re.compile(
+_PIECE = lazy_pattern(r"[A-Za-z0-9]{7,}")
+_WORDS = lazy_pattern(
     r"\d*+(?:[a-z]{1,24}+|[A-Z]{1,24}+(?![a-z]))?"
     r"(?:[A-Z]{1,5}[a-z]{3,24}+|[A-Z]{0,4}Key|[A-Z][a-z]{2}|At|By|Id|In|Of|On|To)*+[A-Z]{0,4}\d*"
 )
-_HEX = re.compile(r"[0-9a-f-]{32,}", re.IGNORECASE)
-_PATH = re.compile(r"(?:[~.]{0,2}/|[A-Z]:\\)(?:[\w.@-]{1,24}[/\\]|[a-z\d._-]*$)")
-_ADDRESS = re.compile(
+_HEX = lazy_pattern(r"[0-9a-f-]{32,}", re.IGNORECASE)
+_PATH = lazy_pattern(r"(?:[~.]{0,2}/|[A-Z]:\\)(?:[\w.@-]{1,24}[/\\]|[a-z\d._-]*$)")
+_ADDRESS = lazy_pattern(
     r"[a-z+]+://.*|arn:.*|0x[0-9a-fA-F]{40}|[\w.+-]+@[\w-]+\.[a-z.]+|[^/]*/.*\.[a-z]{2,5}"
     r"|\d{4}-\d\d-\d\dT.*"
 )
-_SYMBOL = re.compile(r"[!@#$%^&*+=?~].|^\w+:\w{4}")
-_LETTER = re.compile(r"[A-Za-z]")
-_SPACE = re.compile(r"\s")
-_CREDENTIAL = re.compile(rf"(?:(?P<scheme>{SCHEMES})|[\w-]+) +(?P<rest>\S.*)", re.IGNORECASE)
-_PARAMETER = re.compile(r"[^\s=]+=\S")
+_SYMBOL = lazy_pattern(r"[!@#$%^&*+=?~].|^\w+:\w{4}")
+_LETTER = lazy_pattern(r"[A-Za-z]")
+_SPACE = lazy_pattern(r"\s")
+_CREDENTIAL = lazy_pattern(rf"(?:(?P<scheme>{SCHEMES})|[\w-]+) +(?P<rest>\S.*)", re.IGNORECASE)
+_PARAMETER = lazy_pattern(r"[^\s=]+=\S")
 
 
 def is_given(value: str) -> bool:

@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import Test
 from tracetui.tracers.masking.names import secret_test
 from tracetui.tracers.masking.stretch import QUOTE
@@ -24,7 +25,7 @@ _NAME_PARTS = (
 )
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 # The rest of a name, and what links it to a value.
-_LINK = re.compile(
+_LINK = lazy_pattern(
     rf"""[\w-]{{1,64}}+(?:
         (?P<field>(?:{QUOTE})?,?(?:\s|\\n){{0,40}}+
             (?:{QUOTE})?(?:Parameter)?[Vv]alue(?:{QUOTE})?[ ]?[:=][ ]{{0,8}}+)

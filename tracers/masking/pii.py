@@ -3,23 +3,24 @@
 import re
 from collections.abc import Callable, Iterator
 
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.stretch import Stretch
 
-_MAILBOX = re.compile(r"(?:(?<=\\[nrt])|(?<!\\))[\w.%+-]+\Z")
-_DOMAIN = re.compile(r"@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}")
+_MAILBOX = lazy_pattern(r"(?:(?<=\\[nrt])|(?<!\\))[\w.%+-]+\Z")
+_DOMAIN = lazy_pattern(r"@(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}")
 # With a country code, or grouped as in North America. Bare digits are more often ids and times.
-_PHONE = re.compile(
+_PHONE = lazy_pattern(
     r"(?<![\w.+-])(?:\+[1-9](?:[ .-]?\(?\d\)?){7,14}"
     r"|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4})"
     r"(?![\w-]|\.\d)",
     re.ASCII,
 )
-_CARD = re.compile(
+_CARD = lazy_pattern(
     r"(?<![\w.-])(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|3[04-8]\d\d|6[0245]\d\d)"
     r"(?:([ -]?)\d{4}\1\d{4}\1\d{4}|([ -]?)\d{6}\2\d{4,5})(?![\w-]|\.\d)",
     re.ASCII,
 )
-_UNFINISHED = re.compile(r"(?:[+(\d][\d ().-]{0,30}|[\w.%+@-]{1,320})\Z")
+_UNFINISHED = lazy_pattern(r"(?:[+(\d][\d ().-]{0,30}|[\w.%+@-]{1,320})\Z")
 
 
 def _emails(text: str) -> Iterator[Stretch]:

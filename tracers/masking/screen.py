@@ -5,6 +5,7 @@ pydantic, take a fraction of one but only say yes or no. A rule finds nothing wi
 """
 
 from collections.abc import Callable
+from functools import cache
 
 from pydantic_core import SchemaValidator, core_schema
 
@@ -66,13 +67,6 @@ _BEGINNINGS = [
         r"""|e[yn] (?:is|was)[ :*"'`\\]+[\w+/=.%-]{16}""",
     ),
 ]
-_SCREENS = [
-    *[
-        (end[0], _screen(rf"(?:\w*{_NAME}{link}|{other}){end}"))
-        for end, (link, other) in _ENDINGS.items()
-    ],
-    *[(character, _screen(sign)) for character, sign in _BEGINNINGS],
-]
 # With this many literals it reads a byte at a time, which beats several calls only on a short text.
 _has_any_sign = _screen(
     rf"""{_NAME}(?:{_LINK}[:=]|{_QUOTE}>|\\*["'],)""",
@@ -82,13 +76,21 @@ _has_any_sign = _screen(
 _is_unicode = _screen("")
 
 
+@cache
+def _screens_of_long_texts() -> list[tuple[str, Callable[[str], bool]]]:
+    endings = [
+        (end[0], rf"(?:\w*{_NAME}{link}|{other}){end}") for end, (link, other) in _ENDINGS.items()
+    ]
+    return [(character, _screen(sign)) for character, sign in endings + _BEGINNINGS]
+
+
 def may_hold_secret(text: str) -> bool:
     """Quickly false for nearly every text in which `find_secrets` would find none."""
     if len(text) < 600:
         if _has_any_sign(text):
             return True
     else:
-        for character, has_sign in _SCREENS:
+        for character, has_sign in _screens_of_long_texts():
             if character in text and has_sign(text):
                 return True
     return not (text.isascii() or _is_unicode(text))

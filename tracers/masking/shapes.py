@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import Test, is_given, is_random, is_unusual
 from tracetui.tracers.masking.stretch import Candidate, Stretch
 
@@ -34,30 +35,30 @@ def either(texts: Iterable[str]) -> str:
 
 _SHAPES = "|".join(either(starts) + rest for starts, rest in _KEYS.items())
 # Pydantic's errors leave out the middle of a long value.
-_KEY = re.compile(rf"{_WORD_START}(?:{_SHAPES})(?:\.\.\.[\w-]{{12,}})?", re.ASCII)
+_KEY = lazy_pattern(rf"{_WORD_START}(?:{_SHAPES})(?:\.\.\.[\w-]{{12,}})?", re.ASCII)
 _KEY_CHARACTERS = (string.ascii_letters + string.digits + "_-.").encode()
 _WORDS = bytes(ord("w") if byte in _KEY_CHARACTERS else ord(" ") for byte in range(256))
 _LONG_WORD = b"w" * 19
 _BEGUN = sorted({prefix[:length] for prefix in PREFIXES for length in range(1, len(prefix))})
-_UNFINISHED_KEY = re.compile(
+_UNFINISHED_KEY = lazy_pattern(
     rf"{_WORD_START}(?:{either(PREFIXES)}[\w.-]*|{either(_BEGUN)})\Z", re.ASCII
 )
 
 _PEM_BEGINS = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
 _PEM_BODY = r"(?:[^-]|-(?!----)){0,16000}+"
-_PEM = re.compile(
+_PEM = lazy_pattern(
     rf"{_PEM_BEGINS}(?:{_PEM_BODY}-----END [A-Z ]*-----|(?:(?:\s|\\+[nr])*+[\w+/=]{{16,}})+)"
 )
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{16}|-\s++[\w+/=]")
-_UNFINISHED_PEM = re.compile(
+_BASE64 = lazy_pattern(r"[A-Za-z0-9+/]{16}|-\s++[\w+/=]")
+_UNFINISHED_PEM = lazy_pattern(
     rf"(?:{_PEM_BEGINS}{_PEM_BODY}(?:-----[A-Z ]*-{{0,4}})?|-{{1,5}}|-----B[A-Z ]*-{{0,5}})\Z"
 )
 
 # As far as a URL's user and password could reach. A password may hold a `/`, but a port is none.
-_AUTHORITY = re.compile(
+_AUTHORITY = lazy_pattern(
     r"""://([^\s"'/:?#]{0,512}+(?::(?!\d{1,5}[/?#])(?:(?!://)[^\s"']){0,512}+)?)"""
 )
-_LOGIN = re.compile(r"(?!\[secret:)(?P<user>[^:]*)(?::(?P<password>[^/]*|[^{$<\[@][^@]*))?@")
+_LOGIN = lazy_pattern(r"(?!\[secret:)(?P<user>[^:]*)(?::(?P<password>[^/]*|[^{$<\[@][^@]*))?@")
 
 
 def _is_bot_token(value: str) -> bool:
@@ -67,7 +68,7 @@ def _is_bot_token(value: str) -> bool:
 _QUERY_NAMES = "|".join(f"(?<=[?&;]{name}=)" for name in ("key", "sig", "code", "appid"))
 # The first group of each is a secret if it passes the test. It may be empty, for a stream's sake.
 _PLACES: list[tuple[re.Pattern[str], Test]] = [
-    (re.compile(pattern, re.ASCII), test)
+    (lazy_pattern(pattern, re.ASCII), test)
     for pattern, test in (
         (rf"=(?i:{_QUERY_NAMES}|(?<=signature=))([\w%+/=.~-]*)", is_random),
         (r"hooks\.slack\.com/\w+/(?:[A-Z\d]+/){1,3}([\w/]*)", is_given),

@@ -3,11 +3,11 @@
 Each function marks parts of one level as `Suspect`. The serializer's walk does the rest.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from tracetui.tracers.masking.commands import secret_in_argument
+from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import (
     SCHEMES,
     Test,
@@ -24,8 +24,8 @@ VALUE_KEYS = frozenset({"value", "Value", "ParameterValue"})
 """The keys whose value is named by a sibling, as in `{"name": "DB_PASSWORD", "value": ...}`."""
 _NAME_KEYS = ("name", "Name", "key", "Key", "header", "ParameterKey")
 _LONGEST_COMMAND = 200
-_FIELD_NAME = re.compile(r"(?:[^\W\d]|[ .?:-])*")
-_SCHEME = re.compile(f"(?i:{SCHEMES}|none|oauth2|oidc|saml|password)")
+_FIELD_NAME = lazy_pattern(r"(?:[^\W\d]|[ .?:-])*")
+_SCHEME = lazy_pattern(f"(?i:{SCHEMES}|none|oauth2|oidc|saml|password)")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

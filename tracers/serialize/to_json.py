@@ -36,7 +36,6 @@ _LARGE = 256  # in items: from here on, a value is not walked twice for one payl
 _MAX_BITS = 4000  # Python refuses to print or parse integers that are much longer
 _OVERHEAD = 400
 _KEYS_KEPT = 4096
-_FEW_SECRETS = 8
 _FIELD_NAME = re.compile(r"[^@]{0,7}|[^\d@]{0,80}\d{0,2}|(?=.* )[^@]{0,99}")
 _NUMBERS = {int, float}
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
@@ -96,9 +95,11 @@ class Serializer:
         """Drop what is remembered, if it quotes a secret that was not known at the time."""
         new = set(secrets).difference(self._known)
         self._known = secrets
-        read = (*self._texts, *self._other_texts)
+        read = (*self._texts, *self._other_texts) if new else ()
         texts = (text if isinstance(text, str) else text.decode("latin-1") for text in read)
-        if len(new) > _FEW_SECRETS or any(secret in text for text in texts for secret in new):
+        if any(
+            secret in text for text in filter(self._masker.known.may_quote, texts) for secret in new
+        ):
             self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -139,7 +140,7 @@ class Serializer:
         return plain
 
     def _other(self, value: Any, name: str, test: Test | None) -> Any:
-        """A list, bytes, an object, or a dict under a secret's name."""
+        """Bytes, an object, or a dict under a secret's name."""
         kind: type = type(value)
         if kind is bytes:
             return self._bytes(value)

@@ -153,6 +153,13 @@ def test_a_new_secret_on_each_step_does_not_write_the_history_again(path):
     assert path.read_text().count("Step 5 is done. " * 10) == 1
 
 
+def test_a_table_with_more_secrets_than_are_remembered_is_written_once(path):
+    users = [{"name": f"user {n}", "password": f"{n}{KEY}"} for n in range(600)]
+    with Tracer(path):
+        traced(lambda: [see(users) for _ in range(5)])()
+    assert path.read_text().count('"user 7"') == 1 and KEY not in path.read_text()
+
+
 def test_a_stream_holds_back_the_start_of_a_variables_value(monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", KEY)
     assert Masker().settled(f"It is {KEY[:9]}", 0) == ("It is ", 6)

@@ -1,0 +1,21 @@
+"""Patterns that are compiled when they are first used.
+
+Compiling them all would double the time that the masker takes to import, and most programs never
+have a text that passes the screen.
+"""
+
+import re
+from typing import Any, cast
+
+
+class _LazyPattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source, self._flags = source, flags
+
+    def __getattr__(self, name: str) -> Any:
+        found = vars(self)[name] = getattr(re.compile(self._source, self._flags), name)
+        return found
+
+
+def lazy_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    return cast(re.Pattern[str], _LazyPattern(source, flags))
