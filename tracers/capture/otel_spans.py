@@ -52,7 +52,7 @@ class _Copy:
         if self._kind in _CALL_KINDS:
             # It is written at its end, and only if no hook of ours has seen the same call.
             self._held = [
-                (place, place.parent.calls_begun)
+                (place, place.parent.children)
                 for place in places
                 if place.parent and place.parent.kind not in _CALL_KINDS
             ]
@@ -85,7 +85,7 @@ class _Copy:
     def end(self, span: Any) -> None:
         self._is_open = False
         held, self._held = self._held, []
-        unseen = [place for place, n in held if place.parent and place.parent.calls_begun == n]
+        unseen = [place for place, n in held if place.parent and place.parent.children == n]
         if unseen:
             self._name = otel_fields.name_of(span)
             self._write_start(unseen)

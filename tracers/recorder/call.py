@@ -1,6 +1,7 @@
 """A call that no framework reports, recorded in each log that the running code is traced to."""
 
 from collections.abc import Callable, Iterable
+from types import CodeType
 from typing import Any, TypeVar, get_args
 
 from tracetui.spans.genai.replies import read_reply
@@ -29,6 +30,7 @@ class Call:
         fields: Fields,
         payloads: Callable[[], Fields],
         labels: Fields = NO_LABELS,
+        code: CodeType | None = None,
     ) -> None:
         """Start it. `fields` are plain, and masked but for names."""
         self.spans: dict[SpanRecorder, OpenSpan] = {}
@@ -36,11 +38,9 @@ class Call:
         """What its end will say besides, however it ends. The recorder masks them."""
         for tracer, options, parent in places:
             try:
-                span = OpenSpan(name, kind, parent)
+                span = OpenSpan(name, kind, parent, code=code)
                 tracer.recorder.start(span, options, labels, fields.copy(), payloads())
                 self.spans[tracer.recorder] = span
-                if parent:
-                    parent.calls_begun += 1
             except Exception as fault:
                 tracer.recorder.report(fault, parent)
 

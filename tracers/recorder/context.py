@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from tracetui.tracers.recorder.block_var import BlockVar
+from tracetui.tracers.recorder.hangs import write_stacks
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
@@ -130,5 +131,7 @@ def may_have_inner_span() -> bool:
 
 def fail(span: OpenSpan, error: BaseException, fields: Fields, payloads: Fields) -> None:
     """End a span that `error` has left."""
+    if isinstance(error, KeyboardInterrupt | SystemExit):
+        write_stacks(span.root or span, span)
     more_fields, more_payloads = framework.control_flow(span, error) or (span.failure(error), {})
     span.end(fields | more_fields, payloads | more_payloads)

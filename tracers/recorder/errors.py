@@ -25,10 +25,14 @@ def summary(error: BaseException, content: bool) -> str:
     return f"{name}: {message}" if message else name
 
 
+def without_our_frames(frames: traceback.StackSummary) -> traceback.StackSummary:
+    return traceback.StackSummary(each for each in frames if not each.filename.startswith(_OURS))
+
+
 def stack(error: BaseException, content: bool) -> str:
     """The formatted traceback, without the tracer's own frames."""
     report = traceback.TracebackException.from_exception(error, compact=True)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_OURS)]
+    report.stack = without_our_frames(report.stack)
     if content:
         return "".join(report.format())
     frames = "".join(report.stack.format())

@@ -38,7 +38,13 @@ class TracedFunction:
         unclaimed = [place for place in places if not self._claim(place.parent)]
         read = _request if self.kind == "model" else _input
         return Call(
-            unclaimed, self.name, self.kind, self._fields, lambda: read(arguments()), labels
+            unclaimed,
+            self.name,
+            self.kind,
+            self._fields,
+            lambda: read(arguments()),
+            labels,
+            self.code,
         )
 
     def _claim(self, span: OpenSpan | None) -> bool:

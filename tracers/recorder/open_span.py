@@ -1,6 +1,7 @@
 """A span that has started and not yet ended."""
 
 from types import CodeType
+from typing import Any
 
 from msgspec import Struct
 
@@ -29,7 +30,11 @@ class OpenSpan(Struct, eq=False):
     is_open: bool = True
     stream: TokenStream | None = None
     child_errors: tuple[int, ...] = ()
-    calls_begun: int = 0
+    children: int = 0
+    """How many spans have started under it."""
+    thread: int = 0
+    task: Any = None
+    """The asyncio task in which it began, if any."""
     code: CodeType | None = None
     is_claimable: bool = False
     """Whether it is a framework's span for a function, which `@traced` must not record again."""
@@ -90,11 +95,15 @@ class OpenSpan(Struct, eq=False):
 
     def release(self) -> None:
         """Let go of the program's objects, as it or its run has ended."""
-        self.labels = NO_LABELS
+        self.labels, self.task = NO_LABELS, None
         if self.root and self.root.open_below:
             self.root.open_below.pop(self.id, None)
 
     def _release_run(self) -> None:
+        open_roots.discard(self)
         for span in list((self.open_below or {}).values()):
             span.release()
         self.run.release()
+
+
+open_roots: set[OpenSpan] = set()

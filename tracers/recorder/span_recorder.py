@@ -1,23 +1,39 @@
 """The recorder of one log, through which every source of spans writes."""
 
 import os
+import sys
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import get_ident
+from typing import Any
 
+from tracetui.tracers.import_hooks import when_imported
 from tracetui.tracers.recorder.destination import Destination, resolved
+from tracetui.tracers.recorder.hangs import hang_watch
 from tracetui.tracers.recorder.logfile import LogFile
-from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.open_span import OpenSpan, open_roots
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.pipe import LogPipe
 from tracetui.tracers.recorder.run_writer import RunWriter
+from tracetui.tracers.recorder.watcher import watch
 from tracetui.tracers.signals import reraise_if_from_signal
 
 on_run_start: ContextVar[Callable[[OpenSpan], None] | None] = ContextVar(
     "tracetui_on_run_start", default=None
 )
 """Is given the root of each run that starts in this context."""
+
+_running_loop: Callable[[], object] = lambda: None  # noqa: E731
+
+
+def _find_the_running_loop(asyncio: Any) -> None:
+    global _running_loop
+    _running_loop = asyncio._get_running_loop
+
+
+when_imported("asyncio", _find_the_running_loop)
 
 
 def destination_at(path: str) -> Destination:
@@ -42,11 +58,14 @@ class SpanRecorder:
         self, span: OpenSpan, options: Options, labels: Fields, fields: Fields, payloads: Fields
     ) -> None:
         """Start `span`, and a run if it has no parent. `labels` add to those of its parent."""
-        parent = span.parent
+        parent, span.thread = span.parent, get_ident()
+        if loop := _running_loop():
+            span.task = sys.modules["asyncio"].current_task(loop)
         if parent is None:
             self._start_run(span, options, labels, fields, payloads)
             return
         run = span.run = parent.run
+        parent.children += 1
         root = span.root = parent.root or parent
         if self.has_mixed_options:
             run.restrict(options)
@@ -69,6 +88,8 @@ class SpanRecorder:
         fields["meta"] = options.meta | run.plain(labels) if labels else options.meta
         fields |= run.asked(payloads.get("input"))
         root.id = run.start(None, root.name, root.kind, fields, payloads)
+        open_roots.add(root)
+        watch(hang_watch)
         root.lacks_question = options.content and not fields.get("asked")
         if listener := on_run_start.get():
             listener(root)

@@ -49,14 +49,14 @@ class TokenStream:
         "_run",
         "_span",
         "_tries",
-        "_written_at",
+        "written_at",
     )
 
     def __init__(self, run: RunWriter, span: str) -> None:
         self._run, self._span = run, span
         self._parts: dict[str | None, _Part] = defaultdict(_Part)
         self._due = 0.0
-        self._written_at: float | None = None
+        self.written_at: float | None = None
         self._has_text = False
         self._tries = 0
         watch(self)
@@ -89,13 +89,13 @@ class TokenStream:
 
     def _schedule(self) -> None:
         now = monotonic()
-        if self._written_at is None or now - self._written_at >= _SIGN_OF_LIFE:
+        if self.written_at is None or now - self.written_at >= _SIGN_OF_LIFE:
             self._write(None, "")
         self._tries += 1
         if self._has_text or self._tries > 20:  # the first words do not wait
             self._due = now + _INTERVAL
 
     def _write(self, part: str | None, text: str) -> None:
-        self._written_at = monotonic()
+        self.written_at = monotonic()
         self._has_text |= bool(text)
         self._run.token(self._span, part, text)

@@ -47,8 +47,9 @@ class _Watcher:
 
 def watch(watched: Watched) -> None:
     """Have `watched` flushed once a second for as long as it lives, and at exit."""
-    _watched[id(watched)] = watched
-    _start()
+    if id(watched) not in _watched:
+        _watched[id(watched)] = watched
+        _start()
 
 
 def _flush(patience: float) -> None:
