@@ -189,3 +189,24 @@ def test_a_run_around_a_graph_is_paused_until_it_resumes_the_graph(path, wrap):
         handle([{"value": 1}])
         handle([{"value": 1}, Command(resume="yes")])
     assert [run.status for run in load(path)] == ["interrupted", "ok"]
+
+
+def test_a_model_function_is_read_from_the_providers_reply(path):
+    from openai.types.chat import ChatCompletion
+
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": "Hi"},
+        "finish_reason": "stop",
+    }
+    usage = {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}
+    reply = ChatCompletion(
+        id="1", object="chat.completion", created=1, model="gpt-4o", choices=[choice], usage=usage
+    )
+    gateway = traced(lambda messages, temperature: reply, kind="model")
+    with Tracer(path):
+        assert gateway([{"role": "user", "content": "Hello"}], 0.2) is reply
+    call = only_run(path).root
+    assert (call.model, call.usage.total, call.finish) == ("gpt-4o", 10, "stop")
+    assert (call.input[0]["content"], call.output["content"]) == ("Hello", "Hi")
+    assert call.params == {"temperature": 0.2}

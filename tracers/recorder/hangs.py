@@ -56,7 +56,8 @@ def _leaves(root: OpenSpan) -> list[OpenSpan]:
 def _write_stack(span: OpenSpan, written: str) -> str:
     stack = stacks.describe(span.code, span.thread, span.task)
     if stack and stack != written and span.is_open:
-        span.run.update(span.id, {"stack": span.run.options.masker.text(stack)}, {})
+        run = span.run
+        run.update(span.id, {"stack": run.options.masker.text(stack), "time": run.now()}, {})
     return stack
 
 
