@@ -20,6 +20,10 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(body)
         message, finish = self._reply(request)
         reply = {"id": f"chat-{len(self.server.posted)}", "model": "gpt-4o-mini-2024-07-18"}
+        reply |= {
+            "object": "chat.completion" + ".chunk" * bool(request.get("stream")),
+            "created": 1,
+        }
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
             return self._send(

@@ -13,4 +13,5 @@ def tracing(path):
 def no_warnings(caplog):
     """The tracer keeps its faults from the program, so only its warning shows them."""
     yield
-    assert [r.getMessage() for r in caplog.get_records("call") if r.levelname == "WARNING"] == []
+    records = [each for each in caplog.get_records("call") if each.levelname == "WARNING"]
+    assert [each.getMessage() for each in records if not each.name.startswith("shop")] == []

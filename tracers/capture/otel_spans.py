@@ -32,17 +32,17 @@ def hook(sdk: Any) -> None:
     context.foreign_parent = _parent_at
 
 
-def _position() -> tuple[Any, int]:
+def _position(step: Any) -> tuple[Any, int]:
     """What changes when a span of ours begins or ends around the running code."""
     scope = context.scope.get()
-    return context.framework.running()[0], hash(tuple(scope.spans.values())) if scope else 0
+    return step, hash(tuple(scope.spans.values())) if scope else 0
 
 
 class _Copy:
     """What stands for one OpenTelemetry span in the logs."""
 
     def __init__(self, span: Any, above: "_Copy | None") -> None:
-        self._above, self._position = above, _position()
+        self._above, self._position = above, _position(context.framework.running()[0])
         self._name, self._start = str(span.name), span.start_time // 1000
         self._kind = None if _repeats_a_framework(span) else otel_fields.kind_of(span)
         self._calls: list[Call] = []
@@ -59,14 +59,14 @@ class _Copy:
         elif places:
             self._write_start(places)
 
-    def span_at(self, place: Place, may_start_run: bool) -> OpenSpan | None:
+    def span_at(self, place: Place, step: Any, may_start_run: bool) -> OpenSpan | None:
         """The parent of a span of ours that starts at `place` while this one is current."""
-        if self._position != _position():  # a span of ours has begun within it
+        if self._position != _position(step):  # a span of ours has begun within it
             return place.parent
         for call in self._calls:
             if (span := call.spans.get(place.tracer.recorder)) and span.is_live:
                 return span
-        parent = self._above.span_at(place, may_start_run) if self._above else place.parent
+        parent = self._above.span_at(place, step, may_start_run) if self._above else place.parent
         if not (may_start_run and self._may_start_late(place)):
             return parent
         call = self._write_start([place._replace(parent=parent)])
@@ -106,10 +106,10 @@ def _repeats_a_framework(span: Any) -> bool:
     return False
 
 
-def _parent_at(place: Place, may_start_run: bool) -> OpenSpan | None:
+def _parent_at(place: Place, step: Any, may_start_run: bool) -> OpenSpan | None:
     with guard("opentelemetry"):
         if copy := vars(_current_span()).get(_COPY):
-            parent: OpenSpan | None = copy.span_at(place, may_start_run)
+            parent: OpenSpan | None = copy.span_at(place, step, may_start_run)
             return parent
     return place.parent
 

@@ -203,7 +203,7 @@ class Handler(context.BaseTracer):
         parent = context.innermost_span(self.recorder, key, step)
         if context.foreign_parent is None:
             return parent
-        return context.foreign_parent(context.Place(self, self._options(), parent), True)
+        return context.foreign_parent(context.Place(self, self._options(), parent), key, True)
 
     def _options(self) -> Options:
         return context.strictest(

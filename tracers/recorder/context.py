@@ -60,8 +60,9 @@ blocks: BlockVar[tuple[BaseTracer, ...]] = BlockVar("tracetui_blocks", ())
 """The tracers of the `with` blocks around the running code, the innermost last."""
 followed: ContextVar[Sequence[Place]] = ContextVar("tracetui_followed", default=())
 """In a plain thread: where the code stood that handed it its work."""
-foreign_parent: Callable[[Place, bool], OpenSpan | None] | None = None
-"""Gives the span of another tracing library that has begun within a place, or else its parent."""
+foreign_parent: Callable[[Place, Any, bool], OpenSpan | None] | None = None
+"""Given a place, the framework's step there, and whether a run may start: the span of another
+tracing library that has begun within that place, or else the place's own parent."""
 installed: BaseTracer | None = None
 launched: Callable[[bool], BaseTracer | None] = lambda _: None  # noqa: E731
 """Gives the tracer of `tracetui run`; if told to, it first makes it."""
@@ -87,7 +88,7 @@ def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]
             options = strictest(tracer, listeners)
             parent = innermost_span(recorder, step, framework.span_of(step, recorder))
             if foreign_parent is not None:
-                parent = foreign_parent(Place(tracer, options, parent), may_start_run)
+                parent = foreign_parent(Place(tracer, options, parent), step, may_start_run)
             found[recorder] = Place(tracer, options, parent)
     return [place for place in found.values() if place.takes(captured, may_start_run)]
 

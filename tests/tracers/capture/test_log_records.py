@@ -77,6 +77,7 @@ def test_arguments_that_no_handler_formats_are_not_run(path, log):
         def __str__(self):
             pytest.fail("it ran a query")
 
+    log.handlers = []  # pytest has added its own
     with Tracer(path), span("job"):
         log.info("found %s", Lazy())
         log.info("%d items", "no number")

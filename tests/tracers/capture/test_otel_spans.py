@@ -1,5 +1,7 @@
 """The program's own OpenTelemetry spans join the tree, and still reach its exporter."""
 
+from contextlib import suppress
+
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from opentelemetry.sdk.trace import TracerProvider
@@ -27,10 +29,13 @@ def otel(exporter):
 
 
 def test_spans_around_a_graph_and_within_it_make_one_tree(path, otel, exporter):
+    def query():
+        with otel("query"):
+            raise KeyError("orders")
+
     def fetch(state):
-        with otel("stock", attributes={"sku": "teapot"}), span("parse"):
-            with pytest.raises(KeyError), otel("query"):
-                raise KeyError("orders")
+        with otel("stock", attributes={"sku": "teapot"}), span("parse"), pytest.raises(KeyError):
+            query()
 
     with Tracer(path):
         with otel("health check"):
@@ -86,8 +91,8 @@ def test_spans_that_repeat_langchains_steps_are_left_out(path, otel):
 
 
 def test_without_content_attributes_and_messages_stay_out(path, otel):
-    with Tracer(path, content=False), span("job"), pytest.raises(ValueError, match="private"):
-        with otel("query", attributes={"db.statement": "select private"}):
-            raise ValueError("private")
+    query = otel("query", attributes={"db.statement": "select private"})
+    with Tracer(path, content=False), span("job"), suppress(ValueError), query:
+        raise ValueError("private")
     assert outline(only_run(path))[1:] == ["  function query error"]
     assert "private" not in path.read_text()
