@@ -14,9 +14,14 @@ _ATTACHMENTS = {
 }
 
 
-def what_was_asked(value: Any) -> str:
+def question_in(value: Any) -> str:
     """The last user message in a root's input, or else its most likely text."""
-    text = _question(value, depth=6)[: 4 * LENGTH]
+    return _question(value, depth=6)
+
+
+def what_was_asked(value: Any) -> str:
+    """The start of `question_in`, on one line."""
+    text = question_in(value)[: 4 * LENGTH]
     if text and isinstance(value, dict) and "resume" in value and value.keys() <= _COMMAND_KEYS:
         text = f"resumed with {text}"
     if "  " in text or not text.isprintable():
