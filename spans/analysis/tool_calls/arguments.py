@@ -76,12 +76,12 @@ def _holds_all(received: list[Any], asked: Iterator[Any]) -> bool:
     if not missing or is_hidden(text := " ".join(map(str, received))):
         return True
     words = _words(text)
-    meanings = {*map(_meaning, received), *map(float, _NUMBER.findall(text))}
+    meanings = {*map(meaning_of, received), *map(float, _NUMBER.findall(text))}
     return all(_is_among(leaf, text, words, meanings) for leaf in missing)
 
 
 def _is_among(leaf: Any, text: str, words: Counter[str], meanings: set[object]) -> bool:
-    meaning, spelled = _meaning(leaf), str(leaf)
+    meaning, spelled = meaning_of(leaf), str(leaf)
     if meaning in meanings or is_hidden(spelled) or (text and _PLACEHOLDER.search(spelled)):
         return True
     is_number = isinstance(meaning, float) and not isinstance(leaf, bool)
@@ -90,7 +90,7 @@ def _is_among(leaf: Any, text: str, words: Counter[str], meanings: set[object]) 
 
 def _is_reworded(spelled: str, text: str, words: Counter[str], meanings: set[object]) -> bool:
     own = _words(spelled)
-    if own and (own <= words or _meaning("".join(_WORD.findall(spelled))) in meanings):
+    if own and (own <= words or meaning_of("".join(_WORD.findall(spelled))) in meanings):
         return True
     # Scripts without spaces have no words to compare, and signs are not words.
     return (not own or not spelled.isascii()) and spelled.strip() in text
@@ -115,7 +115,7 @@ def _words(text: str) -> Counter[str]:
     return Counter(_WORD.findall(text.casefold()))
 
 
-def _meaning(leaf: Any) -> object:
+def meaning_of(leaf: Any) -> object:
     """The number, truth or time that a value stands for; or else itself."""
     text = str(leaf).strip().casefold()
     if text in _TRUTHS:
