@@ -29,7 +29,6 @@ def hook(sdk: Any) -> None:
     _current_span = sdk.trace_api.get_current_span
     patch(sdk.Span, "start", _start)
     patch(sdk.Span, "end", _end)
-    context.foreign_parent = _parent_at
 
 
 def _position(step: Any) -> tuple[Any, int]:
@@ -119,6 +118,7 @@ def _start(start: Any) -> Any:
         start(span, *args, **kwargs)
         with guard("opentelemetry"):
             vars(span)[_COPY] = _Copy(span, vars(_current_span()).get(_COPY))
+            context.foreign_parent = _parent_at  # only now: many import the SDK and never use it
 
     return wrapper
 

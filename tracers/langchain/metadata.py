@@ -12,6 +12,8 @@ _COMMON_KEYS = frozenset(
     ls_max_tokens lc_versions lc_tool_call_id""".split()  # noqa: SIM905
 )
 _FRAMEWORK_TAGS = ("seq:step:", "graph:step:", "map:key:", "langsmith:", "branch:", "condition:")
+_PURPOSE = "lc_source"
+"""Marks a middleware's own model call, such as one that summarises."""
 _ABSENT = object()
 
 
@@ -31,7 +33,7 @@ def _added_metadata(metadata: Fields, inherited: Fields) -> Fields:
     added: Fields = {}
     for key in metadata.keys() - _COMMON_KEYS:
         value, known = metadata[key], inherited.get(key, _ABSENT)
-        is_old = value is known or str(key).startswith(_FRAMEWORK_KEYS) or are_same(known, value)
-        if not is_old:
+        is_frameworks = str(key).startswith(_FRAMEWORK_KEYS) and key != _PURPOSE
+        if not (value is known or is_frameworks or are_same(known, value)):
             added[key] = value
     return {key: added[key] for key in metadata if key in added} if len(added) > 1 else added

@@ -2,6 +2,7 @@
 
 import weakref
 from contextvars import ContextVar
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
@@ -15,7 +16,8 @@ _CHILDLESS = ("router", "model")
 _last_root: ContextVar[str | None] = ContextVar("tracetui_root", default=None)
 
 
-class Step(OpenSpan, eq=False):
+@dataclass(slots=True, eq=False, repr=False)
+class Step(OpenSpan):
     """The span of a LangChain run. Most of these attributes stay at their defaults."""
 
     key: Any = None

@@ -1,9 +1,8 @@
 """A span that has started and not yet ended."""
 
+from dataclasses import dataclass
 from types import CodeType
 from typing import Any
-
-from msgspec import Struct
 
 from tracetui.tracers.recorder import errors
 from tracetui.tracers.recorder.options import Fields
@@ -15,7 +14,8 @@ NO_LABELS: Fields = {}
 _ERRORS_KEPT = 1000
 
 
-class OpenSpan(Struct, eq=False):
+@dataclass(slots=True, eq=False, repr=False)
+class OpenSpan:
     """`SpanRecorder.start` fills it in. A framework's adapter may add what it must remember."""
 
     name: str
@@ -25,7 +25,7 @@ class OpenSpan(Struct, eq=False):
     id: str = ""
     root: "OpenSpan | None" = None
     """None on the root itself."""
-    labels: Fields = NO_LABELS
+    labels: Fields = None  # type: ignore[assignment]
     """The user's metadata and tags, with those of its ancestors."""
     is_open: bool = True
     stream: TokenStream | None = None
@@ -63,7 +63,7 @@ class OpenSpan(Struct, eq=False):
                 self.stream = None
             if "meta" in fields:
                 fields["meta"] = self.run.plain(fields["meta"])
-            self.run.end(self.id, fields, payloads)
+            self.run.end(self.id, fields, payloads, self.kind == "router")  # its node ends next
         except BaseException as error:
             if is_from_signal(error) or not isinstance(error, Exception):  # so the step has failed
                 fields = self.failure(error)

@@ -68,7 +68,7 @@ class RunWriter:
             self._open.spans[span] = self._write(event, payloads, in_passing)
         return span
 
-    def end(self, span: str, fields: Fields, payloads: Fields) -> None:
+    def end(self, span: str, fields: Fields, payloads: Fields, in_passing: bool = False) -> None:
         with self.log.lock:
             now = self.now()
             event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
@@ -76,7 +76,7 @@ class RunWriter:
                 self._mask_names(event)
             if span is self._root:
                 event = _VERSION | event | {"value_events": 0}
-            self._write(event, payloads)
+            self._write(event, payloads, in_passing)
             if self._open.spans.pop(span, None):
                 self._ended += 1
                 self._last_end = now
