@@ -32,5 +32,7 @@ def _add_extras(view: dict[str, Any], extras: dict[str, Any]) -> None:
     """What a provider says beside the content: its reasoning, a refusal, or a spoken reply."""
     if reasoning := reasoning_in(extras.get("reasoning_content") or extras.get("reasoning")):
         view["reasoning"] = "\n\n".join(reasoning)
+    if source := extras.get("lc_source"):  # the middleware that wrote it, as a summary's says
+        view["additional_kwargs"] = {"lc_source": source}
     if not view["content"]:
         view["content"] = extras.get("refusal") or transcript_of(extras) or view["content"]
