@@ -3,13 +3,14 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 import click
 
 from tracetui.cli import options
+from tracetui.cli.baseline import BASELINE_RULES, baseline_options, read_baseline, require_a_pair
 from tracetui.cli.output import ReaderLeft, json_lines, print_lines, text_lines, write
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
@@ -21,21 +22,22 @@ from tracetui.spans.log import Log
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 
+_RULES = (*RULES, *BASELINE_RULES)
 _PART_OF_A_RECORD = re.compile(r'"(?:trace|start|resourceSpans)\w*" ?:')
 
 
 def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:
     names = [name.strip() for each in given for name in each.split(",")]
     for name in names:
-        if name not in RULES:
-            hint = suggestion(name, RULES) or f"; there are {', '.join(RULES)}"
+        if name not in _RULES:
+            hint = suggestion(name, _RULES) or f"; there are {', '.join(_RULES)}"
             raise click.BadParameter(f"no rule {name!r}{hint}")
     return names
 
 
 def _complete_rules(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
     before, comma, last = typed.rpartition(",")
-    return [before + comma + rule for rule in RULES if rule.startswith(last)]
+    return [before + comma + rule for rule in _RULES if rule.startswith(last)]
 
 
 _rules_option = partial(
@@ -51,10 +53,11 @@ def _amount(_: click.Context, option: click.Parameter, given: str | None) -> flo
     return parse_amount(str(option.name), given)
 
 
-@click.command(epilog=f"The rules are {', '.join(RULES)}.")
+@click.command(epilog=f"The rules are {', '.join(_RULES)}.")
 @options.files_argument
 @options.run_option("all")
 @options.where_option
+@baseline_options
 @_rules_option("--select", help="Only these rules.")
 @_rules_option("--ignore", help="Not these rules.")
 @click.option(
@@ -73,6 +76,8 @@ def command(
     files: Sequence[str],
     choice: str,
     where: str | None,
+    good: Sequence[str],
+    pair_by: str | None,
     select: list[str],
     ignore: list[str],
     fail_on: Level,
@@ -91,14 +96,26 @@ def command(
       tracetui check run.jsonl
       tracetui check run.jsonl --run last --ignore retry,gap
       tracetui check logs/ --select loop,repeated-call --fail-on note
+      tracetui check new.jsonl --baseline good.jsonl
       tracetui check run.jsonl --max-duration 5s --max-tokens 20k --max-model-calls 6
     """
-    chosen = {*(select or RULES), "lost-lines"}.difference(ignore)
+    chosen = {*(select or _RULES), "lost-lines"}.difference(ignore)
     rules = [rule for rule in RULES if rule in chosen]
-    report = partial(_report, rules, Budgets(duration, tokens, cost, calls), as_json)
+    budgets = Budgets(duration, tokens, cost, calls)
+    baseline = read_baseline(good, pair_by)
+
+    def find(run: Run) -> list[Finding]:
+        compared = (
+            [each for each in baseline.compare(run) if each.rule in chosen] if baseline else []
+        )
+        return [*compared, *check(run, rules), *over_budget(run, budgets)]
+
+    report = partial(_report, find, as_json)
     levels: Counter[Level] = Counter()
     with options.read_log(files) as log:
         traces = options.require_runs(log, choice, where)
+        if baseline:
+            require_a_pair(baseline, log, traces)
         for data, its_levels in filter(None, log.map_runs(report, traces)):
             with suppress(ReaderLeft):  # after `| head`, the exit status must still be true
                 write(data)
@@ -112,10 +129,10 @@ def command(
 
 
 def _report(
-    rules: list[str], budgets: Budgets, as_json: bool, run: Run
+    find: Callable[[Run], list[Finding]], as_json: bool, run: Run
 ) -> tuple[bytes, list[Level]] | None:
     """What to print of a run, and the levels of its findings."""
-    findings = [*check(run, rules), *over_budget(run, budgets)]
+    findings = find(run)
     if not findings:
         return None
     findings.sort(key=lambda finding: LEVELS.index(finding.level))
