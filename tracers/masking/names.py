@@ -105,12 +105,12 @@ def secret_test(name: str) -> Test | None:
     if len(name) >= 100:
         return None
     words = _VARIANTS.sub("", _words(name))
-    for pattern, test, in_capitals in _RULES:
-        if pattern.search(words):
-            chosen = in_capitals if name.isupper() else test
-            is_about_one = _QUESTION.match(words) or name.count(" ") > 2
-            return is_unusual if is_about_one and chosen not in (None, is_random) else chosen
-    return None
+    tests = next((tests for pattern, *tests in _RULES if pattern.search(words)), [None, None])
+    test = tests[name.isupper()]
+    is_weak = test in (None, is_random)
+    if name.count(" ") > 2:  # a sentence, such as a question in a form
+        return None if is_weak else is_unusual
+    return is_unusual if _QUESTION.match(words) and not is_weak else test
 
 
 def inner_test(outer: Test, key: str) -> Test | None:

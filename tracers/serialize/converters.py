@@ -48,6 +48,8 @@ def converter_for(kind: Any) -> Converter:
     if MESSAGE in bases:
         read = dict_reader(kind)
         return lambda message: message_to_log(read(message))
+    if "langchain_core.Document" in bases:
+        return partial(_document, dict_reader(kind))
     for name, convert in _BY_CLASS.items():
         if name in bases:
             return partial(convert, bases[name])
@@ -210,9 +212,8 @@ def _validation_error(base: Any, error: Any) -> str:
     return "ValidationError: " + "; ".join(lines)
 
 
-def _document(_: Any, document: Any) -> dict[str, Any]:
-    kind: type = type(document)
-    fields = dict_reader(kind)(document)
+def _document(read: Converter, document: Any) -> dict[str, Any]:
+    fields = read(document)
     shown = {"page_content": fields["page_content"], "metadata": fields["metadata"]}
     return shown if fields.get("id") is None else shown | {"id": fields["id"]}
 
@@ -240,7 +241,6 @@ def _function(_: Any, function: Any) -> str:
 
 # The first that is among an object's classes decides. Each is given that class, and the object.
 _BY_CLASS: dict[str, Callable[[Any, Any], Any]] = {
-    "langchain_core.Document": _document,
     "langchain_core.ChatPromptValue": _field("messages"),
     "langchain_core.StringPromptValue": _field("text"),
     "langchain_core.Runnable": lambda _, runnable: type_name(runnable),  # a model holds its keys

@@ -36,13 +36,18 @@ class ListIndex:
         namesake = self._by_name.get(name)
         if namesake and len(namesake.items.seen) == len(items):
             edits = namesake.items.differences(items)
-            if edits is not None and 4 * len(edits) <= len(items):
+            if edits is not None and self._are_in_place(edits, items):
                 return _around(edits, namesake, len(items))
         stretches, at = [], 0
         while at < len(items):
             stretches.append(stretch := self._stretch(items, at, name))
             at += stretch[2] or 1
         return stretches
+
+    def _are_in_place(self, edits: list[int], items: list[Any]) -> bool:
+        """Whether no other list is worth a search: few items differ, or none of them has moved."""
+        is_few = 4 * len(edits) <= len(items)
+        return is_few or self._place_by_id.keys().isdisjoint([id(items[at]) for at in edits])
 
     def _stretch(self, items: list[Any], at: int, name: str) -> Stretch:
         best = _NEW

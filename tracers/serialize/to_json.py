@@ -152,6 +152,8 @@ class Serializer:
                 return self._unknown_object(value, name, test)
             value = convert(value)
             kind = type(value)
+        if kind is dict and test is None:
+            return self._dict(value, name)
         if kind in (list, dict):
             return self._container(value, name, test)
         return self._suspect(value, name, test) if test else self._value(value, name)
