@@ -31,37 +31,39 @@ class KnownSecrets:
         """Each secret in each of its spellings."""
         self.may_be_in: Callable[[str], bool] | None = None
         """Quickly false for most texts that quote none; None while none is known."""
-        self.has_news = False
+        self._has_news = False
         self._added: dict[str, None] = {}
-        self._environment: Any = None
+        self._state: list[Any] = []
         self._of_environment: tuple[str, ...] = ()
         self._screen: tuple[frozenset[str], Callable[[str], bool]] = frozenset(), lambda _: False
 
     def add(self, secret: str) -> None:
         if secret not in self._added and " " not in secret and is_distinctive(secret):
             self._added[secret] = None
-            self.has_news = True
+            self._has_news = True
 
-    def refresh(self) -> None:
-        # `os.environ` decodes each variable that is read. Its store is quick to compare.
-        environment = getattr(os.environ, "_data", os.environ)
-        has_changed = environment != self._environment
-        if not (has_changed or self.has_news):
-            return
+    def refresh(self) -> tuple[str, ...]:
+        """Returns `texts`, which is the same tuple for as long as nothing has changed."""
+        # `os.environ` decodes each variable that is read. Its store compares by pointer.
+        environment: Any = getattr(os.environ, "_data", os.environ)
+        state = [*environment, *environment.values()]
+        if self._has_news or state != self._state:
+            self._update(dict(environment) if state != self._state else None)
+            self._state = state  # last, so that an interrupted refresh is made again
+        return self.texts
+
+    def _update(self, environment: dict[Any, Any] | None) -> None:
         before = self._of_environment
-        if has_changed:
-            stored = dict(environment)
-            secrets = [text for pair in stored.items() for text in _secrets_of_variable(*pair)]
+        if environment:
+            secrets = [text for pair in environment.items() for text in _secrets_of_variable(*pair)]
             # A key that was replaced or unset may still be quoted.
             self._of_environment = (*dict.fromkeys([*secrets, *before[:_KEPT]]),)
-        self.has_news = False
+        self._has_news = False
         added = list(self._added)
         for forgotten in added[:-_KEPT]:
             self._added.pop(forgotten, None)
         spelled = [text for secret in added[-_KEPT:] for text in _spellings(secret)]
         self._seek((*self._of_environment, *spelled), self._of_environment != before)
-        if has_changed:  # last, so that an interrupted refresh is made again
-            self._environment = stored
 
     def _seek(self, texts: tuple[str, ...], is_lasting: bool) -> None:
         screened, has_screened = self._screen
@@ -71,7 +73,8 @@ class KnownSecrets:
             self.may_be_in = self._screen[1]
         elif others:
             self.may_be_in = lambda text: any(map(text.__contains__, others)) or has_screened(text)
-        self.texts = texts
+        if texts != self.texts:
+            self.texts = texts
 
     def may_quote(self, text: str) -> bool:
         """As `may_be_in`, but also for a text with a lone surrogate, which no screen can read."""

@@ -10,6 +10,7 @@ from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 
 Test = Callable[[str], bool]
 
+SHORTEST_SOUGHT = 8
 SCHEMES = "bearer|basic|token|bot|api-?key|key|digest|negotiate|ntlm|oauth|jwt|ssws"
 """The words that come before the credential in an `Authorization` header."""
 
@@ -79,7 +80,7 @@ def is_cookie(value: str) -> bool:
 
 def is_distinctive(value: str) -> bool:
     """Whether a secret can be sought in any text. A password such as `postgres` cannot."""
-    if not 8 <= len(value) <= 4096 or not _could_be_key(value.replace(" ", "-")):
+    if not SHORTEST_SOUGHT <= len(value) <= 4096 or not _could_be_key(value.replace(" ", "-")):
         return False
     has_digit_and_letter = any(map(str.isdigit, value)) and bool(_LETTER.search(value))
     return len(value) >= 16 or has_digit_and_letter or is_unusual(value)

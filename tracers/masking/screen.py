@@ -26,6 +26,8 @@ def _key_sign(prefixes: set[str]) -> str:
     return either(sorted(prefixes)) + r"[\w.-]{12}"
 
 
+_LONG, _VERY_LONG = 200, 800
+_CLEARED_KEPT = 16_384
 _WITH_UNDERSCORE = {prefix for prefix in PREFIXES if "_" in prefix}
 _WITH_HYPHEN = {prefix for prefix in PREFIXES if "-" in prefix}
 _NAME = (
@@ -74,6 +76,7 @@ _has_any_sign = _screen(
     *[sign for _, sign in _BEGINNINGS],
 )
 _is_unicode = _screen("")
+_cleared: set[int] = set()
 
 
 @cache
@@ -86,11 +89,21 @@ def _screens_of_long_texts() -> list[tuple[str, Callable[[str], bool]]]:
 
 def may_hold_secret(text: str) -> bool:
     """Quickly false for nearly every text in which `find_secrets` would find none."""
-    if len(text) < 600:
-        if _has_any_sign(text):
-            return True
-    else:
-        for character, has_sign in _screens_of_long_texts():
-            if character in text and has_sign(text):
-                return True
-    return not (text.isascii() or _is_unicode(text))
+    if len(text) < _LONG:
+        return _has_any_sign(text) or not (text.isascii() or _is_unicode(text))
+    # A chat's history, a system prompt and a popular document come again in run after run.
+    fingerprint = hash(text)
+    if fingerprint in _cleared:
+        return False
+    if _has_sign(text) or not (text.isascii() or _is_unicode(text)):
+        return True
+    if len(_cleared) >= _CLEARED_KEPT:
+        _cleared.clear()
+    _cleared.add(fingerprint)
+    return False
+
+
+def _has_sign(text: str) -> bool:
+    if len(text) < _VERY_LONG:
+        return _has_any_sign(text)
+    return any(character in text and has(text) for character, has in _screens_of_long_texts())

@@ -12,7 +12,7 @@ import orjson
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.serialize.fast_path import encode_whole
-from tracetui.tracers.serialize.introspect import is_a
+from tracetui.tracers.serialize.introspect import ancestry, is_a
 from tracetui.tracers.serialize.list_index import ListIndex, Stretch
 from tracetui.tracers.serialize.snapshots import (
     NEVER,
@@ -27,7 +27,6 @@ _LONG = 4
 _BULK = 64
 _HEAVY_LIST = CONTAINER + 6
 _HEAVY = 7 * CONTAINER
-_TOOLS = "@tools"
 
 
 @dataclass(slots=True)
@@ -47,7 +46,10 @@ class _Reply:
 
 
 class DedupSerializer(Serializer):
-    """The values of one run. `emit` is given the fields of each `value` event."""
+    """The values of one run. `emit` is given the fields of each `value` event.
+
+    It is not re-entrant, and is of no more use after an exception.
+    """
 
     def __init__(self, masker: Masker, emit: Callable[[str, str, Any], None]) -> None:
         super().__init__(masker)
@@ -60,37 +62,22 @@ class DedupSerializer(Serializer):
         self._reply = _Reply()
         self._shared = 0  # the part of `_spent` that went into shared values
         self._in_item = False  # an item is shared with its list, not by itself
-        self._is_busy = False
 
     def serialize(self, name: str, value: Any) -> Any:
         """The payload `name` of a span, as masked JSON that may refer to shared values."""
-        if self._is_busy:  # a signal handler or a mask function has called traced code
-            return DedupSerializer(self._masker, self._emit).serialize(name, value)
-        try:
-            self._is_busy = True
-            plain = self.payload(value, _TOOLS if name == "tools" else "")
-            if self._unsent:
-                for event in self._unsent:
-                    self._emit(*event)
-                self._unsent.clear()
-            return plain
-        except BaseException:  # what is remembered may refer to values that were never emitted
-            self._start_afresh()
-            self._in_item, self._object_levels = False, 0
-            self._inside.clear()
-            self._shown.clear()
-            raise
-        finally:
-            self._is_busy = False
+        plain = self.payload(value, name)
+        if self._unsent:
+            for event in self._unsent:
+                self._emit(*event)
+            self._unsent.clear()
+        return plain
 
     def _root(self, value: Any, name: str) -> Any:
-        if type(value) is dict and len(value) < _BULK:  # a state, an update, arguments
-            return Serializer._dict(self, value, "")
-        if name == _TOOLS and type(value) is list:  # the same on each call, so shared if short too
-            return self._whole(Serializer._list, value, name)
+        if name == "tools" and type(value) is list:  # the same on each call, so shared if short too
+            return self._whole(Serializer._list, value, "@tools")
         flaws = self._flaws
         plain = self._value(value, "")
-        if self._flaws == flaws and is_a(value, "langchain_core.AIMessage"):
+        if type(plain) is dict and self._flaws == flaws and is_a(value, "langchain_core.AIMessage"):
             self._reply = _Reply(type(value), snapshot(value), plain)
         return plain
 
@@ -146,21 +133,19 @@ class DedupSerializer(Serializer):
         return self._whole(Serializer._dict, mapping, name)
 
     def _list(self, items: list[Any], name: str) -> Any:
-        if len(items) == 1 and self._is_reply(items[0]):
+        kind: type = type(items[0]) if items else list
+        if len(items) == 1 and kind is self._reply.kind and matches(self._reply.seen, items[0]):
             return [self._reply.plain]
         # A single item is shared with the history that it joins. Each Send may carry a history.
-        if self._in_item or len(items) < 2 or is_a(items[0], "langgraph.Send"):
+        if self._in_item or len(items) < 2 or "langgraph.Send" in ancestry(kind):
             return Serializer._list(self, items, name)
-        if len(items) < _LONG or are_numbers(items):
+        if len(items) < _LONG or (kind in (int, float) and are_numbers(items)):
             return self._whole(Serializer._list, items, name)
         try:
             self._in_item = True
             return self._long_list(items.copy(), name)
         finally:
             self._in_item = False
-
-    def _is_reply(self, item: Any) -> bool:
-        return type(item) is self._reply.kind and matches(self._reply.seen, item)
 
     def _whole(self, walk: Callable[..., Any], value: Any, name: str) -> Any:
         """A value that is shared if it is heavy, and written again whenever it changes."""
@@ -169,7 +154,7 @@ class DedupSerializer(Serializer):
             self._spent += old.cost
             self._shared += old.cost
             return {"@": old.ref}
-        if not old and (written := self._bulk(value)):
+        if not old and len(value) >= _BULK and (written := self._bulk(value)):
             self._whole_by_name[name] = written
             return {"@": written.ref}
         spent, shared, flaws = self._spent, self._shared, self._flaws
@@ -184,7 +169,7 @@ class DedupSerializer(Serializer):
         return {"@": ref}
 
     def _bulk(self, value: Any) -> _Written | None:
-        whole = encode_whole(value, self._masker) if len(value) >= _BULK else None
+        whole = encode_whole(value, self._masker)
         if whole is None:
             return None
         encoded, size = whole
@@ -197,7 +182,8 @@ class DedupSerializer(Serializer):
 
     def _long_list(self, items: list[Any], name: str) -> Any:
         """A list as stretches of earlier lists, and the items between them."""
-        if self._lists.is_new(items, name) and (written := self._bulk(items)):
+        is_bulk = len(items) >= _BULK and self._lists.is_new(items, name)
+        if is_bulk and (written := self._bulk(items)):
             self._lists.add(items, name, written.ref, written.snapshot.seen)
             return {"@": written.ref}
         stretches = self._lists.stretches(items, name)
@@ -230,7 +216,7 @@ class DedupSerializer(Serializer):
             if not parts or type(parts[-1]) is not list:
                 parts.append([])
             item, flaws = items[len(seen)], self._flaws
-            if self._is_reply(item):
+            if type(item) is self._reply.kind and matches(self._reply.seen, item):
                 parts[-1].append(self._reply.plain)
                 seen.append(self._reply.seen)
             else:

@@ -36,6 +36,8 @@ class ListIndex:
         namesake = self._by_name.get(name)
         if namesake and len(namesake.items.seen) == len(items):
             edits = namesake.items.differences(items)
+            if edits == []:
+                return [(namesake, 0, len(items))]
             if edits is not None and self._are_in_place(edits, items):
                 return _around(edits, namesake, len(items))
         stretches, at = [], 0

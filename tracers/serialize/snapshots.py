@@ -16,7 +16,6 @@ from tracetui.tracers.serialize.introspect import ancestry, dict_reader
 from tracetui.tracers.signals import reraise_if_from_signal
 
 _MANY = 24  # from this many items on, comparing them together in C beats a loop
-_FEW = 3
 _GROWTH = 32
 _PLAIN = SCALARS | {dict, list, bytes}
 _KIND, _SEEN = operator.attrgetter("kind"), operator.attrgetter("seen")
@@ -212,7 +211,7 @@ class ListSnapshot:
         if self.seen[0] is items[0] and all(map(operator.is_, self.seen, items)):
             return []  # texts or numbers, which a snapshot shares
         try:
-            if len(items) < _FEW or (live := self._as_comparable(items)) is None:
+            if (live := self._as_comparable(items)) is None:
                 return None
             if self._comparable == live:
                 return []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tracetui.tracers.masking import Masker
-from tracetui.tracers.masking.looks import Test
+from tracetui.tracers.masking.looks import SHORTEST_SOUGHT, Test
 from tracetui.tracers.masking.structure import (
     VALUE_KEYS,
     Suspect,
@@ -37,7 +37,11 @@ _MAX_BITS = 4000  # Python refuses to print or parse integers that are much long
 _OVERHEAD = 400
 _KEYS_KEPT = 4096
 _FIELD_NAME = re.compile(r"[^@]{0,7}|[^\d@]{0,80}\d{0,2}|(?=.* )[^@]{0,99}")
+_SMALL_ROOT = 16
 _NUMBERS = {int, float}
+_TEXTS = (str, bytes)
+_CONSTANTS = {bool, type(None)}
+_NO_TEXT = _NUMBERS | _CONSTANTS
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
@@ -74,18 +78,24 @@ class Serializer:
 
     def payload(self, value: Any, name: str = "") -> Any:
         """`value` as plain JSON. `name` tells values that play the same part."""
+        self._spent = 0
+        if type(value) is dict and len(value) < _SMALL_ROOT:  # a state, an update, arguments
+            plain = Serializer._dict(self, value, "")
+            is_textless = _NO_TEXT.issuperset(map(type, plain.values()))
+            if is_textless and self._keys.issuperset(plain):
+                return plain
+        else:
+            plain = self._root(value, name)
+            if plain is None or (type(plain) is str and len(plain) < SHORTEST_SOUGHT):
+                return plain
+        self._shown.clear()
         known = self._masker.known
-        for _ in range(2):  # again if it names a secret, which it may have quoted before that
-            if self._masker.enabled:
-                known.refresh()
-                if known.texts is not self._known:
-                    self._learn(known.texts)
+        if self._masker.enabled and known.refresh() is not self._known:
+            # It may quote a secret that it names only further on, or that has just been set.
+            self._learn(known.texts)
             self._spent = 0
             plain = self._root(value, name)
-            if self._shown:
-                self._shown.clear()
-            if not known.has_news and known.texts is self._known:
-                break
+            self._shown.clear()
         return plain
 
     def _root(self, value: Any, name: str) -> Any:
@@ -112,7 +122,7 @@ class Serializer:
             return self._texts.get(value) or self._new_text(value)
         if kind is int:
             return value if value.bit_length() < _MAX_BITS else hex(value)
-        if value is None or kind is bool:
+        if kind in _CONSTANTS:
             return value
         if kind is float:
             return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
@@ -126,8 +136,8 @@ class Serializer:
             inside.add(identity)
             if kind is dict and test is None:
                 plain = self._dict(value, name)
-            elif kind is list:
-                plain = self._container(value, name, test)
+            elif kind is list and not (test or (value and type(value[0]) in _TEXTS)):
+                plain = self._list(value, name)
             else:
                 plain = self._other(value, name, test)
         except Exception as error:
@@ -140,7 +150,7 @@ class Serializer:
         return plain
 
     def _other(self, value: Any, name: str, test: Test | None) -> Any:
-        """Bytes, an object, or a dict under a secret's name."""
+        """Bytes, an object, or a container that may have secrets by their place in it."""
         kind: type = type(value)
         if kind is bytes:
             return self._bytes(value)
@@ -163,7 +173,7 @@ class Serializer:
             value = suspect_parts(test, value)
         if type(value) is dict:
             return self._dict(value, name)
-        if len(value) > 1 and type(value[0]) in (str, bytes) and self._masker.enabled:
+        if len(value) > 1 and type(value[0]) in _TEXTS and self._masker.enabled:
             value = suspect_items(value, name)
         return self._list(value, name)
 

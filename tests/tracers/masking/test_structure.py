@@ -140,6 +140,18 @@ def test_a_text_that_was_written_before_its_secret_was_set(path, monkeypatch, si
     assert before.endswith(KEY) and unlabelled(after) == "word " * words + "?"
 
 
+def test_a_variable_that_is_set_just_before_it_is_a_key_or_a_whole_output(path, monkeypatch):
+    @traced
+    def set_and_return(name, as_key):
+        monkeypatch.setenv(name, name + KEY)
+        return {name + KEY: 1} if as_key else name + KEY
+
+    with Tracer(path):
+        set_and_return("A_TOKEN", True)
+        set_and_return("B_TOKEN", False)
+    assert KEY not in path.read_text()
+
+
 def test_a_new_secret_on_each_step_does_not_write_the_history_again(path):
     @traced
     def run():
