@@ -44,6 +44,30 @@ _CUT_OFF = frozenset(
         "model_context_window_exceeded",
     ]
 )
+_BLOCKED = frozenset(
+    [
+        *("content_filter", "content-filter", "content_filtered", "guardrail_intervened"),
+        *("refusal", "safety", "recitation", "blocklist", "prohibited_content", "spii"),
+        *("language", "image_safety", "image_prohibited_content", "image_recitation"),
+        *("model_armor", "jailbreak"),
+    ]
+)
+_MALFORMED = frozenset(
+    [
+        *("malformed_function_call", "unexpected_tool_call", "malformed_response"),
+        *("malformed_tool_use", "malformed_model_output"),
+    ]
+)
+
+
+def is_blocked(finish: str | None) -> bool:
+    """Whether a finish reason says that the provider's filter stopped the prompt or the reply."""
+    return finish is not None and finish.lower() in _BLOCKED
+
+
+def is_malformed(finish: str | None) -> bool:
+    """Whether a finish reason says that the provider could not parse what its model wrote."""
+    return finish is not None and finish.lower() in _MALFORMED
 
 
 def is_cut_off(finish: str | None) -> bool:

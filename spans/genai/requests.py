@@ -18,6 +18,8 @@ _TOKEN_LIMITS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens"),
     *("num_predict", "maxTokens", "maxOutputTokens"),
 )
+_OTHER_TOOL_CHOICES = ("toolConfig", "tool_config", "toolChoice", "function_call")
+_MUST_CALL = ("any", "required")
 # Listed one by one, because keys hide in headers, base URLs and extra bodies.
 _SAFE_PARAMS = frozenset(
     [
@@ -61,10 +63,39 @@ def take_tools(params: Object) -> list[ToolSchema]:
     return read_tools(offered)
 
 
+def forced_tool(params: Any) -> str | None:
+    """The tool that a request made its model call; empty for any tool, and None if it was free."""
+    match _tool_choice(_ungrouped(as_object(params))):
+        case (
+            {"function": {"name": str(name)}}
+            | {"tool": {"name": str(name)}}
+            | {"name": str(name)}
+            | {"mode": "ANY" | "any", "allowed_function_names": [str(name)]}
+            | {"mode": "ANY" | "any", "allowedFunctionNames": [str(name)]}
+        ):
+            return name
+        case True | {"any": _} | {"type": "any" | "required"}:
+            return ""
+        case {"mode": str(mode)} | {"allowed_tools": {"mode": str(mode)}}:
+            return "" if mode.lower() in _MUST_CALL else None
+        case str(word) if word.lower() not in ("", "auto", "none", "validated"):
+            return "" if word.lower() in _MUST_CALL else word
+    return None
+
+
+def _tool_choice(params: Object) -> Any:
+    """Bedrock and Gemini have it within their tools' configuration."""
+    nested = as_object(first(params, "toolConfig", "tool_config"))
+    within = first(nested, "toolChoice", "functionCallingConfig", "function_calling_config")
+    return first(params, "tool_choice", "toolChoice", "function_call") or within
+
+
 def safe_params(params: Object) -> Object:
     """The parameters that shape a reply and cannot hold a credential."""
     if not params.keys().isdisjoint(_GROUPS):
         params = _ungrouped(params)
+    if not params.keys().isdisjoint(_OTHER_TOOL_CHOICES):
+        params = params | {"tool_choice": _tool_choice(params)}
     return {key: item for key, item in params.items() if key in _SAFE_PARAMS and item is not None}
 
 

@@ -18,7 +18,7 @@ from tracetui.tracers.serialize.dedup import DedupSerializer
 from tracetui.tracers.serialize.to_json import Serializer
 
 _VERSION: Fields = {"v": FORMAT_VERSION}
-_NAMING = frozenset(["name", "model", "wrote", "next", "dropped"])
+_NAMING = frozenset(["name", "model", "wrote", "next", "known_nodes", "dropped"])
 _NAMES_KEPT = 1000
 
 
