@@ -8,6 +8,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import click
 from msgspec import Raw
@@ -16,6 +17,7 @@ from tracetui.cli import options
 from tracetui.cli.mask_options import json_mask, masking_options
 from tracetui.cli.otlp import needing_extra
 from tracetui.cli.output import json_lines, write
+from tracetui.spans.exporters.jsonl import as_log
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
@@ -90,16 +92,15 @@ def command(
 
 
 def _pieces(log: Log, traces: list[str], form: str | None, mask: Mask) -> Iterator[bytes]:
-    from tracetui.spans.exporters import chrome, otlp
-    from tracetui.spans.exporters.jsonl import as_log
-
     # Piece by piece: with its history spelled out in every span, a run can be gigabytes.
     runs = map(log.run, traces)
+    if form in (None, "log"):
+        return chain.from_iterable(as_log(log, run, mask) for run in runs)
+    from tracetui.spans.exporters import chrome, otlp  # slow to import
+
     if form == "chrome":
-        yield from chrome.as_chrome(runs, mask)
-        return
-    for run in runs:
-        yield from otlp.as_otlp(run, mask) if form == "otlp" else as_log(log, run, mask)
+        return chrome.as_chrome(runs, mask)
+    return chain.from_iterable(otlp.as_otlp(run, mask) for run in runs)
 
 
 def _send(

@@ -35,6 +35,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"tracetui.cli.{cmd_name}").command
+        gc.freeze()  # the modules stay, so neither a collection nor the exit need look at them
         return command
 
 

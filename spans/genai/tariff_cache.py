@@ -4,7 +4,6 @@ import os
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 
 import msgspec
 
@@ -24,22 +23,25 @@ def cached_tariff(names: list[str], provider: str | None, tier: str | None) -> T
     if len(entries) < 2 * _MOST_ENTRIES:  # or a log of countless names would write for each
         entries[key] = msgspec.Raw(msgspec.json.encode(tariff))
         with suppress(OSError):  # a reader takes a file that is half written for none
-            _path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _path().write_bytes(msgspec.json.encode(dict([*entries.items()][-_MOST_ENTRIES:])))
+            os.makedirs(os.path.dirname(_path()), mode=0o700, exist_ok=True)
+            with open(_path(), "wb") as file:
+                file.write(msgspec.json.encode(dict([*entries.items()][-_MOST_ENTRIES:])))
     return tariff
 
 
 @cache
 def _entries() -> dict[str, msgspec.Raw]:
     try:
-        return msgspec.json.decode(_path().read_bytes(), type=dict[str, msgspec.Raw])
+        with open(_path(), "rb") as file:
+            return msgspec.json.decode(file.read(), type=dict[str, msgspec.Raw])
     except (OSError, ValueError):
         return {}
 
 
-def _path() -> Path:
+def _path() -> str:
+    """Not a `Path`, whose module takes longer to import than a small log does to read."""
     folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(folder, "tracetui", "prices.json")
+    return os.path.join(folder, "tracetui", "prices.json")
 
 
 @cache

@@ -1,6 +1,5 @@
 """A log: the runs in some files, folders or a pipe, followed as they grow."""
 
-import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -8,7 +7,7 @@ from typing import Self, TypeVar
 
 from tracetui.spans.log import read_errors
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.index.otlp_summary import outline, recount
+from tracetui.spans.log.index.otlp_summary import outline
 from tracetui.spans.log.index.run_entry import NO_SPAN
 from tracetui.spans.log.index.run_order import RunOrder
 from tracetui.spans.log.index.shard import BAD_LINES_KEPT
@@ -190,7 +189,7 @@ class Log:
         """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""
         entry = self.index.entry(trace)
         if exact and not self._is_exact(trace):
-            return recount(self.index, trace) or self.run(trace).summary
+            return (outline(self.index, trace) or self.run(trace)).summary
         if entry.asked is None and entry.root_line:
             entry.asked = self._asked(trace, *entry.root_line)
         return entry.summary(trace)
@@ -219,10 +218,9 @@ class Log:
         return entry.is_exact() and (not entry.may_lack_values or self.index.has_all_values(entry))
 
     def _asked(self, trace: str, low: int, high: int) -> str:
-        with contextlib.suppress(ValueError):
-            for record in read_line(self.index.read(low, high)):
-                if not record.parent and record.trace in (trace, None):
-                    return what_was_asked(Values.NONE.decode(record.raw_input))
+        for record in read_line(self.index.read(low, high)):
+            if not record.parent and record.trace in (trace, None):
+                return what_was_asked(Values.NONE.decode(record.raw_input))
         self.index.source_at(low).verify()
         return ""
 

@@ -1,14 +1,14 @@
 """One line of a log, as records: at full speed if it is clean, with care if it is not."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args
 
 import msgspec
 
-from tracetui.spans.model.events import has_event_keys, required_keys
+from tracetui.spans.model.events import required_keys
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import EventKind, Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
@@ -19,36 +19,68 @@ if TYPE_CHECKING:  # the importers are slow to import, and a clean log needs non
 Pages: TypeAlias = "set[Page]"
 """The pages of other tools' APIs that were met."""
 
-_decode = msgspec.json.Decoder(Record).decode
-_REQUIRED = {event: attrgetter(*required_keys(event)) for event in (None, *get_args(EventKind))}
+_Micros = Annotated[int, msgspec.Meta(ge=LEAST_MICROS, lt=LEAST_NANOS)]
+
+
+class _CleanRecord(Record, gc=False):
+    """The decoder refuses a time in another unit."""
+
+    start: _Micros | None = None
+    end: _Micros | None = None
+
+
+_decode = msgspec.json.Decoder(_CleanRecord).decode
+_REQUIRED = {event: attrgetter(*required_keys(event)) for event in get_args(EventKind)}
 
 # Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
 PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"
 
 
-def read_line(line: bytes) -> Sequence[Record]:
-    """The records on `line`: none if it is blank, many if it holds another tool's batch.
+def read_lines(lines: list[bytes]) -> list[Record]:
+    return _read_clean(lines) or [record for line in lines for record in read_line(line)]
 
-    Raises `ValueError` with the reason if it is no part of a trace.
-    """
+
+def read_line(line: bytes) -> list[Record]:
+    """Its records: none if it is blank or bad, and many if it holds another tool's batch."""
     try:
-        record = _decode(line)
+        return _read_clean([line]) or read_with_care(line)[0]
+    except ValueError:
+        return []
+
+
+def _read_clean(lines: list[bytes]) -> list[Record] | None:
+    try:
+        records: list[Record] = list(map(_decode, lines))
     except (ValueError, RecursionError):
-        return read_with_care(line)[0]
-    start, end = record.start, record.end
-    is_clean = (
-        (start is None or LEAST_MICROS <= start < LEAST_NANOS)
-        and (end is None or LEAST_MICROS <= end < LEAST_NANOS)
-        and all(_REQUIRED[record.event](record))
-        and (record.event or not has_event_keys(record))
-    )
-    return (record,) if is_clean else read_with_care(line)[0]
+        return None
+    return None if _flawed(records) else records
+
+
+def _flawed(records: list[Record]) -> list[Record]:
+    """Those that lack a key, and whole spans with a key of `EVENT_ONLY`, which is their user's.
+
+    Spelled out, as a loop over the keys makes reading a tenth slower.
+    """
+    return [
+        r
+        for r in records
+        if (
+            not all(_REQUIRED[r.event](r))
+            if r.event
+            else not (r.name and r.start)
+            or (r.time or r.text or r.part or r.level or r.logger or r.unwritten or r.ended)
+            or (r.ref or r.value or r.join or r.value_events)
+        )
+    ]
 
 
 # A batch holds many runs, and each is opened in its turn.
 @lru_cache(maxsize=4)
 def read_with_care(line: bytes) -> tuple[list[Record], Pages]:
-    """As `read_line`, slowly, and with the pages of other tools' APIs that the line holds."""
+    """The records on `line`, and the pages of other tools' APIs that it holds.
+
+    Raises `ValueError` with the reason if it is no part of a trace.
+    """
     line = line.strip(PADDING)
     if line and b"{" not in line and not line.endswith(b"]"):
         raise ValueError("not JSON")  # at once, as a file may hold nothing else

@@ -186,13 +186,10 @@ class RunBuilder:
             _add_token(span, Token(record.time or 0, record.text or "", record.part))
         elif record.event == "log":
             _add_log(span, record)
+        elif record.end is None or record.end < (span.end or 0):
+            self._merge(span, record, overwrite=record.end is None)
         else:
-            self._update(span, record)
-
-    def _update(self, span: Span, record: Record) -> None:
-        later = record.end is None or record.end >= (span.end or 0)
-        self._merge(span, record, overwrite=later)
-        if record.end is not None and later:
+            self._merge(span, record, overwrite=True)
             span.status = record.status or default_status(record.error, record.end)
             self._open.pop(span.id, None)
             _keep_in_order(span)
@@ -210,19 +207,8 @@ class RunBuilder:
     def _link(self, span: Span) -> None:
         """Put a new span in the tree, over the children and with the events that waited for it."""
         self._reshaped = True
-        run = self.run
-        if self._orphans and (waiting := self._orphans.pop(span.id, None)):
-            span.children = sorted(waiting, key=_by_start)
-            for child in waiting:
-                del run.tops[child.id]
-        if (span.children or span.parent == span.id) and _closes_cycle(run, span):
-            span.parent = f"{span.parent} (in a cycle)"
-        self._attach(span)
-        if self._early:
-            for early in self._early.pop(span.id, ()):
-                self._apply(early)
-
-    def _attach(self, span: Span) -> None:
+        if span.id in self._orphans or span.children or span.parent == span.id:
+            self._adopt_orphans(span)
         parent = self.run.by_id.get(span.parent) if span.parent else None
         if parent is None:
             self.run.tops[span.id] = span
@@ -234,10 +220,19 @@ class RunBuilder:
             siblings.append(span)
         else:
             insort(siblings, span, key=_by_start)
+        if self._early:
+            for early in self._early.pop(span.id, ()):
+                self._apply(early)
 
-
-def _closes_cycle(run: Run, span: Span) -> bool:
-    return span.parent in run.by_id and any(above is span for above in run.ancestors(span))
+    def _adopt_orphans(self, span: Span) -> None:
+        """A cycle of parents is broken where it would close."""
+        run = self.run
+        if waiting := self._orphans.pop(span.id, None):
+            span.children = sorted(waiting, key=_by_start)
+            for child in waiting:
+                del run.tops[child.id]
+        if span.parent in run.by_id and span in run.ancestors(span):
+            span.parent = f"{span.parent} (in a cycle)"
 
 
 def _add_token(span: Span, token: Token) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from tracetui.spans.log.index import Index
-from tracetui.spans.log.parse import read_line
+from tracetui.spans.log.parse import read_lines
 from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.log.source import Source
 from tracetui.spans.model.errors import RunGone
@@ -68,14 +68,9 @@ class RunReader:
         self._done += sum(map(len, lines))
         if self._entry.may_lack_values:
             self._builder.values.expect(b"".join(lines))
-        for line in lines:
-            try:
-                records = read_line(line)
-            except ValueError:  # the index reports it
-                continue
-            for record in records:
-                if (record.trace or run_of(record, self._file_run)) == trace:
-                    add(record)
+        for record in read_lines(lines):
+            if (record.trace or run_of(record, self._file_run)) == trace:
+                add(record)
 
 
 def read_run(index: Index, trace: str) -> Run:

@@ -27,12 +27,3 @@ def required_keys(event: EventKind | None) -> tuple[str, ...]:
             return "trace", "ref"
         case _:
             assert_never(event)
-
-
-def has_event_keys(line: Record) -> object:
-    """True if it has any of `EVENT_ONLY`. Spelled out, as a loop makes reading a tenth slower."""
-    of_a_token_or_log = line.time or line.text or line.part or line.level or line.logger
-    of_a_loss = line.unwritten or line.ended
-    return (
-        of_a_token_or_log or of_a_loss or line.ref or line.value or line.join or line.value_events
-    )

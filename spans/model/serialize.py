@@ -1,9 +1,11 @@
 """A span as one line of JSON: what `show --json` prints, and every command reads."""
 
-from operator import attrgetter
+from itertools import compress
+from operator import is_not
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import astuple
 
 from tracetui.spans.model.json_codec import raw
 from tracetui.spans.model.shared_values import Values
@@ -12,15 +14,14 @@ from tracetui.spans.model.timestamps import LEAST_MICROS, unmistakable
 
 _KEYS = [field.key for field in FIELDS]
 _TIMES = [field.key for field in FIELDS if Trait.TIME in field.traits]
-_values_of = attrgetter(*[field.attribute for field in FIELDS])
 # A null parent or end says something, so it is printed.
 _UNSET = [... if f.key in ("parent", "end") else ABSENT if f.is_payload else None for f in FIELDS]
 
 
 def as_line(span: Span) -> dict[str, Any]:
     """The span's fields, ready for `json_codec.dumps`, with shared values filled in."""
-    fields = zip(_KEYS, _values_of(span), _UNSET, strict=True)
-    line = {key: value for key, value, unset in fields if value is not unset}
+    values = astuple(span)  # which begin with FIELDS
+    line = dict(compress(zip(_KEYS, values, strict=False), map(is_not, values, _UNSET)))
     if span.values is not Values.NONE:
         line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
     if span.logs:

@@ -1,6 +1,7 @@
 """What model calls used: tokens, and dollars."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -30,8 +31,16 @@ class Usage(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True,
         return self.input + self.output
 
     def __add__(self, other: "Usage") -> "Usage":
-        pairs = zip(astuple(self), astuple(other), strict=True)
-        return Usage(*[a if b is None else b if a is None else a + b for a, b in pairs])
+        details, more = astuple(self)[2:], astuple(other)[2:]
+        if details == _NO_DETAILS:
+            details = more
+        elif more != _NO_DETAILS:
+            pairs = zip(details, more, strict=True)
+            details = tuple([a if b is None else b if a is None else a + b for a, b in pairs])
+        return Usage(self.input + other.input, self.output + other.output, *details)
+
+
+_NO_DETAILS = astuple(Usage(0, 0))[2:]
 
 
 def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
@@ -39,12 +48,10 @@ def total_usage(counts: Iterable[Usage | None]) -> Usage | None:
     known = [usage for usage in counts if usage is not None]
     if len(known) < 2:
         return known[0] if known else None
-    read, written, *details = zip(*map(astuple, known), strict=True)
-    return Usage(sum(read), sum(written), *map(_sum_known, details))
-
-
-def _sum_known(counts: tuple[int | None, ...]) -> int | None:
-    return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
+    unknown = (None,) * len(known)
+    columns = zip(*map(astuple, known), strict=True)
+    sums: list[Any] = [None if each == unknown else sum(filter(None, each)) for each in columns]
+    return Usage(*sums)
 
 
 class Cost(Struct, frozen=True, gc=False):

@@ -4,8 +4,11 @@ from functools import partial
 from io import BytesIO
 from itertools import accumulate
 
+import msgspec
+
 from tracetui.spans.log import Log
 from tracetui.spans.log.index import Index
+from tracetui.spans.log.index.headers import BareHeader
 from tracetui.spans.log.index.shard import plain_headers
 from tracetui.spans.log.run_reader import read_run
 from tracetui.spans.model.run import Run
@@ -16,6 +19,8 @@ from tracetui.spans.search.query import STEP_FIELDS, Query
 _LINE_FIELDS = (*STEP_FIELDS, "status", "run", "errors")
 _RARE = 0.05
 """If a larger share of a log's bytes may hold the text, the whole index is as quick."""
+
+_decode_bare = msgspec.json.Decoder(BareHeader).decode
 
 
 class _NeedsWholeIndex(Exception):
@@ -67,22 +72,20 @@ def narrow(log: Log, sifted: Index, *, whole_runs: bool) -> bool:
 
 def _span_ids(sifted: Index, trace: str) -> set[str | None] | None:
     """None for a run of events, whose spans need each other's lines."""
-    headers = plain_headers(list(sifted.lines_of(trace))) or []
+    headers = plain_headers(list(sifted.lines_of(trace)), _decode_bare) or []
     return None if any(each.event for each in headers) else {each.id for each in headers}
 
 
 def _lines_of(wanted: dict[str, set[str | None] | None], data: bytes) -> list[tuple[int, int]]:
     lines = BytesIO(data).readlines()
-    headers = plain_headers(lines)
-    if headers is None:
+    headers = plain_headers(lines, _decode_bare)
+    if headers is None or [h for h in headers if not h.trace or h.event == "token"]:
         raise _NeedsWholeIndex
-    kept = []
-    for number, header in enumerate(headers):
-        if not header.trace or header.event == "token":
-            raise _NeedsWholeIndex
-        ids = wanted.get(header.trace, ())
-        if ids is None or (ids and (header.id in ids or not header.parent)):
-            kept.append(number)
+    kept = [
+        number
+        for number, h in enumerate(headers)
+        if h.trace in wanted and ((ids := wanted[h.trace]) is None or h.id in ids or not h.parent)
+    ]
     starts = list(accumulate(map(len, lines), initial=0)) if kept else []
     return [(starts[number], starts[number + 1]) for number in kept]
 

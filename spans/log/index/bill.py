@@ -2,32 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from operator import attrgetter
 
 from msgspec import Struct
 
 from tracetui.spans.log.index.headers import LineHeader
 from tracetui.spans.model.json_codec import loads
-from tracetui.spans.model.span import CALL_KINDS, default_status, provider_in
+from tracetui.spans.model.span import ABSENT, CALL_KINDS, default_status, provider_in
 from tracetui.spans.model.timestamps import to_micros
-from tracetui.spans.model.usage import Cost, Usage
+from tracetui.spans.model.usage import Cost
 
-_BILLING = attrgetter("usage", "cost", "error", "status", "model", "provider", "service_tier")
-_NO_BILLING = _BILLING(LineHeader())
-
-
-class _Facts(Struct, array_like=True, gc=False):
-    """What one line says of a call."""
-
-    name: str = ""
-    start: int = 0
-    model: str | None = None
-    response_model: str | None = None
-    provider: str | None = None
-    service_tier: str | None = None
-    usage: Usage | None = None
-    cost: float | None = None
-    failed: bool = False
+_NO_END = LineHeader()
 
 
 class Bill(Struct, array_like=True, gc=False):
@@ -37,64 +21,69 @@ class Bill(Struct, array_like=True, gc=False):
     priced: int = 0
     unknown: int = 0
     odd: bool = False
-    starts: dict[str, _Facts] = {}
-    ends: dict[str, _Facts] = {}
+    starts: dict[str | None, LineHeader] = {}
+    ends: dict[str | None, LineHeader] = {}
 
     def add(self, headers: Iterable[LineHeader]) -> None:
         """`headers` are those that `of_calls` gives."""
         for header in headers:
-            facts = _facts_of(header)
-            if header.event == "end":
-                self._add_end(header.id or "", facts)
-            elif header.event == "update" or header.kind not in CALL_KINDS:
-                self.odd |= header.event == "update"
-            elif header.event is None:
-                self._price(facts, facts)
-            else:
-                self.odd |= b'"@"' in bytes(header.raw_params) and not facts.provider
-                self._add_start(header.id or "", facts)
+            if header.raw_params:
+                self._read_params(header)
+            match header.event:
+                case None:
+                    self._price(header, header)
+                case "start":
+                    self._add_start(header)
+                case "end":
+                    self._add_end(header)
+                case _:
+                    self.odd |= header.event == "update"
+
+    def _read_params(self, header: LineHeader) -> None:
+        """They are dropped, as they would keep their whole line in memory."""
+        if not header.provider:
+            header.provider = _provider_in(params := bytes(header.raw_params))
+            self.odd |= header.event == "start" and not header.provider and b'"@"' in params
+        header.raw_params = ABSENT
 
     def merge(self, other: "Bill") -> None:
         self.dollars += other.dollars
         self.priced += other.priced
         self.unknown += other.unknown
         self.odd |= other.odd
-        for span_id, start in other.starts.items():
-            self._add_start(span_id, start)
-        for span_id, end in other.ends.items():
-            self._add_end(span_id, end)
+        self.add([*other.starts.values(), *other.ends.values()])
 
     def total(self) -> Cost | None:
         """That of `run_cost`, if the run's entry is exact. None if it takes the whole run."""
         if self.odd:
             return None
-        bill = Bill(self.dollars, self.priced, self.unknown)
+        bill = Bill(self.dollars, self.priced, self.unknown) if self.starts else self
         for start in self.starts.values():
-            bill._price(start, _Facts())
+            bill._price(start, _NO_END)
         return Cost(bill.dollars, bill.priced, bill.unknown)
 
-    def _add_start(self, span_id: str, start: _Facts) -> None:
-        if (end := self.ends.pop(span_id, None)) is None:
-            self.starts[span_id] = start
+    def _add_start(self, start: LineHeader) -> None:
+        if (end := self.ends.pop(start.id, None)) is None:
+            self.starts[start.id] = start
         else:
             self._price(start, end)
 
-    def _add_end(self, span_id: str, end: _Facts) -> None:
-        if (start := self.starts.pop(span_id, None)) is None:
-            self.ends[span_id] = end
+    def _add_end(self, end: LineHeader) -> None:
+        if (start := self.starts.pop(end.id, None)) is None:
+            self.ends[end.id] = end
         else:
             self._price(start, end)
 
-    def _price(self, start: _Facts, end: _Facts) -> None:
-        if end.failed and end.usage is None:
+    def _price(self, start: LineHeader, end: LineHeader) -> None:
+        if end.usage is None and (end.status or default_status(end.error, end.end)) == "error":
             return
         dollars = _pricing()(
             end.usage,
-            end.model or start.model or start.name,
-            end.response_model or start.response_model,
+            end.model or start.model or start.name or "",
+            (end.meta or start.meta) and (_response_model(end) or _response_model(start)),
             end.provider or start.provider,
             end.service_tier or start.service_tier,
-            start.start,
+            to_micros(start.start),
             start.cost if end.cost is None else end.cost,
         )
         if dollars is None:
@@ -109,24 +98,18 @@ def of_calls(headers: Iterable[LineHeader]) -> list[LineHeader]:
     return [
         h
         for h in headers
-        if h.kind in CALL_KINDS or (h.event in ("end", "update") and _BILLING(h) != _NO_BILLING)
+        if (
+            h.cost is not None
+            or (h.usage or h.error or h.status or h.model or h.provider or h.service_tier)
+            if h.event in ("end", "update")
+            else h.kind in CALL_KINDS
+        )
     ]
 
 
-def _facts_of(header: LineHeader) -> _Facts:
+def _response_model(header: LineHeader) -> str | None:
     answered = header.meta and header.meta.response_model
-    params = header.raw_params
-    return _Facts(
-        name=header.name or "",
-        start=to_micros(header.start) if header.start else 0,
-        model=header.model,
-        response_model=answered if isinstance(answered, str) else None,
-        provider=header.provider or (_provider_in(bytes(params)) if params else None),
-        service_tier=header.service_tier,
-        usage=header.usage,
-        cost=header.cost,
-        failed=(header.status or default_status(header.error, header.end)) == "error",
-    )
+    return answered if isinstance(answered, str) else None
 
 
 @cache

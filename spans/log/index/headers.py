@@ -25,8 +25,11 @@ class HeaderMeta(msgspec.Struct, gc=False):
     response_model: Any = None
 
 
-class LineHeader(msgspec.Struct, gc=False):
-    """As `Record`, but `start` and `end` are in whatever unit the line has them."""
+class BareHeader(msgspec.Struct, omit_defaults=True, gc=False):
+    """What tells a good line from a bad one, and which span it is of.
+
+    As in `Record`, but `start` and `end` are in whatever unit the line has them.
+    """
 
     v: Version | None = None
     event: EventKind | None = None
@@ -37,6 +40,9 @@ class LineHeader(msgspec.Struct, gc=False):
     kind: Kind | None = None
     start: _Time | None = None
     end: _Time | None = None
+
+
+class LineHeader(BareHeader, gc=False):
     status: Status | None = None
     usage: Usage | None = None
     error: str | None = None

@@ -10,12 +10,7 @@ from tracetui.spans.log.index import Index
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, record_of
 from tracetui.spans.log.index.shard import headers_on
 from tracetui.spans.log.run_builder import RunBuilder
-from tracetui.spans.model.run import Run, Summary
-
-
-def recount(index: Index, trace: str) -> Summary | None:
-    run = outline(index, trace)
-    return None if run is None else run.summary
+from tracetui.spans.model.run import Run
 
 
 def outline(index: Index, trace: str) -> Run | None:

@@ -2,20 +2,28 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct, msgpack
 
 from tracetui.spans.log.index.bill import of_calls
 from tracetui.spans.log.index.counting import count_headers
-from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, decode_header, header_of
+from tracetui.spans.log.index.headers import (
+    OTLP_LINE,
+    BareHeader,
+    LineHeader,
+    decode_header,
+    header_of,
+)
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
 from tracetui.spans.log.parse import Pages, read_with_care
 
 BAD_LINES_KEPT = 1000
+
+Header = TypeVar("Header", bound=BareHeader)
 
 
 class UnreadLine(Struct, order=True, gc=False):
@@ -56,7 +64,7 @@ class IndexShard:
         self, lines: list[bytes], lows: list[int], highs: list[int], source: int, file_run: str
     ) -> None:
         """Take in `lines` of the source with that number, each between its low and high address."""
-        headers = plain_headers(lines)
+        headers = plain_headers(lines, decode_header)
         if headers is None:
             headers, lows, highs = self._headers_with_care(lines, lows, highs, source)
         self.record_counts[source] += len(headers)
@@ -167,32 +175,32 @@ class IndexShard:
 
 
 def headers_on(line: bytes, pages: Pages, *, prices: bool) -> Sequence[LineHeader]:
-    """Of a line in any format; an API's page joins `pages`. Raises as `read_line` does."""
+    """Of a line in any format; an API's page joins `pages`. Raises as `read_with_care`."""
     if line.startswith(OTLP_LINE):
         from tracetui.spans.log.index.otlp_headers import read_headers  # slow to import
 
         with contextlib.suppress(ValueError, RecursionError):
             return read_headers(line, prices=prices)
-    if headers := plain_headers([line]):
+    if headers := plain_headers([line], decode_header):
         return headers
     records, found = read_with_care(line)
     pages |= found
     return list(map(header_of, records))
 
 
-def plain_headers(lines: list[bytes]) -> list[LineHeader] | None:
+def plain_headers(lines: list[bytes], decode: Callable[[bytes], Header]) -> list[Header] | None:
     """One for each line; None unless all are in our format, with the fields that they need."""
     if lines and lines[0].startswith(OTLP_LINE):
         return None
     try:
-        headers = list(map(decode_header, lines))
+        headers = list(map(decode, lines))
     except (ValueError, RecursionError):
         return None
     return None if _lacking_fields(headers) else headers
 
 
-def _lacking_fields(headers: list[LineHeader]) -> list[LineHeader]:
-    """Dense, as going by `repair.REQUIRED` here makes the whole index a tenth slower."""
+def _lacking_fields(headers: list[Header]) -> list[Header]:
+    """Dense, as going by `required_keys` here makes the whole index a tenth slower."""
     return [
         header
         for header in headers

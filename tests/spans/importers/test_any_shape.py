@@ -13,7 +13,7 @@ from tracetui.spans.importers import convert
 from tracetui.spans.log import Log
 from tracetui.spans.log.index import otlp_headers
 from tracetui.spans.log.index.headers import header_of
-from tracetui.spans.log.index.otlp_summary import recount
+from tracetui.spans.log.index.otlp_summary import outline
 from tracetui.spans.log.parse import read_line
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.timestamps import to_micros
@@ -156,7 +156,8 @@ def test_a_summary_from_heads_equals_that_of_the_whole_run(tmp_path_factory, ran
     path = tmp_path_factory.mktemp("heads") / "run.jsonl"
     with Log([write(path, otlp(*spans[:9]), otlp(*spans[9:]))]) as log:
         log.read_all()
-        assert recount(log.index, TRACE) in (log.run(TRACE).summary, None)
+        run = outline(log.index, TRACE)
+        assert run is None or run.summary == log.run(TRACE).summary
 
 
 def test_a_run_of_wrapped_calls_is_summed_up_from_its_heads(path):
@@ -164,4 +165,4 @@ def test_a_run_of_wrapped_calls_is_summed_up_from_its_heads(path):
     write(path, otlp(otlp_span(3, 2, chat), otlp_span(2, 1, chat)), otlp(otlp_span(1)))
     with Log([path]) as log:
         log.read_all()
-        assert recount(log.index, TRACE) == log.run(TRACE).summary
+        assert outline(log.index, TRACE).summary == log.run(TRACE).summary
