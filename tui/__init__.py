@@ -2,19 +2,26 @@
 
 import os
 import sys
+from typing import TYPE_CHECKING
 
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 
+if TYPE_CHECKING:
+    from tracetui.spans.baseline import Baseline
 
-def explore(log: Log, *, replay: list[str] | None = None) -> None:
+
+def explore(
+    log: Log, *, replay: list[str] | None = None, baseline: "Baseline | None" = None
+) -> None:
     """Show `log` until the user quits, following it. With `replay`, play those of its runs."""
     _take_terminal()
+    from tracetui.spans.findings import check
     from tracetui.tui.app import Explorer
 
     # A key crosses three threads, and at each crossing would wait 5 ms for a busy one.
     sys.setswitchinterval(0.0002)
-    app = Explorer(log, replay=replay)
+    app = Explorer(log, replay=replay, check=baseline.check if baseline else check)
     app.run()
     if app.return_code:
         raise SystemExit(app.return_code)

@@ -9,6 +9,7 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen, SystemModalScreen
 
+from tracetui.spans.findings import check
 from tracetui.spans.log import Log
 from tracetui.tui.base.bindings import Action, Bindings, actions, bind
 from tracetui.tui.base.pane import Pane
@@ -16,6 +17,7 @@ from tracetui.tui.base.theme import DARK, LIGHT, PLAIN, first_theme, themes
 from tracetui.tui.refresh_loop import RefreshLoop
 from tracetui.tui.screens.explorer import ExplorerScreen
 from tracetui.tui.state import jobs
+from tracetui.tui.state.run_analysis import Checker
 from tracetui.tui.state.session import Session
 
 _FIRST_READ = 0.003  # seconds of reading before the first frame
@@ -32,13 +34,15 @@ class Explorer(App[None], inherit_bindings=False):
         bind("q,ctrl+c,ctrl+q", "quit", "Quit", footer="quit"),
     ]
 
-    def __init__(self, log: Log, *, replay: list[str] | None = None) -> None:
+    def __init__(
+        self, log: Log, *, replay: list[str] | None = None, check: Checker = check
+    ) -> None:
         super().__init__(ansi_color=True if first_theme() == PLAIN else None)
         for theme in themes():
             self.register_theme(theme)
         self.theme = first_theme()
         self.animation_level = "none"
-        self.session = Session(log)
+        self.session = Session(log, check)
         if replay is not None:
             self.session.run_list.among = replay
             self.session.run_list.select(replay[0])

@@ -7,11 +7,9 @@ while it waits. `Session.perform` runs one.
 import contextlib
 from collections.abc import Iterator
 
-from tracetui.spans.findings import check
 from tracetui.spans.model.errors import RunGone
 from tracetui.spans.search.query import Query
 from tracetui.tui.state.jobs import Job
-from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.search import Search
 from tracetui.tui.state.session import Session
 
@@ -70,7 +68,7 @@ def to_problem(session: Session, step: int) -> Iterator[None]:
 def _to_run_with_problem(session: Session, step: int) -> Iterator[None]:
     found: list[str] = []
     others = [] if session.replaying else session.run_list.onwards(step)[1:]
-    session.pending_job = job = Job(_check_runs(session.cache, others, found))
+    session.pending_job = job = Job(_check_runs(session, others, found))
     while not job.done:
         yield
     if found:
@@ -80,11 +78,12 @@ def _to_run_with_problem(session: Session, step: int) -> Iterator[None]:
         session.notify("No problems found", "ok")
 
 
-def _check_runs(cache: RunCache, traces: list[str], found: list[str]) -> Iterator[float]:
+def _check_runs(session: Session, traces: list[str], found: list[str]) -> Iterator[float]:
     """Adds to `found` the first run that has an error or a warning."""
     for number, trace in enumerate(traces):
         yield number / len(traces)
         with contextlib.suppress(RunGone):
-            if any(finding.serious for finding in check((yield from cache.for_job(trace)))):
+            run = yield from session.cache.for_job(trace)
+            if any(finding.serious for finding in session.check(run)):
                 found.append(trace)
                 return

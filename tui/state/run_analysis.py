@@ -1,7 +1,7 @@
 """The analysis of whole runs: findings, exact figures, cost and the critical path."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,6 +15,9 @@ from tracetui.spans.model.run import Run, Summary
 from tracetui.spans.model.usage import Cost, Usage
 from tracetui.tui.state.jobs import Job
 from tracetui.tui.state.run_cache import RunCache
+
+Checker = Callable[[Run], list[Finding]]
+"""Gives the findings of a run, the worst first."""
 
 _CACHED_RUNS = 256
 
@@ -52,8 +55,8 @@ class RunAnalysis(Struct, frozen=True):
 class RunAnalyses:
     """Analyses the runs that are on screen, in a job, and caches the latest few."""
 
-    def __init__(self, cache: RunCache) -> None:
-        self._cache = cache
+    def __init__(self, cache: RunCache, check: Checker) -> None:
+        self._cache, self._check = cache, check
         self._cached: dict[str, RunAnalysis] = {}
         self.job: Job | None = None
         self.version = 0
@@ -104,7 +107,7 @@ class RunAnalyses:
                 while trace in self._wanted:
                     yield next(steps)
             except StopIteration as read:
-                self._store(trace, (yield from analyse(read.value, key, began)))
+                self._store(trace, (yield from analyse(read.value, key, began, self._check)))
             except RunGone:
                 self._wanted = {t: e for t, e in self._wanted.items() if t != trace}
 
@@ -119,12 +122,14 @@ class RunAnalyses:
         self.version += 1
 
 
-def analyse(run: Run, key: AnalysisKey, began: float) -> Generator[float, None, RunAnalysis]:
+def analyse(
+    run: Run, key: AnalysisKey, began: float, check: Checker = check
+) -> Generator[float, None, RunAnalysis]:
     """`began` is the thread's CPU time before it read the run."""
     summary, usages = run.summary, usage_by_span(run)
     yield 1.0
     findings: dict[str, list[Finding]] = {}
-    for finding in _findings(run):
+    for finding in _findings(run, check):
         findings.setdefault(finding.span, []).append(finding)
     yield 1.0
     critical = frozenset([span.id for span in critical_path(run)])
@@ -139,7 +144,7 @@ def analyse(run: Run, key: AnalysisKey, began: float) -> Generator[float, None, 
     return RunAnalysis(key, *figures, took, time.monotonic())
 
 
-def _findings(run: Run) -> list[Finding]:
+def _findings(run: Run, check: Checker) -> list[Finding]:
     try:
         return check(run)
     except Exception as error:  # a fault in one rule must not cost the run its figures

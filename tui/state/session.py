@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tracetui.spans.analysis.related_spans import LONG_SILENCE
 from tracetui.spans.analysis.replay import Replay
+from tracetui.spans.findings import check
 from tracetui.spans.log import Log
 from tracetui.spans.log.read_errors import Problem
 from tracetui.spans.model import timestamps
@@ -16,7 +17,7 @@ from tracetui.spans.model.run import Summary
 from tracetui.spans.model.usage import Usage
 from tracetui.tui.state.jobs import SLICE, Job
 from tracetui.tui.state.open_run import OpenRun
-from tracetui.tui.state.run_analysis import AnalysisKey, RunAnalyses, RunAnalysis
+from tracetui.tui.state.run_analysis import AnalysisKey, Checker, RunAnalyses, RunAnalysis
 from tracetui.tui.state.run_cache import RunCache
 from tracetui.tui.state.run_list import RunList
 from tracetui.tui.state.search import Search, SpanFilter
@@ -35,8 +36,9 @@ class Session:
     through `summary` and `settle`, which give nothing then, until `work` starts over.
     """
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, check: Checker = check) -> None:
         self.log = log
+        self.check = check
         self.following = True
         """Whether the newest run, and the step that runs in it, select themselves."""
         self.helpers = False
@@ -59,7 +61,7 @@ class Session:
     def _start_over(self) -> None:
         self._generation = self.log.generation
         self.cache = RunCache(self.log)
-        self.analyses = RunAnalyses(self.cache)
+        self.analyses = RunAnalyses(self.cache, self.check)
         self.search: Search | None = None
         self.pending_action: Iterator[None] | None = None
         """What the user asked for that has to wait for data."""
