@@ -38,9 +38,12 @@ def load(*paths: str | os.PathLike[str]) -> "list[Run]":
     import warnings
 
     from tracetui.spans.log import Log
+    from tracetui.spans.log.loaded import LoadedLog
 
     with Log(paths) as log:
         log.read_all()
         for note in log.notes():
             warnings.warn(note, stacklevel=2)
-        return [log.run(trace) for trace in log.traces()]
+        runs = [log.run(trace) for trace in log.traces()]
+    LoadedLog(runs)
+    return runs

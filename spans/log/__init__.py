@@ -1,5 +1,6 @@
 """A log: the runs in some files, folders or a pipe, followed as they grow."""
 
+import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +18,7 @@ from tracetui.spans.log.read_errors import BadLine, Problem
 from tracetui.spans.log.run_reader import RunReader, read_run
 from tracetui.spans.log.source import Rewritten
 from tracetui.spans.log.sources import Sources
-from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.errors import InputError, RunGone
 from tracetui.spans.model.ids import ids_meant
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.run import Run, Summary
@@ -160,11 +161,21 @@ class Log:
 
     def run(self, trace: str) -> Run:
         """The run as it is now, read anew. Nothing is cached."""
-        return read_run(self.index, trace)
+        run = read_run(self.index, trace)
+        run.log = self
+        return run
 
     def reader(self, trace: str) -> RunReader:
         """For a run that is large or live."""
-        return RunReader(self.index, trace)
+        reader = RunReader(self.index, trace)
+        reader.run.log = self
+        return reader
+
+    def neighbours(self, trace: str, step: int) -> Iterator[Summary]:
+        """As `RunLog` says, by the order that `traces` last gave. Any thread may call it."""
+        for other in self._order.beyond(trace, step):
+            with contextlib.suppress(RunGone):
+                yield self.index.entry(other).summary(other)
 
     def map_runs(self, function: Callable[[Run], Result], traces: list[str]) -> Iterator[Result]:
         """`function` of each run, in order; of a large log on every core, as `fork_map` says."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import Struct
 
@@ -42,6 +42,15 @@ class Summary(Struct, frozen=True, gc=False):
         return None if self.end is None else self.end - self.start
 
 
+class RunLog(Protocol):
+    """The log that a run was read from, for the rules that compare it with other runs."""
+
+    def neighbours(self, trace: str, step: int) -> Iterator[Summary]:
+        """The runs before it (`step` -1) or after it (1), the nearest first."""
+
+    def run(self, trace: str) -> "Run": ...
+
+
 class Run:
     """The spans of one run. `RunBuilder` fills it, and goes on doing so while the run is live."""
 
@@ -52,6 +61,7 @@ class Run:
         self.tops: dict[str, Span] = {}
         """The spans that have no parent in this run, by id."""
         self.writer: Writer | None = None
+        self.log: RunLog | None = None
         self.asked: str | None = None
         """As the writer put it; `summary.asked` is there for any run."""
         self.last_event = 0

@@ -116,6 +116,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     wrote: list[str] | None = None
     dropped: list[str] | None = None
     next: list[str] | None = None
+    known_nodes: list[str] | None = None
     step: Annotated[int | None, Trait.AT_START] = None
     attempt: Annotated[int | None, Trait.AT_START] = None
     source: Annotated[str | None, Trait.AT_START] = None

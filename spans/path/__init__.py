@@ -110,6 +110,9 @@ def _follow(run: Run, graph: Graph, steps: list[Span], *, ended: bool) -> None:
                 chosen.setdefault(span.name, Counter()).update(span.next)
         _connect(graph, last, routes, visited)
         last, routes = visited, chosen
+        for span in wave:
+            if span.known_nodes and END not in (span.next or ()):  # a lost route is no way out
+                del last[span.name]
     _connect(graph, last, routes, Counter([END] if ended else []))
 
 

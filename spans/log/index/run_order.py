@@ -1,6 +1,7 @@
 """Runs in order of their start, kept so while runs come and their starts are corrected."""
 
 from bisect import bisect_left
+from collections.abc import Iterator
 
 
 class RunOrder:
@@ -24,3 +25,11 @@ class RunOrder:
             )
             self._entries[low:high] = stretch
             self.traces = self.traces[:low] + [trace for _, trace in stretch] + self.traces[high:]
+
+    def beyond(self, trace: str, step: int) -> Iterator[str]:
+        """The runs before `trace` (`step` -1) or after it (1), the nearest first."""
+        traces = self.traces
+        at = bisect_left(self._entries, (self._starts.get(trace, 0), trace))
+        if traces[at : at + 1] != [trace]:  # it is new, or another thread is moving runs
+            return iter(())
+        return map(traces.__getitem__, range(at + step, len(traces) if step > 0 else -1, step))
