@@ -15,6 +15,8 @@ from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import CALL_KINDS, Kind, Span
 from tracetui.spans.model.usage import Usage, total_usage
 
+SCOPE_KEYS = ("scope", "otel.scope.name", "otel.library.name")
+"""In `meta`: as OTLP has it, and as Jaeger does."""
 _SIDE_BY_SIDE = 64
 """How many earlier calls with the same counts a span is compared with."""
 
@@ -141,14 +143,26 @@ def call_keys(response_id: str | None, usage: Usage | None) -> list[object]:
 
 
 def _belongs(span: Span, group: list[Span]) -> bool:
-    """Calls that only ran side by side share a name, or each has an id of its own."""
+    """Equal counts alone do not make one call: it takes one id, or two instrumentations."""
     outer = group[0]
     if span.last_heard > outer.last_heard or any(other.name == span.name for other in group):
         return False
     if ids := {other.response_id for other in group if span.response_id} - {None}:
         return span.response_id in ids
     shorter, longer = sorted([outer.model or "", span.model or ""], key=len)
-    return shorter in longer
+    return shorter in longer and all(_are_recorded_apart(span, other) for other in group)
+
+
+def _are_recorded_apart(one: Span, other: Span) -> bool:
+    """By their scopes, or else because only one instrumentation keeps the reply's id."""
+    if (scope := _scope(one)) and (other_scope := _scope(other)):
+        return scope != other_scope
+    return bool(one.response_id) != bool(other.response_id)
+
+
+def _scope(span: Span) -> object:
+    """OpenTelemetry's name for the instrumentation that recorded it."""
+    return next(filter(None, map((span.meta or {}).get, SCOPE_KEYS)), None)
 
 
 def _beyond_calls(spans: Sequence[Span], real: list[Span], billed: list[Span]) -> list[Span]:

@@ -10,7 +10,9 @@ from tracetui.spans.log.index import Index
 from tracetui.spans.log.index.headers import OTLP_LINE, LineHeader, record_of
 from tracetui.spans.log.index.shard import headers_on
 from tracetui.spans.log.run_builder import RunBuilder
+from tracetui.spans.model.model_calls import SCOPE_KEYS
 from tracetui.spans.model.run import Run
+from tracetui.spans.model.span import CALL_KINDS
 
 
 def outline(index: Index, trace: str) -> Run | None:
@@ -22,15 +24,24 @@ def outline(index: Index, trace: str) -> Run | None:
         if not line.startswith(OTLP_LINE):
             return None
         for header in _headers_by_run(line, index.shard.prices).get(trace, ()):
-            if header.status == "interrupted" or not header.id:
+            if _needs_payloads(header):
                 return None
             asked[header.id] = None if header.parent else header.asked
-            builder.add(record_of(header))
+            record = record_of(header)
+            if record.kind in CALL_KINDS:  # its scope is unknown, so it may differ from any other
+                record.meta = (record.meta or {}) | dict.fromkeys(SCOPE_KEYS, record.id)
+            builder.add(record)
     builder.settle(whole=True)
     run = builder.run
     run.asked = asked.get(run.root.id)
     # Which calls are one, and which functions are a graph's steps, only the full spans tell.
     return None if any((run.asked is None, run.calls.repeats, run.calls.unbilled)) else run
+
+
+def _needs_payloads(header: LineHeader) -> bool:
+    """A call with an id and no tokens may be the repeat of one whose header has no id."""
+    may_repeat = bool(header.response_id) and not header.usage
+    return header.status == "interrupted" or not header.id or may_repeat
 
 
 # A batch holds many runs, and each is summed up in its turn.

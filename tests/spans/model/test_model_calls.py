@@ -1,12 +1,15 @@
 """Each call and each token counts once, in the built run and in the index."""
 
 import pytest
+from support.foreign import otlp, otlp_span
 from support.logs import end, span, start, write
 
 from tracetui.spans import load
 from tracetui.spans.log import Log
 
 USED = {"input": 900, "output": 70}
+SEEN_BY_FRAMEWORK = {"meta": {"scope": {"name": "openinference.instrumentation.langchain"}}}
+SEEN_BY_SDK = {"meta": {"scope": {"name": "anthropic"}}}
 
 
 def call(id, name, *, at, took, parent="root", **fields):
@@ -25,7 +28,7 @@ def counted(path, *lines):
 @pytest.mark.parametrize(
     ("outer", "inner"),
     [
-        ({}, {}),
+        (SEEN_BY_FRAMEWORK, SEEN_BY_SDK),
         ({}, {"response_id": "msg_1", "model": "claude-sonnet-4-5-20250929"}),
         ({"response_id": "msg_1", "usage": None}, {"response_id": "msg_1"}),
     ],
@@ -45,9 +48,32 @@ def test_calls_that_only_look_alike_count_twice(path, inner):
     assert counted(path, span("root", took=20), first, second) == (2, 1940)
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [({}, {}), (SEEN_BY_SDK, SEEN_BY_SDK), (SEEN_BY_SDK, SEEN_BY_SDK | {"response_id": "msg_1"})],
+)
+def test_two_judges_with_equal_counts_are_two_calls(path, first, second):
+    judges = call("a", "strict", at=1, took=8, **first), call("b", "kind", at=2, took=5, **second)
+    assert counted(path, span("root", took=10), *judges) == (2, 1940)
+
+
+@pytest.mark.parametrize(("scopes", "calls"), [(["langchain", "sdk"], 1), (["sdk", "sdk"], 2)])
+def test_in_otlp_the_scopes_tell_one_call_from_two(path, scopes, calls):
+    chat = {"gen_ai.request.model": "gpt-4o", "gen_ai.usage.input_tokens": 5}
+    ended = otlp_span(9)["endTimeUnixNano"]
+    spans = [otlp_span(n, 1, chat, name=f"chat {n}", endTimeUnixNano=ended) for n in (2, 3)]
+    lines = [otlp(each) for each in spans]
+    for line, scope in zip(lines, scopes, strict=True):
+        line["resourceSpans"][0]["scopeSpans"][0]["scope"] = {"name": scope}
+    with Log([write(path, otlp(otlp_span(1)), *lines)]) as log:
+        log.read_all()
+        [trace] = log.traces()
+        assert log.summary(trace).model_calls == log.run(trace).summary.model_calls == calls
+
+
 def test_equal_calls_side_by_side_that_were_each_seen_twice(path):
-    outer = [call(f"a{n}", "Chat", at=1, took=8) for n in range(3)]
-    inner = [call(f"b{n}", "sdk", at=2, took=5) for n in range(3)]
+    outer = [call(f"a{n}", "Chat", at=1, took=8, **SEEN_BY_FRAMEWORK) for n in range(3)]
+    inner = [call(f"b{n}", "sdk", at=2, took=5, **SEEN_BY_SDK) for n in range(3)]
     assert counted(path, span("root", took=10), *outer, *inner) == (3, 3 * 970)
 
 
