@@ -10,13 +10,13 @@ from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.log import Log
-from tracetui.spans.log.index import Index
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.search import search_run
 from tracetui.spans.search.hits import Hit
 from tracetui.spans.search.narrowing import (
+    Sifted,
     candidates,
     narrow,
     needs_whole_runs,
@@ -78,7 +78,7 @@ def command(
 
 def _candidates(
     log: Log, query: Query, choice: str, where: str | None
-) -> tuple[Index | None, list[str]]:
+) -> tuple[Sifted | None, list[str]]:
     """Read as much of `log` as it takes. Returns the sifted index, and the runs to search."""
     log.poll_all()
     if sifted := sift(log, query) if choice == "all" else None:

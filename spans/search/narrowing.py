@@ -27,27 +27,39 @@ class _NeedsWholeIndex(Exception):
     """The log has a line that is bad, is another tool's, names no run or is a streamed token."""
 
 
-def sift(log: Log, query: Query) -> Index | None:
-    """An unread index of just the lines that may hold the query's text; None if it has none."""
+class Sifted(Index):
+    """An index of just the lines that may hold a needle."""
+
+    def __init__(self, log: Log, needle: Needle) -> None:
+        super().__init__(list(log.index.sources), needle.lines)
+        self.needle = needle
+        self.catch_up()
+
+
+def sift(log: Log, query: Query) -> Sifted | None:
+    """Not read yet. None if the query has no text."""
     names = [t.literal for t in query.terms if t.field == "name" and t.literal and not t.negated]
     needle = Needle.of([*query.words, *names])
-    if needle is None:
-        return None
-    sifted = Index(list(log.index.sources), needle.lines)
-    sifted.catch_up()
-    return sifted
+    return None if needle is None else Sifted(log, needle)
 
 
-def candidates(log: Log, sifted: Index, traces: list[str]) -> list[str]:
+def candidates(log: Log, sifted: Sifted, traces: list[str]) -> list[str]:
     """Those of `traces` that may hold the text, going by `sifted`, which has been read."""
     if sifted.shard.resolver.is_needed:
         return traces  # spans that name no run cannot be placed without their ancestors
+    if sifted.needle.may_be_imported and not _is_plain(log, sifted):
+        return traces
     found, entries = sifted.shard.entries, log.index.shard.entries
     # A reply that was cut off is there only as tokens, which may split a word.
     return [trace for trace in traces if trace in found or entries[trace].may_have_partial_output]
 
 
-def narrow(log: Log, sifted: Index, *, whole_runs: bool) -> bool:
+def _is_plain(log: Log, sifted: Sifted) -> bool:
+    """Each index sees what the other does not: all lines' form, or LangGraph's metadata."""
+    return log.index.shard.is_plain and sifted.shard.is_plain
+
+
+def narrow(log: Log, sifted: Sifted, *, whole_runs: bool) -> bool:
     """Have `log` index only the runs in `sifted`, if no other line can matter. Says if it did.
 
     Unless `whole_runs`, of one-line spans it keeps just the roots and those that `sifted` has.
@@ -55,7 +67,7 @@ def narrow(log: Log, sifted: Index, *, whole_runs: bool) -> bool:
     """
     entries = sifted.shard.entries
     is_common = sum([entry.size for entry in entries.values()]) > _RARE * log.index.unread_bytes
-    if is_common or not sifted.shard.is_plain or log.problems():
+    if is_common or sifted.needle.may_be_imported or not sifted.shard.is_plain or log.problems():
         return False
     wanted = {trace: None if whole_runs else _span_ids(sifted, trace) for trace in entries}
     index = Index(list(log.index.sources), partial(_lines_of, wanted))
@@ -95,9 +107,9 @@ def needs_whole_runs(query: Query) -> bool:
     return any(term.field not in _LINE_FIELDS for term in query.terms)
 
 
-def run_to_search(log: Log, query: Query, sifted: Index | None, trace: str) -> Run:
+def run_to_search(log: Log, query: Query, sifted: Sifted | None, trace: str) -> Run:
     """The run, or only its spans in `sifted` where the query needs no others."""
-    if sifted is None or trace not in sifted.shard.entries or not sifted.shard.is_plain:
+    if sifted is None or trace not in sifted.shard.entries or not _is_plain(log, sifted):
         return log.run(trace)
     entry = log.index.shard.entries[trace]
     has_one_line_per_span = not entry.starts and entry.is_exact()

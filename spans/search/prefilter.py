@@ -6,9 +6,11 @@ from itertools import islice
 
 import stringzilla  # lower-casing and searching a log with it is five times as fast as with `bytes`
 
+from tracetui.spans.search.imported_words import may_be_imported
+
 # No part of a needle: what some encoder of JSON escapes, what folding makes of `ß`, and the joints
-# of a text such as `KeyError: city`, which another tool's file has in pieces.
-_UNRELIABLE = re.compile(r'["\\/<>&\'=+`:\x00-\x20\x7f]|s{2,}')
+# of a text such as `KeyError: city` or `llm.model_name`, which another tool's file has in pieces.
+_UNRELIABLE = re.compile(r'["\\/<>&\'=+`:.,{}[\]\x00-\x20\x7f]|s{2,}')
 
 _Finder = Callable[[bytes, int], int]
 _LOWER_CASE = bytes(range(256)).lower()
@@ -38,6 +40,8 @@ class Needle:
     """Tells from bytes of JSON that a word cannot be in them, so that they need no decoding."""
 
     def __init__(self, piece: str) -> None:
+        self.may_be_imported = may_be_imported(piece)
+        """If so, another tool's line can hold the word without these bytes."""
         if piece.isascii():
             plain = piece.encode()
             # `İ` is the one letter that people type and that folds into ASCII.

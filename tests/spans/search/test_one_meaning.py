@@ -4,16 +4,21 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from support.logs import T0, end, span, start, value, write
+from support.foreign import RECORDED, otlp, otlp_span
+from support.logs import T0, end, rows, span, start, value, write
 
 from tracetui import load
 from tracetui.cli import search
+from tracetui.spans.log import Log
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.serialize import as_line
+from tracetui.spans.model.span import FIELDS
 from tracetui.spans.search import search_run
+from tracetui.spans.search.prefilter import Needle, fold
 from tracetui.spans.search.query import parse
 
 texts = st.lists(st.sampled_from(["oslo ", "rain ", "snow ", "\n"]), max_size=4).map("".join)
@@ -114,3 +119,39 @@ def test_a_traced_run_and_its_one_line_spans_agree(lines, text, every, padding, 
             whole = {each: loads(dumps(as_line(run.by_id[each]))) for each, _, _ in expected}
             assert printed(traced, text, every, padding) == whole
             assert printed(one_line, text, every, padding) == whole
+
+
+def texts_in(value):
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return [text for item in value for text in texts_in(item)]
+    return [str(value)] if type(value) in (str, int, float) else []
+
+
+@pytest.mark.parametrize("file", sorted(RECORDED.glob("*.*l*")), ids=lambda file: file.name)
+def test_no_word_of_another_tools_run_is_sifted_out(file):
+    keys = [field.key for field in FIELDS if field.is_text or field.is_payload]
+    with Log([file]) as log:
+        log.read_all()
+        for trace in log.traces():
+            data = b"".join(log.index.lines_of(trace))
+            lines = [loads(dumps(as_line(each))) for each in log.run(trace).spans]
+            texts = texts_in([line.get(key) for line in lines for key in keys])
+            needles = {word: Needle.of([word]) for word in set(fold(" ".join(texts)).split())}
+            missed = [
+                word
+                for word, needle in needles.items()
+                if needle and not (needle.may_be_imported or needle.is_in(data))
+            ]
+            assert missed == []
+
+
+@pytest.mark.parametrize("text", ["assistant", "role", "HTTP", "span.kind", "client"])
+def test_a_word_that_only_the_importer_writes_is_found(path, text):
+    chat = {"openinference.span.kind": "LLM", "input.value": "Hi", "output.value": "Hello"}
+    failed = otlp_span(2, 1, {"http.status_code": 500}, kind=3, status={"code": 2})
+    write(path, otlp(otlp_span(1, None, chat), failed))
+    copy = [dumps(as_line(each)).decode() for each in load(path)[0].spans]
+    with log_of(copy) as one_line:
+        assert rows("search", text, path) == rows("search", text, one_line) != []
