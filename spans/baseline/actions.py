@@ -5,9 +5,9 @@ from operator import attrgetter
 from msgspec import Struct
 
 from tracetui.spans.analysis.span_index import SpanIndex
+from tracetui.spans.analysis.tool_calls.effects import effect_of
 from tracetui.spans.analysis.tool_calls.results import is_error_value
 from tracetui.spans.baseline.arguments import ArgumentReader, Arguments
-from tracetui.spans.baseline.effects import effect_of
 from tracetui.spans.genai.tool_schemas import read_tools
 from tracetui.spans.genai.types import ToolSchema
 from tracetui.spans.model.run import Run
@@ -56,8 +56,8 @@ def behavior_of(run: Run, lasting_ids: frozenset[str] = frozenset()) -> Behavior
             arguments = reader.read(span.input, tool.parameters)
             reader.see(span.input)
         reader.see(result, is_created=is_write and not failed)
-        traits = failed, is_write, is_write or result != ""
-        actions.append(Action(run.trace, span.id, span.name, *traits, arguments))
+        matters = is_write or result != ""
+        actions.append(Action(run.trace, span.id, span.name, failed, is_write, matters, arguments))
     return Behavior(run.trace, actions, frozenset(reader.long_ids))
 
 

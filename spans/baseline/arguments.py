@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tracetui.spans.analysis.tool_calls.arguments import is_hidden, leaves, meaning_of, opened
-from tracetui.spans.baseline.effects import words_in
+from tracetui.spans.analysis.tool_calls.effects import words_in
 from tracetui.spans.diff.volatile_values import Noise
 from tracetui.spans.model.run import Run
 

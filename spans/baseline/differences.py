@@ -4,17 +4,16 @@ from collections.abc import Hashable, Iterator
 from operator import attrgetter
 from typing import Any
 
+from tracetui.spans.analysis.tool_calls.effects import words_in
 from tracetui.spans.baseline.actions import Action, behavior_of
-from tracetui.spans.baseline.effects import words_in
 from tracetui.spans.baseline.task import Task, calls_by_tool
-from tracetui.spans.baseline.writes import Writes
+from tracetui.spans.baseline.writes import Writes, signature
 from tracetui.spans.display.text import fit
 from tracetui.spans.display.units import plural
 from tracetui.spans.findings.finding import Finding, found, listed, quoted
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
-
-_IF_RIGHT = "If that is right too, add this run to the baseline."
 
 
 def differences(run: Run, task: Task) -> list[Finding]:
@@ -49,6 +48,7 @@ class _Comparison:
 
     def _other_change(self, tool: str, calls: list[Action]) -> Finding | None:
         good = self._task.writes(tool)
+        made: set[Hashable] = set()
         targets: set[Hashable] = set()
         for call in calls:
             if nearest := good.nearest(call):
@@ -56,10 +56,11 @@ class _Comparison:
                 said = f"{fit(tool, 40)} got {_values(call, paths)}"
                 said += f", where a good run gave it {_values(like, paths)}"
                 return self._on_call(call, said, like)
-            if (target := good.target(call)) in targets and not good.repeats:
+            if signature(call) in made and not good.repeats:
                 said = f"{_described(call)} ran a second time, and {self._none} repeated it"
                 return self._on_call(call, said, None)
-            targets.add(target)
+            made.add(signature(call))
+            targets.add(good.target(call))
             if len(targets) > good.most:
                 most = plural(good.most, "change")
                 said = f"{_described(call)} ran, and {self._none} made more than {most} with it"
@@ -75,9 +76,8 @@ class _Comparison:
             if tool in self._calls or (not good.is_write and _subject(tool) in subjects):
                 continue
             if failure := self._last_failure.get(tool):
-                said = f"{fit(tool, 40)} never worked here, as it did in {self._all}"
-                advice = "Compare its arguments and its error with the good call."
-                yield _warning(self._run.by_id[failure.span], f"{said}. {advice}", good)
+                said = f"{fit(tool, 40)} never worked here, though it did in {self._all}"
+                yield self._on_call(failure, said, good)
             else:
                 places.setdefault(self._where_due(tool), []).append(good)
         for span, skipped in places.items():
@@ -115,28 +115,23 @@ class _Comparison:
         return max(models, key=attrgetter("start"), default=self._run.root)
 
     def _on_call(self, call: Action, said: str, good: Action | None) -> Finding:
-        advice = f"See what led to the call. {_IF_RIGHT}"
-        return _warning(self._run.by_id[call.span], f"{said}. {advice}", good, call)
+        return self._warning(self._run.by_id[call.span], said, good, call)
 
     def _on_skip(self, span: Span, what: str, good: Action | None) -> Finding:
         did = f"went on to {fit(span.name, 40)}" if span.kind == "tool" else "ended"
-        advice = f"See what the model was told, and its reply. {_IF_RIGHT}"
-        return _warning(span, f"The run {did} without {what}. {advice}", good)
+        return self._warning(span, f"The run {did} without {what}", good, None)
+
+    def _warning(self, span: Span, said: str, good: Action | None, call: Action | None) -> Finding:
+        sides = {"this_run": call, "good_run": good}
+        evidence = {side: _shown(each) for side, each in sides.items() if each and each.arguments}
+        like = short_id(good.trace if good else self._task.traces[0])
+        advice = f"Compare with good run {like}; if both are right, add this one to the baseline."
+        return found(span, "warning", f"{fit(said, 300)}. {advice}", **evidence)
 
 
 def _first_missing(good: Writes, calls: list[Action]) -> Action:
     made = Writes([calls])
     return next((each for each in good.fewest if made.nearest(each)), good.fewest[-1])
-
-
-def _warning(span: Span, message: str, good: Action | None, call: Action | None = None) -> Finding:
-    evidence: dict[str, Any] = {}
-    if call and call.arguments:
-        evidence["this_run"] = _shown(call)
-    if good:
-        evidence["good_run"] = {"trace": good.trace, "span": good.span, "tool": good.tool}
-        evidence["good_run"] |= {"arguments": _shown(good)} if good.arguments else {}
-    return found(span, "warning", message, **evidence)
 
 
 def _shown(call: Action) -> dict[str, Any]:

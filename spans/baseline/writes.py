@@ -20,17 +20,17 @@ class Writes:
         self.fewest: list[Action] = list(min(distinct, key=len).values())
         """The different calls of the run that made the fewest."""
         self.most = max(map(len, distinct))
-        self.repeats = any(len(a) < len(b) for a, b in zip(distinct, by_run, strict=True))
-        """Whether any run made the same change twice."""
+        self.repeats = any(len(set(map(signature, calls))) < len(calls) for calls in by_run)
+        """Whether any run made the same call twice."""
         self._calls = list({_forms(call): call for calls in by_run for call in calls}.values())
         self._is_unknown = any(call.arguments is None for call in self._calls)
         self._index = _by_argument(self._calls)
 
     def target(self, call: Action) -> Hashable:
-        """Equal for two calls of one run that make the same change."""
+        """Equal for two calls of one run that change the same thing, in whatever words."""
         if call.arguments is None:
             return call.span
-        return frozenset((path, str(each.shown)) for path, each in self._firm(call.arguments))
+        return frozenset((path, each.forms) for path, each in self._firm(call.arguments))
 
     def nearest(self, call: Action) -> tuple[Action, list[str]] | None:
         """The good call most like it, and the paths that differ. None if one does the same."""
@@ -63,6 +63,13 @@ class Writes:
         return [self._index.get((path, form), []) for form in (*argument.forms, _ANY_WORDS)]
 
 
+def signature(call: Action) -> Hashable:
+    """Equal for a call and its repeat. Two edits of one file have one target, but differ here."""
+    if call.arguments is None:
+        return call.span
+    return frozenset((path, each.forms) for path, each in call.arguments.items())
+
+
 def _agree(ours: Argument | None, good: Argument | None) -> bool:
     if ours is None or good is None:
         return all(each.is_optional for each in (ours, good) if each)
@@ -79,6 +86,7 @@ def _by_argument(calls: list[Action]) -> dict[tuple[str, Hashable], list[Action]
 
 
 def _forms(call: Action) -> Hashable:
+    """Equal for good calls that allow the same."""
     if call.arguments is None:
         return None
     pairs = call.arguments.items()

@@ -9,8 +9,8 @@ from support.agents import ask, model, react, trace
 from support.logs import T0, span, write
 
 from tracetui.spans import load
+from tracetui.spans.analysis.tool_calls.effects import effect_of
 from tracetui.spans.baseline import Baseline
-from tracetui.spans.baseline.effects import effect_of
 from tracetui.spans.log import Log
 
 DAY = 86_400_000
@@ -145,6 +145,13 @@ def test_a_run_may_do_as_any_good_run_did_but_not_mix_them(compare):
     assert "made more than 1 change" in compare([small, large], *good)[0].message
 
 
+def test_a_file_may_take_more_edits_but_a_mail_is_sent_once(compare):
+    edits = [call("edit_file", path="a.py", new=f"import {name}") for name in ("os", "re")]
+    assert compare(edits, edits[:1]) == []
+    again = call("send_mail", to="kim@shop.test", body="We have paid.")
+    assert "a second time" in compare([MAIL, again], [MAIL])[0].message
+
+
 def test_a_date_on_which_good_runs_differ_is_free(compare):
     first, second, third = ([call("pay", amount=4, day=f"2024-05-0{n}")] for n in (1, 2, 3))
     assert compare(third, first, second) == []
@@ -187,7 +194,7 @@ def test_only_the_first_difference_is_a_finding_and_it_lists_the_rest(compare):
     (finding,) = compare([OTHER, call("delete_account")], [REFUND, MAIL])
     assert (finding.span, finding.related) == ("c0", ("c1", "reply"))
     assert finding.evidence["this_run"] == {"order": "B42"}
-    assert finding.evidence["good_run"]["arguments"] == {"order": "A17"}
+    assert finding.evidence["good_run"] == {"order": "A17"}
     added, skipped = finding.evidence["later"]
     assert "delete_account" in added and "send_mail" in skipped
 
