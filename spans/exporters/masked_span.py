@@ -11,7 +11,7 @@ from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import ABSENT, FIELDS, LogRecord, Span
+from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, LogRecord, Span
 
 SpanFields = dict[str, Any]
 """A one-line span."""
@@ -26,17 +26,17 @@ _TEXTS = [field.attribute for field in FIELDS if field.is_text]
 def plain_line(span: Span) -> SpanFields:
     """The span's input still shares its items with other spans', so a mask can remember them."""
     line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
-    line = {key: loads(item) if type(item) is msgspec.Raw else item for key, item in line.items()}
+    line |= {key: loads(line[key]) for key in PAYLOADS if type(line.get(key)) is msgspec.Raw}
     return line | {"input": span.input} if span.raw_input else line
 
 
 def masked(line: SpanFields, mask: Mask) -> SpanFields:
     """The fields are masked together, since an error may quote a secret that the input names."""
     keys = [key for key in line if key not in _KEPT]
-    items = mask([[line[key]] for key in keys])
+    items = mask([None, *map(line.get, keys)])  # a text in front would make it a command line
     if type(items) is not list:  # one of them is nested too deeply
-        items = [[mask(line[key])] for key in keys]
-    return line | {key: item for key, (item,) in zip(keys, items, strict=True)}
+        items = [None, *[mask(line[key]) for key in keys]]
+    return line | dict(zip(keys, items[1:], strict=True))
 
 
 def masked_question(run: Run, mask: Mask) -> str:
