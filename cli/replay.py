@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from tracetui.cli import options
+from tracetui.cli.baseline import baseline_options, read_baseline
 from tracetui.tui import explore
 
 
@@ -12,7 +13,10 @@ from tracetui.tui import explore
 @options.files_argument
 @options.run_option("last")
 @options.where_option
-def command(files: Sequence[str], choice: str, where: str | None) -> None:
+@baseline_options
+def command(
+    files: Sequence[str], choice: str, where: str | None, good: Sequence[str], pair_by: str | None
+) -> None:
     """Play a saved run as it happened: space pauses, and . and , step.
 
     \b
@@ -20,5 +24,6 @@ def command(files: Sequence[str], choice: str, where: str | None) -> None:
       tracetui replay run.jsonl
       tracetui replay run.jsonl --where status:error
     """
+    baseline = read_baseline(good, pair_by)
     with options.read_log(files) as log:
-        explore(log, replay=options.require_runs(log, choice, where))
+        explore(log, replay=options.require_runs(log, choice, where), baseline=baseline)
