@@ -51,8 +51,9 @@ def _label(run: Run, field: str) -> _Label | None:
 
 
 def _inputs(run: Run) -> list[Hashable]:
-    given = run.root.input
-    inputs: list[Hashable] = [Fingerprinter().digest(given)] if run.root.raw_input else []
+    """A root with no input, such as a `main()`, leaves the question to the first step with one."""
+    given = next(filter(None, (span.input for span in run.spans)), None)
+    inputs: list[Hashable] = [Fingerprinter().digest(given)] if given else []
     if question := " ".join((question_in(given) or run.asked or "").split()):
         inputs.append(Noise.of(run, run).blank(question))
     return inputs

@@ -4,6 +4,8 @@ import itertools
 import uuid
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from langchain_core.tools import StructuredTool
 from support.agents import ask, model, react, trace
 from support.logs import T0, span, write
@@ -249,3 +251,28 @@ def test_a_real_agent_s_defaults_hints_and_subagents_are_heeded(tmp_path):
     (finding,) = baseline.compare(silent)
     assert silent.by_id[finding.span].name == "refund"
     assert "got notify false" in finding.message
+
+
+TEXTS = st.text(max_size=12) | st.sampled_from(["NaN", "2024-13-45", "[1,", " ", "1e999", "The A"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**63), 2**63) | st.floats(-1e30, 1e30) | TEXTS,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["id", "title", "error", ""]), inner)
+    ),
+    max_leaves=6,
+)
+CALLS = st.lists(st.tuples(st.sampled_from(["get_a", "save", "§"]), VALUES, VALUES), max_size=5)
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.lists(CALLS, min_size=1, max_size=3))
+def test_a_good_run_never_differs_from_a_baseline_that_holds_it(tmp_path_factory, runs):
+    path = tmp_path_factory.mktemp("any") / "good.jsonl"
+    for number, calls in enumerate(runs):
+        write(path, span("root", trace=f"t{number}", took=9, input="Go"))
+        for at, (name, arguments, result) in enumerate(calls):
+            fields = {"name": name, "kind": "tool", "input": arguments, "output": result}
+            write(path, span(f"c{at}", "root", trace=f"t{number}", at=at, **fields))
+    baseline = baseline_in(path)
+    assert [finding for run in load(path) for finding in baseline.compare(run)] == []
