@@ -1,4 +1,4 @@
-"""`tracetui show`: a run as a tree, as Markdown or as JSON, or one span whole."""
+"""`tracetui show`: a run as a tree, a transcript, Markdown or JSON, or one span whole."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
@@ -22,7 +22,8 @@ from tracetui.tracers.masking_settings import MaskSettings
 @options.files_argument
 @options.run_option("last")
 @options.where_option
-@click.option("--helpers", is_flag=True, help="Also list routers and the framework's runnables.")
+@click.option("--helpers", is_flag=True, help="Also list routers, runnables and idle hooks.")
+@click.option("--transcript", is_flag=True, help="Print the conversation, each message once.")
 @click.option("--markdown", is_flag=True, help="Print compact Markdown, findings first.")
 @click.option(
     "--budget",
@@ -38,6 +39,7 @@ def command(
     choice: str,
     where: str | None,
     helpers: bool,
+    transcript: bool,
     markdown: bool,
     budget: int | None,
     span_id: str | None,
@@ -46,6 +48,7 @@ def command(
 ) -> None:
     """Print a run's tree, with its waterfall.
 
+    With --where and no --run, --transcript takes every run that matches.
     Markdown, which --span prints too, has its secrets masked.
 
     \b
@@ -53,16 +56,21 @@ def command(
       tracetui show run.jsonl
       tracetui show run.jsonl --run 156407f9 --json | jq 'select(.kind == "tool")'
       tracetui show run.jsonl --markdown --budget 4000   # for a coding agent
+      tracetui show run.jsonl --transcript --where thread:kim
       tracetui show run.jsonl --span 317e7e0c
     """
     markdown = markdown or budget is not None
     if markdown and as_json:
         raise click.UsageError("choose one of --markdown and --json")
+    if transcript and (markdown or as_json or span_id is not None):
+        raise click.UsageError("--transcript does not go with --markdown, --json or --span")
     mask = _mask(masking, prints_markdown=markdown or (span_id is not None and not as_json))
     with options.read_log(files) as log:
         if span_id is not None:
-            traces = options.require_runs(log, _span_choice(choice), where)
+            traces = options.require_runs(log, _all_unless_given(choice), where)
             write(_span_text(*_find_span(log, traces, span_id), mask))
+        elif transcript:
+            _print_transcript(log, _all_unless_given(choice) if where else choice, where)
         else:
             choose = options.choose_runs if choice == "all" else options.require_runs
             render = _as_json if as_json else _renderer(mask, budget, helpers)
@@ -96,8 +104,15 @@ def _renderer(mask: Mask | None, budget: int | None, helpers: bool) -> Callable[
     return lambda run: text_lines(tree_lines(run, room, helpers=helpers))
 
 
-def _span_choice(choice: str) -> str:
-    """A span is looked for in every run, unless `--run` is given."""
+def _print_transcript(log: Log, choice: str, where: str | None) -> None:
+    from tracetui.cli.show_transcript import transcript_lines
+
+    runs = transcript_lines(log, options.require_runs(log, choice, where), columns())
+    _print_apart(map(text_lines, runs), as_json=False)
+
+
+def _all_unless_given(choice: str) -> str:
+    """Every run, unless `--run` is given."""
     source = click.get_current_context().get_parameter_source("choice")
     return "all" if source is click.core.ParameterSource.DEFAULT else choice
 

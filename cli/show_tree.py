@@ -1,53 +1,106 @@
 """A run as text: its tree beside its waterfall, then the total and the slowest node."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from tracetui.spans.analysis.cost import usage_by_span
 from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.related_spans import innermost
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import label
-from tracetui.spans.display.text import fit, width
+from tracetui.spans.display.labels import label, stop_line
+from tracetui.spans.display.row_notes import NOTED_KINDS, row_note
+from tracetui.spans.display.text import fit, padded, printable, width, wrap
 from tracetui.spans.display.tree_rows import Outline, outline
 from tracetui.spans.display.waterfall import axis, bar
+from tracetui.spans.findings import LEVEL_GLYPHS, Finding, check
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run, Summary
 from tracetui.spans.model.span import Span
 
 _DEEPEST_INDENT = 12
 _MOST_RUNNING = 5
+_REMARK_LINES = 4
 _FIGURES = len(" 12.3k tok  4.06s ")
+_USUAL_BAR, _SHORTEST_BAR = 20, 10
+_MOST_CHECKED = 5_000
+"""Spans. Checking takes longer than printing, and a larger tree is not read by eye."""
+
+Marks = dict[str, list[Finding]]
+"""By span id, the worst finding first."""
 
 
 def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
-    summary, rows = run.summary, outline(run, helpers=helpers)
+    summary = run.summary
+    is_checked = summary.spans <= _MOST_CHECKED
+    marks: Marks = {}
+    for finding in check(run) if is_checked else ():
+        marks.setdefault(finding.span, []).append(finding)
+    rows = outline(run, helpers=helpers, also=marks)
     heading = f"run {short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
     yield fit(f"{heading}{summary.status}  {summary.asked}", columns)
     if summary.incomplete:
         yield "! this run lost lines: spans or values are missing"
-    yield from _rows(rows, columns)
+    yield from _rows(rows, marks, columns)
     yield from _totals(rows, summary)
+    if not is_checked:
+        yield f"findings are not marked above {_MOST_CHECKED:,} spans; `tracetui check` lists them"
 
 
-def _rows(rows: Outline, columns: int) -> Iterator[str]:
+def _rows(rows: Outline, marks: Marks, columns: int) -> Iterator[str]:
     run, window = rows.run, rows.window
-    labels = [
-        _lead(span, depth) + fit("".join([text for text, _ in rows.label(span)]), columns)
-        for span, depth in zip(rows.spans, rows.depths, strict=True)
-    ]
-    label_cells = min(max(map(width, labels)), max(24, columns - _FIGURES - 20))
-    bar_cells = max(10, columns - label_cells - _FIGURES)
-    yield " " * (label_cells + _FIGURES) + axis(window, window.start, bar_cells)
+    labels, cells = _labels(rows, marks, columns - _FIGURES)
+    bar_cells = max(_SHORTEST_BAR, columns - cells - _FIGURES)
+    yield " " * (cells + _FIGURES) + axis(window, window.start, bar_cells)
     tokens, origins = usage_by_span(run), error_origins(run)
     for span, depth, text in zip(rows.spans, rows.depths, labels, strict=True):
-        end, text = run.end_of(span), fit(text, label_cells)
         spent = f"{units.count(tokens[span.id].total)} tok" if span.id in tokens else ""
-        cell, glyphs = bar(span.start, end, window, bar_cells)
-        figures = f" {spent:>9}{units.elapsed(run, span):>7} "
-        yield text + " " * (label_cells - width(text)) + figures + " " * cell + glyphs
-        if span.error and span in origins:
-            yield fit(" " * (len(_lead(span, depth)) + 2) + span.error, columns)
+        cell, glyphs = bar(span.start, run.end_of(span), window, bar_cells)
+        yield f"{padded(text, cells)} {spent:>9}{units.elapsed(run, span):>7} {' ' * cell}{glyphs}"
+        if span.status != "ok" or span.id in marks:
+            indent = " " * (len(_indent(depth)) + 3)
+            for remark in _remarks(span, marks.get(span.id, []), is_origin=span in origins):
+                yield from (indent + line for line in _clipped(remark, columns - len(indent)))
+
+
+def _labels(rows: Outline, marks: Marks, room: int) -> tuple[list[str], int]:
+    """Each row's text, and their column's width: the bars give way to names, but not to notes."""
+    run, labels, longest_name = rows.run, [], 0
+    for span, depth in zip(rows.spans, rows.depths, strict=True):
+        glyph = " " if span.status == "ok" and span.id not in marks else _glyph(span, marks)
+        (name, _), *rest = rows.label(span)
+        text = f"{glyph}{_indent(depth)}{name[: 4 * room]}"
+        if len(text) > longest_name or not text.isascii():
+            longest_name = max(longest_name, width(printable(text)))
+        for piece, _ in rest:
+            text += piece
+        if span.kind in NOTED_KINDS and (note := row_note(run, span, span.values.decode)):
+            text += f"  {note}"
+        labels.append(text)
+    for_notes = min(max(map(len, labels)), room - _USUAL_BAR)
+    return labels, max(for_notes, min(longest_name, max(24, room - _SHORTEST_BAR)))
+
+
+def _glyph(span: Span, marks: Marks) -> str:
+    if span.status != "ok":
+        return units.STATUS_GLYPHS[span.status]
+    return LEVEL_GLYPHS["warning" if marks[span.id][0].serious else "note"]
+
+
+def _remarks(span: Span, findings: list[Finding], *, is_origin: bool) -> Iterator[str]:
+    """What goes under a row: its error, where it hangs, and its findings."""
+    shows_error = is_origin and bool(span.error)
+    if shows_error:
+        yield span.error or ""
+    if (shows_error or not span.error) and (where := stop_line(span, with_code=True)):
+        yield where
+    for finding in findings:
+        if not (shows_error and finding.rule == "error"):
+            yield f"{LEVEL_GLYPHS[finding.level]} {finding.rule}: {finding.message}"
+
+
+def _clipped(remark: str, cells: int) -> list[str]:
+    return wrap(fit(remark, _REMARK_LINES * cells), cells)
 
 
 def _totals(rows: Outline, summary: Summary) -> Iterator[str]:
@@ -58,9 +111,9 @@ def _totals(rows: Outline, summary: Summary) -> Iterator[str]:
     if (slowest := _slowest(run)) and (took := run.duration_of(slowest)) is not None:
         what = "node" if slowest.kind == "node" else "span"
         share = f"{took / max(1, run.elapsed):.0%} of the run"
-        yield f"slowest {what}: {fit(slowest.name, 48)}, {units.elapsed(run, slowest)}, {share}"
+        yield f"slowest {what}: {fit(slowest.name, 120)}, {units.elapsed(run, slowest)}, {share}"
     for span in _at_work(run)[:_MOST_RUNNING]:
-        yield f"running now: {span.kind} {label(span)}, for {units.elapsed(run, span)}"
+        yield f"running now: {span.kind} {label(span, 120)}, for {units.elapsed(run, span)}"
 
 
 def _at_work(run: Run) -> list[Span]:
@@ -68,10 +121,10 @@ def _at_work(run: Run) -> list[Span]:
     return [span for span in running if all(each.end for each in callees(run, span))]
 
 
-def _lead(span: Span, depth: int) -> str:
-    glyph = " " if span.status == "ok" else units.STATUS_GLYPHS[span.status]
+@cache
+def _indent(depth: int) -> str:
     deeper = f"[{depth}] " if depth > _DEEPEST_INDENT else ""
-    return f"{glyph} {'  ' * min(depth, _DEEPEST_INDENT)}{deeper}"
+    return f" {'  ' * min(depth, _DEEPEST_INDENT)}{deeper}"
 
 
 def _slowest(run: Run) -> Span | None:

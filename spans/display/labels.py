@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tracetui.spans.analysis.stack_frames import stopped_at
 from tracetui.spans.display.text import fit
 from tracetui.spans.display.units import plural
 from tracetui.spans.model.span import CALL_KINDS, Span
@@ -45,6 +46,13 @@ def logged(span: Span) -> str:
     counts = {"error": len(levels) - warnings, "warning": warnings}
     said = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
     return said and f"logged {said}"
+
+
+def stop_line(span: Span, *, with_code: bool = False) -> str:
+    """`at app.py:12 in fetch`: the user's line where a step raised, was stopped or hangs."""
+    frames = stopped_at(span)
+    code = f": {frames[0].code}" if with_code and len(frames) == 1 and frames[0].code else ""
+    return f"at {' or '.join(map(str, frames))}{code}" if frames else ""
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,7 +1,9 @@
 """Traced text made safe to print, measured and aligned. All views print through this."""
 
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 # Controls, bidi overrides, line separators and half surrogate pairs.
 _UNSAFE = re.compile(
@@ -49,6 +51,37 @@ def fit(text: str, cells: int) -> str:
     from rich.cells import set_cell_size
 
     return set_cell_size(text, cells - 1).rstrip() + "…" if cells > 0 else ""
+
+
+def padded(text: str, cells: int) -> str:
+    """As `fit`, and filled up with spaces."""
+    if text.isascii() and (start := text[: cells + 1]).isprintable() and cells > 0:
+        return start.ljust(cells) if len(start) <= cells else start[: cells - 1] + "…"
+    text = fit(text, cells)
+    return text + " " * (cells - width(text))
+
+
+def line_breaks(text: str, cells: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each line of printable `text`: at spaces, or anywhere if it has none."""
+    reach: Sequence[int] = range(len(text) + 1)
+    if not _is_narrow(text):
+        from rich.cells import get_character_cell_size
+
+        reach = list(accumulate(map(get_character_cell_size, text), initial=0))
+    start, cells = 0, max(2, cells)
+    while reach[-1] - reach[start] > cells:
+        end = bisect_right(reach, reach[start] + cells) - 1
+        space = text.rfind(" ", start + (end - start) // 2, end + 1)
+        yield start, space if space > start else end
+        start = space + 1 if space > start else end
+    if start < len(text) or not text:
+        yield start, len(text)
+
+
+def wrap(text: str, cells: int) -> list[str]:
+    """`text` as printable lines of at most `cells`."""
+    lines = printable_lines(text)
+    return [line[start:end] for line in lines for start, end in line_breaks(line, cells)]
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:

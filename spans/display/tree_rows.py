@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Generator, Iterator
 
 from tracetui.spans.display.labels import called, http_status, listed, logged, route
+from tracetui.spans.display.middleware import HOOK_ENDINGS, only_kept_count
 from tracetui.spans.display.waterfall import Window
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
@@ -17,9 +18,9 @@ _SPANS_A_STEP = 500
 class Outline:
     """The rows of a run with nothing folded, as lists of one length. `build` fills them.
 
-    Without `helpers`, routers and the framework's own runnables are left out and their children
-    move up, unless one is slow, fails by itself, logs a warning or is in `also`. With `only`, just
-    those spans and their ancestors show.
+    Without `helpers`, routers, the framework's own runnables and idle hooks are left out and their
+    children move up, unless one is slow, fails by itself, logs a warning or is in `also`. With
+    `only`, just those spans and their ancestors show.
     """
 
     def __init__(
@@ -44,6 +45,10 @@ class Outline:
         self._first, self._last = 1 << 62, 0
         self._unclosed: list[int] = []
         self._last_visits: dict[tuple[str | None, str], tuple[int, int | None]] = {}
+        self._routes: dict[tuple[str | None, int | None], list[str]] = {}
+        """Where hidden hooks sent the run, by the graph and the step of the node before them."""
+        self._hook_steps: dict[str | None, tuple[int, int]] = {}
+        """By graph, the step before its latest row of hidden hooks, and the last of theirs."""
         self._helpers, self._also, self._only = helpers, also, only
 
     def __len__(self) -> int:
@@ -78,12 +83,13 @@ class Outline:
                 self._first = span.start
             if end > self._last:
                 self._last = end
+            is_helper = kind in HELPER_KINDS
             if kind == "node":
                 self._count_visit(span)
-                in_node = True
+                in_node, is_helper = True, span.name.endswith(HOOK_ENDINGS)
             if only is not None and span.id not in only:
                 continue
-            if depth and kind in HELPER_KINDS and self._hides(span, in_node):
+            if is_helper and depth and self._hides(span, in_node):
                 self.hidden += 1
             else:
                 row = self.rows[span.id] = len(spans)
@@ -132,8 +138,8 @@ class Outline:
             pieces.append((f" attempt {span.attempt}", "visit"))
         if status := http_status(span):
             pieces.append((f"  {status}", "status"))
-        if span.next:
-            pieces.append((f" → {route(span.next)}", "route"))
+        if (span.next or span.kind == "node") and (targets := self._targets(span)):
+            pieces.append((f" → {route(targets)}", "route"))
         if span.logs and (records := logged(span)):
             pieces.append((f"  {records}", "logged"))
         if span.wrote:
@@ -143,9 +149,29 @@ class Outline:
     def _hides(self, span: Span, in_node: bool) -> bool:
         if self._helpers or span.id in self._also or span.id in (self._only or ()):
             return False
+        if span.kind == "node":
+            if is_idle := _is_idle_hook(span):
+                self._pass_route_back(span)
+            return is_idle
         if span.kind == "chain" and not in_node and not _FRAMEWORK_NAME.match(span.name):
             return False  # outside LangGraph, chains are the program's own steps
         return _adds_nothing(span)
+
+    def _pass_route_back(self, hook: Span) -> None:
+        if hook.step is None:
+            return
+        before, last = self._hook_steps.get(hook.parent, (0, None))
+        before = before if last == hook.step - 1 else hook.step - 1
+        self._hook_steps[hook.parent] = before, hook.step
+        if hook.next:
+            self._routes[hook.parent, before] = hook.next
+
+    def _targets(self, span: Span) -> list[str] | None:
+        """Where a span sent the run. Without `helpers`, that is past any hooks."""
+        targets = (self._routes and self._routes.get((span.parent, span.step))) or span.next
+        if not targets or self._helpers:
+            return targets
+        return [name for name in targets if not name.endswith(HOOK_ENDINGS)]
 
     def _with_ancestors(self, ids: Collection[str]) -> Generator[None, None, set[str]]:
         kept: set[str] = set()
@@ -167,9 +193,15 @@ def _adds_nothing(helper: Span) -> bool:
     return bool(helper.children) or (helper.duration or 0) < _SLOW_HELPER
 
 
-def outline(run: Run, *, helpers: bool = False) -> Outline:
+def _is_idle_hook(hook: Span) -> bool:
+    if hook.status != "ok" or (hook.duration or 0) >= _SLOW_HELPER or hook.logs:
+        return False
+    return all(child.kind == "router" for child in hook.children) and only_kept_count(hook)
+
+
+def outline(run: Run, *, helpers: bool = False, also: Collection[str] = ()) -> Outline:
     """The run's outline, built at once."""
-    built = Outline(run, helpers=helpers)
+    built = Outline(run, helpers=helpers, also=also)
     for _ in built.build():
         pass
     return built

@@ -11,9 +11,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from tracetui.spans.analysis.error_origins import error_origins
+from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import http_status, label, logged, route
+from tracetui.spans.display.labels import http_status, label, logged, route, stop_line
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.exporters.masked_span import Mask, masked_run
@@ -37,6 +38,7 @@ _ROW = 80
 """Less than a span takes with its values at their shortest."""
 _DEEPEST_INDENT = 8
 _FINDINGS_OF_A_RULE = 5
+_BLOCKS = ("traceback", "stack", *PAYLOADS)
 _HINT = (
     "Values are cut, and show only the newest message. `tracetui show --span ID` prints one whole."
 )
@@ -65,12 +67,17 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     run = masked_run(run, mask or JsonMasker())
     span = run.by_id[span.id]
     lines = [f"# {_row(run, span)}", ""]
+    if where := printable(stop_line(span, with_code=True)):
+        lines += [f"{'Silent' if span.status == 'running' else 'Stopped'} {_plain(where)}", ""]
     if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
     fields = as_line(span) | {"meta": run.meta_of(span) or None}
     lines += ["## Fields", "", *_field_lines(fields)]
     if span.logs:
         lines += ["", "## Log records", "", *_block("\n".join(map(_record, span.logs)))]
+    for change in file_changes(run, span):
+        lines += ["", f"## File {_code(change.path)}, {change.verb}", ""]
+        lines += _block("\n".join(change.diff()), "diff")
     for title, value in _sections(fields):
         lines += ["", f"## {title}", "", *_block(value)]
     return _text(lines)
@@ -83,7 +90,7 @@ def _record(record: LogRecord) -> str:
 
 
 def _sections(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for name in filter(fields.__contains__, ("traceback", *PAYLOADS)):
+    for name in filter(fields.__contains__, _BLOCKS):
         value = json.loads(dumps(fields[name]))
         if name == "output" and role_of(value) and (reply := read_message(value)).reasoning:
             yield "Thinking", "\n\n".join(reply.reasoning)
@@ -93,7 +100,7 @@ def _sections(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _field_lines(fields: dict[str, Any]) -> Iterator[str]:
     for name, value in fields.items():
-        if name not in ("name", "kind", "traceback", "logs", *PAYLOADS) and value is not None:
+        if name not in ("name", "kind", "logs", *_BLOCKS) and value is not None:
             yield f"- {name}: {_code(_as_text(value))}"
 
 
@@ -224,6 +231,8 @@ def _row(run: Run, span: Span) -> str:
 def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
     if span.error and span in origins:
         yield "error", span.error
+    if span.stack and (where := stop_line(span, with_code=True)):
+        yield "silent", where
     if count := logged(span):
         yield f"{count}, last", _last_warning(span)
     if span.raw_interrupt:
@@ -296,11 +305,11 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
-def _block(value: Any) -> list[str]:
+def _block(value: Any, language: str = "text") -> list[str]:
     is_text = isinstance(value, str)
     text = value if is_text else json.dumps(value, ensure_ascii=False, indent=1)
     fence = _fence(text, 3)
-    return [fence + ("text" if is_text else "json"), *printable_lines(text.rstrip("\n")), fence]
+    return [fence + (language if is_text else "json"), *printable_lines(text.rstrip("\n")), fence]
 
 
 def _fence(text: str, least: int) -> str:

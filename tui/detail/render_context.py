@@ -11,8 +11,9 @@ from tracetui.spans.analysis.state_history import Steps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Span
+from tracetui.tui.base.payload_weight import LIGHT, is_light, remember_refs
 from tracetui.tui.detail.json_scanner import JsonScanner
-from tracetui.tui.detail.lazy_json import LIGHT, is_light, peek, remember_refs
+from tracetui.tui.detail.lazy_json import peek
 
 PENDING: Final = object()
 """In place of a value that is too slow to decode during a key press."""

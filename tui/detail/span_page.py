@@ -7,9 +7,11 @@ from typing import Any
 from msgspec import Raw, to_builtins
 from msgspec.structs import replace
 
+from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.related_spans import asker, earlier_calls
 from tracetui.spans.analysis.tool_calls.match import tool_spans
 from tracetui.spans.display import units
+from tracetui.spans.display.middleware import is_summarizing
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings import Finding
 from tracetui.spans.genai.conversation import is_conversation, shared_history
@@ -17,13 +19,14 @@ from tracetui.spans.genai.messages import read_message, role_of
 from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.genai.types import Message, ToolCall
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.model.span import ABSENT, PAYLOADS, Part
+from tracetui.spans.model.span import ABSENT, PAYLOADS, Part, Span
+from tracetui.tui.base.payload_weight import is_light
 from tracetui.tui.base.styled_line import Line, cells
 from tracetui.tui.base.wrapping import flowed
 from tracetui.tui.detail.document import Item, LazyItems
-from tracetui.tui.detail.lazy_json import is_light
 from tracetui.tui.detail.render_context import RenderContext
-from tracetui.tui.detail.sections.error import failure
+from tracetui.tui.detail.sections.error import failure, stack_item
+from tracetui.tui.detail.sections.files import files_item
 from tracetui.tui.detail.sections.findings import finding_item
 from tracetui.tui.detail.sections.json_tree import (
     all_but_recent,
@@ -83,7 +86,7 @@ def _later(part: Callable[[RenderContext], Item], context: RenderContext) -> Ite
 def _error(context: RenderContext) -> Item:
     span = context.span
     if not span.error and not span.traceback:
-        return _NOTHING
+        return stack_item(section(context, "Stack"), span) if span.stack else _NOTHING
     name, roles = ("Error", "error bold") if span.error else ("Stack", "bold")
     return failure(section(context, name, roles=roles), span)
 
@@ -116,7 +119,17 @@ def _output(context: RenderContext) -> Item:
     span = context.span
     if span.tokens and not span.raw_output:
         return _streamed(context, "Output")
-    return _payload(context, "Output", span.raw_output, clip=0)
+    output = _payload(context, "Output", span.raw_output, clip=0)
+    node = context.run.parent(span) if span.kind == "tool" else None
+    is_alone = node is not None and sum(each.kind == "tool" for each in node.children[:8]) == 1
+    return Item(below=[output, _files(context, node)]) if node and is_alone else output
+
+
+def _files(context: RenderContext, node: Span) -> Item:
+    files = file_changes(context.run, node, context.payload)
+    if not files or context.waiting:  # with a state yet to be read, they would be wrong
+        return _NOTHING
+    return files_item(section(context, "Files"), files)
 
 
 def _streamed(context: RenderContext, name: str) -> Item:
@@ -154,7 +167,7 @@ def _prompt(context: RenderContext) -> Item:
 
 def _reply(context: RenderContext) -> Item:
     span = context.span
-    slot = section(context, "Reply", clip=0)
+    slot = section(context, "Summary" if is_summarizing(context.run, span) else "Reply", clip=0)
     if not span.raw_output:
         if span.tokens:
             return _streamed(context, "Reply")
@@ -188,8 +201,8 @@ def _wrote(context: RenderContext) -> Item:
     span = context.span
     update = context.payload(span.raw_output)
     if not isinstance(update, dict) or not update or span.wrote is span.dropped is None:
-        return _output(context)
-    return changes(section(context, "Wrote"), update)
+        return Item(below=[_files(context, span), _output(context)])
+    return Item(below=[_files(context, span), changes(section(context, "Wrote"), update)])
 
 
 def _read(context: RenderContext) -> Item:

@@ -29,6 +29,7 @@ class ExplorerScreen(ExplorerBase):
         bind("n", "hit(1)", "Go to the next hit", footer="next hit"),
         bind("N", "hit(-1)", "Go to the hit before"),
         bind("*", "every", "Find every span that holds the word, or stop", footer="all spans"),
+        bind("c", "transcript", "Read the run or thread as a conversation", footer="transcript"),
         bind("e", "problem(1)", "Go to the next problem", footer="problem"),
         bind("E", "problem(-1)", "Go to the problem before"),
         bind("f", "query('filter')", "Filter runs or spans", footer="filter"),
@@ -140,6 +141,14 @@ class ExplorerScreen(ExplorerBase):
 
             pair, run_list.marked = run_list.marked, []
             self.app.push_screen(CompareScreen(session.cache.read, *pair), self._go_to_place)
+
+    def action_transcript(self) -> None:
+        from tracetui.tui.screens.transcript import TranscriptScreen
+
+        if (opened := self.session.opened) is not None and (span := opened.span) is not None:
+            screen = TranscriptScreen(self.session, opened.run, span)
+            self._stop_following()
+            self.app.push_screen(screen, self._go_to_place)
 
     def action_stats(self) -> None:
         from tracetui.tui.screens.reports.stats import StatsScreen

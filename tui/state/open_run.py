@@ -33,6 +33,8 @@ class OpenRun:
         self.zoom: Window | None = None
         self.usages: dict[str, Usage] | None = None
         """Tokens by span; None in a large run, whose analysis has them."""
+        self.notes: dict[str, str] = {}
+        """By span id, the notes of the outline's rows that have been drawn."""
         self.helpers = False
         self.only: frozenset[str] | None = None
         self._revealed: set[str] = set()
@@ -90,7 +92,7 @@ class OpenRun:
                 self._spent += time.monotonic() - began
                 return True
         self._building, self._rested_at = None, time.monotonic() + 2 * self._spent
-        self.outline, self.lines = outline, self.lines.over(outline)
+        self.outline, self.lines, self.notes = outline, self.lines.over(outline), {}
         self.usages = usage_by_span(self.run) if len(self.run.by_id) <= _SMALL else None
         return self._reading
 

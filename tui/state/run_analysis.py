@@ -129,7 +129,7 @@ def analyse(
     summary, usages = run.summary, usage_by_span(run)
     yield 1.0
     findings: dict[str, list[Finding]] = {}
-    for finding in _findings(run, check):
+    for finding in findings_of(run, check):
         findings.setdefault(finding.span, []).append(finding)
     yield 1.0
     critical = frozenset([span.id for span in critical_path(run)])
@@ -144,7 +144,8 @@ def analyse(
     return RunAnalysis(key, *figures, took, time.monotonic())
 
 
-def _findings(run: Run, check: Checker) -> list[Finding]:
+def findings_of(run: Run, check: Checker) -> list[Finding]:
+    """It never raises."""
     try:
         return check(run)
     except Exception as error:  # a fault in one rule must not cost the run its figures

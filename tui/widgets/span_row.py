@@ -1,19 +1,25 @@
 """One row of the span tree, and its bar in the waterfall."""
 
 from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Raw
 
 from tracetui.spans.display import units
+from tracetui.spans.display.labels import called, stop_line
+from tracetui.spans.display.row_notes import NOTED_KINDS, row_note
 from tracetui.spans.display.waterfall import bar
 from tracetui.spans.findings import LEVEL_GLYPHS, Finding
-from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.span import CALL_KINDS, Span
-from tracetui.tui.base.styled_line import Line, Piece, highlighted, spread
+from tracetui.tui.base.payload_weight import is_light
+from tracetui.tui.base.styled_line import Line, Piece, cells, highlighted, spread
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.session import Session
 
 CRITICAL = "◆"
+TIME_CELLS = len("  4.06s")
 
-_SHORT_INPUT = 400
+_DEEPEST_MEASURED, _LONGEST_NAME = 12, 200
 _LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
 _LABEL_ROLES |= {"status": "muted", "logged": "warning"}
 _NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
@@ -47,8 +53,19 @@ class RowRenderer:
             fold = "▸ " if opened.lines.is_folded(row) else "▾ "
         left = [(self.indent(line, width) + fold, "faint"), *_glyph(span, finding)]
         left += self._label(span, width, flagged=finding is not None and finding.serious)
-        left.append(_note(span, finding, width))
-        return spread(left, self._figures(span, width), width)
+        left += _note(opened, span, finding, width)
+        *spent, took = self._figures(span, width)
+        has_room = self.name_cells(line) + cells([*spent, took]) <= width
+        return spread(left, [*spent, took] if has_room else [took], width)
+
+    def name_cells(self, line: int) -> int:
+        """How far a row's name reaches, with its indent and marks."""
+        opened = self._opened
+        row = opened.lines.row(line)
+        span = opened.outline.spans[row]
+        has_glyph = span.status != "ok" or line in self._marks
+        indent = 2 * min(opened.outline.depths[row], _DEEPEST_MEASURED) + 2 + 2 * has_glyph
+        return indent + cells([(called(span)[:_LONGEST_NAME], "")])
 
     def _label(self, span: Span, width: int, *, flagged: bool) -> Line:
         name_roles = _NAME_ROLES.get(span.kind, span.kind)
@@ -76,33 +93,33 @@ class RowRenderer:
         spent = ""
         if width >= 44 and (usage or (span.kind in CALL_KINDS and span.status == "ok")):
             spent = f"{units.count(usage.total) if usage else '?'} tok"
-        if width >= 70 and span.id in self._costs:
+        has_note = span.kind in NOTED_KINDS and span.parent is not None
+        if width >= (100 if has_note else 70) and span.id in self._costs:
             spent = f"{self._costs[span.id]} {spent:>8}"
         took = units.elapsed(self._opened.run, span)
         tone = "running" if span.status == "running" else "muted"
         return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
 
 
-def _note(span: Span, finding: Finding | None, width: int) -> Piece:
-    if finding is None or finding.span != span.id:
-        return _qualifier(span), "faint"
-    error = (span.error or "")[:width].partition("\n")[0] if finding.rule == "error" else ""
-    return f"  {error or finding.rule}", finding.level
+def _note(opened: OpenRun, span: Span, finding: Finding | None, width: int) -> Line:
+    """What is wrong with the span and where it hangs, or else what tells it from its like."""
+    where = [(f"  {line}", "warning")] if span.stack and (line := stop_line(span)) else []
+    if finding is not None and finding.span == span.id:
+        error = (span.error or "")[:width].partition("\n")[0] if finding.rule == "error" else ""
+        problem = (f"  {error or finding.rule}", finding.level)
+        return [*where, problem, *([] if finding.serious else _qualifier(opened, span))]
+    return where or _qualifier(opened, span)
 
 
-def _qualifier(span: Span) -> str:
-    """What tells a row from others of its name: that it is a subgraph, or a call's arguments."""
-    if span.kind == "graph" and span.parent:
-        return "  subgraph"
-    if span.kind not in ("tool", "retriever") or not 2 < len(span.raw_input) < _SHORT_INPUT:
-        return ""
-    if b'{"@"' in bytes(span.raw_input):  # a shared value, which may be of any size
-        return ""
-    given = span.input
-    values = given.values() if isinstance(given, dict) else [given]
-    return "  " + ", ".join(
-        [v if isinstance(v, str) else dumps(v).decode(errors="replace") for v in values]
-    )
+def _qualifier(opened: OpenRun, span: Span) -> Line:
+    def decode(raw: Raw) -> Any:
+        return span.values.decode(raw) if is_light(span.values, raw, set()) else None
+
+    if span.kind not in NOTED_KINDS:
+        return ()
+    if span.id not in opened.notes:
+        opened.notes[span.id] = row_note(opened.run, span, decode)
+    return [(f"  {opened.notes[span.id]}", "muted" if span.kind == "model" else "faint")]
 
 
 def _glyph(span: Span, finding: Finding | None) -> list[Piece]:

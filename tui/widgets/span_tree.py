@@ -14,9 +14,11 @@ from tracetui.tui.base.styled_line import Line, fitted, spread
 from tracetui.tui.state.open_run import OpenRun
 from tracetui.tui.state.session import Session
 from tracetui.tui.widgets.empty_state import empty_state
-from tracetui.tui.widgets.span_row import CRITICAL, RowRenderer
+from tracetui.tui.widgets.span_row import CRITICAL, TIME_CELLS, RowRenderer
 
-_TREE_SHARES = (0.0, 0.3, 0.45, 0.63, 0.78, 1.0)
+_TREE_SHARES = (0.0, 0.3, 0.5, 0.68, 0.82, 1.0)
+_USUAL_SHARE = 3
+_NARROWEST_WATERFALL = 12
 
 
 class SpanTree(ListPane):
@@ -41,7 +43,9 @@ class SpanTree(ListPane):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._share = 3
+        self._share = _USUAL_SHARE
+        self._names = 0
+        """The cells that the longest name seen in the open run needs."""
         self._rows: RowRenderer | None = None
         self._shown: tuple[OpenRun | None, str | None] = (None, None)
         self._marks: tuple[object, dict[int, Finding]] = (None, {})
@@ -59,7 +63,8 @@ class SpanTree(ListPane):
         if before == self._shown:
             self.stay_on(line)
         else:
-            self.top *= before[0] is opened
+            if before[0] is not opened:
+                self.top = self._names = 0
             self.go_to(line, centre=not self._session.following)
 
     def line_count(self) -> int:
@@ -69,7 +74,9 @@ class SpanTree(ListPane):
         session, opened = self._session, self._opened
         self._rows = None
         if opened is not None:
-            self._rows = RowRenderer(session, opened, self._marked(opened))
+            self._rows = rows = RowRenderer(session, opened, self._marked(opened))
+            shown = range(self.top, min(self.top + height, self.line_count()))
+            self._names = max([self._names, *map(rows.name_cells, shown)])
         view = super().body(width, height)
         if self.line_count():
             view.lines.extend([self._columns(width, (), ())] * (height - len(view.lines)))
@@ -87,7 +94,13 @@ class SpanTree(ListPane):
         return self._marks[1]
 
     def _tree_width(self, width: int) -> int:
-        return round(width * _TREE_SHARES[self._share]) if width >= 24 and self._opened else width
+        """Until the user moves the line, the waterfall gives way to names."""
+        if width < 24 or not self._opened:
+            return width
+        cut = round(width * _TREE_SHARES[self._share])
+        if self._share != _USUAL_SHARE:
+            return cut
+        return max(cut, min(self._names + TIME_CELLS, width - _NARROWEST_WATERFALL))
 
     def _columns(self, width: int, tree: Line, waterfall: Line) -> Line:
         cut = self._tree_width(width)

@@ -8,7 +8,9 @@ from itertools import accumulate, groupby, pairwise
 from msgspec.structs import replace
 
 from tracetui.spans.analysis.error_origins import error_origin
+from tracetui.spans.analysis.stack_frames import FRAME, library_of
 from tracetui.spans.display import units
+from tracetui.spans.display.labels import stop_line
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.model.span import Span
 from tracetui.tui.base.styled_line import Line
@@ -16,11 +18,7 @@ from tracetui.tui.base.wrapping import wrapped
 from tracetui.tui.detail.document import Item, LazyItems
 from tracetui.tui.detail.sections.text import Slot, link, prose
 
-_FRAME = re.compile(r'^  File "(.+)", line (\d+)(?:, in (.+))?((?:\n    .*)*)\n?', re.MULTILINE)
-_LIBRARY = re.compile(
-    r"[/\\](?:(?:site|dist)-packages|python3\.\d+(?![\d/\\]*(?:site|dist)-))[/\\](\w+)"
-)
-_HEADER = "Traceback (most recent call last):\n"
+_HEADER = re.compile(r"\A(?:Traceback|Stack) \(most recent call last\):\n")
 _LONGEST = 100_000
 
 
@@ -38,9 +36,18 @@ def failure(slot: Slot, span: Span) -> Item:
     return Item(below=items)
 
 
+def stack_item(slot: Slot, span: Span) -> Item:
+    """Where a step fell silent. It is folded once the step has gone on."""
+    where = stop_line(span)
+    caption = (where, "warning bold") if where else ("where it was silent for a while", "muted")
+    line, below = [*slot.label, caption], [traceback_item(slot.inside(clip=0), span.stack or "")]
+    is_stuck = span.status not in ("ok", "interrupted")
+    return Item(line, below, slot.indent, line, is_stuck, span.stack)
+
+
 def traceback_item(slot: Slot, text: str, error: str = "") -> Item:
     """`error` is left off its end, for a caller that shows it already."""
-    return Item(below=lambda: _traceback(slot, text.removeprefix(_HEADER), error), value=text)
+    return Item(below=lambda: _traceback(slot, _HEADER.sub("", text), error), value=text)
 
 
 def _traceback(slot: Slot, text: str, error: str) -> list[Item]:
@@ -49,7 +56,7 @@ def _traceback(slot: Slot, text: str, error: str) -> list[Item]:
     text = text.rstrip("\n").removesuffix(error)
     parts: list[str | re.Match[str]] = []
     at = 0
-    for match in _FRAME.finditer(text):
+    for match in FRAME.finditer(text):
         parts += [text[at : match.start()], match]
         at = match.end()
     parts = [part for part in (*parts, text[at:]) if not isinstance(part, str) or part.strip()]
@@ -71,8 +78,7 @@ def _frames(slot: Slot, parts: list[str | re.Match[str]]) -> LazyItems:
 
 
 def _library(part: str | re.Match[str]) -> str:
-    found = None if isinstance(part, str) else _LIBRARY.search(part[1])
-    return found[1] if found else ""
+    return "" if isinstance(part, str) else library_of(part[1])
 
 
 def _frame(slot: Slot, part: str | re.Match[str]) -> Item:

@@ -18,7 +18,7 @@ _NOTED_SILENCE = 1_000_000
 def heading(run: Run, span: Span) -> Line:
     dot = (" · ", "faint")
     return [
-        *[(label(span, 60), ""), dot, (span.kind, span.kind), dot],
+        *[(label(span, 120), ""), dot, (span.kind, span.kind), dot],
         *[(span.status, span.status), dot],
         (units.elapsed(run, span), "text"),
     ]

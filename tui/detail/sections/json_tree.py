@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tracetui.spans.display import units
+from tracetui.spans.display.middleware import is_summary
 from tracetui.spans.display.text import fit, width
 from tracetui.spans.genai.conversation import is_conversation, paired, turn_start
 from tracetui.spans.genai.media import binary_in
@@ -24,6 +25,7 @@ from tracetui.tui.detail.sections.text import Slot, more, prose
 _DEEPEST = 40
 _OPEN_DEPTH = 6
 _ROLE_CELLS = 10
+_CLIPS = {"system": 2, "summary": 0}
 _BOOKKEEPING = ("response_metadata", "usage_metadata")  # the raw view and a search show them
 
 
@@ -179,7 +181,7 @@ def conversation(
     why: str = "",
 ) -> Item:
     """Messages, of which the stretch `old` is folded into one line that counts them."""
-    start, end = old[0], turn_start(values, old[1])
+    start, end = _past_summary(values, old[0]), turn_start(values, old[1])
     inner = slot.inside()
 
     def below() -> Children:
@@ -195,6 +197,12 @@ def conversation(
 
     line = [*slot.label, (units.plural(len(values), "message"), "muted")]
     return Item(line, below, slot.indent, line, slot.depth < _OPEN_DEPTH, values)
+
+
+def _past_summary(values: list[Any], start: int) -> int:
+    """A summary stays in view, with a system prompt or the removal of the history before it."""
+    opening = enumerate(map(read_message, values[start : start + 3]), start + 1)
+    return next((after for after, message in opening if is_summary(message)), start)
 
 
 def all_but_recent(values: list[Any], recent: int = 3) -> tuple[int, int]:
@@ -215,7 +223,8 @@ def _messages(slot: Slot, values: list[Any]) -> Children:
 def message_item(slot: Slot, message: Message) -> Item:
     """A message's parts, labelled with its role unless the slot has a label."""
     if not slot.label:
-        slot = replace(slot, label=_role(message.role), clip=2 if message.role == "system" else 6)
+        role = "summary" if is_summary(message) else message.role
+        slot = replace(slot, label=_role(role), clip=_CLIPS.get(role, 6))
     lead = cells(slot.label)
     under = replace(slot, indent=min(slot.indent + lead, slot.context.width // 2), label=())
     first = replace(slot, lead=lead)
