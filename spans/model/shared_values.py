@@ -14,9 +14,8 @@ MISSING = "[not in this log]"
 TOO_DEEP = "[nested too deeply to read]"
 TOO_LARGE = "[too large to read: its shared values repeat one another too often]"
 
-REFERENCE = re.compile(rb'"@"\s*:\s*"([^"]*)"')
-MAYBE_REFERENCE = re.compile(REFERENCE.pattern[1:])
-"""Quicker over whole lines, as quotes are common. It also finds keys that only end in `@`."""
+REFERENCE = re.compile(rb'@"(?<="@")\s*:\s*"([^"]*)"')
+"""`"@": "ref"`. It begins at the `@`, as stopping at each quote is far slower."""
 
 # Each join of a long history is a list of its own, so only the latest are kept.
 _JOINS_KEPT = 32
@@ -54,7 +53,7 @@ class Values:
 
     def expect(self, lines: bytes) -> None:
         """Note the references on some lines of the run, for `lacks_any`."""
-        refs = set(MAYBE_REFERENCE.findall(lines))
+        refs = set(REFERENCE.findall(lines))
         self._awaited.update([ref.decode(errors="replace") for ref in refs])
 
     def lacks_any(self, payloads: Iterable[Raw]) -> bool:

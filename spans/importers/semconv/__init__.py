@@ -67,13 +67,6 @@ def read_billing(billing: Billing, attributes: Object) -> None:
                 del attributes[key]
 
 
-def billing_of(attributes: Object) -> Billing | None:
-    """What a span with only these attributes is given; None if they name no model."""
-    read_billing(billing := Billing(), dict(attributes))
-    billing.settle()
-    return billing if billing.model else None
-
-
 def may_add_usage(document: bytes) -> bool:
     """Whether the JSON of an attribute in `DOCUMENT_KEYS` may add to the span's own counts."""
     if b"earch" in document and _SEARCH.search(document):
@@ -82,7 +75,7 @@ def may_add_usage(document: bytes) -> bool:
 
 
 def may_add_billing(document: bytes) -> bool:
-    """The same for what `billing_of` finds. If so, only `read` can settle it."""
+    """The same for what `read_billing` finds. If so, only `read` can settle it."""
     return any(map(document.__contains__, _BILLING_WORDS))
 
 
@@ -106,6 +99,8 @@ def usage_of(attributes: Object) -> Usage | None:
     if "input" not in counts and "output" not in counts:
         return None
     read, written = counts.pop("input", 0), counts.pop("output", 0)
+    if not counts:
+        return Usage(read, written)
     cached, reasoning = counts.pop("cached", None), counts.pop("reasoning", None)
     if (in_cache := (cached or 0) + counts.get("cache_write", 0)) > read:
         read += in_cache  # they cannot be within it, so they were counted beside it

@@ -10,7 +10,7 @@ from tracetui.spans.log.index.shard import IndexShard
 from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
 from tracetui.spans.log.source import CHUNK, Source
 from tracetui.spans.model.errors import RunGone
-from tracetui.spans.model.shared_values import MAYBE_REFERENCE
+from tracetui.spans.model.shared_values import REFERENCE
 
 # An address is a source's number and an offset into it, in one integer.
 _OFFSET_BITS = 44
@@ -106,7 +106,7 @@ class Index:
         for low, high in entry.extents_from(0):
             for at in range(low, high, 8 * CHUNK):  # overlapping, so that none is cut in two
                 data = self.read(at, min(high, at + 8 * CHUNK + 256))
-                refs.update(MAYBE_REFERENCE.findall(data))
+                refs.update(REFERENCE.findall(data))
         return entry.holds_values([ref.decode(errors="replace") for ref in refs])
 
     def line_numbers(self, addresses: list[int]) -> list[int | None]:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from tracetui.spans.importers import otlp, semconv
 from tracetui.spans.importers.normalize.draft import Billing
@@ -27,6 +28,7 @@ from tracetui.spans.model.timestamps import LEAST_NANOS
 _Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]
 _NULL = Raw(b"null")
 _WANTED = semconv.GIST | semconv.VERDICTS
+_WANTED_FOR_PRICES = _WANTED | semconv.BILLING_KEYS
 _TOKEN_KEYS = semconv.TOKEN_KEYS
 _NO_FAILURE = frozenset([0, 1, "STATUS_CODE_UNSET", "STATUS_CODE_OK"])
 
@@ -85,54 +87,36 @@ def read_headers(line: bytes, *, prices: bool = False) -> list[LineHeader]:
 
 def _in_brief(span: _Span, has_results: bool, prices: bool) -> LineHeader | None:
     """None unless a few of its attributes settle all that the index counts."""
+    wanted = _WANTED_FOR_PRICES if prices else _WANTED
     marks: tuple[str | bytes, ...] = ()
     counts = {}
     for pair in span.attributes:
-        if pair.key in _WANTED:
+        if pair.key in wanted:
             if pair.key in _TOKEN_KEYS:
                 counts[pair.key] = _decode_count(pair.value).int_value
             else:
                 marks += pair.key, bytes(pair.value)
-    kind, meta = _gist(marks)
-    status = _status_of(span, has_results and kind == "tool")
-    if kind is None or status is None or not span.parent_span_id:
+    gist = _gist(marks, prices)
+    status = _status_of(span, has_results and gist.kind == "tool")
+    if gist.kind is None or status is None or not span.parent_span_id:
         return None
-    header = LineHeader(
-        trace=span.trace_id,
-        id=span.span_id,
-        parent=span.parent_span_id,
-        name=span.name,
-        kind=kind,
-        start=span.start_time_unix_nano // 1000,
-        end=span.end_time_unix_nano // 1000,
-        status=status,
-        usage=semconv.usage_of(counts) if counts else None,
-        meta=meta,
-    )
-    return _as_call(header, span, prices) if kind in CALL_KINDS or counts else header
-
-
-def _as_call(header: LineHeader, span: _Span, prices: bool) -> LineHeader | None:
-    """None if the provider's own request or reply may say more than the attributes."""
-    documents = [pair.value for pair in span.attributes if pair.key in semconv.DOCUMENT_KEYS]
-    text = b"".join([span.events, *documents])
-    if not (header.usage and header.usage.total) or semconv.may_add_usage(text):
-        return None
-    header.model = ""  # unknown, so that it may be the same as any other
-    if not prices:
-        return header
-    pairs = [(p.key, bytes(p.value)) for p in span.attributes if p.key in semconv.BILLING_KEYS]
-    if (billing := _billing(tuple(pairs))) is None or semconv.may_add_billing(text):
-        return None
-    header.model, header.provider = billing.model, billing.provider
-    header.service_tier, header.cost = billing.service_tier, billing.cost
-    header.meta = HeaderMeta(header.meta and header.meta.thread_id, billing.response_model)
+    header = replace(gist)
+    header.trace, header.id, header.parent = span.trace_id, span.span_id, span.parent_span_id
+    header.name, header.status = span.name, status
+    header.start, header.end = span.start_time_unix_nano // 1000, span.end_time_unix_nano // 1000
+    if counts or gist.kind in CALL_KINDS:
+        header.usage = semconv.usage_of(counts)
+        return header if _is_settled(header, span, prices) else None
     return header
 
 
-@lru_cache(maxsize=1024)
-def _billing(pairs: tuple[tuple[str, bytes], ...]) -> Billing | None:
-    return semconv.billing_of({key: otlp.value_of(loads(text)) for key, text in pairs})
+def _is_settled(call: LineHeader, span: _Span, prices: bool) -> bool:
+    """False if the provider's own request or reply may say more than the attributes."""
+    documents = [pair.value for pair in span.attributes if pair.key in semconv.DOCUMENT_KEYS]
+    text = b"".join([span.events, *documents])
+    if not (call.usage and call.usage.total) or semconv.may_add_usage(text):
+        return False
+    return not prices or (call.model != "" and not semconv.may_add_billing(text))
 
 
 def _status_of(span: _Span, may_hold_result: bool) -> Status | None:
@@ -157,15 +141,24 @@ def _settle_ids(spans: list[_Span]) -> None:
 
 
 @lru_cache(maxsize=1024)
-def _gist(marks: tuple[Any, ...]) -> tuple[Kind | None, HeaderMeta | None]:
-    """Of keys and their values in turn. The kind is None if they do not settle the matter."""
+def _gist(marks: tuple[Any, ...], prices: bool) -> LineHeader:
+    """What keys and their values, in turn, say. It has no kind if they do not settle that."""
     attributes = {
         key: otlp.value_of(loads(text)) for key, text in zip(marks[::2], marks[1::2], strict=True)
     }
     if not semconv.VERDICTS.isdisjoint(attributes):
-        return None, None
-    thread = semconv.thread_of(attributes)
-    return semconv.kind_of(attributes), None if thread is None else HeaderMeta(thread)
+        return LineHeader()
+    semconv.read_billing(billing := Billing(), dict(attributes) if prices else {})
+    billing.settle()
+    meta = HeaderMeta(semconv.thread_of(attributes), billing.response_model)
+    return LineHeader(
+        kind=semconv.kind_of(attributes),
+        meta=None if meta == HeaderMeta() else meta,
+        model=billing.model or "",  # unknown, so that it may be the same as any other
+        provider=billing.provider,
+        service_tier=billing.service_tier,
+        cost=billing.cost,
+    )
 
 
 def _in_full(span: _Span) -> LineHeader:
