@@ -78,6 +78,8 @@ class Trait(Flag):
     """Known when the span starts. Any other field is known when it ends."""
     TIME = auto()
     ID = auto()
+    NOTE = auto()
+    """Only a rerun reads it, so a search does not."""
 
 
 class _Fields(Struct, omit_defaults=True, gc=False):
@@ -99,6 +101,10 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     raw_interrupt: Raw = field(default=ABSENT, name="interrupt")
     raw_params: Annotated[Raw, Trait.AT_START] = field(default=ABSENT, name="params")
     raw_tools: Annotated[Raw, Trait.AT_START] = field(default=ABSENT, name="tools")
+    raw_rerun_match: Annotated[Raw, Trait.AT_START | Trait.NOTE] = field(
+        default=ABSENT, name="rerun_match"
+    )
+    raw_rerun_notes: Annotated[Raw, Trait.NOTE] = field(default=ABSENT, name="rerun_notes")
     error: str | None = None
     traceback: str | None = None
     stack: str | None = None
@@ -122,6 +128,13 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     source: Annotated[str | None, Trait.AT_START] = None
     logs: list[LogRecord] | None = None
     incomplete: Annotated[bool | None, Trait.AT_START] = None
+    task: Annotated[list[int] | None, Trait.AT_START] = None
+    launch: Annotated[str | None, Trait.AT_START | Trait.ID] = None
+    command: Annotated[list[str] | None, Trait.AT_START] = None
+    utc_offset: Annotated[int | None, Trait.AT_START] = None
+    recording: Annotated[str | None, Trait.AT_START] = None
+    recorded_run: Annotated[str | None, Trait.AT_START | Trait.ID] = None
+    served: Literal["recorded", "given", "live"] | None = None
     meta: Annotated[dict[str, Any] | None, Trait.AT_START] = None
 
 
@@ -228,6 +241,14 @@ class Span(_Fields, eq=False, gc=False):
     @property
     def tools(self) -> Any:
         return self.values.decode(self.raw_tools)
+
+    @property
+    def rerun_match(self) -> Any:
+        return self.values.decode(self.raw_rerun_match)
+
+    @property
+    def rerun_notes(self) -> Any:
+        return self.values.decode(self.raw_rerun_notes)
 
     @property
     def streamed(self) -> str:

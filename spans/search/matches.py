@@ -18,12 +18,13 @@ import msgspec
 
 from tracetui.spans.model.json_codec import dumps, raw
 from tracetui.spans.model.shared_values import MISSING, REFERENCE, Values
-from tracetui.spans.model.span import FIELDS, PAYLOADS, Span
+from tracetui.spans.model.span import FIELDS, Span, Trait
 from tracetui.spans.search.prefilter import Needle, fold
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TEXTS = [field.key for field in FIELDS if field.is_text]
-_payloads = attrgetter(*[field.attribute for field in FIELDS if field.is_payload])
+_PAYLOADS = {f.key: f.attribute for f in FIELDS if f.is_payload and Trait.NOTE not in f.traits}
+_payloads = attrgetter(*_PAYLOADS.values())
 _texts = attrgetter(*_TEXTS)
 _needle_of = lru_cache(maxsize=16)(lambda word: Needle.of([word]))
 
@@ -87,7 +88,7 @@ class WordFinder:
         refs = _references(data) if shares else []
         if not self._visited.issuperset(refs):
             self._search_shared(span.values, refs)
-        present = compress(zip(PAYLOADS, payloads, strict=True), payloads)
+        present = compress(zip(_PAYLOADS, payloads, strict=True), payloads)
         if self._may_hold(data):
             found = [(key, self._in_json(payload, 0, shares=shares)) for key, payload in present]
             for key, value in compress(zip(_TEXTS, texts, strict=True), texts):

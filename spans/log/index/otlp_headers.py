@@ -22,7 +22,7 @@ from tracetui.spans.log.index.headers import HeaderMeta, LineHeader, decode_head
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import CALL_KINDS, Kind, Status
+from tracetui.spans.model.span import CALL_KINDS, Status
 from tracetui.spans.model.timestamps import LEAST_NANOS
 
 _Nanos = Annotated[int, msgspec.Meta(ge=LEAST_NANOS, le=2**63 - 1)]

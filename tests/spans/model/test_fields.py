@@ -11,7 +11,7 @@ from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import FIELDS, LogRecord, Record, Trait
 
 FIXED = {"trace": "t", "id": "a", "parent": None, "kind": "model", "status": "error"}
-FIXED |= {"start": T0, "end": T0 + 1000}
+FIXED |= {"start": T0, "end": T0 + 1000, "task": [0, 2], "served": "given"}
 
 
 def sample(field):
@@ -61,8 +61,10 @@ def test_a_replay_reveals_every_field_in_its_time(log):
 
 
 def test_search_finds_the_text_of_every_field(log):
-    words = [f"word-of-{field.key}." for field in FIELDS if field.is_text or field.is_payload]
+    searched = [field for field in FIELDS if Trait.NOTE not in field.traits]
+    words = [f"word-of-{field.key}." for field in searched if field.is_text or field.is_payload]
     assert [hit["id"] for hit in rows("search", " ".join(words), log)] == ["a"]
+    assert rows("search", "word-of-rerun_notes", log) == []
 
 
 def test_the_manual_names_every_key():
