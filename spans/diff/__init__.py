@@ -1,10 +1,11 @@
 """Two runs compared, step by step."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from tracetui.spans.analysis.cost import usage_by_span
 from tracetui.spans.analysis.intervals import callees, covered, own_intervals
@@ -13,6 +14,7 @@ from tracetui.spans.diff.changes import Change, Changes
 from tracetui.spans.diff.volatile_values import Noise
 from tracetui.spans.display.tree_rows import outline
 from tracetui.spans.model.run import Run
+from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Kind, Span
 from tracetui.spans.model.usage import Usage
 
@@ -76,8 +78,7 @@ def diff(before: Run, after: Run) -> Diff:
 class _Walk:
     def __init__(self, before: Run, after: Run) -> None:
         self._runs = before, after
-        self._usage = usage_by_span(before), usage_by_span(after)
-        self._places = _places(before), _places(after)
+        self._usage, self._places = cache(usage_by_span), cache(_places)  # for steps that differ
         self._changes = Changes(before, after)
         self._steps: dict[Pair, StepDiff] = {}
         self._retimed: list[StepDiff] = []
@@ -139,7 +140,9 @@ class _Walk:
 
     def _input(self, old: Span, new: Span) -> list[Change]:
         one, other = self._changes.sides
-        if not (old.raw_input and new.raw_input) or one.input(old) == other.input(new):
+        if _is_settled(old, new, old.raw_input, new.raw_input) or one.input(old) == other.input(
+            new
+        ):
             return []
         since = None if old.kind in _OWN_INPUT else 0
         return self._changes.between("input", old.input, new.input, since=since)
@@ -174,7 +177,9 @@ class _Walk:
 
     def _output(self, old: Span, new: Span, entered: int) -> list[Change]:
         one, other = self._changes.sides
-        if not (old.raw_output and new.raw_output) or one.output(old) == other.output(new):
+        if _is_settled(old, new, old.raw_output, new.raw_output) or one.output(old) == other.output(
+            new
+        ):
             return []
         since = None if old.kind in _OWN_OUTPUT else entered
         return self._changes.between("output", old.output, new.output, since=since)
@@ -201,15 +206,21 @@ class _Walk:
     def _step(self, change: How, old: Span | None, new: Span | None) -> StepDiff:
         span = new or old
         assert span is not None
-        place = self._places[span is new].get(span.id, (None, None, 1))
+        place = self._places(self._runs[span is new]).get(span.id, (None, None, 1))
         sides = self._side(0, old), self._side(1, new)
         return StepDiff(change, span.kind, span.name, span.model, *place, *sides)
 
     def _side(self, which: int, span: Span | None) -> Side | None:
         if span is None:
             return None
-        took = self._runs[which].end_of(span) - span.start
-        return Side(span.trace, span.id, took, self._usage[which].get(span.id), span.is_cut_short)
+        run = self._runs[which]
+        took = run.end_of(span) - span.start
+        return Side(span.trace, span.id, took, self._usage(run).get(span.id), span.is_cut_short)
+
+
+def _is_settled(old: Span, new: Span, one: Raw, other: Raw) -> bool:
+    """Whether two payloads need no decoding: one is absent, or both are the same plain text."""
+    return not (one and other) or (old.values is new.values is Values.NONE and one == other)
 
 
 def _time_with_requests(run: Run, span: Span) -> int:

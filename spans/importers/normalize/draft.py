@@ -145,7 +145,7 @@ class Draft(Struct):
     def add_meta(self, fields: Object) -> None:
         """Keep `fields`. One whose name is taken gets a prefix: masks go by how a name ends."""
         for key, value in fields.items():
-            if not is_empty(value):
+            if value or not is_empty(value):
                 while self.meta.setdefault(key, value) != value and value == value:
                     key = f"other.{key}"
 

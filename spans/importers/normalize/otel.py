@@ -24,7 +24,7 @@ _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]{16}|[0-9a-fA-F]{32})")
 
 def as_id(value: Any) -> str | None:
     """In lower-case hex if it was hex or base64. Zeros are no id."""
-    text = as_text(value)
+    text = value if type(value) is str and value else as_text(value)
     if text is None:
         return None
     if match := _HEX.fullmatch(text):
