@@ -123,6 +123,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     dropped: list[str] | None = None
     next: list[str] | None = None
     known_nodes: list[str] | None = None
+    caught_interrupts: int | None = None
     step: Annotated[int | None, Trait.AT_START] = None
     attempt: Annotated[int | None, Trait.AT_START] = None
     source: Annotated[str | None, Trait.AT_START] = None
