@@ -9,6 +9,9 @@ from tracetui.tracers.import_hooks import when_imported
 
 # The library's module, and ours, whose `hook` is given it.
 SOURCES = {
+    "httpx": "http.httpx_hook",
+    "httpx2": "http.httpx_hook",
+    "requests": "http.requests_hook",
     "logging": "log_records",
     "threading": "threads",
     "concurrent.futures.thread": "threads",

@@ -1,0 +1,65 @@
+"""Cuts a body into the JSON values that it holds, wherever its chunks happen to end."""
+
+from typing import Any
+
+from tracetui.spans.model.json_codec import loads
+from tracetui.tracers.signals import reraise_if_from_signal
+
+_SERVER_SENT = (b"data:", b"event:", b"id:", b"retry:", b":")
+_BLANK = b"\xef\xbb\xbf \t\r\n"  # with a byte order mark
+
+
+class EventSplitter:
+    """Server-sent events, lines of JSON or one document, told apart by how the body begins."""
+
+    def __init__(self, is_json_lines: bool) -> None:
+        self.is_stream = False
+        self._is_json_lines = is_json_lines
+        self._rest = bytearray()
+        self._data: list[bytes] = []  # the lines so far of an event that has several
+
+    def split(self, chunk: bytes, is_last: bool) -> list[Any]:
+        """The events that `chunk` completes. One that is not JSON is text."""
+        self._rest += chunk
+        self.is_stream = self.is_stream or self._begins_a_stream()
+        if not self.is_stream:
+            return []
+        end = len(self._rest) if is_last else self._rest.rfind(b"\n") + 1
+        lines = bytes(self._rest[:end]).splitlines()
+        del self._rest[:end]
+        if self._is_json_lines:
+            return [parsed(line) for line in lines if line]
+        return self._server_sent([*lines, b""] if is_last else lines)
+
+    def whole(self) -> Any:
+        """The body, if it is no stream."""
+        return parsed(bytes(self._rest))
+
+    def _begins_a_stream(self) -> bool:
+        opening = bytes(self._rest[:256]).lstrip(_BLANK)
+        if self._is_json_lines:  # a document that is indented has only a brace on its first line
+            return opening.startswith(b'{"')
+        if is_server_sent := opening.startswith(_SERVER_SENT):
+            self._rest = self._rest.lstrip(_BLANK)
+        return is_server_sent
+
+    def _server_sent(self, lines: list[bytes]) -> list[Any]:
+        events, data = [], self._data
+        for line in lines:
+            if line.startswith(b"data:"):
+                data.append(line[5:])
+            elif line and not line.startswith(_SERVER_SENT):  # Gemini sends an error as bare JSON
+                data.append(line)
+            elif data and not line:
+                events.append(parsed(b"\n".join(data)))
+                data.clear()
+        return events
+
+
+def parsed(data: bytes) -> Any:
+    """The JSON value in `data`, or else its text."""
+    try:
+        return loads(data)
+    except (ValueError, RecursionError) as error:
+        reraise_if_from_signal(error)
+        return data.decode(errors="replace").strip()

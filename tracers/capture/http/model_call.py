@@ -1,0 +1,102 @@
+"""A call of a model's API as a span: what its request and its reply say, by the one parser."""
+
+from typing import Any
+
+from tracetui.spans.genai.coerce import Object
+from tracetui.spans.genai.messages import read_messages
+from tracetui.spans.genai.providers import provider_at
+from tracetui.spans.genai.replies import read_reply
+from tracetui.spans.genai.requests import read_request, safe_params, take_tools
+from tracetui.spans.genai.types import Request
+from tracetui.spans.model.span import Part
+from tracetui.tracers.capture.http.apis import Endpoint
+from tracetui.tracers.capture.http.apis.embeddings import read_embeddings, texts_in
+from tracetui.tracers.capture.http.failures import Failure
+from tracetui.tracers.capture.patching import report
+from tracetui.tracers.recorder.call import Call
+from tracetui.tracers.recorder.context import Place
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields
+
+
+class ModelCall(Call):
+    """Its span is of kind `model` or `embedding`."""
+
+    def __init__(
+        self, places: list[Place], endpoint: Endpoint, host: str, body: Object, fields: Fields
+    ) -> None:
+        self.api, self._places = endpoint.api, places
+        named = body.get("model")
+        self._model = named if named and type(named) is str else endpoint.model
+        prompt = body[self.api.prompt]
+        payloads = (
+            _payloads(_read(prompt, body)) if self.api.joiner else {"input": texts_in(prompt)}
+        )
+        tier = "fast" if body.get("speed") == "fast" else body.get("service_tier")
+        provider = provider_at(f"//{host}") or self.api.provider
+        said = {"model": self._model, "provider": provider, "service_tier": tier}
+        fields = fields | {name: word for name, word in said.items() if word and type(word) is str}
+        super().__init__(places, self.api.name, self.api.kind, fields, lambda: payloads)
+
+    @property
+    def is_a_run(self) -> bool:
+        return all(span.parent is None for span in self.spans.values())
+
+    def places_within(self) -> list[Place]:
+        spans = ((place, self.spans.get(place.tracer.recorder)) for place in self._places)
+        return [place._replace(parent=span) for place, span in spans if span]
+
+    def stream(self, said: dict[Part | None, str]) -> None:
+        def write(span: OpenSpan) -> None:
+            stream = span.open_stream()
+            for part, text in said.items():
+                stream.add(text, part)
+            stream.flush()
+
+        self.each(write)
+
+    def finish(self, document: Object | None, failure: Failure | None, fields: Fields) -> None:
+        """End it. A reply that is not whole has only its streamed text, and what it has cost."""
+        payloads: Fields = {}
+        try:
+            if document is not None:
+                said, output = self._read_reply(document, is_whole=failure is None)
+                fields, payloads = fields | said, {} if failure else {"output": output}
+        except Exception as fault:
+            report(self.api.provider, fault)
+        finally:
+            self.each(lambda span: span.end(fields | _ending(failure, span), payloads))
+
+    def _read_reply(self, document: Object, is_whole: bool) -> tuple[Fields, Any]:
+        if self.api.joiner:
+            reply = read_reply(document)
+            outcome, output = reply.outcome, reply.message.to_log()
+        else:
+            outcome, output = read_embeddings(document)
+        if not is_whole:
+            outcome.finish = None
+        return outcome.to_log(self._model), output
+
+
+def _ending(failure: Failure | None, span: OpenSpan) -> Fields:
+    return failure.to_log(span.run.options) if failure else {}
+
+
+def _read(prompt: Any, body: Object) -> Request:
+    """An item that is no message, such as a reference to an earlier one, is shown as a block."""
+    params = {key: value for key, value in body.items() if value is not prompt and key != "prompt"}
+    items = prompt if type(prompt) is list else [prompt]
+    request = read_request(params | {"messages": items})
+    if request is None and items:
+        items = [item if read_messages(item) else {"content": [item]} for item in items]
+        request = read_request(params | {"messages": items})
+    return request or Request([], take_tools(params), params)
+
+
+def _payloads(request: Request) -> Fields:
+    payloads: Fields = {"input": [message.to_log() for message in request.messages]}
+    if params := safe_params(request.params):
+        payloads["params"] = params
+    if request.tools and all(tool.name for tool in request.tools):
+        payloads["tools"] = [tool.to_log() for tool in request.tools]
+    return payloads

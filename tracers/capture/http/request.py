@@ -1,0 +1,41 @@
+"""A request as it is about to be sent, whichever library sends it."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+_UPLOAD = re.compile(r"/(?:v1/traces(?:/ingest)?|api/public/ingestion)$")
+_LANGSMITH_UPLOAD = re.compile(r"/(?:info|runs(?:/multipart|/batch|/[0-9a-f-]{36})?)$")
+
+
+class Request(NamedTuple):
+    """Only `method`, `host` and `path` may be recorded."""
+
+    method: str
+    host: str
+    """With its port, and without a login."""
+    path: str
+    """Unescaped, so that masks can read it."""
+    url: object
+    headers: Mapping[str, str]
+    body: bytes | None
+    """None for a stream, which only its library may read."""
+
+    def name(self, content: bool) -> str:
+        """A path may tell what was asked for, and what follows a `;` in it is as a query."""
+        path = self.path.partition(";")[0] if content else ""
+        return f"{self.method} {self.host}{path}"
+
+    @property
+    def fingerprint(self) -> int:
+        """The same for each attempt."""
+        return hash((self.method, str(self.url), self.body))
+
+    @property
+    def is_tracing_upload(self) -> bool:
+        """Whether it is another tracing library's work, and not the program's."""
+        sender = str(self.headers.get("user-agent", ""))
+        if sender.startswith("langsmith"):
+            return bool(_LANGSMITH_UPLOAD.search(self.path))
+        is_export = self.method == "POST" and bool(_UPLOAD.search(self.path))
+        return is_export or "OTel-OTLP-Exporter" in sender
