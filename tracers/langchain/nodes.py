@@ -17,7 +17,7 @@ _LANGGRAPHS_OWN = ("__interrupt__", "remaining_steps", "is_last_step")
 def returned(output: Any, step: Step) -> tuple[Fields, Any]:
     """The fields of a node's end, and its update."""
     update, goto = (output, []) if type(output) is dict else _unpack(output)
-    node, writes = step.visit or (None, None)
+    node, writes = step.visit[:2] if step.visit else (None, None)
     if node is None or writes is None:
         return _declared(update, goto, None), update
     wrote, chosen = private_api.outcome(node, writes)
