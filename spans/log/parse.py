@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args
 
 import msgspec
 
-from tracetui.spans.model.events import required_keys
+from tracetui.spans.model.events import REQUIRED_KEYS
 from tracetui.spans.model.json_codec import decode_at, loads
 from tracetui.spans.model.span import EventKind, Record
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
@@ -30,7 +30,7 @@ class _CleanRecord(Record, gc=False):
 
 
 _decode = msgspec.json.Decoder(_CleanRecord).decode
-_REQUIRED = {event: attrgetter(*required_keys(event)) for event in get_args(EventKind)}
+_REQUIRED = {event: attrgetter(*REQUIRED_KEYS[event]) for event in get_args(EventKind)}
 
 # Byte order marks (in mid-file too, after `cat`), and the holes that a truncation leaves.
 PADDING = b" \t\r\n\x00\x1a\x1e\xef\xbb\xbf"

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import msgspec
 
 from tracetui.spans.genai.usage import usage_of
-from tracetui.spans.model.events import EVENT_ONLY, required_keys
+from tracetui.spans.model.events import EVENT_ONLY, REQUIRED_KEYS
 from tracetui.spans.model.json_codec import dumps, raw
 from tracetui.spans.model.span import (
     FIELDS,
@@ -67,7 +67,7 @@ def mend(document: dict[str, Any]) -> Record:
                 raise ValueError(f'"{key}": {error}') from None
             spare[key] = value
     _keep_unread(record, document, spare)
-    for key in required_keys(record.event):
+    for key in REQUIRED_KEYS[record.event]:
         if getattr(record, key) is None:
             raise ValueError(f'not a span: it has no "{key}"')
     return record

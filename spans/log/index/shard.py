@@ -200,7 +200,7 @@ def plain_headers(lines: list[bytes], decode: Callable[[bytes], Header]) -> list
 
 
 def _lacking_fields(headers: list[Header]) -> list[Header]:
-    """Dense, as going by `required_keys` here makes the whole index a tenth slower."""
+    """Dense, as going by `REQUIRED_KEYS` here makes the whole index a tenth slower."""
     return [
         header
         for header in headers
