@@ -129,7 +129,6 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     source: Annotated[str | None, Trait.AT_START] = None
     logs: list[LogRecord] | None = None
     incomplete: Annotated[bool | None, Trait.AT_START] = None
-    task: Annotated[list[int] | None, Trait.AT_START] = None
     launch: Annotated[str | None, Trait.AT_START | Trait.ID] = None
     command: Annotated[list[str] | None, Trait.AT_START] = None
     utc_offset: Annotated[int | None, Trait.AT_START] = None
