@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import pickle
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -15,9 +16,11 @@ from support.logs import T0, as_bytes, end, span, start, value, write
 from tracetui.spans import InputError
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log import Log, index
+from tracetui.spans.log.index.shard import IndexShard
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import KINDS, STATUSES, Record
+from tracetui.spans.model.usage import Cost
 from tracetui.spans.search import run_matches, search_run
 from tracetui.spans.search.query import parse
 
@@ -199,3 +202,17 @@ def test_any_query_runs_or_gets_a_message(text):
             return
         hits = search_run(log.run(trace := log.traces()[0]), query)
         assert query.terms or run_matches(log, query, trace) == bool(hits)
+
+
+def test_a_call_is_priced_when_two_workers_each_read_half_of_it():
+    def read_by_a_worker(line):
+        shard = IndexShard(prices=True)
+        shard.count([as_bytes([line])], [0], [1], 0, "")
+        return pickle.loads(pickle.dumps(shard))
+
+    call = start("a", kind="model", params={"provider": "ollama"}) | {
+        "start": "2026-01-01T00:00:00"
+    }
+    whole = read_by_a_worker(call)
+    whole.merge(read_by_a_worker(end("a", usage={"input": 9, "output": 1})))
+    assert whole.entries["t"].bill.total() == Cost(0.0, priced=1)
