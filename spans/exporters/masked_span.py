@@ -2,6 +2,9 @@
 
 import copy
 from collections.abc import Callable
+from functools import cache
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -21,6 +24,7 @@ Mask = Callable[[Any], Any]
 # An id may look like a card number or a key, and must stay as it is.
 _KEPT = frozenset(field.key for field in FIELDS if not (field.is_text or field.is_payload))
 _TEXTS = [field.attribute for field in FIELDS if field.is_text]
+_texts_of = attrgetter(*_TEXTS)
 
 
 def plain_line(span: Span) -> SpanFields:
@@ -49,7 +53,10 @@ def masked_question(run: Run, mask: Mask) -> str:
 def masked_run(run: Run, mask: Mask) -> Run:
     """A copy of `run` for a report. Payloads are masked as they are decoded, not before."""
     copied = copy.copy(run)
-    copied.by_id = {span.id: _masked_span(span, mask) for span in run.by_id.values()}
+    masked_values = cache(lambda values: _MaskedValues(values, mask))
+    copied.by_id = {
+        span.id: _masked_span(span, masked_values(span.values), mask) for span in run.by_id.values()
+    }
     for span in copied.by_id.values():
         span.children = [copied.by_id[child.id] for child in span.children]
     copied.tops = {top: copied.by_id[top] for top in run.tops}
@@ -58,17 +65,17 @@ def masked_run(run: Run, mask: Mask) -> Run:
     return copied
 
 
-def _masked_span(span: Span, mask: Mask) -> Span:
+def _masked_span(span: Span, values: Values, mask: Mask) -> Span:
     if span.error:
         mask(span.input)  # it may name a secret that the error quotes
-    texts = {name: text for name in _TEXTS if (text := getattr(span, name))}
+    found = _texts_of(span)
+    texts = dict(compress(zip(_TEXTS, found, strict=True), found))
     records = [_masked_record(record, mask) for record in texts.pop("logs", ())]
     fields = {name: mask(text) for name, text in texts.items()} | {"logs": records or None}
     # A secret may lie across tokens, so each part's text goes whole into its last token.
     last_tokens = {token.part: token for token in span.tokens}.values()
     tokens = [last._replace(text=mask(span.streamed_part(last.part))) for last in last_tokens]
     tokens.sort(key=lambda token: token.time)
-    values = _MaskedValues(span.values, mask)
     return msgspec.structs.replace(span, values=values, tokens=tokens, **fields)
 
 

@@ -48,6 +48,13 @@ class JsonMasker(Serializer):
         is_message = self._is_shared and "role" in value
         return self._message(value, name) if is_message else self._dict(value, name)
 
+    def _list(self, items: list[Any], name: str) -> Any:
+        """Most of a history has been masked before, and two calls for each message would show."""
+        if not items or id(items[0]) not in self._messages:
+            return super()._list(items, name)
+        pairs = zip(items, map(self._messages.get, map(id, items)), strict=True)
+        return [known[1] if known else self._value(item, name) for item, known in pairs]
+
     def _message(self, value: dict[str, Any], name: str) -> Any:
         if known := self._messages.get(id(value)):
             return known[1]
