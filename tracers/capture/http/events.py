@@ -25,8 +25,11 @@ class EventSplitter:
         if not self.is_stream:
             return []
         end = len(self._rest) if is_last else self._rest.rfind(b"\n") + 1
-        lines = bytes(self._rest[:end]).splitlines()
+        block = bytes(self._rest[:end])
         del self._rest[:end]
+        if not self._data and (events := _plain_events(block)):
+            return events
+        lines = block.splitlines()
         if self._is_json_lines:
             return [parsed(line) for line in lines if line]
         return self._server_sent([*lines, b""] if is_last else lines)
@@ -54,6 +57,16 @@ class EventSplitter:
                 events.append(parsed(b"\n".join(data)))
                 data.clear()
         return events
+
+
+def _plain_events(block: bytes) -> list[Any] | None:
+    """A short cut for whole events of one `data` line each, which are parsed as one list."""
+    if not (block.startswith(b"data: ") and block.endswith(b"\n\n")):
+        return None
+    listed = b"[%b]" % block[6:-2].replace(b"\n\ndata: ", b",")
+    is_done = listed.endswith(b",[DONE]]")
+    events = parsed(listed[:-8] + b',"[DONE]"]' if is_done else listed)
+    return events if type(events) is list else None
 
 
 def parsed(data: bytes) -> Any:

@@ -55,11 +55,11 @@ class ModelCall(Call):
 
         self.each(write)
 
-    def finish(self, document: Object | None, failure: Failure | None, fields: Fields) -> None:
+    def finish(self, document: Any, failure: Failure | None, fields: Fields) -> None:
         """End it. A reply that is not whole has only its streamed text, and what it has cost."""
         payloads: Fields = {}
         try:
-            if document is not None:
+            if type(document) is dict:
                 said, output = self._read_reply(document, is_whole=failure is None)
                 fields, payloads = fields | said, {} if failure else {"output": output}
         except Exception as fault:

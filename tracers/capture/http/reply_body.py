@@ -52,7 +52,8 @@ class ReplyBody:
     def add(self, chunk: bytes) -> None:
         """Take the next chunk, decompressed."""
         self._chunks.append(chunk)
-        if self._end_mark in chunk:  # a client may stop reading here, and never close the stream
+        # A client may stop reading at the last event, and never close the stream.
+        if chunk.find(self._end_mark) >= 0:
             self._is_near_end = True
         if self._is_near_end or monotonic() >= self._due:
             self.flush()
@@ -121,7 +122,7 @@ class ReplyBody:
     def _outcome(self, interruption: Failure | None) -> tuple[Any, Failure | None]:
         document, is_whole = self._document()
         if self._status >= 300:
-            return None, failures.refusal(self._status, document)
+            return document, failures.refusal(self._status, document)
         if type(document) is not dict:
             return None, interruption or failures.UNREADABLE
         if document.get("error"):

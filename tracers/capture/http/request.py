@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 _UPLOAD = re.compile(r"/(?:v1/traces(?:/ingest)?|api/public/ingestion)$")
 _LANGSMITH_UPLOAD = re.compile(r"/(?:info|runs(?:/multipart|/batch|/[0-9a-f-]{36})?)$")
+_LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
+_RANDOM = re.compile(
+    r"^[0-9a-f]{32}$|(?<![^_-])(?=[^_-]*[a-z])(?=[^_-]*[A-Z])(?=[^_-]*[0-9])[^_-]{12}"
+)
 
 
 class Request(NamedTuple):
@@ -23,7 +27,7 @@ class Request(NamedTuple):
 
     def name(self, content: bool) -> str:
         """A path may tell what was asked for, and what follows a `;` in it is as a query."""
-        path = self.path.partition(";")[0] if content else ""
+        path = _LONG_WORD.sub(_unless_random, self.path.partition(";")[0]) if content else ""
         return f"{self.method} {self.host}{path}"
 
     @property
@@ -39,3 +43,8 @@ class Request(NamedTuple):
             return bool(_LANGSMITH_UPLOAD.search(self.path))
         is_export = self.method == "POST" and bool(_UPLOAD.search(self.path))
         return is_export or "OTel-OTLP-Exporter" in sender
+
+
+def _unless_random(word: re.Match[str]) -> str:
+    """The key to a webhook or a shared file is part of its path, with nothing to mark it."""
+    return "[token]" if _RANDOM.search(word[0]) else word[0]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from time import monotonic
 from types import FrameType
+from typing import Any
 
 from tracetui.spans.genai.coerce import as_count
 from tracetui.tracers.capture.http.model_call import ModelCall
@@ -28,8 +29,11 @@ class FailedAttempt:
 
     def keep_open(self, call: ModelCall, end: Callable[[], None]) -> None:
         """Leave a call to the next attempt, and `end` it if none comes."""
-        self._waiting = call, weakref.finalize(self, end)
+        give_up = weakref.finalize(self, end)
+        self._waiting = call, give_up
         watch(self)
+        if task := _running_task():  # which may be cancelled while it waits
+            task.add_done_callback(lambda _: give_up())
 
     def flush(self, patience: float = 0.0) -> None:
         if self._waiting and monotonic() > self._deadline:
@@ -62,6 +66,11 @@ def sdk_will_retry() -> bool:
             return bool(as_count(frame.f_locals.get("remaining_retries")))
         frame = frame.f_back
     return False
+
+
+def _running_task() -> Any:
+    asyncio = sys.modules.get("asyncio")
+    return asyncio and asyncio._get_running_loop() and asyncio.current_task()
 
 
 def _key(request: Request, places: list[Place]) -> tuple[int | str | None, ...]:

@@ -1,5 +1,6 @@
 """A stream of OpenAI's Chat Completions, with what the compatible hosts add to it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_object, objects
@@ -16,30 +17,55 @@ class ChatJoiner(Joiner):
     def __init__(self) -> None:
         super().__init__()
         self._choices: dict[int, Object] = {}
+        self._usual: Object | None = None
+        """The last event, with its text blanked, if that text was all that it added."""
+        self._text = Text()
 
     def add(self, event: Object) -> None:
-        for piece in event.pop("choices", None) or ():
-            index = piece.get("index") or 0
-            choice = self._choices.get(index)
-            if choice is None:
-                choice = self._choices[index] = {"message": {"role": "assistant", "content": None}}
-            if delta := piece.pop("delta", None):
-                _merge(choice["message"], delta)
-                if not index:
-                    self._say(delta)
-            piece.pop("message", None)  # Perplexity repeats the text so far
-            if piece.get("logprobs"):
-                _merge(choice, {"logprobs": piece.pop("logprobs")})
-            update(choice, piece)
-            if piece.get("finish_reason"):
-                self.is_finished = all(each.get("finish_reason") for each in self._choices.values())
+        """Nearly every event is the one before with other text, which one comparison shows."""
+        event.pop("obfuscation", None)  # padding, which hides the length of each chunk
+        pieces: Sequence[Object] = event.get("choices") or ()
+        delta = pieces[0].get("delta") if len(pieces) == 1 else None
+        if not (delta and type(text := delta.get("content")) is str):
+            self._add_new(event, pieces)
+            return
+        delta["content"] = ""
+        if event == self._usual:
+            self._text.append(text)
+            self.said[None].append(text)
+            return
+        delta["content"] = text
+        self._add_new(event, pieces)
+        if (
+            _is_only_text(pieces[0])
+            and type(so_far := self._choices[0]["message"]["content"]) is Text
+        ):
+            delta["content"] = ""
+            self._usual, self._text = event, so_far
+
+    def _add_new(self, event: Object, pieces: Sequence[Object]) -> None:
+        self._usual = None
         update(self.joined, event)
+        for piece in pieces:
+            self._add_choice(piece.copy())
+        reasons = [choice.get("finish_reason") for choice in self._choices.values()]
+        self.is_finished = bool(reasons) and all(reasons)
+
+    def _add_choice(self, piece: Object) -> None:
+        index = piece.get("index") or 0
+        blank = {"message": {"role": "assistant", "content": None}}
+        choice = self._choices.setdefault(index, blank)
+        if delta := piece.pop("delta", None):
+            _merge(choice["message"], delta)
+            if not index:
+                self._say(delta)
+        piece.pop("message", None)  # Perplexity repeats the text so far
+        if piece.get("logprobs"):
+            _merge(choice, {"logprobs": piece.pop("logprobs")})
+        update(choice, piece)
 
     def _say(self, delta: Object) -> None:
         content = delta.get("content")
-        if len(delta) == 1 and type(content) is str:  # nearly every chunk
-            self.said[None].append(content)
-            return
         self.said["reasoning"].append(streamed_reasoning(content, delta))
         self.said[None].append(text_of(content) or text_of(delta.get("refusal")))
         functions = [call.get("function") for call in objects(delta.get("tool_calls"))]
@@ -52,10 +78,14 @@ class ChatJoiner(Joiner):
             for call in objects(choice["message"].get("tool_calls")):
                 call.pop("index", None)
         document = self.joined | {"object": "chat.completion", "choices": choices}
-        document.pop("obfuscation", None)  # padding, which hides the length of each chunk
         if usage := as_object(document.get("x_groq")).get("usage"):
             document["usage"] = usage
         return document
+
+
+def _is_only_text(piece: Object) -> bool:
+    more = any(value for key, value in piece["delta"].items() if key not in ("content", "role"))
+    return not (more or piece.get("index") or piece.get("logprobs"))
 
 
 def _merge(holder: Object, delta: Object) -> Object:
