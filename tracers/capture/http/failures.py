@@ -43,9 +43,9 @@ def reported(document: Any) -> Failure:
     return Failure("error", "ProviderError", _reason(document))
 
 
-def raised(error: BaseException) -> Failure:
+def raised(error: BaseException, cause: str | None = None) -> Failure:
     """The message and the traceback are left out: clients quote URLs and headers in them."""
-    summary = ": ".join(filter(None, [type(error).__name__, _system_cause(error)]))
+    summary = ": ".join(filter(None, [type(error).__name__, _system_cause(error) or cause]))
     return Failure(status_of(error), summary, is_transient=isinstance(error, Exception))
 
 

@@ -77,7 +77,9 @@ class ReplyBody:
     def fail(self, error: BaseException) -> None:
         """Reading it has raised."""
         is_close = isinstance(error, GeneratorExit)
-        self._end(failures.CLOSED_EARLY if is_close else failures.raised(error))
+        self._end(
+            failures.CLOSED_EARLY if is_close else failures.raised(error, "the reply broke off")
+        )
 
     def _give_up(self, fault: Exception) -> None:
         """End the call without its reply, which a fault of ours keeps us from reading."""

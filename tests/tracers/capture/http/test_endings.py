@@ -105,7 +105,7 @@ def test_a_run_ends_if_its_retry_never_comes(server, path):
 @pytest.mark.parametrize(
     ("answer", "error"),
     [
-        (Answer(BEGUN, breaks_off=True), "RemoteProtocolError"),
+        (Answer(BEGUN, breaks_off=True), "RemoteProtocolError: the reply broke off"),
         (Answer(BEGUN), "IncompleteReply: the stream ended before the reply did"),
         (Answer([*BEGUN, {"error": {"message": "Overloaded"}}]), "ProviderError: Overloaded"),
     ],
