@@ -2,6 +2,7 @@ import os
 
 import pytest
 from support.logs import rows, span, start, tracetui, write
+from support.stories import STACK, trace_chat, trace_planner
 
 from tracetui.fixtures.demo import trace_demo
 
@@ -70,6 +71,7 @@ def test_markdown_keeps_to_its_budget_and_leads_to_a_whole_span(path):
         "show",
         "show --markdown",
         "show --span s",
+        "show --transcript",
         "search x",
         "check",
         "stats",
@@ -86,7 +88,7 @@ def test_escape_sequences_stay_text_in_every_command(path, command, as_json):
         write(path, span(evil, kind="graph", **fields))
         node = span("s" + trace[len(evil) :], evil, kind="node", wrote=[evil], next=[evil])
         write(path, node | fields | {"dropped": [evil]})
-    flags = ["--json"] if as_json and "markdown" not in command else []
+    flags = ["--json"] if as_json and not command.endswith(("markdown", "transcript")) else []
     done = tracetui(*command.split(), path, *flags)
     assert done.returncode in (0, 1) and not done.stderr and "x" in done.stdout
     assert all(line.isprintable() for line in done.stdout.split("\n"))
@@ -120,3 +122,50 @@ def test_markdown_is_masked(path, options):
 def test_a_mask_is_refused_where_it_would_not_apply(path):
     done = tracetui("show", write(path, span("pay")), "--json", "--mask", "emails")
     assert done.returncode == 2 and "only Markdown is masked" in done.stderr
+
+
+def test_findings_are_marked_under_their_rows(path):
+    trace_demo(path, "paris_broken", pace=0)
+    lines = show(path).splitlines()
+    row = next(number for number, line in enumerate(lines) if line.startswith("!"))
+    assert "get_current_time" in lines[row] and "! lost-arguments: The model" in lines[row + 1]
+
+
+def test_the_bars_give_way_to_a_long_name(path):
+    name = "HumanInTheLoopMiddleware.check_the_calls"
+    assert f"    {name} " in show(write(path, span("graph"), span(name, "graph", kind="node")))
+
+
+@pytest.mark.parametrize("options", [[], ["--markdown"], ["--span", "stock"], ["--transcript"]])
+def test_the_line_where_it_hangs_is_named(path, options):
+    update = {"event": "update", "trace": "t", "id": "stock", "stack": STACK}
+    write(path, start("graph"), start("stock", "graph", kind="tool"), update)
+    assert "at app.py:12 in fetch: reply = queue.get()" in " ".join(show(path, *options).split())
+
+
+def test_a_span_shows_the_files_that_it_wrote(path):
+    *_, edit = [
+        each for each in rows("show", trace_planner(path)) if "files" in each.get("wrote", ())
+    ]
+    page = show(path, "--span", edit["id"])
+    assert "## File `/plan.md`, edited" in page and "-train: unknown\n+train: IC 71\n" in page
+
+
+def test_the_transcript_of_a_thread_and_of_its_last_run(path):
+    trace_chat(path)
+    lines = show(path, "--transcript", "--where", "thread:kim").splitlines()
+    assert lines[1:6] == [
+        "system    You work in a shop.",
+        "user      Where is my lamp?",
+        'assistant → get_order order="A17"',
+        "          ← A17 left the depot",
+        "assistant The lamp is on its way.",
+    ]
+    assert sum(line.startswith("run ") for line in lines) == 5
+    assert show(path, "--transcript").count("run ") == 1
+    assert "does not go with" in tracetui("show", path, "--transcript", "--json").stderr
+
+
+def test_a_transcript_cuts_a_long_result_and_says_where_the_rest_is(path):
+    text = show(write(path, span("ls", kind="tool", output="file\n" * 500)), "--transcript")
+    assert text.count("file") == 6 and "… more in --span ls" in text

@@ -67,7 +67,7 @@ class _Walk(Teller):
         for request in self._context.requests:
             self._requests[request.model].append(request)
         self._calls = set(run.calls.models).union(self._replies)
-        self._is_opened = False
+        self._is_opened = self._has_state = False
         self._question: Any = None
 
     def steps(self) -> Generator[float, None, None]:
@@ -93,7 +93,9 @@ class _Walk(Teller):
             self.depth += 1
         elif span in self._calls:
             self._prompt(span)
-        elif span.kind != "model" and not self._is_opened and span.kind != "node":
+        elif span.kind == "node":
+            self._first_state(span)
+        elif span.kind != "model" and not self._is_opened:
             self._open(span)
         elif span.kind == "graph":
             self._inner_graph(span)
@@ -132,6 +134,12 @@ class _Walk(Teller):
             self.history.add_text(question)
             self.add("user", span, question)
         self._is_opened = span.kind == "graph" or len(self.entries) > 1
+
+    def _first_state(self, node: Span) -> None:
+        """The history that a checkpoint gave the run, which a hook may write again whole."""
+        if not self._has_state:
+            self._has_state = True
+            self.sent(node, messages_in(node.input), user="user")
 
     def _inner_graph(self, graph: Span) -> None:
         if is_subagent(self._run, graph):

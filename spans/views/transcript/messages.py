@@ -40,8 +40,9 @@ class Teller:
 
     def add(self, kind: EntryKind, span: Span, text: str = "", title: str = "") -> None:
         entry, place = Entry(kind, span.trace, span.id, self.depth, text, title), len(self.entries)
-        if kind == "system" and place and self.entries[-1].kind == "user":
-            place -= 1  # it is learnt of later, from the first prompt
+        if kind in ("system", "earlier"):  # learnt of only from the first prompt
+            while place and self.entries[place - 1].kind in ("user", "resume"):
+                place -= 1
         elif entry.label:
             self._speakers[self.depth] = entry.label
         self.entries.insert(place, entry)
@@ -59,10 +60,9 @@ class Teller:
                 self.message(span, message)
 
     def sent(self, span: Span, values: list[Any], user: EntryKind = "prompt") -> None:
-        """A prompt or a subagent's input. What came before this log's turns is only counted."""
+        """A prompt or a state. The turns before it that have not been told are only counted."""
         new = [each for each in self.history.since_last_reply(values) if not self.history.has(each)]
-        replies = [place for place, message in enumerate(new) if message.role == "assistant"]
-        turns = replies[-1] + 1 if replies else 0
+        turns = _length_of_past(new)
         earlier = [message for message in new[:turns] if not _stays_in_view(message)]
         for message in filter(_stays_in_view, new[:turns]):
             self.message(span, message)
@@ -123,6 +123,14 @@ class Teller:
         title = "" if follows_call and (last.span == span.id or not is_one_of_several) else name
         self.history.add_text(text)
         self.add("failure" if failed else "result", span, text or "(empty)", title)
+
+
+def _length_of_past(messages: list[Message]) -> int:
+    """Up to the last reply, unless that ends the list with calls that are still to be run."""
+    replies = [place for place, message in enumerate(messages) if message.role == "assistant"]
+    if not replies:
+        return 0
+    return replies[-1] + (not messages[-1].calls)
 
 
 def _stays_in_view(message: Message) -> bool:
