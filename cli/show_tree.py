@@ -8,7 +8,7 @@ from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.related_spans import innermost
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import label, stop_line
+from tracetui.spans.display.labels import label, rerun_of, stop_line
 from tracetui.spans.display.row_notes import NOTED_KINDS, row_note
 from tracetui.spans.display.text import fit, padded, printable, width, wrap
 from tracetui.spans.display.tree_rows import Outline, outline
@@ -23,7 +23,7 @@ _MOST_RUNNING = 5
 _REMARK_LINES = 4
 _FIGURES = len(" 12.3k tok  4.06s ")
 _USUAL_BAR, _SHORTEST_BAR = 20, 10
-_MOST_CHECKED = 5_000
+_MOST_CHECKED = 2_000
 """Spans. Checking takes longer than printing, and a larger tree is not read by eye."""
 
 Marks = dict[str, list[Finding]]
@@ -38,7 +38,9 @@ def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
         marks.setdefault(finding.span, []).append(finding)
     rows = outline(run, helpers=helpers, also=marks)
     heading = f"run {short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
-    yield fit(f"{heading}{summary.status}  {summary.asked}", columns)
+    yield fit(
+        heading + "  ".join(filter(None, [summary.status, rerun_of(run), summary.asked])), columns
+    )
     if summary.incomplete:
         yield "! this run lost lines: spans or values are missing"
     yield from _rows(rows, marks, columns)

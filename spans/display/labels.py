@@ -9,6 +9,8 @@ from msgspec import Struct
 from tracetui.spans.analysis.stack_frames import stopped_at
 from tracetui.spans.display.text import fit
 from tracetui.spans.display.units import plural
+from tracetui.spans.model.ids import short_id
+from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import CALL_KINDS, Span
 
 Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
@@ -46,6 +48,14 @@ def logged(span: Span) -> str:
     counts = {"error": len(levels) - warnings, "warning": warnings}
     said = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
     return said and f"logged {said}"
+
+
+def rerun_of(run: Run) -> str:
+    """`rerun of 156407f9`; empty for a run that is none."""
+    root = run.root
+    if root.recording is None:
+        return ""
+    return f"rerun of {short_id(root.recorded_run) if root.recorded_run else root.recording}"
 
 
 def stop_line(span: Span, *, with_code: bool = False) -> str:

@@ -55,7 +55,8 @@ def fit(text: str, cells: int) -> str:
 
 def padded(text: str, cells: int) -> str:
     """As `fit`, and filled up with spaces."""
-    if text.isascii() and (start := text[: cells + 1]).isprintable() and cells > 0:
+    start = text[: cells + 1]
+    if start.isprintable() and _is_narrow(start) and cells > 0:
         return start.ljust(cells) if len(start) <= cells else start[: cells - 1] + "…"
     text = fit(text, cells)
     return text + " " * (cells - width(text))

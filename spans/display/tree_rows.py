@@ -130,14 +130,12 @@ class Outline:
         return next((self.rows[s.id] for s in self.run.ancestors(span) if s.id in self.rows), 0)
 
     def label(self, span: Span) -> list[tuple[str, str]]:
-        """A row's pieces: `name`, then any of `visit`, `status`, `route`, `logged`, `wrote`."""
+        """A row's pieces, each with its part: `name` first, and `wrote` last."""
         pieces = [(called(span), "name")]
         if visit := self.visits.get(span.id):
             pieces.append((f" ×{visit}", "visit"))
-        if span.attempt and span.attempt > 1:
-            pieces.append((f" attempt {span.attempt}", "visit"))
-        if status := http_status(span):
-            pieces.append((f"  {status}", "status"))
+        if span.attempt or span.http_status or span.served:
+            pieces += _how_it_ran(span)
         if (span.next or span.kind == "node") and (targets := self._targets(span)):
             pieces.append((f" → {route(targets)}", "route"))
         if span.logs and (records := logged(span)):
@@ -183,6 +181,15 @@ class Outline:
             if not number % _SPANS_A_STEP:
                 yield
         return kept
+
+
+def _how_it_ran(span: Span) -> Iterator[tuple[str, str]]:
+    if span.attempt and span.attempt > 1:
+        yield f" attempt {span.attempt}", "visit"
+    if status := http_status(span):
+        yield f"  {status}", "status"
+    if span.served:
+        yield f" [{span.served}]", "live" if span.served == "live" else "status"
 
 
 def _adds_nothing(helper: Span) -> bool:

@@ -33,7 +33,9 @@ def duration(micros: float) -> str:
 
 def elapsed(run: Run, span: Span) -> str:
     """A span's time. If it stopped with no end: `≥4.06s`, or `?` where no later line tells."""
-    return time_taken(run.duration_of(span), span.end is None and span.status != "running")
+    if span.end is not None:
+        return duration(span.end - span.start)
+    return time_taken(run.duration_of(span), span.is_cut_short)
 
 
 def run_elapsed(run: Run) -> str:

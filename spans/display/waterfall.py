@@ -26,7 +26,7 @@ class Window(Struct, frozen=True):
 
     @property
     def length(self) -> int:
-        return max(1, self.end - self.start)
+        return self.end - self.start if self.end > self.start else 1
 
     def zoomed(self, factor: float, around: int) -> "Window":
         """`factor` times as long, with the time `around` staying where it is."""
@@ -52,9 +52,12 @@ def bar(start: int, end: int, window: Window, width: int) -> tuple[int, str]:
         return 0, "‹"
     if start > window.end:
         return width - 1, "›"
-    eighths = 8 * width
-    low = min(max(0, (start - window.start) * eighths // window.length), eighths - 1)
-    high = max(low + 1, min(eighths, round((end - window.start) * eighths / window.length)))
+    # With no `min` or `max`, which took a third of the time: `show` draws 100,000 of these.
+    eighths, length = 8 * width, window.length
+    low = (start - window.start) * eighths // length if start > window.start else 0
+    low = low if low < eighths else eighths - 1
+    high = round((end - window.start) * eighths / length) if end <= window.end else eighths
+    high = high if high > low else low + 1
     cell, inset = divmod(low, 8)
     if high <= 8 * (cell + 1):
         return cell, _sliver(inset, high - low)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from heapq import nlargest
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import http_status, label, logged, route, stop_line
+from tracetui.spans.display.labels import http_status, label, logged, rerun_of, route, stop_line
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.exporters.masked_span import Mask, masked_run
@@ -28,7 +29,7 @@ from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
-from tracetui.spans.model.span import PAYLOADS, LogRecord, Span
+from tracetui.spans.model.span import FIELDS, PAYLOADS, LogRecord, Span, Trait
 from tracetui.tracers.serialize.json_masker import JsonMasker
 
 BUDGET = 8_000
@@ -38,7 +39,9 @@ _ROW = 80
 """Less than a span takes with its values at their shortest."""
 _DEEPEST_INDENT = 8
 _FINDINGS_OF_A_RULE = 5
-_BLOCKS = ("traceback", "stack", *PAYLOADS)
+_SLOWEST = 3
+_FOR_RERUNS = [field.key for field in FIELDS if Trait.NOTE in field.traits]
+_BLOCKS = ("traceback", "stack", *[name for name in PAYLOADS if name not in _FOR_RERUNS])
 _HINT = (
     "Values are cut, and show only the newest message. `tracetui show --span ID` prints one whole."
 )
@@ -75,12 +78,16 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     lines += ["## Fields", "", *_field_lines(fields)]
     if span.logs:
         lines += ["", "## Log records", "", *_block("\n".join(map(_record, span.logs)))]
-    for change in file_changes(run, span):
-        lines += ["", f"## File {_code(change.path)}, {change.verb}", ""]
-        lines += _block("\n".join(change.diff()), "diff")
+    lines += _file_lines(run, span)
     for title, value in _sections(fields):
         lines += ["", f"## {title}", "", *_block(value)]
     return _text(lines)
+
+
+def _file_lines(run: Run, span: Span) -> Iterator[str]:
+    for change in file_changes(run, span):
+        yield from ["", f"## File {_code(change.path)}, {change.verb}", ""]
+        yield from _block("\n".join(change.diff()), "diff")
 
 
 def _record(record: LogRecord) -> str:
@@ -100,7 +107,7 @@ def _sections(fields: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _field_lines(fields: dict[str, Any]) -> Iterator[str]:
     for name, value in fields.items():
-        if name not in ("name", "kind", "logs", *_BLOCKS) and value is not None:
+        if name not in ("name", "kind", "logs", *_BLOCKS, *_FOR_RERUNS) and value is not None:
             yield f"- {name}: {_code(_as_text(value))}"
 
 
@@ -108,6 +115,7 @@ def _heading(run: Run) -> list[str]:
     summary = run.summary
     facts = [
         summary.status,
+        *([_plain(printable(rerun))] if (rerun := rerun_of(run)) else []),
         *(["**lost lines**"] if summary.incomplete else []),
         units.run_elapsed(run),
         units.plural(summary.spans, "span"),
@@ -166,9 +174,19 @@ def _by_importance(run: Run, findings: list[Finding], most: int) -> list[Span]:
     steps = [s for s in run.spans if s.kind not in HELPER_KINDS or s.id in run.tops]
     marked = [run.by_id[finding.span] for finding in findings[:most]]
     related = [run.by_id[other] for finding in findings[:8] for other in finding.related[:2]]
-    slowest = nlargest(3, steps, key=lambda span: own_time(run, span))
+    slowest = _slowest(run, steps)
     ends = chain.from_iterable(zip(steps[:most], reversed(steps), strict=False))
     return _with_ancestors(run, chain([run.root], marked[:8], related, slowest, marked, ends), most)
+
+
+def _slowest(run: Run, steps: list[Span]) -> list[Span]:
+    """By their own time, which few need measured: it is no more than their whole time."""
+    slowest: list[tuple[int, Span]] = []
+    for span in sorted(steps, key=lambda span: span.start - run.end_of(span)):
+        if len(slowest) == _SLOWEST and run.end_of(span) - span.start <= slowest[-1][0]:
+            break
+        slowest = nlargest(_SLOWEST, [*slowest, (own_time(run, span), span)], key=itemgetter(0))
+    return [span for _, span in slowest]
 
 
 def _with_ancestors(run: Run, spans: Iterator[Span], most: int) -> list[Span]:
@@ -221,6 +239,7 @@ def _row(run: Run, span: Span) -> str:
         units.elapsed(run, span),
         "" if span.status == "ok" else f"**{span.status}**",
         http_status(span),
+        span.served,
         f"attempt {span.attempt}" if span.attempt else "",
         f"{span.usage.input}+{span.usage.output} tokens" if span.usage else "",
         f"→ {_code(fit(route(span.next), 60))}" if span.next else "",

@@ -169,3 +169,8 @@ def test_the_transcript_of_a_thread_and_of_its_last_run(path):
 def test_a_transcript_cuts_a_long_result_and_says_where_the_rest_is(path):
     text = show(write(path, span("ls", kind="tool", output="file\n" * 500)), "--transcript")
     assert text.count("file") == 6 and "… more in --span ls" in text
+
+
+def test_a_tree_too_large_to_check_says_so(path):
+    write(path, span("run"), *(span(f"step{number}", "run") for number in range(2_000)))
+    assert show(path).endswith("`tracetui check` lists them\n")

@@ -1,10 +1,13 @@
 """The explorer's screen: the keys that work in every pane."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import ClassVar, Literal
 
 from textual.binding import Binding
 
+from tracetui.spans.model.errors import InputError
 from tracetui.tui.base.bindings import Bindings, bind
 from tracetui.tui.base.canvas import Changed
 from tracetui.tui.detail.pane import DetailPane
@@ -12,6 +15,8 @@ from tracetui.tui.screens.explorer_base import ExplorerBase
 from tracetui.tui.screens.layout import DETAIL, RUNS, TREE
 from tracetui.tui.state import navigation
 from tracetui.tui.widgets.replay_bar import ReplayBar
+
+_READING_SECONDS = 12
 
 
 def _forwarded(owner: str, bindings: list[Binding], *, priority: bool = False) -> list[Binding]:
@@ -40,6 +45,8 @@ class ExplorerScreen(ExplorerBase):
         bind("F", "follow", "Follow the newest run, or stop", footer="follow"),
         bind("r", "replay", "Replay the run, or stop", footer="replay"),
         bind("m", "mark", "Mark the run; two marked are compared"),
+        bind("L", "copy_rerun", "Copy the rerun command that makes the call live"),
+        bind("C", "compare_rerun", "Compare a rerun with its recording"),
         bind("S", "stats", "Show where the time went"),
         bind("P", "path", "Show the path taken"),
         *_forwarded("detail", DetailPane.SHARED_BINDINGS),
@@ -139,8 +146,10 @@ class ExplorerScreen(ExplorerBase):
         elif run_list.marked:
             from tracetui.tui.screens.reports.diff import CompareScreen
 
-            pair, run_list.marked = run_list.marked, []
-            self.app.push_screen(CompareScreen(session.cache.read, *pair), self._go_to_place)
+            (before, after), run_list.marked = run_list.marked, []
+            self.app.push_screen(
+                CompareScreen(session.cache.read, before, after), self._go_to_place
+            )
 
     def action_transcript(self) -> None:
         from tracetui.tui.screens.transcript import TranscriptScreen
@@ -149,6 +158,30 @@ class ExplorerScreen(ExplorerBase):
             screen = TranscriptScreen(self.session, opened.run, span)
             self._stop_following()
             self.app.push_screen(screen, self._go_to_place)
+
+    def action_copy_rerun(self) -> None:
+        from tracetui.tui.screens.rerun_actions import command_for
+
+        if (opened := self.session.opened) is not None and (span := opened.span) is not None:
+            with self._telling_why_not():
+                command = command_for(self.session.log, opened.run, span)
+                self.app.copy_to_clipboard(command)
+                self.notify(command, title="Copied", markup=False, timeout=_READING_SECONDS)
+
+    def action_compare_rerun(self) -> None:
+        from tracetui.tui.screens.rerun_actions import comparison_with_recording
+
+        if (opened := self.session.opened) is not None and opened.outline:
+            with self._telling_why_not():
+                screen = comparison_with_recording(self.session, opened.run)
+                self.app.push_screen(screen, self._go_to_place)
+
+    @contextmanager
+    def _telling_why_not(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.session.notify(str(error), "warning")
 
     def action_stats(self) -> None:
         from tracetui.tui.screens.reports.stats import StatsScreen

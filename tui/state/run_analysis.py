@@ -44,6 +44,7 @@ class RunAnalysis(Struct, frozen=True):
     costs: dict[str, Cost]
     critical: frozenset[str]
     """Empty if the run waited for every span, as there is then nothing to point out."""
+    is_rerun: bool
     took: float
     made: float
 
@@ -141,7 +142,7 @@ def analyse(
     if len(critical) == len(run.by_id):
         critical = frozenset()
     figures = summary, run.last_event, findings, cost, usages, costs, critical
-    return RunAnalysis(key, *figures, took, time.monotonic())
+    return RunAnalysis(key, *figures, run.root.recording is not None, took, time.monotonic())
 
 
 def findings_of(run: Run, check: Checker) -> list[Finding]:

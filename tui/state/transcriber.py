@@ -8,8 +8,8 @@ from tracetui.tui.state.jobs import Job, OnEnd
 from tracetui.tui.state.run_analysis import findings_of
 from tracetui.tui.state.session import Session
 
-_Version = tuple[str, int, Status]
-"""A run's id, revision and status."""
+_Version = tuple[str, int, Status, bool]
+"""A run's id, revision and status, and whether it has fallen silent."""
 
 
 class Transcriber:
@@ -28,7 +28,12 @@ class Transcriber:
 
     def work(self) -> None:
         session, job = self._session, self.job
-        state = session.log.generation, session.log.version, session.moment
+        state = (
+            session.log.generation,
+            session.log.version,
+            session.analyses.version,
+            session.moment,
+        )
         if state != self._seen and session.log.complete and (job is None or job.may_repeat):
             if session.replaying:
                 self._told = []
@@ -39,9 +44,9 @@ class Transcriber:
             self.job.cancel()
 
     def _steps(self, moment: int | None) -> Iterator[float]:
-        session, log = self._session, self._session.log
+        session = self._session
         traces = (yield from self._thread()) if self.whole_thread else [self._trace]
-        versions = [(t, log.revision(t), log.summary(t, exact=False).status) for t in traces]
+        versions = list(map(self._version, traces))
         if versions == self._told:
             return
         done, entries, history = self._before_last
@@ -54,6 +59,12 @@ class Transcriber:
             run = yield from session.cache.for_job(traces[number], moment)
             entries += yield from transcribe(run, findings_of(run, session.check), history)
         self.entries, self._told = entries, versions
+
+    def _version(self, trace: str) -> _Version:
+        """A writer's death and a long silence change a run, and write no line."""
+        log, analysis = self._session.log, self._session.analyses.get(trace)
+        is_silent = analysis is not None and analysis.key.silent
+        return trace, log.revision(trace), log.summary(trace, exact=False).status, is_silent
 
     def _thread(self) -> Generator[float, None, list[str]]:
         """The runs of the thread, oldest first."""

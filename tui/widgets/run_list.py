@@ -86,7 +86,7 @@ class RunListPane(ListPane):
         if not session.replaying or (exact and trace == run_list.selected):  # else yet to be seen
             analysis = session.analyses.get(trace, session.moment)
             glyph = _glyph(summary, analysis)
-            marks += _warnings(analysis, exact=exact)
+            marks += _tags(analysis, exact=exact)
             room = width - len(when) - (2 if row_height > 1 else 24)
             figures = self._figures(summary, analysis, room)
         asked = [*marks, (summary.asked or summary.name, "")]
@@ -165,11 +165,12 @@ def _tokens(summary: Summary) -> str:
     return "? tok" if summary.model_calls and summary.status != "running" else ""
 
 
-def _warnings(analysis: RunAnalysis | None, *, exact: bool) -> Line:
+def _tags(analysis: RunAnalysis | None, *, exact: bool) -> Line:
     if analysis is None:
         return ()
     warnings = {LOST_LINES: analysis.summary.incomplete, "silent": exact and analysis.key.silent}
-    return [(f"{text} ", "warning") for text, applies in warnings.items() if applies]
+    marks = [(f"{text} ", "warning") for text, applies in warnings.items() if applies]
+    return [("rerun ", "accent"), *marks] if analysis.is_rerun else marks
 
 
 def _glyph(summary: Summary, analysis: RunAnalysis | None) -> Piece:

@@ -21,7 +21,7 @@ TIME_CELLS = len("  4.06s")
 
 _DEEPEST_MEASURED, _LONGEST_NAME = 12, 200
 _LABEL_ROLES = {"visit": "text", "route": "muted", "wrote": "faint"}
-_LABEL_ROLES |= {"status": "muted", "logged": "warning"}
+_LABEL_ROLES |= {"status": "muted", "logged": "warning", "live": "warning bold"}
 _NAME_ROLES = {"graph": "bold", "node": "bold", "function": "text"}
 
 

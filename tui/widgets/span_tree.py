@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from tracetui.spans.display import units
+from tracetui.spans.display.labels import rerun_of
 from tracetui.spans.display.waterfall import axis
 from tracetui.spans.findings import Finding
 from tracetui.spans.model.ids import short_id
@@ -121,7 +122,7 @@ class SpanTree(ListPane):
         if (opened := self._opened) is None or self._rows is None:
             return [()]
         run, analysis, start = opened.run, self._session.analysis, opened.outline.window.start
-        facts = [short_id(run.trace), units.plural(len(run.by_id), "span")]
+        facts = [short_id(run.trace), rerun_of(run), units.plural(len(run.by_id), "span")]
         if not opened.settled and opened.source.progress < 0.99:
             facts.append(f"reading {opened.source.progress:.0%}")
         if analysis is not None:

@@ -8,7 +8,7 @@ from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import stop_line
+from tracetui.spans.display.labels import rerun_of, stop_line
 from tracetui.spans.display.middleware import is_summarizing
 from tracetui.spans.display.row_notes import is_subagent
 from tracetui.spans.findings import Finding
@@ -244,9 +244,8 @@ class _Walk(Teller):
 
 def _heading(run: Run) -> str:
     facts = [f"run {short_id(run.trace)}", units.clock(run.start, date=True), run.status]
-    return "  ".join(
-        [*facts, units.run_elapsed(run), *([f"thread {t}"] if (t := run.thread) else [])]
-    )
+    facts += [units.run_elapsed(run), rerun_of(run), f"thread {run.thread}" if run.thread else ""]
+    return "  ".join(filter(None, facts))
 
 
 def _question_text(question: Any) -> str:

@@ -41,7 +41,7 @@ class Teller:
     def add(self, kind: EntryKind, span: Span, text: str = "", title: str = "") -> None:
         entry, place = Entry(kind, span.trace, span.id, self.depth, text, title), len(self.entries)
         if kind in ("system", "earlier"):  # learnt of only from the first prompt
-            while place and self.entries[place - 1].kind in ("user", "resume"):
+            while place and self.entries[place - 1].kind in ("user", "resume", "earlier"):
                 place -= 1
         elif entry.label:
             self._speakers[self.depth] = entry.label

@@ -61,7 +61,7 @@ def test_one_run_of_a_thread_only_counts_what_came_before(path):
         "pause for a decision on refund_order",
     ]
     assert not any("lamp?" in line for line in told(runs[1]) + told(runs[3]) + told(runs[4]))
-    assert told(runs[3])[-4:-1] == [
+    assert told(runs[3])[1:4] == [
         'resume {"decisions": [{"type": "approve"}]}',
         'call refund_order order="B42"',
         "result B42 is refunded",

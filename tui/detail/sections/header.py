@@ -13,6 +13,7 @@ from tracetui.spans.model.usage import Cost, Usage
 from tracetui.tui.base.styled_line import Line
 
 _NOTED_SILENCE = 1_000_000
+_SERVED = {"recorded": "answered from the recording", "given": "given by --answer", "live": "live"}
 
 
 def heading(run: Run, span: Span) -> Line:
@@ -42,6 +43,8 @@ def _progress(run: Run, span: Span) -> Iterator[Line]:
     if silence >= _NOTED_SILENCE:
         yield [(f"silent for {units.duration(silence)}", "warning")]
     yield _plain(f"{units.clock(span.start)}.{span.start // 1000 % 1000:03}")
+    if span.served:
+        yield [(_SERVED[span.served], "warning" if span.served == "live" else "accent")]
     if span.attempt:
         yield [(f"attempt {span.attempt}", "warning")]
     if span.http_status is not None:
