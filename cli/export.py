@@ -11,12 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import click
-from msgspec import Raw
 
 from tracetui.cli import options
 from tracetui.cli.mask_options import json_mask, masking_options
 from tracetui.cli.otlp import needing_extra
-from tracetui.cli.output import json_lines, write
+from tracetui.cli.output import printable_json, write
 from tracetui.spans.exporters.jsonl import as_log
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.log import Log
@@ -145,7 +144,7 @@ def _save(pieces: Iterable[bytes], output: str | None) -> None:
     """A file appears whole or not at all, and only its owner may read it, as with a log."""
     if output is None or output == "-":
         for piece in pieces:
-            write(json_lines([Raw(piece.rstrip())]))  # with nothing that a terminal would obey
+            write(printable_json(piece))
         return
     try:
         if os.path.exists(output) and not os.path.isfile(output):  # a pipe or a device

@@ -22,7 +22,11 @@ class ReaderLeft(Exception):
 
 def json_lines(values: Iterable[Any]) -> bytes:
     """Strict JSON, a line for each value."""
-    data = b"".join([dumps(value) + b"\n" for value in values])
+    return printable_json(b"".join([dumps(value) + b"\n" for value in values]))
+
+
+def printable_json(data: bytes) -> bytes:
+    """The same JSON, with nothing that a terminal would obey."""
     if data.isascii():
         return data
     if b"\xc2" in data or b"\xe2\x80" in data or b"\xe2\x81" in data or b"\xd8\x9c" in data:
