@@ -1,22 +1,30 @@
 """What several rules need to know of a run, worked out once and only if one of them asks."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 from tracetui.spans.analysis.cost import usage_by_span
 from tracetui.spans.analysis.error_origins import error_origins
+from tracetui.spans.analysis.recoveries import Recoveries, is_broken_off
 from tracetui.spans.analysis.retries import Attempts, retried_steps
 from tracetui.spans.analysis.span_index import SpanIndex
+from tracetui.spans.analysis.state_history import members
 from tracetui.spans.analysis.tool_calls.match import match_requests
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest, requests_in, resumed_requests
+from tracetui.spans.analysis.tool_calls.results import error_of
 from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.genai.tool_schemas import read_tools
 from tracetui.spans.genai.types import Message, ToolSchema
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import CALL_KINDS, Span
 from tracetui.spans.model.usage import Usage
+
+LONG_RUN = 1_000_000
+"""Microseconds."""
+_RARE_FIELDS = ("logs", "known_nodes", "attempt", "caught_interrupts")
+_PLAIN_FINISHES = (None, "stop", "tool_calls")
 
 
 class RunContext(SpanIndex):
@@ -25,12 +33,61 @@ class RunContext(SpanIndex):
         self.statuses: set[str] = {span.status for span in run.spans}
         self._offered: dict[bytes, dict[str, Any]] = {}
 
+    @property
+    def traits(self) -> frozenset[str]:
+        """The kinds, the statuses and the rarer facts that the run has any of."""
+        traits = self.statuses.union(self.kinds)
+        for span in self.run.spans:
+            if span.logs or span.known_nodes or span.attempt or span.caught_interrupts:
+                traits.update([field for field in _RARE_FIELDS if getattr(span, field)])
+        for model in self.kinds["model"]:
+            if model.raw_tools:
+                traits.add("offered")
+            if model.finish not in _PLAIN_FINISHES:
+                traits.add("finish")
+        root = self.run.root
+        if root.incomplete:
+            traits.add("incomplete")
+        if (root.duration or 0) >= LONG_RUN:
+            traits.add("long")
+        return frozenset(traits)
+
     @cached_property
     def replies(self) -> list[tuple[Span, Message]]:
         """Each reply with its model's span, once however many wrappers repeat it."""
         models = [model for model in self.kinds["model"] if model.raw_output]
         wrappers = set(map(self.wrapper, models))
         return [(model, reply_message(model.output)) for model in models if model not in wrappers]
+
+    @cached_property
+    def answers(self) -> list[tuple[Span, Message]]:
+        """The replies that came whole, and asked for no tool."""
+        return [
+            (model, reply)
+            for model, reply in self.replies
+            if not reply.calls and model.status == "ok" and not is_broken_off(model)
+        ]
+
+    @property
+    def last_answer(self) -> list[tuple[Span, Message]]:
+        """The run's last reply, if that is one of the `answers`; else nothing."""
+        return [answer for answer in self.answers[-1:] if answer[0] is self.replies[-1][0]]
+
+    @cached_property
+    def final_states(self) -> list[tuple[Span, dict[str, Any]]]:
+        """Each graph with its output, or else with what its last step read."""
+        graphs = [graph for graph in self.kinds["graph"] if graph.children]
+        return [(graph, members(graph.output or graph.children[-1].input)) for graph in graphs]
+
+    @cached_property
+    def failed_tools(self) -> dict[Span, str]:
+        """Each tool that raised an error or returned one, with that error."""
+        errors = [(tool, error_of(tool)) for tool in self.kinds["tool"]]
+        return {tool: error for tool, error in errors if error is not None}
+
+    @cached_property
+    def recoveries(self) -> Recoveries:
+        return Recoveries(self, self.replies, self.request_of, self.failed_tools)
 
     @cached_property
     def requests(self) -> list[ToolRequest]:
@@ -62,6 +119,12 @@ class RunContext(SpanIndex):
         if (key := bytes(model.raw_tools)) not in self._offered:
             self._offered[key] = _schemas_by_name(read_tools(model.tools))
         return self._offered[key]
+
+    def models_that_finished(self, how: Callable[[str | None], bool]) -> list[Span]:
+        """Those whose finish reason `how` accepts, once however many wrappers repeat it."""
+        models = [model for model in self.kinds["model"] if how(model.finish)]
+        wrappers = set(map(self.wrapper, models))
+        return [model for model in models if model not in wrappers]
 
     def calls_in(self, node: Span) -> list[Span]:
         """The model, tool and retriever calls that a node made, but not those of nodes under it."""

@@ -62,7 +62,7 @@ class Steps:
         self._number: dict[str, int] = {}
         for number, step in enumerate(self._steps):
             for node in step:
-                self._number[node.id], self._wrote[node.id] = number, _written(node, decode)
+                self._number[node.id], self._wrote[node.id] = number, written_keys(node, decode)
                 for name in self._wrote[node.id]:
                     self._writes.setdefault(name, []).append(number)
 
@@ -156,7 +156,7 @@ def _sent_to(sender: Span, decode: Decode) -> Iterator[Any]:
                 yield members(send).get("send")
 
 
-def _written(node: Span, decode: Decode) -> list[str]:
+def written_keys(node: Span, decode: Decode = decode) -> list[str]:
     if node.wrote is not None or node.step is not None or node.dropped is not None:
         return node.wrote or []
     return list(members(decode(node.raw_output, node)))  # a log that does not say what was written

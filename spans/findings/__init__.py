@@ -1,31 +1,52 @@
 """Findings: what is wrong with a run, by rule. Each rule is a module with a function `find`."""
 
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 
-from msgspec.structs import replace
-
 from tracetui.spans.analysis.context import RunContext
+from tracetui.spans.findings.causes import merged
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, LEVELS, Finding, Level
 from tracetui.spans.model.run import Run
 
 __all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
 
-# Each rule, and what it needs one of to find anything: a kind of span, a status or a field.
+_Finder = Callable[[RunContext], Iterator[Finding]]
+
+# Each rule, and what it needs one of to find anything: see `RunContext.traits`.
 RULES = {
     "error": {"error"},
-    "lost-arguments": {"model", "tool"},
-    "bad-tool-call": {"model"},
-    "dropped-write": {"node"},
-    "repeated-call": {"model", "tool", "retriever"},
-    "loop": {"node"},
-    "retry": {"error", "node"},
-    "gap": {"graph"},
-    "prompt-growth": {"model"},
-    "missing-usage": {"model"},
-    "truncated": {"model"},
+    "timeout": {"error", "cancelled"},
     "unfinished": {"running", "unfinished", "cancelled"},
+    "empty-reply": {"model"},
+    "blocked-reply": {"finish"},
+    "malformed-reply": {"finish"},
+    "truncated": {"finish"},
+    "forced-tool": {"offered"},
+    "call-as-text": {"offered"},
+    "false-claim": {"offered"},
+    "stopped-short": {"offered"},
+    "gave-up": {"offered"},
+    "bad-tool-call": {"model"},
+    "lost-arguments": {"tool", "function"},
+    "tool-error": {"tool"},
+    "repeated-failure": {"tool"},
+    "repeated-call": {"model", "tool", "retriever"},
+    "invented-id": {"tool"},
+    "broken-history": {"model"},
+    "doubled-messages": {"node"},
+    "prompt-growth": {"model"},
+    "dropped-write": {"node"},
+    "write-conflict": {"error"},
+    "unknown-node": {"known_nodes"},
+    "call-limit": {"node", "chain"},
+    "loop": {"node"},
+    "swallowed-interrupt": {"interrupted", "caught_interrupts", "tool"},
+    "ran-twice": {"tool"},
+    "retry": {"error", "attempt"},
+    "gap": {"graph"},
+    "slow-run": {"long"},
+    "missing-usage": {"model"},
     "failed-request": {"request"},
     "logged-error": {"logs"},
     "lost-lines": {"incomplete"},
@@ -35,23 +56,19 @@ RULES = {
 def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
     """The run's findings: errors, then warnings, then notes, each in order of time."""
     context = RunContext(run)
-    present = context.statuses.union(context.kinds)
-    if run.root.incomplete:
-        present.add("incomplete")
-    if any(span.logs for span in run.spans):
-        present.add("logs")
-    findings = [
-        replace(finding, rule=rule)
-        for rule in rules
-        if not present.isdisjoint(RULES[rule])
-        for finding in _finder(rule)(context)
-    ]
+    finders = _finders(tuple(rules), context.traits)
+    if not (by_rule := [(rule, finding) for rule, find in finders for finding in find(context)]):
+        return []
+    findings = merged(by_rule)
     findings.sort(key=lambda found: (LEVELS.index(found.level), run.by_id[found.span].start))
     return findings
 
 
-@cache
-def _finder(rule: str) -> Callable[[RunContext], Iterator[Finding]]:
-    module = import_module(f"{__name__}.rules.{rule.replace('-', '_')}")
-    find: Callable[[RunContext], Iterator[Finding]] = module.find
-    return find
+@lru_cache(256)
+def _finders(rules: tuple[str, ...], traits: frozenset[str]) -> list[tuple[str, _Finder]]:
+    """A rule's module is imported only once a run has something for it."""
+    return [
+        (rule, import_module(f"{__name__}.rules.{rule.replace('-', '_')}").find)
+        for rule in rules
+        if not traits.isdisjoint(RULES[rule])
+    ]

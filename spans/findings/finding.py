@@ -58,10 +58,13 @@ def listed(names: Iterable[str], most: int = 6) -> str:
 
 def suggestion(given: str, known: Iterable[str]) -> str:
     """The end of a sentence that offers the likeliest of `known`; empty if none is like it."""
+    return f"; did you mean {quoted(close)}?" if (close := closest(given, known)) else ""
+
+
+def closest(given: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
-    close = get_close_matches(given[:100], sorted(known), n=1, cutoff=0.7)
-    return f"; did you mean {quoted(close[0])}?" if close else ""
+    return next(iter(get_close_matches(given[:100], sorted(known), n=1, cutoff=0.7)), None)
 
 
 def reason(span: Span) -> str:

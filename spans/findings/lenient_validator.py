@@ -1,12 +1,14 @@
-"""`jsonschema`, set up to allow what tools coerce and to fetch nothing."""
+"""`jsonschema`, set up to allow what tools coerce, to fetch nothing, and always to end soon."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
-from itertools import islice
+from contextvars import ContextVar
+from functools import cache, lru_cache, partial
+from itertools import count, islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
+from pydantic_core import SchemaValidator, core_schema
 from referencing import Registry
 
 from tracetui.spans.analysis.tool_calls.arguments import is_hidden
@@ -14,6 +16,11 @@ from tracetui.spans.findings.finding import listed, quoted
 
 _Errors = Iterator[ValidationError]
 _MOST = 3
+_MOST_STEPS = 50_000
+"""Options that refer to each other can make a small schema take a lifetime."""
+_steps: ContextVar[Iterator[int]] = ContextVar("steps")
+_LONGEST_PATTERN = 1_000
+_MOST_UNIQUE = 200
 _TRUTHS = {"true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "0", "1"}
 _STRICT = Draft202012Validator.VALIDATORS
 _LENIENT_TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(
@@ -29,6 +36,7 @@ def validate(args: Any, schema: dict[str, Any]) -> list[tuple[str, str]]:
     """The first few faults of `args`, each as the keyword that it fails and a few words."""
     # Left in the schema, `$schema` would switch back to a strict validator at `$ref: "#"`.
     bare = {keyword: rule for keyword, rule in schema.items() if keyword != "$schema"}
+    _steps.set(count())
     try:
         validator = _lenient(str(schema.get("$schema")))(bare, registry=Registry())
         errors = map(_cause, islice(validator.iter_errors(args), _MOST))
@@ -50,7 +58,9 @@ def _lenient(dialect: str) -> Any:
 def _if_known(
     keyword: Callable[..., _Errors], validator: Any, rule: Any, value: Any, schema: Any
 ) -> _Errors:
-    """Passes a masked value, and a rule that is malformed, remote or no pattern of Python's."""
+    """Passes a masked value, and a rule that is malformed, remote or too much work."""
+    if next(_steps.get()) > _MOST_STEPS:
+        raise RecursionError
     if isinstance(value, str) and is_hidden(value):
         return
     try:
@@ -87,8 +97,37 @@ def _required(_: Any, rule: Any, value: Any, schema: Any) -> _Errors:
 
 def _additional(validator: Any, rule: Any, value: Any, schema: Any) -> _Errors:
     """Strict modes forbid other arguments, and tools drop them all the same."""
-    if rule is not False:
+    if rule is not False and "patternProperties" not in schema:
         yield from _STRICT["additionalProperties"](validator, rule, value, schema)
+
+
+def _pattern(_: Any, rule: Any, value: Any, schema: Any) -> _Errors:
+    if isinstance(value, str) and not _matcher(rule)(value):
+        yield ValidationError("")
+
+
+def _pattern_properties(validator: Any, rule: Any, value: Any, schema: Any) -> _Errors:
+    for pattern, its_schema in rule.items():
+        for key in filter(_matcher(pattern), value):
+            yield from validator.descend(value[key], its_schema, path=key)
+
+
+@lru_cache(256)
+def _matcher(pattern: str) -> Callable[[str], bool]:
+    """Pydantic's engine takes linear time, where `re` may backtrack for ever.
+
+    It raises for a pattern that looks around or refers back.
+    """
+    if len(pattern) > _LONGEST_PATTERN:
+        raise ValueError(pattern)
+    schema = core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")
+    return SchemaValidator(schema).isinstance_python
+
+
+def _unique(validator: Any, rule: Any, value: Any, schema: Any) -> _Errors:
+    """Objects are compared each with each."""
+    if len(value) <= _MOST_UNIQUE:
+        yield from _STRICT["uniqueItems"](validator, rule, value, schema)
 
 
 _KEYWORDS = {
@@ -98,6 +137,10 @@ _KEYWORDS = {
     "properties": _properties,
     "required": _required,
     "additionalProperties": _additional,
+    "pattern": _pattern,
+    "patternProperties": _pattern_properties,
+    "unevaluatedProperties": lambda *_: iter(()),  # as `_additional`; it would also run `re`
+    "uniqueItems": _unique,
     "oneOf": _STRICT["anyOf"],  # with lenient types, a value may fit several
 }
 

@@ -21,6 +21,13 @@ _ASIDE = re.compile(
     r"thought|reason|explan|rational|confidence|comment|note|why|^(?:id|type|step)$", re.I
 )
 _REACT = re.compile(r"^Action:[ \t]*([\w.-]+)\s*\nAction Input:[ \t]*(.*)", re.MULTILINE)
+_IN_MARKUP = (
+    r"""<(?:\w+:)?(?:function|invoke|tool_call|tool)(?:=| name=)["']?([\w.-]+)"""
+    r"|(?:<tool_name>|<tool_call>|\[TOOL_CALLS\]|tool.sep.>)\s{0,9}([\w.-]+)"
+    r"|\b(?:functions|default_api)\.([\w-]+)"
+    r"|(?m:^)\[?([\w-]{1,80}) ?(?:\(\w+ ?=|\(?\{\s{0,9}\")"
+)
+"""The tags of models' chat templates, and a line that begins as a call does in Python."""
 _LONGEST_TEXT = 200_000
 _MOST_FALSE_STARTS = 50
 
@@ -31,6 +38,14 @@ def written_calls(text: str) -> Iterator[WrittenCall]:
         yield from _react_calls(text)
     if "{" in text and _NAMED.search(text):
         yield from _json_calls(text)
+
+
+def spelled_tools(text: str) -> list[str]:
+    """The names of all that looks like a call, also in forms whose arguments are not read."""
+    if not any(map(text.__contains__, ("<", "{", "=", "[T", "Action Input:", "_api."))):
+        return []
+    marked = ["".join(groups) for groups in re.findall(_IN_MARKUP, text[:_LONGEST_TEXT])]
+    return [name for name, _, flat in written_calls(text) if not flat] + marked
 
 
 def garbled_call(text: str) -> str | None:

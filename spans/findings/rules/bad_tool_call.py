@@ -5,13 +5,25 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
+from msgspec.structs import replace
+
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest
 from tracetui.spans.analysis.tool_calls.written import garbled_call
 from tracetui.spans.display.text import fit
-from tracetui.spans.findings.finding import Finding, Level, found, listed, quoted, suggestion
+from tracetui.spans.findings.causes import explaining
+from tracetui.spans.findings.finding import (
+    Finding,
+    Level,
+    closest,
+    found,
+    listed,
+    quoted,
+    suggestion,
+)
 from tracetui.spans.findings.json_schema import properties_of, unknown_arguments, violations
 from tracetui.spans.genai.messages import read_message, role_of
+from tracetui.spans.model.span import Span
 
 # What LangChain answers with. It is all there is to go by where the log lacks the offered tools.
 _NO_SUCH_TOOL = re.compile(r"(\S{1,200}) is not a valid tool, try one of \[(.*?)\]")
@@ -29,7 +41,17 @@ def find(context: RunContext) -> Iterator[Finding]:
             or _does_not_fit(request, offered.get(request.name))
             or _refused_by_the_tool(request)
         ):
-            yield finding
+            yield _as_the_cause(context, request, finding)
+
+
+def _as_the_cause(context: RunContext, request: ToolRequest, finding: Finding) -> Finding:
+    """It stands for the tool's own error. Once the model has got the call right, it is a note."""
+    failed = [tool for tool in request.spans if tool in context.failed_tools]
+    if failed or not request.spans:
+        meant = closest(request.name, finding.evidence.get("offered", ())) or request.name
+        if context.recoveries.of_tool(meant, failed[-1] if failed else request.model):
+            finding = replace(finding, level="note")
+    return explaining(finding, *failed)
 
 
 def _malformed_calls(context: RunContext) -> Iterator[Finding]:
@@ -38,11 +60,16 @@ def _malformed_calls(context: RunContext) -> Iterator[Finding]:
         name = garbled_call(text := reply.text.strip())
         if name and (name in ran or name in context.offered(model)):
             message = f"The model asked for {name} in malformed JSON: {fit(text, 120)}"
-            yield found(model, "warning", message, asked=text)
+            yield found(model, _level(context, model, name), message, asked=text)
         for call in reply.calls:
             if call.error:
                 said = f"{call.name or 'a tool'} with malformed arguments: {quoted(call.args)}"
-                yield found(model, "warning", f"The model asked for {said}.", asked=call.args)
+                level = _level(context, model, call.name)
+                yield found(model, level, f"The model asked for {said}.", asked=call.args)
+
+
+def _level(context: RunContext, model: Span, tool: str) -> Level:
+    return "note" if context.recoveries.of_tool(tool, model) else "warning"
 
 
 def _not_offered(request: ToolRequest, names: list[str] | None) -> Finding | None:

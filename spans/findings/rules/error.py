@@ -16,11 +16,13 @@ def find(context: RunContext) -> Iterator[Finding]:
     last_attempts = {span: last for *failed, last in context.retried_steps for span in failed}
     fatal = {span.error for span in run.tops.values() if span.status == "error"}
     for origin, outermost in context.error_origins.items():
-        if _is_left_to_a_note(context, origin, outermost):
+        last_attempt = last_attempts.get(outermost)
+        is_told_later = last_attempt is not None and last_attempt.error == outermost.error
+        if is_told_later or _is_left_to_a_note(context, origin, outermost):
             continue
-        level, outcome = _outcome(
-            origin, run.parent(outermost), last_attempts.get(outermost), fatal
-        )
+        level, outcome = _outcome(origin, run.parent(outermost), last_attempt, fatal)
+        if level == "warning" and (later := _recovery(context, origin, outermost)):
+            level, outcome = "note", f", and {label(later)} worked later"
         if origin.id in run.tops:
             outcome = ""
         yield found(origin, level, f"{label(origin)} failed{outcome}: {reason(origin)}", outermost)
@@ -30,6 +32,14 @@ def _is_left_to_a_note(context: RunContext, origin: Span, outermost: Span) -> bo
     """`retry` and `failed-request` report these."""
     stayed_there = outermost is origin and origin.id not in context.run.tops
     return stayed_there and (origin.kind == "request" or origin in context.client_retries)
+
+
+def _recovery(context: RunContext, origin: Span, outermost: Span) -> Span | None:
+    """Of any span that the error passed through."""
+    for span in (origin, *context.run.ancestors(origin)):
+        if (later := context.recoveries.of(span)) or span is outermost:
+            return later
+    return None
 
 
 def _outcome(

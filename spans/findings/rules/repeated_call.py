@@ -71,7 +71,8 @@ def _equal_tool_calls(context: RunContext) -> list[list[Span]]:
         return []
     groups: dict[tuple[str, int], list[Span]] = defaultdict(list)
     for call in sorted(calls, key=lambda call: (call.start, call.id)):
-        if call.status == "ok" and call.raw_input and call.raw_output:
+        worked = call.status == "ok" and call not in context.failed_tools
+        if worked and call.raw_input and call.raw_output:
             groups[call.name, context.exact_fingerprinter.digest(call.input)].append(call)
     return list(groups.values())
 

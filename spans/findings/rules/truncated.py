@@ -15,9 +15,7 @@ ON_PURPOSE = 5
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    cut = [span for span in context.kinds["model"] if is_cut_off(span.finish)]
-    wrappers = set(map(context.wrapper, cut))
-    return (_finding(span) for span in cut if span not in wrappers)
+    return map(_finding, context.models_that_finished(is_cut_off))
 
 
 def _finding(model: Span) -> Finding:

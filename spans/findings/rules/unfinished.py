@@ -4,11 +4,17 @@ from collections.abc import Iterator
 
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.intervals import callees
-from tracetui.spans.analysis.related_spans import LONG_SILENCE, innermost, last_heard
+from tracetui.spans.analysis.related_spans import LONG_SILENCE, innermost, last_heard, latest_under
+from tracetui.spans.analysis.stack_frames import own_lines
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
-from tracetui.spans.findings.finding import Finding, found
+from tracetui.spans.display.text import fit
+from tracetui.spans.findings.finding import Finding, Level, found
 from tracetui.spans.model.span import Span
+
+_SILENCE_WITH_A_STACK = 5_000_000
+"""Microseconds, as the tracer waits before it writes one."""
+_AT_ONCE = 100_000
 
 
 def find(context: RunContext) -> Iterator[Finding]:
@@ -16,26 +22,53 @@ def find(context: RunContext) -> Iterator[Finding]:
     for span in innermost(run, lambda span: _is_open(span, root)):
         if any(_is_open(callee, root) for callee in callees(run, span)):
             continue  # it only waits
-        step = _step(context, span)
-        if span.status == "running":
-            # The tokens that a model's own request brings are on the model's span.
-            heard = last_heard(context.wrapper(span) or span)
-            if run.end_of(span) - heard >= LONG_SILENCE:
-                since = units.clock(heard)
-                yield found(span, "note", f"{step} is still running, and silent since {since}.")
-        elif span.status == "cancelled":
-            took = units.elapsed(run, span)
-            cause = "Ctrl-C stopped it" if _by_ctrl_c(span) else "the run was cancelled"
-            yield found(span, "note", f"{step} had run for {took} when {cause}.")
+        if span.status == "cancelled":
+            yield from _stopped(context, span)
+        elif span.status == "running":
+            yield from _silent(context, span)
         elif root.end is not None:
-            yield found(span, "note", f"{step} has no end in the log.")
+            yield _finding(context, span, "note", "has no end in the log")
         else:
-            yield found(span, "error", f"{step} was still running when the writer died.")
+            yield _finding(context, span, "error", "was still running when the writer died")
 
 
-def _step(context: RunContext, span: Span) -> str:
+def _silent(context: RunContext, span: Span) -> Iterator[Finding]:
+    # The tokens that a model's own request brings are on the model's span.
+    heard = last_heard(context.wrapper(span) or span)
+    if context.run.end_of(span) - heard >= (_SILENCE_WITH_A_STACK if span.stack else LONG_SILENCE):
+        said = f"is still running, and silent since {units.clock(heard)}"
+        yield _finding(context, span, "note", said)
+
+
+def _stopped(context: RunContext, span: Span) -> Iterator[Finding]:
+    """Ctrl-C is raised in the main thread, which may only be waiting for steps on others."""
+    cause = "Ctrl-C stopped it" if _by_ctrl_c(span) else "the run was cancelled"
+    awaited = [step for step in latest_under(span) if _was_awaited(context, step, span)]
+    parents = {step.parent for step in awaited}
+    for step in [step for step in awaited if step.id not in parents] or [span]:
+        took = units.elapsed(context.run, step)
+        yield _finding(context, step, "note", f"had run for {took} when {cause}")
+
+
+def _was_awaited(context: RunContext, step: Span, stopped: Span) -> bool:
+    """It was left open; or a pool that was shutting down waited until it ended."""
+    if step.status == "cancelled":
+        return step.end is None or step.end >= context.run.end_of(stopped) - _AT_ONCE
+    was_last = context.run.end_of(step) >= context.run.end_of(stopped) - _AT_ONCE
+    return was_last and "concurrent/futures" in (stopped.traceback or "")
+
+
+def _finding(context: RunContext, span: Span, level: Level, said: str) -> Finding:
     node = None if span.kind == "node" else context.enclosing(span, "node")
-    return f"{label(span)}, in {node.name}," if node else label(span)
+    step = f"{label(span)}, in {node.name}," if node else label(span)
+    match own_lines(span.traceback or "") or own_lines(span.stack or ""):
+        case [line]:
+            where = f"; it was last at {line}" + (f": {fit(line.code, 80)}" if line.code else ".")
+        case [*lines] if lines:
+            where = f"; it was last at {' or '.join(map(str, lines))}."
+        case _:
+            where = "."
+    return found(span, level, f"{step} {said}{where}")
 
 
 def _is_open(span: Span, root: Span) -> bool:

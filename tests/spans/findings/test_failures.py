@@ -212,4 +212,5 @@ async def test_an_async_step_that_hangs_is_named_while_it_does_and_once_cancelle
         await task
     (run,) = load(path)
     assert found(run) == ["note unfinished take_lock"]
-    assert run.findings[0].message.endswith("when the run was cancelled.")
+    assert run.findings[0].message.endswith("in take_lock: await asyncio.Event().wait()")
+    assert "when the run was cancelled; it was last at test_failures.py:" in run.findings[0].message

@@ -48,7 +48,7 @@ def test_what_fits_and_what_does_not(rule, good, bad, words):
 
 
 @pytest.mark.parametrize(
-    "rule", [{"pattern": r"\p{L}"}, {"type": "text"}, {"$ref": "#/properties/x"}, {"enum": 3}, 7]
+    "rule", [{"pattern": r"(?=a)"}, {"type": "text"}, {"$ref": "#/properties/x"}, {"enum": 3}, 7]
 )
 def test_a_rule_that_cannot_be_checked_passes(rule):
     assert said(rule, "1") == []
@@ -80,3 +80,18 @@ def test_calls_that_plainly_fit_do_not_import_the_validator(demo):
     code = "import sys, tracetui.spans as s; [run.findings for run in s.load(sys.argv[1])]"
     code += "; sys.exit('jsonschema' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, demo]).returncode == 0
+
+
+def test_a_pattern_that_backtracks_is_checked_at_once():
+    text, pattern = "a" * 64 + "!", "^(a+)+$"
+    assert "fails pattern" in said({"pattern": pattern}, text)[0]
+    keyed = {"patternProperties": {pattern: {"type": "integer"}}}
+    for others in ("additionalProperties", "unevaluatedProperties"):
+        rule = keyed | {others: {"type": "string"}}
+        assert said(rule, {text: "any", "aa": "no"}) == ['x.aa is "no", not of type integer']
+
+
+def test_options_that_multiply_are_given_up_on():
+    forks = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)}
+    schema = {"$defs": forks | {"40": {"type": "array"}}, "$ref": "#/$defs/0"}
+    assert violations({}, schema) == []

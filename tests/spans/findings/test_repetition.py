@@ -104,7 +104,7 @@ def test_calling_again_after_an_error_or_beside_a_twin(path):
     twins = asks(("look", {"at": "b"}), ("look", {"at": "b"}))
     chat = model(ask("look", at="a"), ask("look", at="a"), twins, "Done.")
     run = trace(path, react(chat, [answering(TimeoutError("slow"), "A")]))
-    assert found(run) == ["warning error look"]
+    assert found(run) == ["note error look"]
 
 
 def test_cached_and_sampled_replies(path):
@@ -245,7 +245,7 @@ def test_retries_that_all_fail(path):
 
     graph = StateGraph(Work).add_node(fetch, retry_policy=AT_ONCE).add_edge(START, "fetch")
     run = trace(path, graph.compile(), {}, raises=ConnectionError)
-    assert found(run) == ["error error fetch", *["warning error fetch"] * 2, "note retry fetch"]
+    assert found(run) == ["error error fetch", "note retry fetch"]
 
 
 @pytest.mark.parametrize(("page", "expected"), [(10, []), (2000, ["note prompt-growth Model"])])

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import pytest
 from langchain.agents import AgentState, create_agent
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState
@@ -40,7 +41,9 @@ def test_a_swarms_handoff_that_carries_private_keys(path, key, expected):
     @tool
     def transfer(state: Annotated[dict, InjectedState]):
         """Hand over to billing."""
-        return Command(graph=Command.PARENT, goto="billing", update=state | {key: "billing"})
+        done = ToolMessage("Done.", tool_call_id=state["messages"][-1].tool_calls[0]["id"])
+        update = state | {key: "billing", "messages": [*state["messages"], done]}
+        return Command(graph=Command.PARENT, goto="billing", update=update)
 
     agent = create_agent(model(ask("transfer")), [transfer], state_schema=Private)
     builder = StateGraph(Swarm).add_edge(START, "sales")

@@ -183,7 +183,7 @@ def test_parallel_calls_that_are_tidied_and_run_in_another_order(path):
     def act(state):
         calls = state["messages"][-1].tool_calls
         said = [book.invoke({"to": call["args"]["to"].upper()}) for call in reversed(calls)]
-        return {"messages": [ToolMessage(str(said), tool_call_id=calls[0]["id"])]}
+        return {"messages": [ToolMessage(said.pop(), tool_call_id=call["id"]) for call in calls]}
 
     request = asks(*[("book", {"to": f"gate {number}"}) for number in range(50)])
     assert found(trace(path, react(model(request, "Done."), [book], act=act))) == []
@@ -348,7 +348,7 @@ def test_a_tool_that_the_model_was_not_given(path, bind):
 @pytest.mark.parametrize("args", [{"seats": "three"}, {"cabin": "roof"}, {"to": ["Oslo"]}])
 def test_arguments_that_fail_the_schema(path, bind, args):
     run = trace(path, react(model(ask("book", **args), "Sorry."), [book], bind=bind))
-    assert found(run) == [*BAD, "warning error book"]
+    assert found(run) == BAD
     assert next(iter(args)) in findings(run)[0].message
 
 

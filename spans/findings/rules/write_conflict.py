@@ -1,0 +1,33 @@
+"""`write-conflict`: nodes that ran side by side wrote a key that takes one value."""
+
+import re
+from collections.abc import Iterator
+
+from tracetui.spans.analysis.context import RunContext
+from tracetui.spans.analysis.state_history import written_keys
+from tracetui.spans.analysis.supersteps import waves
+from tracetui.spans.findings.causes import explaining
+from tracetui.spans.findings.finding import Finding, found, listed, quoted
+from tracetui.spans.model.span import Span
+
+_REFUSAL = re.compile(r"""At key \\?'(.{1,200}?)\\?': \S{0,30} ?[Cc]an receive only one value""")
+
+
+def find(context: RunContext) -> Iterator[Finding]:
+    for graph in context.error_origins:
+        if not (refusal := _REFUSAL.search(graph.error or "", 0, 1000)):
+            continue
+        key, steps = refusal[1], waves(context.run, _nodes(graph))
+        writers = [node for step in steps[-1:] for node in step if key in written_keys(node)]
+        if writers[1:]:
+            names = sorted({node.name for node in writers})
+            who = listed(names) if names[1:] else f"{len(writers):,} branches of {names[0]}"
+            message = (
+                f"{who} wrote {quoted(key)} in the same step, and it takes one value; have each "
+                "return only the keys that it changes, or give that key a reducer."
+            )
+            yield explaining(found(writers[-1], "warning", message, graph, *writers), graph)
+
+
+def _nodes(graph: Span) -> list[Span]:
+    return [span for span in graph.children if span.kind == "node" and span.status == "ok"]
