@@ -26,6 +26,7 @@ _LONG_ID = re.compile(r"[\w-]{16,}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A second line, or a stretch of a script that has no spaces between its words.
 _PROSE = re.compile(r"\n|[\u0e00-\u0eff\u3000-\u9fff].{5}")
+_PLACEHOLDERS = ("", "null", "None", "N/A", "TBD")
 _LONGEST_NAME = 6  # words
 _DEEPEST = 20
 
@@ -155,7 +156,9 @@ def _paths(value: Any, schema: Any, path: str, depth: int) -> Iterator[tuple[str
 
 def _is_default(value: Any, schema: dict[str, Any]) -> bool:
     default = schema.get("default")
-    return value in (None, "", default) or (value is False and default is None)
+    if isinstance(value, str) and value in _PLACEHOLDERS:
+        return True
+    return value in (None, default) or (value is False and default is None)
 
 
 def _is_short(text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from operator import attrgetter
 from typing import Any
 
-from tracetui.spans.analysis.tool_calls.effects import words_in
+from tracetui.spans.analysis.tool_calls.effects import effect_of, words_in
 from tracetui.spans.baseline.actions import Action, behavior_of
 from tracetui.spans.baseline.task import Task, calls_by_tool
 from tracetui.spans.baseline.writes import Writes, signature
@@ -14,6 +14,8 @@ from tracetui.spans.findings.finding import Finding, found, listed, quoted
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
+
+_LINKING_WORDS = frozenset(["all", "and", "by", "for", "from", "in", "of", "to", "tool"])
 
 
 def differences(run: Run, task: Task) -> list[Finding]:
@@ -68,21 +70,24 @@ class _Comparison:
         return None
 
     def skipped_tools(self) -> Iterator[Finding]:
-        # `search_mails` in place of `list_mails` is another way to read the same thing.
-        other_reads = self._calls.keys() - self._task.used - self._writes.keys()
-        subjects = set(map(_subject, other_reads))
+        missing = [good for tool, good in self._task.required.items() if tool not in self._calls]
+        if len(missing) == 1 and self._is_replaced(missing[0]):
+            return
         places: dict[Span, list[Action]] = {}
-        for tool, good in self._task.required.items():
-            if tool in self._calls or (not good.is_write and _subject(tool) in subjects):
-                continue
-            if failure := self._last_failure.get(tool):
-                said = f"{fit(tool, 40)} never worked here, though it did in {self._all}"
+        for good in missing:
+            if failure := self._last_failure.get(good.tool):
+                said = f"{fit(good.tool, 40)} never worked here, though it did in {self._all}"
                 yield self._on_call(failure, said, good)
             else:
-                places.setdefault(self._where_due(tool), []).append(good)
+                places.setdefault(self._where_due(good.tool), []).append(good)
         for span, skipped in places.items():
             tools = listed(each.tool for each in skipped)
             yield self._on_skip(span, f"calling {tools}, which {self._all} used", skipped[0])
+
+    def _is_replaced(self, good: Action) -> bool:
+        """`search_mails` in place of `list_mails` is another way to read about the same thing."""
+        other_reads = self._calls.keys() - self._task.required.keys() - self._writes.keys()
+        return not good.is_write and any(_nouns(good.tool) & _nouns(each) for each in other_reads)
 
     def skipped_changes(self) -> Iterator[Finding]:
         """Where it made fewer changes with a tool than any good run did."""
@@ -153,5 +158,7 @@ def _values(call: Action, paths: list[str]) -> str:
     return " and ".join(values) + (" …" if len(paths) > 2 else "")
 
 
-def _subject(tool: str) -> str:
-    return (words_in(tool) or [tool])[-1].removesuffix("s")
+def _nouns(tool: str) -> set[str]:
+    """The words of its name that say what it is about."""
+    words = set(words_in(tool)) - _LINKING_WORDS
+    return {word.removesuffix("s") for word in words if not effect_of(word, "")}

@@ -60,6 +60,8 @@ MAIL = call("send_mail", to="kim@shop.test", body="Your money is on its way.")
     [
         ([ORDERS, REFUND], [ORDERS], "reply", "The run ended without calling refund, which the"),
         ([POLICY, REFUND], [REFUND], "c0", "went on to refund without calling get_policy"),
+        ([ORDERS], [POLICY], "reply", "without calling list_orders"),
+        ([REFUND], [call("get_refund")], "reply", "without calling refund"),
         ([REFUND], [REFUND, MAIL], "c1", 'send_mail with to "kim@shop.test" ran, and the good'),
         ([REFUND], [POLICY, OTHER], "c1", 'got order "B42", where a good run gave it order "A17"'),
         ([REFUND], [REFUND, REFUND], "c1", "ran a second time"),
@@ -105,6 +107,7 @@ def test_another_way_to_the_same_changes_passes(compare, good, new):
         ({"items": [1, 2]}, {"items": [2, 1]}),
         ({"to": "Nan"}, {"to": ["nan"], "cc": None, "bcc": [], "urgent": False}),
         ({"place": "The Old Mill"}, {"place": "Old Mill"}),
+        ({"day": 1}, {"day": 1, "place": "TBD"}),
         ({"title": "Refund"}, {"title": "Repayment"}),
         ({"title": "reading lamp"}, {"title": "lamp"}),
         ({"nachricht": "Das Geld ist unterwegs."}, {"nachricht": "Wir haben es erstattet."}),
