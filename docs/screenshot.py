@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -120,7 +119,7 @@ async def screenshot(log: Log) -> str:
 
 
 def main() -> None:
-    with TemporaryDirectory() as folder, chdir(folder):
+    with TemporaryDirectory() as folder:
         path = Path(folder, "run.jsonl")
         trace_trip(path)
         with Log([path], follow=True) as log:

@@ -67,6 +67,7 @@ class _Walk(Teller):
         for request in self._context.requests:
             self._requests[request.model].append(request)
         self._calls = set(run.calls.models).union(self._replies)
+        self._left: set[Span] = set()
         self._is_opened = self._has_state = False
         self._question: Any = None
 
@@ -112,10 +113,21 @@ class _Walk(Teller):
             self._output(span)
         if span.status == "interrupted":
             self._pause(span)
-        for finding in self._findings.get(span.id, ()):
-            is_told = span.error and self._is_tool(span)
-            text = finding.message.replace(f": {span.error}", "") if is_told else finding.message
-            self.add(finding.level, span, text, finding.rule)
+        self._left.add(span)
+        self._tell_findings(span)
+
+    def _tell_findings(self, span: Span) -> None:
+        """Those of a model wait for the first call that it asked for, which they may be about."""
+        findings = self._findings.pop(span.id, [])
+        requests = self._requests.get(span, ()) if span.kind == "model" else ()
+        tool = next((request.spans[0] for request in requests if request.spans), None)
+        if tool is not None and tool not in self._left:
+            self._findings[tool.id][:0] = findings
+            return
+        told = f": {span.error}" if span.error and self._is_tool(span) else ""
+        for finding in findings:
+            about = self._run.by_id[finding.span]
+            self.add(finding.level, about, finding.message.replace(told, ""), finding.rule)
 
     def _is_tool(self, span: Span) -> bool:
         if span.kind not in ("tool", "retriever"):
@@ -204,13 +216,7 @@ class _Walk(Teller):
             return
         output = tool.output
         answer = read_message((messages_in(output) or [output])[-1])
-        text, last = words_of(answer) if answer.role else as_words(output), self.entries[-1]
-        if (
-            last.kind == "assistant"
-            and last.depth > self.depth
-            and last.text.strip() == text.strip()
-        ):
-            text = "(that answer)"
+        text = words_of(answer) if answer.role else as_words(output)
         self.result(tool, tool.name, text, failed=answer.failed)
 
     def _files(self, node: Span) -> None:

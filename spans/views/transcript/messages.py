@@ -54,9 +54,12 @@ class Teller:
             self.add(kind, span, text, title)
 
     def given(self, span: Span, values: list[Any]) -> None:
-        """A run's input. A user may well say the same again."""
-        for message in self.history.since_last_reply(values):
-            if message.role in ("user", "") or not self.history.has(message):
+        """A run's input. In its last turn, a user may well say the same again."""
+        messages = self.history.since_last_reply(values)
+        past = _length_of_past(messages)
+        for place, message in enumerate(messages):
+            is_said_now = place >= past and message.role in ("user", "")
+            if is_said_now or not self.history.has(message):
                 self.message(span, message)
 
     def sent(self, span: Span, values: list[Any], user: EntryKind = "prompt") -> None:
@@ -122,6 +125,9 @@ class Teller:
         is_one_of_several = len(self.entries) > 1 and self.entries[-2].kind == "call"
         title = "" if follows_call and (last.span == span.id or not is_one_of_several) else name
         self.history.add_text(text)
+        follows_subagent = last.kind == "assistant" and last.depth > self.depth
+        if follows_subagent and last.text.strip() == text.strip():
+            text = "(that answer)"
         self.add("failure" if failed else "result", span, text or "(empty)", title)
 
 

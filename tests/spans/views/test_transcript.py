@@ -151,3 +151,15 @@ def test_any_values_can_be_told(tmp_path_factory, given, output, kind):
     lines += [span(each, "top", kind=each, **fields) for each in ("node", "model", "tool", "graph")]
     (run,) = load(write(tmp_path_factory.mktemp("any") / "run.jsonl", *lines))
     assert all(isinstance(entry.lead + entry.text, str) for entry in transcript(run, []))
+
+
+def test_a_history_that_the_program_edited_does_not_repeat_the_user(path):
+    agent = create_agent(model("Hello.  Bye."))
+    first = [("user", "One.")]
+    with Tracer(path):
+        agent.invoke({"messages": first})
+        agent.invoke({"messages": [*first, ("assistant", "Hello."), ("user", "Two.")]})
+    assert [line for line in told(*load(path)) if line.startswith("user")] == [
+        "user One.",
+        "user Two.",
+    ]
