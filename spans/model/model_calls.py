@@ -139,7 +139,8 @@ def _by_call(spans: list[Span]) -> list[list[Span]]:
 
 def call_keys(response_id: str | None, usage: Usage | None) -> list[object]:
     """Two spans of one call have at least one of these in common."""
-    return list(filter(None, (response_id, usage and (usage.input, usage.output))))
+    counts: list[object] = [(usage.input, usage.output)] if usage else []
+    return [response_id, *counts] if response_id else counts
 
 
 def _belongs(span: Span, group: list[Span]) -> bool:
