@@ -144,7 +144,8 @@ def test_it_works_beside_langsmith(path, server):
     assert outline(only_run(path)) == [
         "graph LangGraph",
         "  node greet_both",
-        "    model ScriptedModel",
+        "    function helper",
+        "      model ScriptedModel",
     ]
     assert any(b"greet_both" in body for body in server.posted)
 
