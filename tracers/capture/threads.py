@@ -24,7 +24,7 @@ def hook(module: Any) -> None:
 
 def _start(start: Any) -> Any:
     def wrapper(thread: Any) -> Any:
-        if (places := _places()) and not _is_service(thread):
+        if not _is_service(thread) and (places := _places()):
             _follow(thread, places)
         return start(thread)
 
