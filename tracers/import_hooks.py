@@ -14,7 +14,8 @@ _waiting: dict[str, list[Hook]] = {}
 
 def when_imported(name: str, hook: Hook) -> None:
     """Call `hook` with the module `name`: now if it is loaded, or else as soon as it has run."""
-    if sys.modules.get(name) is not None:
+    # A module that is waited for may be in `sys.modules` already, half way through its imports.
+    if name not in _waiting and sys.modules.get(name) is not None:
         hook(import_module(name))  # which waits, if another thread is still importing it
         return
     _waiting.setdefault(name, []).append(hook)
