@@ -54,6 +54,9 @@ class Message(Struct):
 
     def to_log(self) -> Object:
         """In the form that `docs/format.md` describes."""
+        plain = {"role": self.role, "content": self.content}
+        if not (self.calls or self.reasoning or self.extra or self.call_id or self.name or self.id):
+            return plain | {"status": "error"} if self.failed else plain
         details = {
             "tool_calls": [call.to_log() for call in self.calls if not call.error],
             "invalid_tool_calls": [call.to_log() for call in self.calls if call.error],
@@ -63,7 +66,7 @@ class Message(Struct):
             "id": self.id,
             "status": "error" if self.failed else None,
         }
-        return {"role": self.role, "content": self.content} | self.extra | filled(details)
+        return plain | self.extra | filled(details)
 
 
 class ToolSchema(Struct):

@@ -29,6 +29,11 @@ def what_was_asked(value: Any) -> str:
     return text.strip()[:LENGTH]
 
 
+def is_question(message: Any) -> bool:
+    """Whether a list that ends in this message needs no further look."""
+    return bool(_user_words(message))
+
+
 def _question(value: Any, depth: int) -> str:
     if isinstance(value, str):
         return "" if value.startswith("data:") and ";base64," in value[:200] else value

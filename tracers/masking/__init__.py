@@ -35,6 +35,8 @@ class Masker:
         self.known = KnownSecrets()
         self.ordinary_keys: set[str] = set()
         """Where callers note the keys that need no masking and name no secret."""
+        self.ordinary_names: set[str] = set()
+        """The same for the names of spans and models."""
         self._details: list[str] = []
         self._patterns: list[re.Pattern[str]] = []
         self._functions: list[Callable[[str], str]] = []

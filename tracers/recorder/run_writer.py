@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from tracetui.spans.model import json_codec
-from tracetui.spans.model.input_preview import what_was_asked
+from tracetui.spans.model.input_preview import is_question, what_was_asked
 from tracetui.spans.model.span import FORMAT_VERSION
 from tracetui.tracers.ids import new_id, new_trace_id
 from tracetui.tracers.recorder.destination import Destination
@@ -34,7 +34,7 @@ class RunWriter:
         self._open = OpenLines()
         self._waiting: list[bytes] = []  # kept until they are written, should Ctrl-C come between
         self._serializer: DedupSerializer | None = None
-        self._plain_names: set[str] = set()
+        self._plain_names = options.masker.ordinary_names
         self._ended = self._last_end = self._unwritten = 0
 
     def now(self) -> int:
@@ -114,7 +114,7 @@ class RunWriter:
         """From now on, also withhold what `options` do."""
         if (stricter := self.options.stricter(options)) is not self.options:
             with self.log.lock:
-                self.options, self._plain_names = stricter, set()
+                self.options, self._plain_names = stricter, stricter.masker.ordinary_names
                 self._serializer = None
 
     def note_lost_event(self) -> None:
@@ -217,6 +217,9 @@ class _Preview(Serializer):
         return self._masker.apply(text[:4096])
 
     def _list(self, items: list[Any], name: str) -> Any:
+        last = super()._list(items[-1:], name)
+        if len(items) < 2 or is_question(last[0]):
+            return last
         return super()._list(items if len(items) <= 16 else items[:2] + items[-14:], name)
 
 

@@ -23,8 +23,10 @@ from tracetui.tracers.serialize.snapshots import (
 from tracetui.tracers.serialize.to_json import CONTAINER, SHORT_TEXT, Serializer, are_numbers
 
 _GROWING_TEXT = 1024
+_TOOLS = "@tools"
 _LONG = 4
 _BULK = 64
+_BULK_LIST = 16
 _HEAVY_LIST = CONTAINER + 6
 _HEAVY = 7 * CONTAINER
 
@@ -74,7 +76,7 @@ class DedupSerializer(Serializer):
 
     def _root(self, value: Any, name: str) -> Any:
         if name == "tools" and type(value) is list:  # the same on each call, so shared if short too
-            return self._whole(Serializer._list, value, "@tools")
+            return self._whole(Serializer._list, value, _TOOLS)
         flaws = self._flaws
         plain = self._value(value, "")
         if type(plain) is dict and self._flaws == flaws and is_a(value, "langchain_core.AIMessage"):
@@ -154,7 +156,7 @@ class DedupSerializer(Serializer):
             self._spent += old.cost
             self._shared += old.cost
             return {"@": old.ref}
-        if not old and len(value) >= _BULK and (written := self._bulk(value)):
+        if not old and (len(value) >= _BULK or name == _TOOLS) and (written := self._bulk(value)):
             self._whole_by_name[name] = written
             return {"@": written.ref}
         spent, shared, flaws = self._spent, self._shared, self._flaws
@@ -182,7 +184,7 @@ class DedupSerializer(Serializer):
 
     def _long_list(self, items: list[Any], name: str) -> Any:
         """A list as stretches of earlier lists, and the items between them."""
-        is_bulk = len(items) >= _BULK and self._lists.is_new(items, name)
+        is_bulk = len(items) >= _BULK_LIST and self._lists.is_new(items, name)
         if is_bulk and (written := self._bulk(items)):
             self._lists.add(items, name, written.ref, written.snapshot.seen)
             return {"@": written.ref}

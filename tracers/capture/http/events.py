@@ -1,11 +1,14 @@
 """Cuts a body into the JSON values that it holds, wherever its chunks happen to end."""
 
+import re
 from typing import Any
 
 from tracetui.spans.model.json_codec import loads
 from tracetui.tracers.signals import reraise_if_from_signal
 
 _SERVER_SENT = (b"data:", b"event:", b"id:", b"retry:", b":")
+_MANY_EVENTS = 4096  # in bytes
+_SEAM = re.compile(rb""""content": ?"[^"\\]*("\}[^\n]*\n\ndata: [^\n]*?"content": ?")""")
 _BLANK = b"\xef\xbb\xbf \t\r\n"  # with a byte order mark
 
 
@@ -63,10 +66,26 @@ def _plain_events(block: bytes) -> list[Any] | None:
     """A short cut for whole events of one `data` line each, which are parsed as one list."""
     if not (block.startswith(b"data: ") and block.endswith(b"\n\n")):
         return None
-    listed = b"[%b]" % block[6:-2].replace(b"\n\ndata: ", b",")
+    listed = b"[%b]" % _merge_texts(block)[6:-2].replace(b"\n\ndata: ", b",")
     is_done = listed.endswith(b",[DONE]]")
     events = parsed(listed[:-8] + b',"[DONE]"]' if is_done else listed)
     return events if type(events) is list else None
+
+
+def _merge_texts(block: bytes) -> bytes:
+    """A run of Chat Completions events that differ only in their text, as one event with all of it.
+
+    Between two such texts stands the same seam: the end of one event and the start of the next.
+    """
+    found = _SEAM.search(block, len(block) // 2) if len(block) > _MANY_EVENTS else None
+    if found is None:
+        return block
+    seam = found[1]
+    first, *texts, last = block.split(seam)
+    text = b"".join(texts)
+    # Whatever else lay between two seams has a bare quote, and so is no string.
+    is_text = b'"' not in text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return seam.join([first, text, last]) if texts and is_text else block
 
 
 def parsed(data: bytes) -> Any:

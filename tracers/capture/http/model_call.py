@@ -46,12 +46,13 @@ class ModelCall(Call):
         spans = ((place, self.spans.get(place.tracer.recorder)) for place in self._places)
         return [place._replace(parent=span) for place, span in spans if span]
 
-    def stream(self, said: dict[Part | None, str]) -> None:
+    def stream(self, said: dict[Part | None, str], is_last: bool) -> None:
         def write(span: OpenSpan) -> None:
             stream = span.open_stream()
             for part, text in said.items():
                 stream.add(text, part)
-            stream.flush()
+            if not is_last:  # the span's end writes it
+                stream.flush()
 
         self.each(write)
 

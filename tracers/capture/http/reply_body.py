@@ -109,7 +109,7 @@ class ReplyBody:
         said = {part: text for part, pieces in joiner.said.items() if (text := "".join(pieces))}
         joiner.said.clear()
         if said and self._is_live:
-            self._call.stream(said)
+            self._call.stream(said, is_last=joiner.is_over)
             self._due = monotonic() + _INTERVAL
 
     def _end(self, interruption: Failure | None) -> None:
