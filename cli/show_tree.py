@@ -94,11 +94,12 @@ def _remarks(span: Span, findings: list[Finding], *, is_origin: bool) -> Iterato
     shows_error = is_origin and bool(span.error)
     if shows_error:
         yield span.error or ""
-    if (shows_error or not span.error) and (where := stop_line(span, with_code=True)):
-        yield where
-    for finding in findings:
-        if not (shows_error and finding.rule == "error"):
-            yield f"{LEVEL_GLYPHS[finding.level]} {finding.rule}: {finding.message}"
+    told = [each for each in findings if not (shows_error and each.rule == "error")]
+    where = stop_line(span) if shows_error or not span.error else ""
+    if where and not any(where in finding.message for finding in told):
+        yield stop_line(span, with_code=True)
+    for finding in told:
+        yield f"{LEVEL_GLYPHS[finding.level]} {finding.rule}: {finding.message}"
 
 
 def _clipped(remark: str, cells: int) -> list[str]:

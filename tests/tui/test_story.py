@@ -96,3 +96,13 @@ async def test_the_line_where_it_hangs_is_on_the_row_and_the_page(path):
         write(path, end("stock", at=at + 6000))
         await view.until("where it was silent")
         assert "app.py" not in view.text
+
+
+async def test_the_transcript_of_a_replay_knows_no_more_than_the_replay(path):
+    async with explorer(trace_planner(path)) as view:
+        view.send("r", "c")  # before the replay has loaded
+        await view.until("It is all planned.")
+        await view.until("Transcript")
+        await view.press("escape", "0", ".", "c")
+        await view.until("user      Plan a weekend")
+        assert "It is all planned." not in view.text

@@ -152,12 +152,22 @@ class ExplorerScreen(ExplorerBase):
             )
 
     def action_transcript(self) -> None:
+        session = self.session
+        follows, keeps_following = session.following, session.following and session.replaying
+        session.perform(self._open_transcript(follows=follows))
+        session.following = keeps_following
+
+    def _open_transcript(self, *, follows: bool) -> Iterator[None]:
+        """It waits for a run that is still being read."""
         from tracetui.tui.screens.transcript import TranscriptScreen
 
-        if (opened := self.session.opened) is not None and (span := opened.span) is not None:
-            screen = TranscriptScreen(self.session, opened.run, span)
-            self._stop_following()
-            self.app.push_screen(screen, self._go_to_place)
+        session = self.session
+        while session.run_list.selected is not None:
+            if (opened := session.opened) is not None and (span := opened.span) is not None:
+                screen = TranscriptScreen(session, opened.run, span, follows=follows)
+                self.app.push_screen(screen, self._go_to_place)
+                return
+            yield
 
     def action_copy_rerun(self) -> None:
         from tracetui.tui.screens.rerun_actions import command_for

@@ -40,9 +40,9 @@ class TranscriptScreen(Overlay[Place | None]):
         bind("escape,q,c", "dismiss", "Go back to the explorer", footer="back"),
     ]
 
-    def __init__(self, session: Session, run: Run, selected: Span) -> None:
+    def __init__(self, session: Session, run: Run, selected: Span, *, follows: bool) -> None:
         super().__init__()
-        self.pane = TranscriptPane(session, run, selected)
+        self.pane = TranscriptPane(session, run, selected, follows=follows)
 
     def compose(self) -> ComposeResult:
         yield from (KeyBar(), self.pane)
@@ -64,13 +64,13 @@ class TranscriptPane(DocumentPane):
         bind("y", "copy", "Copy the message", footer="copy"),
     ]
 
-    def __init__(self, session: Session, run: Run, selected: Span) -> None:
+    def __init__(self, session: Session, run: Run, selected: Span, *, follows: bool) -> None:
         super().__init__()
         self._session, self._trace = session, run.trace
         self._page = RenderContext(run, selected, RenderCache())
         summary = session.summary(run.trace)
         self.thread = summary[0].thread if summary and not session.replaying else None
-        self._follows = session.following and run.status == "running"
+        self._follows = follows and run.status == "running"
         self._entries: list[Entry] = []
         self._wanted: list[str] | None = _near(run, selected)
         self.transcriber = self._transcriber(whole_thread=self.thread is not None)

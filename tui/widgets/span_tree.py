@@ -145,7 +145,8 @@ class SpanTree(ListPane):
         cut, opened = self._tree_width(self.room), self._opened
         if cut == self.room or opened is None:
             return super().rule(width)
-        notes = [f"{CRITICAL} critical path"] if self._rows and self._rows.critical else []
+        legend = f"{CRITICAL} critical path" if width - cut > 32 else f"{CRITICAL} critical"
+        notes = [legend] if self._rows and self._rows.critical else []
         if opened.zoom is not None:
             notes.append(f"×{opened.whole.length / opened.window.length:,.0f}")
         left = [*super().rule(cut + len(self.corner) + 1), ("┬", "rule")] if cut else []
