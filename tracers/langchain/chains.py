@@ -73,6 +73,10 @@ def end(step: Step, output: Any, inputs: Any) -> None:
     fields: Fields = {}
     if step.kind == "node":
         fields, output = nodes.returned(output, step)
+        if "next" in fields:
+            fields |= private_api.misrouted(_graph_frame(step), fields["next"])
+    elif step.name == "__start__" and step.visit:
+        fields = _entry_fields(step)
     elif (step.frame or step.is_paused) and _has_paused(step):
         fields["status"] = "interrupted"
     payloads = {"output": output}
@@ -81,6 +85,19 @@ def end(step: Step, output: Any, inputs: Any) -> None:
         if step.root is None:
             fields |= step.run.asked(inputs)
     step.end(fields, payloads)
+
+
+def _graph_frame(node: Step) -> FrameType | None:
+    graph = step_at(node.parent)
+    return graph.frame if graph and graph.kind == "graph" else None
+
+
+def _entry_fields(entry: Step) -> Fields:
+    """Where a graph's first router sent the run, if that is nowhere."""
+    node, writes = entry.visit
+    _, chosen = private_api.outcome(node, writes or ())
+    fields: Fields = private_api.misrouted(_graph_frame(entry), chosen)
+    return fields and fields | {"next": chosen}
 
 
 def _has_paused(step: Step) -> bool:

@@ -33,7 +33,14 @@ def _handoff(span: OpenSpan, command: Any) -> tuple[Fields, Any]:
     fields, update = nodes.handed_off(command, state_keys)
     if is_leaving:  # the node that holds the subgraph reports them
         fields.pop("dropped", None)
+    elif graph and _is_addressed(command, span):
+        fields |= private_api.misrouted(graph.frame, fields.get("next", ()))
     return fields, update
+
+
+def _is_addressed(command: Any, node: OpenSpan) -> bool:
+    """Whether a command that has left a subgraph is for the graph of `node`, which holds that."""
+    return type(node) is Step and command.graph == node.namespace
 
 
 def _graph_above(span: OpenSpan) -> Step | None:

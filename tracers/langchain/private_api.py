@@ -77,6 +77,14 @@ def state_keys(graph: FrameType | None) -> Collection[str] | None:
     return graph and getattr(graph.f_locals.get("self"), "channels", None)
 
 
+def misrouted(graph: FrameType | None, chosen: Iterable[str]) -> dict[str, list[str]]:
+    """The field `known_nodes`, if any of the `chosen` is none of a graph's nodes."""
+    nodes = getattr(graph and graph.f_locals.get("self"), "nodes", None)
+    if not nodes or all(name in nodes or name == END for name in chosen):
+        return {}
+    return {"known_nodes": [name for name in nodes if not name.startswith("__")]}
+
+
 def calls_remote_graph(graph: FrameType | None, node: str) -> bool:
     """Whether a node is, or its function uses, a `RemoteGraph`, which sends no callbacks."""
     nodes = getattr(graph and graph.f_locals.get("self"), "nodes", {})
