@@ -34,7 +34,7 @@ class OpenSpan:
     """How many spans have started under it."""
     thread: int = 0
     task: Any = None
-    """The asyncio task in which it began, if any."""
+    """A weak reference to the asyncio task in which it began, if any."""
     code: CodeType | None = None
     is_claimable: bool = False
     """Whether it is a framework's span for a function, which `@traced` must not record again."""

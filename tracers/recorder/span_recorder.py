@@ -59,8 +59,8 @@ class SpanRecorder:
     ) -> None:
         """Start `span`, and a run if it has no parent. `labels` add to those of its parent."""
         parent, span.thread = span.parent, get_ident()
-        if loop := _running_loop():
-            span.task = sys.modules["asyncio"].current_task(loop)
+        if (loop := _running_loop()) and (task := sys.modules["asyncio"].current_task(loop)):
+            span.task = weakref.ref(task)  # or a cancelled root would keep its task, and never end
         if parent is None:
             self._start_run(span, options, labels, fields, payloads)
             return
