@@ -19,6 +19,8 @@ _open: dict[int, tuple[Call, BaseException | None]] = {}
 
 
 def hook(agents: Any) -> None:
+    if "agents.tracing.spans" not in sys.modules:
+        return  # a program's own package of that name
     spans, traces = agents.tracing.spans, agents.tracing.traces
     for kind, begin in [
         (spans.SpanImpl, _begin_agent),

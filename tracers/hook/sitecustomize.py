@@ -10,7 +10,8 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
 _HERE = os.path.dirname(__file__)
-_TRACED = ("langchain_core", "langsmith", "httpx", "httpx2", "requests")
+# The two frameworks import httpx half way through their own import, so they are watched too.
+_TRACED = ("langchain_core", "langsmith", "httpx", "httpx2", "requests", "agents", "pydantic_ai")
 _TOLD = "TRACETUI_TOLD_MISSING"
 
 
