@@ -75,6 +75,8 @@ def end(step: Step, output: Any, inputs: Any) -> None:
         fields, output = nodes.returned(output, step)
         if "next" in fields:
             fields |= private_api.misrouted(_graph_frame(step), fields["next"])
+        if step.visit and (caught := private_api.unanswered_interrupts(step.visit[2])):
+            fields["caught_interrupts"] = caught
     elif step.name == "__start__" and step.visit:
         fields = _entry_fields(step)
     elif (step.frame or step.is_paused) and _has_paused(step):
@@ -94,7 +96,7 @@ def _graph_frame(node: Step) -> FrameType | None:
 
 def _entry_fields(entry: Step) -> Fields:
     """Where a graph's first router sent the run, if that is nowhere."""
-    node, writes = entry.visit
+    node, writes, _ = entry.visit
     _, chosen = private_api.outcome(node, writes or ())
     fields: Fields = private_api.misrouted(_graph_frame(entry), chosen)
     return fields and fields | {"next": chosen}

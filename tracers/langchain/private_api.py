@@ -20,6 +20,7 @@ END = "__end__"
 _GRAPHS = {"Pregel.stream", "Pregel.astream"}
 _ROUTERS = {"BranchSpec._route", "BranchSpec._aroute"}
 _ROUTE = "branch:to:"
+_SCRATCHPAD = "__pregel_scratchpad"
 _SENDS = "__pregel_tasks"
 _LANGGRAPHS_OWN = re.compile("/langgraph/(prebuilt|pregel)/")
 _NOT_STATE = ("__pregel", "__resume__", "__interrupt__", "__error", "__no_writes__", "join:")
@@ -143,16 +144,22 @@ class Node:
 _nodes: "weakref.WeakKeyDictionary[Any, Node]" = weakref.WeakKeyDictionary()
 
 
-def visit(frame: FrameType | None) -> tuple[Node, Iterable[tuple[str, Any]] | None] | None:
-    """The node that is starting, and the queue that will hold its writes."""
+def visit(frame: FrameType | None) -> tuple[Node, Iterable[tuple[str, Any]] | None, Any] | None:
+    """The node that is starting, the queue that will hold its writes, and its scratchpad."""
     try:
         names = frame.f_locals  # type: ignore[union-attr]
-        sequence, send = names["self"], names["config"]["configurable"]["__pregel_send"]
+        sequence, task = names["self"], names["config"]["configurable"]
         node = _nodes.get(sequence) or _nodes.setdefault(sequence, _describe(sequence))
-        return node, getattr(send, "__self__", None)
+        return node, getattr(task["__pregel_send"], "__self__", None), task.get(_SCRATCHPAD)
     except Exception as error:
         reraise_if_from_signal(error)
         return None
+
+
+def unanswered_interrupts(scratchpad: Any) -> int:
+    """How many calls of `interrupt()` raised, in a node that has returned all the same."""
+    counter = getattr(getattr(scratchpad, "interrupt_counter", None), "_counter", None)
+    return max(0, counter() - len(scratchpad.resume)) if counter else 0
 
 
 def _describe(sequence: Any) -> Node:
