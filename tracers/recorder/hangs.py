@@ -54,7 +54,7 @@ def _leaves(root: OpenSpan) -> list[OpenSpan]:
 
 
 def _write_stack(span: OpenSpan, written: str) -> str:
-    stack = stacks.describe(span.code, span.thread, span.task)
+    stack = stacks.describe(span.code, span.thread, span.task and span.task())
     if stack and stack != written and span.is_open:
         run = span.run
         run.update(span.id, {"stack": run.options.masker.text(stack), "time": run.now()}, {})
