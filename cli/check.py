@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import click
 
@@ -21,6 +22,9 @@ from tracetui.spans.findings.finding import suggestion
 from tracetui.spans.log import Log
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
+
+if TYPE_CHECKING:
+    from tracetui.spans.baseline import Baseline
 
 _RULES = (*RULES, *BASELINE_RULES)
 _PART_OF_A_RECORD = re.compile(r'"(?:trace|start|resourceSpans)\w*" ?:')
@@ -100,16 +104,8 @@ def command(
       tracetui check run.jsonl --max-duration 5s --max-tokens 20k --max-model-calls 6
     """
     chosen = {*(select or _RULES), "lost-lines"}.difference(ignore)
-    rules = [rule for rule in RULES if rule in chosen]
-    budgets = Budgets(duration, tokens, cost, calls)
     baseline = read_baseline(good, pair_by)
-
-    def find(run: Run) -> list[Finding]:
-        compared = (
-            [each for each in baseline.compare(run) if each.rule in chosen] if baseline else []
-        )
-        return [*compared, *check(run, rules), *over_budget(run, budgets)]
-
+    find = _finder(chosen, Budgets(duration, tokens, cost, calls), baseline)
     report = partial(_report, find, as_json)
     levels: Counter[Level] = Counter()
     with options.read_log(files) as log:
@@ -126,6 +122,22 @@ def command(
         with suppress(ReaderLeft):
             print_lines([*_describe_gaps(gaps), _tally(levels, len(traces))])
     return int(any(levels[level] for level in LEVELS[: LEVELS.index(fail_on) + 1]))
+
+
+def _finder(
+    chosen: set[str], budgets: Budgets, baseline: "Baseline | None"
+) -> Callable[[Run], list[Finding]]:
+    rules, has_budgets = tuple(filter(chosen.__contains__, RULES)), budgets != Budgets()
+
+    def find(run: Run) -> list[Finding]:
+        findings = check(run, rules)
+        if baseline:
+            findings[:0] = [each for each in baseline.compare(run) if each.rule in chosen]
+        if has_budgets:
+            findings += over_budget(run, budgets)
+        return findings
+
+    return find
 
 
 def _report(

@@ -13,7 +13,7 @@ from tracetui.spans.analysis.span_index import SpanIndex
 from tracetui.spans.analysis.state_history import members
 from tracetui.spans.analysis.tool_calls.match import match_requests
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest, requests_in, resumed_requests
-from tracetui.spans.analysis.tool_calls.results import error_of
+from tracetui.spans.analysis.tool_calls.results import errors_of
 from tracetui.spans.genai.replies import reply_message
 from tracetui.spans.genai.tool_schemas import read_tools
 from tracetui.spans.genai.types import Message, ToolSchema
@@ -21,34 +21,31 @@ from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import CALL_KINDS, Span
 from tracetui.spans.model.usage import Usage
 
-LONG_RUN = 1_000_000
-"""Microseconds."""
-_RARE_FIELDS = ("logs", "known_nodes", "attempt", "caught_interrupts")
+LONG_RUN = 300_000
+"""Microseconds. No rule about time has anything to say of a shorter run."""
+_RARE_FIELDS = ("logs", "incomplete", "known_nodes", "attempt", "caught_interrupts")
 _PLAIN_FINISHES = (None, "stop", "tool_calls")
 
 
 class RunContext(SpanIndex):
     def __init__(self, run: Run) -> None:
-        super().__init__(run, run.spans)
-        self.statuses: set[str] = {span.status for span in run.spans}
+        super().__init__(run, spans := run.spans)
+        self.statuses: set[str] = {span.status for span in spans}
         self._offered: dict[bytes, dict[str, Any]] = {}
 
     @property
     def traits(self) -> frozenset[str]:
         """The kinds, the statuses and the rarer facts that the run has any of."""
+        spans = self.run.spans
         traits = self.statuses.union(self.kinds)
-        for span in self.run.spans:
-            if span.logs or span.known_nodes or span.attempt or span.caught_interrupts:
-                traits.update([field for field in _RARE_FIELDS if getattr(span, field)])
-        for model in self.kinds["model"]:
+        for span in filter(_has_a_rare_field, spans):
+            traits.update([field for field in _RARE_FIELDS if getattr(span, field)])
+        for model in self.kinds.get("model", ()):
             if model.raw_tools:
                 traits.add("offered")
             if model.finish not in _PLAIN_FINISHES:
                 traits.add("finish")
-        root = self.run.root
-        if root.incomplete:
-            traits.add("incomplete")
-        if (root.duration or 0) >= LONG_RUN:
+        if len(self.run.tops) > 1 or self.duration(spans[0]) >= LONG_RUN:
             traits.add("long")
         return frozenset(traits)
 
@@ -74,6 +71,22 @@ class RunContext(SpanIndex):
         return [answer for answer in self.answers[-1:] if answer[0] is self.replies[-1][0]]
 
     @cached_property
+    def gists(self) -> dict[Span, int]:
+        """For each model, a quick digest of its reply. Equal replies have equal ones."""
+        return {model: self._gist(reply) for model, reply in self.replies}
+
+    @cached_property
+    def asked_by_node(self) -> dict[Span | None, int]:
+        """For each node whose model called a tool, the gist of that reply."""
+        asking = [model for model, reply in self.replies if reply.calls]
+        return {self.enclosing(model, "node"): self.gists[model] for model in asking}
+
+    def _gist(self, reply: Message) -> int:
+        if not reply.calls:
+            return hash(reply.content if type(reply.content) is str else reply.text)
+        return hash((reply.calls[0].name, self.exact_fingerprinter.digest(reply.calls[0].args)))
+
+    @cached_property
     def final_states(self) -> list[tuple[Span, dict[str, Any]]]:
         """Each graph with its output, or else with what its last step read."""
         graphs = [graph for graph in self.kinds["graph"] if graph.children]
@@ -81,9 +94,7 @@ class RunContext(SpanIndex):
 
     @cached_property
     def failed_tools(self) -> dict[Span, str]:
-        """Each tool that raised an error or returned one, with that error."""
-        errors = [(tool, error_of(tool)) for tool in self.kinds["tool"]]
-        return {tool: error for tool, error in errors if error is not None}
+        return errors_of(self.kinds["tool"])
 
     @cached_property
     def recoveries(self) -> Recoveries:
@@ -145,6 +156,13 @@ class RunContext(SpanIndex):
     @cached_property
     def _usage(self) -> dict[str, Usage]:
         return usage_by_span(self.run)
+
+
+def _has_a_rare_field(span: Span) -> object:
+    """`_RARE_FIELDS` spelled out, as this is asked of every span."""
+    return (
+        span.logs or span.incomplete or span.attempt or span.known_nodes or span.caught_interrupts
+    )
 
 
 def _schemas_by_name(tools: list[ToolSchema]) -> dict[str, Any]:

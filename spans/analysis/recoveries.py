@@ -1,13 +1,19 @@
 """Whether an agent got past a failure: the tool worked later, or a model answered after all."""
 
+from bisect import bisect_left
 from collections.abc import Collection
 from functools import cached_property
+from operator import attrgetter
 
+from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.span_index import SpanIndex
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest
 from tracetui.spans.genai.replies import is_blocked, is_cut_off, is_malformed
 from tracetui.spans.genai.types import Message
 from tracetui.spans.model.span import Span
+
+_NEAR = 3
+_START = attrgetter("start")
 
 
 def is_broken_off(model: Span) -> bool:
@@ -17,7 +23,11 @@ def is_broken_off(model: Span) -> bool:
 
 
 def is_blank(reply: Message) -> bool:
-    return not reply.calls and all(type(part) is str and not part.strip() for part in reply.parts)
+    if reply.calls:
+        return False
+    if type(reply.content) is str:
+        return not reply.content or reply.content.isspace()
+    return all(type(part) is str and not part.strip() for part in reply.parts)
 
 
 class Recoveries:
@@ -29,7 +39,7 @@ class Recoveries:
         failed_tools: Collection[Span],
     ) -> None:
         self._index, self._request_of, self._failed_tools = index, request_of, failed_tools
-        self._blank = {model for model, reply in replies if is_blank(reply)}
+        self._replies = replies
 
     def of(self, failed: Span) -> Span | None:
         """The later span that did what `failed` set out to do."""
@@ -37,7 +47,7 @@ class Recoveries:
             return self.of_tool(failed.name, failed)
         if failed.kind == "model" and (later := self._answered_instead(failed)):
             return later
-        return self._fallback(failed)
+        return self._fallbacks.get(failed)
 
     def of_tool(self, name: str, after: Span) -> Span | None:
         """A call of that tool that worked, and was asked for once `after` had ended."""
@@ -58,35 +68,45 @@ class Recoveries:
         return later if later and not self._index.side_by_side(model, later) else None
 
     def _answered_instead(self, model: Span) -> Span | None:
-        """A call that raised is mended only by one with the same question."""
-        later = self._last_by_question.get(self._question(model))
-        return later if later and not self._index.side_by_side(model, later) else None
-
-    def _fallback(self, failed: Span) -> Span | None:
-        above = self._index.run.parent(failed)
-        if above and above.name == "RunnableWithFallbacks" and above.status == "ok":
-            return above.children[-1] if above.children[-1].status == "ok" else None
+        """A call that raised is mended by one with the same question, next or in its node."""
+        after = bisect_left(self._answers, self._index.run.end_of(model), key=_START)
+        last_in_its_node = self._last_by_node.get(self._index.enclosing(model, "node"), model)
+        question = self._question(model)
+        for later in (*self._answers[after : after + _NEAR], last_in_its_node):
+            if not self._index.side_by_side(model, later) and self._question(later) == question:
+                return later
         return None
+
+    @cached_property
+    def _fallbacks(self) -> dict[Span, Span]:
+        """For each step that `with_fallbacks` tried, the one that worked."""
+        chains = [
+            span for span in self._index.kinds["chain"] if span.name == "RunnableWithFallbacks"
+        ]
+        tried = [callees(self._index.run, chain) for chain in chains if chain.status == "ok"]
+        return {step: steps[-1] for steps in tried for step in steps if steps[-1].status == "ok"}
 
     @cached_property
     def _last_that_worked(self) -> dict[str, Span]:
         calls = self._index.kinds["tool"] + self._index.kinds["retriever"]
         worked = [call for call in calls if call.status == "ok" and call not in self._failed_tools]
-        return {call.name: call for call in sorted(worked, key=lambda call: call.start)}
+        return {call.name: call for call in sorted(worked, key=_START)}
 
     @cached_property
     def _answers(self) -> list[Span]:
-        models = sorted(self._index.kinds["model"], key=lambda model: model.start)
-        whole = [model for model in models if model.status == "ok" and not is_broken_off(model)]
-        return [model for model in whole if model not in self._blank]
+        blank = {model for model, reply in self._replies if is_blank(reply)}
+        models = [model for model in self._index.kinds["model"] if model.status == "ok"]
+        return sorted(
+            [each for each in models if not (each in blank or is_broken_off(each))], key=_START
+        )
 
     @cached_property
     def _last_answers(self) -> dict[object, Span]:
         return {self._place(model): model for model in self._answers}
 
     @cached_property
-    def _last_by_question(self) -> dict[object, Span]:
-        return {self._question(model): model for model in self._answers}
+    def _last_by_node(self) -> dict[Span | None, Span]:
+        return {self._index.enclosing(model, "node"): model for model in self._answers}
 
     def _place(self, model: Span) -> object:
         node = self._index.enclosing(model, "node")

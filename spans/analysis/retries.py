@@ -29,11 +29,13 @@ def _retried_among(index: SpanIndex, siblings: list[Span]) -> Iterator[Attempts]
     waiting: dict[object, list[Attempts]] = defaultdict(list)
     for span in siblings:
         numbered = _numbers_its_attempts(span)
+        is_first = numbered and span.attempt in (None, 0, 1)
+        if is_first and span.status not in _STOPPED:
+            continue
         step = (span.kind, span.name, span.model, span.step)
         queues = [waiting[step, index.fingerprinter.digest(span.input)]]
         if numbered:
             queues.append(waiting[step])
-        is_first = numbered and span.attempt in (None, 0, 1)
         attempts = [] if is_first else _take_earlier_attempts(index, queues, span)
         attempts.append(span)
         if len(attempts) == 2:

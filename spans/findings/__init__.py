@@ -44,7 +44,7 @@ RULES = {
     "swallowed-interrupt": {"interrupted", "caught_interrupts", "tool"},
     "ran-twice": {"tool"},
     "retry": {"error", "attempt"},
-    "gap": {"graph"},
+    "gap": {"long"},
     "slow-run": {"long"},
     "missing-usage": {"model"},
     "failed-request": {"request"},

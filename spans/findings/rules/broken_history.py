@@ -1,7 +1,7 @@
 """`broken-history`: a prompt holds a tool call with no result, or a result with no call."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.tool_calls.history import History
@@ -10,7 +10,6 @@ from tracetui.spans.findings.finding import Finding, found, listed
 from tracetui.spans.genai.types import Message, ToolCall
 from tracetui.spans.model.span import Span
 
-_MAY_HOLD_CALLS = re.compile(rb'"@"|tool|function')
 _HISTORIES_KEPT = 8
 
 
@@ -18,14 +17,21 @@ def find(context: RunContext) -> Iterator[Finding]:
     histories: list[History] = []
     reported: set[object] = set()
     for model in context.kinds["model"]:
-        if not _MAY_HOLD_CALLS.search(model.raw_input) or type(prompt := model.input) is not list:
+        if not _may_hold_calls(model) or type(prompt := model.input) is not list:
             continue
         history = next((each for each in histories if each.is_continued_by(prompt)), None)
         if history is None:
             histories = [history := History(), *histories[:_HISTORIES_KEPT]]
         orphans = history.read(prompt)
         if (orphans or history.unanswered) and not _may_be_partial(context, model):
-            yield from _findings(model, list(history.unanswered.values()), orphans, reported)
+            yield from _unanswered(model, history.unanswered.values(), reported)
+            yield from _orphaned(model, orphans, reported)
+
+
+def _may_hold_calls(model: Span) -> bool:
+    """It spares a plain prompt its decoding. `"@"` stands for a shared value."""
+    text = bytes(model.raw_input)
+    return b'"@"' in text or b"tool" in text or b"function" in text
 
 
 def _may_be_partial(context: RunContext, model: Span) -> bool:
@@ -34,28 +40,29 @@ def _may_be_partial(context: RunContext, model: Span) -> bool:
     return is_stored or bool(context.run.root.incomplete)
 
 
-def _findings(
-    model: Span, calls: list[ToolCall], orphans: list[Message], reported: set[object]
-) -> Iterator[Finding]:
-    calls = [call for call in calls if (call.id or call.name) not in reported]
-    orphans = [result for result in orphans if result.call_id not in reported]
-    reported.update([call.id or call.name for call in calls], [each.call_id for each in orphans])
-    if calls:
+def _unanswered(model: Span, calls: Iterable[ToolCall], reported: set[object]) -> Iterator[Finding]:
+    if new := {key: call.name for call in calls if (key := call.id or call.name) not in reported}:
+        reported.update(new)
         message = (
-            f"The prompt holds a call of {listed(dict.fromkeys(call.name for call in calls))} with "
-            "no result, which providers refuse; answer every call, also after an error or a pause."
+            f"The prompt holds a call of {listed(dict.fromkeys(new.values()))} with no result, "
+            "which providers refuse; answer every call, also after an error or a pause."
         )
-        yield _finding(model, message, [call.id for call in calls])
-    if orphans:
-        names = dict.fromkeys(result.name or result.call_id or "" for result in orphans)
-        message = (
-            f"The prompt holds a result of {listed(names)} with no call before it, which providers "
-            "refuse; trim a history only where a user's message begins."
-        )
-        yield _finding(model, message, [result.call_id for result in orphans])
+        yield _finding(model, message, list(new))
 
 
-def _finding(model: Span, message: str, ids: list[str | None]) -> Finding:
+def _orphaned(model: Span, results: list[Message], reported: set[object]) -> Iterator[Finding]:
+    if new := {
+        key: each.name or key for each in results if (key := str(each.call_id)) not in reported
+    }:
+        reported.update(new)
+        message = (
+            f"The prompt holds a result of {listed(dict.fromkeys(new.values()))} with no call "
+            "before it, which providers refuse; trim a history only where a user's message begins."
+        )
+        yield _finding(model, message, list(new))
+
+
+def _finding(model: Span, message: str, ids: list[str]) -> Finding:
     finding = found(model, "warning", message, call_ids=ids)
     was_refused = re.search("(?i)tool|function", model.error or "")
     return explaining(finding, model) if was_refused else finding

@@ -21,11 +21,17 @@ def find(context: RunContext) -> Iterator[Finding]:
         if is_told_later or _is_left_to_a_note(context, origin, outermost):
             continue
         level, outcome = _outcome(origin, run.parent(outermost), last_attempt, fatal)
-        if level == "warning" and (later := _recovery(context, origin, outermost)):
-            level, outcome = "note", f", and {label(later)} worked later"
-        if origin.id in run.tops:
-            outcome = ""
-        yield found(origin, level, f"{label(origin)} failed{outcome}: {reason(origin)}", outermost)
+        yield _finding(context, origin, outermost, level, outcome)
+
+
+def _finding(
+    context: RunContext, origin: Span, outermost: Span, level: Level, outcome: str
+) -> Finding:
+    if level == "warning" and (later := _recovery(context, origin, outermost)):
+        level, outcome = "note", f", and {label(later)} worked later"
+    elif origin.id in context.run.tops:
+        outcome = ""
+    return found(origin, level, f"{label(origin)} failed{outcome}: {reason(origin)}", outermost)
 
 
 def _is_left_to_a_note(context: RunContext, origin: Span, outermost: Span) -> bool:

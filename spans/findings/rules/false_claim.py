@@ -8,6 +8,8 @@ from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.tool_calls.effects import effect_of, words_in
 from tracetui.spans.findings.finding import Finding, found, listed, quoted
 from tracetui.spans.genai.messages import read_message
+from tracetui.spans.genai.replies import reply_message
+from tracetui.spans.genai.types import Message
 from tracetui.spans.model.span import Span
 
 # What a reply says it did, and the verbs by which a tool's name would offer that.
@@ -33,7 +35,8 @@ _CLAIM = re.compile(
     r"(?: (?:just|now|also|already|successfully|gone ahead and))* (\w+)"
 )
 _HEDGES = r"\b(?:once|after|when|until|if|before|that|whether|no|not|nothing|none|would|may)\b"
-_A_DRAFT = r"(?m)^(?:>|\W*subject\b|dear )"
+_A_DRAFT = r"(?mi)^(?:>|\W*subject\b|dear )"
+_SENTENCE_END = r"[.!?]\s|\n"
 _LONGEST = 2_000
 _LAST_ANSWERS = 8
 
@@ -56,19 +59,16 @@ def find(context: RunContext) -> Iterator[Finding]:
 
 def _claims(text: str) -> Iterator[_Claim]:
     """Not those in a condition, or in a draft that the reply quotes or signs."""
-    if "I " not in text and "ve " not in text and "been " not in text:
-        return
     for said in _CLAIM.finditer(text):
-        if said[1] not in _VERBS:
-            continue
-        before = text[: said.start()]
-        opening = re.split(r"[.!?] |\n", before)[-1]
-        is_quoted = before.count('"') % 2 or before.count("```") % 2
-        if not (
-            is_quoted or re.search(_A_DRAFT, before.lower()) or re.search(_HEDGES, opening.lower())
-        ):
-            rest = re.split(r"[.!?](?:\s|$)|\n", text[said.start() :], maxsplit=1)[0]
-            yield _Claim(opening + rest, said[1], said[0].startswith("I"))
+        if said[1] in _VERBS and not _is_in_a_draft(before := text[: said.start()]):
+            opening = re.split(_SENTENCE_END, before)[-1]
+            if not re.search(_HEDGES, opening.lower()):
+                rest = re.split(_SENTENCE_END, text[said.start() :] + " ", maxsplit=1)[0]
+                yield _Claim(opening + rest.rstrip(), said[1], said[0].startswith("I"))
+
+
+def _is_in_a_draft(before: str) -> bool:
+    return bool(before.count('"') % 2 or before.count("```") % 2 or re.search(_A_DRAFT, before))
 
 
 def _unfounded(context: RunContext, model: Span, claim: _Claim) -> Finding | None:
@@ -109,25 +109,31 @@ def _may_have_done(tool: str, done: str, able: list[str]) -> bool:
 def _calls_before(context: RunContext, model: Span) -> set[str]:
     """The names of what worked: tools, and the program's own functions and requests."""
     own_code = context.kinds["function"] + context.kinds["request"]
-    done = [span for span in own_code if context.run.end_of(span) <= model.start]
-    done = [span for span in done if not context.wrapper(span) and not span.name.startswith("GET ")]
-    done += [tool for tool in context.kinds["tool"] if tool.start <= model.start]
-    return {span.name for span in done if span.status == "ok" and span not in context.failed_tools}
+    spans = [span for span in own_code if not (context.wrapper(span) or span.name[:4] == "GET ")]
+    spans += [tool for tool in context.kinds["tool"] if tool not in context.failed_tools]
+    return {span.name for span in spans if span.status == "ok" and (span.end or 0) <= model.start}
 
 
 def _is_in_the_history(context: RunContext, model: Span, claim: _Claim, able: list[str]) -> bool:
     """Whether an earlier run called such a tool, or the prompt, perhaps a summary, says so too."""
-    if type(prompt := model.input) is not list:
+    prompt = model.input
+    if type(prompt) is not list or _used_a_hosted_tool(reply_message(model.output)):
         return True
     own = {request.id for request in context.requests}
     said = re.compile(rf"(?i)(?<!not )\b{claim.done}\b")
-    for message in map(read_message, prompt):
-        earlier = [call.name for call in message.calls if call.id not in own]
-        if any(_may_have_done(name, claim.done, able) for name in earlier):
-            return True
-        if message.role == "assistant" and not all(type(part) is str for part in message.parts):
-            return True  # a tool that the provider ran
-        is_own_result = message.role == "tool" and message.call_id in own
-        if not (is_own_result and claim.is_own) and said.search(str(message.content)):
-            return True
-    return False
+    messages = list(map(read_message, prompt))
+    if any(_may_have_done(name, claim.done, able) for name in _called(messages, but=own)):
+        return True
+    ignored = own - {None} if claim.is_own else set()  # what this run's tools read is not its doing
+    others = [message for message in messages if message.call_id not in ignored]
+    return any(
+        said.search(str(message.content)) or _used_a_hosted_tool(message) for message in others
+    )
+
+
+def _called(messages: list[Message], but: set[str | None]) -> set[str]:
+    return {call.name for message in messages for call in message.calls if call.id not in but}
+
+
+def _used_a_hosted_tool(message: Message) -> bool:
+    return message.role == "assistant" and not all(type(part) is str for part in message.parts)

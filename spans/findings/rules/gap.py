@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from tracetui.spans.analysis.context import RunContext
+from tracetui.spans.analysis.context import LONG_RUN, RunContext
 from tracetui.spans.analysis.intervals import Interval, covered, own_intervals
 from tracetui.spans.display import units
 from tracetui.spans.findings.finding import Finding, found
@@ -11,13 +11,12 @@ from tracetui.spans.model.span import Span
 
 SHORTEST = 5_000
 """Microseconds. A shorter pause is the framework's ordinary work between steps."""
-LEAST_TOTAL = 300_000
 LEAST_SHARE = 0.25
 
 
 def find(context: RunContext) -> Iterator[Finding]:
     whole = context.duration(context.run.root)
-    enough = max(LEAST_TOTAL, LEAST_SHARE * whole)
+    enough = max(LONG_RUN, LEAST_SHARE * whole)
     for graph in context.kinds["graph"]:
         if graph.children and context.duration(graph) >= enough:
             gaps = _gaps(context, graph)

@@ -107,10 +107,13 @@ def _finding(context: RunContext, cycle: _Cycle, level: Level, ending: str = "")
 
 
 def _most_repeats(context: RunContext, steps: _Steps) -> int:
-    """How often the commonest update was made."""
-    digest = context.fingerprinter.digest
-    updates = [frozenset([(node.name, digest(_update(node))) for node in step]) for step in steps]
-    return max(Counter(updates).values())
+    """How often the commonest step came. What a model asked for stands for its node's update."""
+    digest, asked = context.fingerprinter.digest, context.asked_by_node
+    outcomes = [
+        frozenset([(node.name, asked.get(node) or digest(_update(node))) for node in step])
+        for step in steps
+    ]
+    return max(Counter(outcomes).values())
 
 
 def _stuck_nodes(context: RunContext, cycle: _Cycle) -> list[Span]:

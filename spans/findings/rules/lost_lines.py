@@ -11,4 +11,5 @@ def find(context: RunContext) -> Iterator[Finding]:
         "The run lost lines, so a fault may be missing from it; if the log was rotated, "
         "give the older file too."
     )
-    yield found(context.run.root, "warning", message)
+    if context.run.root.incomplete:
+        yield found(context.run.root, "warning", message)

@@ -20,6 +20,8 @@ _WITHOUT_THE_OPTION = re.compile("huggingface|o?llama|google|amazon|aws|mistral|
 
 
 def find(context: RunContext) -> Iterator[Finding]:
+    if all(model.usage for model in context.kinds["model"] + context.kinds["embedding"]):
+        return
     uncounted: dict[str, list[Span]] = defaultdict(list)
     for span in calls_without_usage(context.run):
         if span.status == "ok" and _was_streamed(span):

@@ -21,7 +21,8 @@ _CHARACTERS_PER_TOKEN = 4
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    if len(context.run.calls.models) < 2:
+    models = context.kinds["model"]
+    if len(models) < 2 or all(model.usage and model.usage.input < LARGE for model in models):
         return
     in_turn, by_step = _sequences(context)
     growths = (_growth(f" of {name}", calls) for (name, _), calls in by_step.items())

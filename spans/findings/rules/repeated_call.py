@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
@@ -11,6 +11,7 @@ from tracetui.spans.analysis.polling import is_waiting
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest
 from tracetui.spans.display.labels import called
 from tracetui.spans.findings.finding import Finding, found, quoted, spent
+from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Span
 
 
@@ -36,7 +37,9 @@ def find(context: RunContext) -> Iterator[Finding]:
 
 def _tool_repeats(context: RunContext) -> Iterator[_Repeat]:
     not_run = _not_run(context)
-    groups = [calls for calls in _equal_tool_calls(context) if calls[1:] or calls[0] in not_run]
+    groups = [
+        calls for calls in _equal_tool_calls(context, not_run) if calls[1:] or calls[0] in not_run
+    ]
     polls = sorted([call.start for calls in groups if _is_poll(context, calls) for call in calls])
     for calls in groups:
         # What is done between polls, such as waiting, is part of the polling.
@@ -64,17 +67,25 @@ def _made_together(context: RunContext, first: Span, later: Span) -> bool:
     return bool(one and other and one.model is other.model) or context.side_by_side(first, later)
 
 
-def _equal_tool_calls(context: RunContext) -> list[list[Span]]:
-    """The calls that worked, grouped by tool and arguments, in order of time."""
+def _equal_tool_calls(context: RunContext, asked_again: Collection[Span]) -> list[list[Span]]:
+    """The calls that worked and may have been repeated, by tool and arguments, in order of time."""
     calls = {*context.kinds["tool"], *context.kinds["retriever"], *context.request_of}
-    if len(calls) + len(context.requests) < 2:
-        return []
+    rough = {call: (call.name, _rough_input(call)) for call in calls if call.status == "ok"}
+    counts = Counter(rough.values())
+    suspects = [call for call, key in rough.items() if counts[key] > 1 or call in asked_again]
     groups: dict[tuple[str, int], list[Span]] = defaultdict(list)
-    for call in sorted(calls, key=lambda call: (call.start, call.id)):
-        worked = call.status == "ok" and call not in context.failed_tools
-        if worked and call.raw_input and call.raw_output:
+    for call in sorted(suspects, key=lambda call: (call.start, call.id)):
+        if call.raw_input and call.raw_output and call not in context.failed_tools:
             groups[call.name, context.exact_fingerprinter.digest(call.input)].append(call)
     return list(groups.values())
+
+
+def _rough_input(call: Span) -> object:
+    """It tells most calls apart undecoded. Keys may come in any order, and values be shared."""
+    if call.values is not Values.NONE:
+        return None
+    text = bytes(call.raw_input)
+    return len(text) if text.startswith((b"{", b"[")) else text
 
 
 def _not_run(context: RunContext) -> dict[Span, list[ToolRequest]]:
@@ -111,12 +122,13 @@ def _tool_finding(context: RunContext, repeat: _Repeat, asked_for: dict[Span, in
 
 def _equal_model_calls(context: RunContext, reported: set[Span]) -> Iterator[list[Span]]:
     """The same prompt with the same reply. With another reply, it is sampling."""
-    digest, real = context.fingerprinter.digest, set(context.run.calls.models) - reported
-    if len(real) < 2:
+    if len(counts := Counter(context.gists.values())) == len(context.gists):
         return
+    digest, real = context.fingerprinter.digest, set(context.run.calls.models) - reported
     by_reply: dict[tuple[str | None, int], list[Span]] = defaultdict(list)
     for model, reply in context.replies:
-        if model in real and model.raw_input and reply.value is not None:
+        is_suspect = counts[context.gists[model]] > 1 and model in real
+        if is_suspect and model.raw_input and reply.value is not None:
             by_reply[model.model, digest(reply.value)].append(model)
     # Prompts are dear to decode, and cheapest in order of time.
     suspects = {model: key for key, models in by_reply.items() if models[1:] for model in models}

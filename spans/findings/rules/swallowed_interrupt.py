@@ -11,16 +11,19 @@ from tracetui.spans.model.span import Span
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    # The most exact sign in a node is the one reported.
     by_node = {node: node for node in context.kinds["node"] if node.caught_interrupts}
-    for tool, error in context.failed_tools.items():
-        if "Interrupt(value=" in error and (node := _node_that_went_on(context, tool)):
-            by_node[node] = tool
-    for span in context.run.spans if "interrupted" in context.statuses else ():
-        if _raised_a_pause(context, span) and (node := _node_that_went_on(context, span)):
+    for span in _signs(context):  # the most exact in a node is the one reported
+        if (node := context.enclosing(span, "node")) and node.status == "ok":
             by_node[node] = span
     for span in by_node.values():
         yield explaining(_finding(span), span)
+
+
+def _signs(context: RunContext) -> Iterator[Span]:
+    """The tools that returned the exception as text, and the spans that it left unfinished."""
+    yield from (tool for tool, error in context.failed_tools.items() if "Interrupt(value=" in error)
+    if "interrupted" in context.statuses:
+        yield from (span for span in context.run.spans if _raised_a_pause(context, span))
 
 
 def _raised_a_pause(context: RunContext, span: Span) -> bool:
@@ -29,11 +32,6 @@ def _raised_a_pause(context: RunContext, span: Span) -> bool:
         return False
     above = context.run.parent(span)
     return above is not None and above.kind != "graph" and above.status != "interrupted"
-
-
-def _node_that_went_on(context: RunContext, span: Span) -> Span | None:
-    node = context.enclosing(span, "node")
-    return node if node and node.status == "ok" else None
 
 
 def _finding(span: Span) -> Finding:
