@@ -23,6 +23,7 @@ def test_the_demo_has_just_its_planted_faults(demo):
     assert {name: found for name, found in rules.items() if found} == {
         "trip": ["error", "retry"],
         "weather": ["error"],
+        "reviews": ["retry"],
         "paris_fixed": ["repeated-call"],
         "paris_broken": ["lost-arguments", "repeated-call"],
     }
