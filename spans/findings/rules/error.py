@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.display.labels import label
@@ -42,7 +43,7 @@ def _is_left_to_a_note(context: RunContext, origin: Span, outermost: Span) -> bo
 
 def _recovery(context: RunContext, origin: Span, outermost: Span) -> Span | None:
     """Of any span that the error passed through."""
-    for span in (origin, *context.run.ancestors(origin)):
+    for span in chain([origin], context.run.ancestors(origin)):
         if (later := context.recoveries.of(span)) or span is outermost:
             return later
     return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tracetui.spans.analysis.context import RunContext
@@ -39,6 +40,8 @@ _A_DRAFT = r"(?mi)^(?:>|\W*subject\b|dear )"
 _SENTENCE_END = r"[.!?]\s|\n"
 _LONGEST = 2_000
 _LAST_ANSWERS = 8
+_MOST_CLAIMS = 4
+"""Each may cost a reading of the prompt."""
 
 
 class _Claim(NamedTuple):
@@ -51,7 +54,9 @@ class _Claim(NamedTuple):
 
 def find(context: RunContext) -> Iterator[Finding]:
     for model, reply in context.answers[-_LAST_ANSWERS:]:
-        for claim in _claims(reply.text[:_LONGEST]) if model.raw_tools else ():
+        for claim in (
+            islice(_claims(reply.text[:_LONGEST]), _MOST_CLAIMS) if model.raw_tools else ()
+        ):
             if finding := _unfounded(context, model, claim):
                 yield finding
                 break

@@ -27,7 +27,7 @@ def find(context: RunContext) -> Iterator[Finding]:
     for value, (request, key) in islice(first_uses.items(), _MOST_IDS):
         if not _was_given(request.model, value):
             message = (
-                f"The model passed {request.name} the {key} {quoted(value)}, which is nowhere in "
+                f"The model passed {request.name} {key}={quoted(value)}, which is nowhere in "
                 "its prompt; it may have made that up."
             )
             yield found(request.model, "note", message, *request.spans, asked=request.args)

@@ -14,10 +14,12 @@ from tracetui.spans.model.span import Span
 
 _REACH = 10_000
 """How many runs back the pause may be."""
+_REACH_IF_UNSURE = 50
+"""In a log without content, any run may be a resume."""
 
 
 def find(context: RunContext) -> Iterator[Finding]:
-    if not _may_be_a_resume(context) or not (paused := _paused_run(context.run)):
+    if not (paused := _paused_run(context.run, _reach(context))):
         return
     before = RunContext(paused)
     done = Counter(
@@ -31,16 +33,20 @@ def find(context: RunContext) -> Iterator[Finding]:
             yield _finding(tool, node)
 
 
-def _may_be_a_resume(context: RunContext) -> bool:
-    """Its graph was given an answer, or nothing."""
-    graphs = context.kinds["graph"]
-    return bool(graphs) and ((given := graphs[0].input) is None or "resume" in members(given))
+def _reach(context: RunContext) -> int:
+    """Zero, unless its graph was given an answer or nothing."""
+    for graph in context.kinds["graph"][:1]:
+        if (given := graph.input) is None:
+            return _REACH_IF_UNSURE
+        if "resume" in members(given):
+            return _REACH
+    return 0
 
 
-def _paused_run(run: Run) -> Run | None:
-    if run.log is None or (thread := run.thread) is None:
+def _paused_run(run: Run, reach: int) -> Run | None:
+    if not reach or run.log is None or (thread := run.thread) is None:
         return None
-    earlier = islice(run.log.neighbours(run.trace, -1), _REACH)
+    earlier = islice(run.log.neighbours(run.trace, -1), reach)
     last = next((summary for summary in earlier if summary.thread == thread), None)
     return run.log.run(last.trace) if last and last.status == "interrupted" else None
 
