@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tracetui.spans import load
-    from tracetui.tracers import Tracer, span, traced
+    from tracetui.tracers import Diverged, Rerun, Tracer, span, traced
 
-__all__ = ["Tracer", "load", "span", "traced"]
+__all__ = ["Diverged", "Rerun", "Tracer", "load", "span", "traced"]
 
 
 def __getattr__(name: str) -> Any:

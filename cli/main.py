@@ -13,6 +13,7 @@ from tracetui.spans.model.errors import InputError
 COMMANDS = (
     "demo",
     "run",
+    "rerun",
     "tail",
     "replay",
     "runs",

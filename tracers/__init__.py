@@ -1,4 +1,4 @@
-"""Writes logs: `Tracer` records a program's runs, and `traced` and `span` add its own code."""
+"""`Tracer` records a program's runs, `traced` and `span` add its own code, `Rerun` repeats them."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tracetui.tracers.block import span
     from tracetui.tracers.decorator import traced
+    from tracetui.tracers.rerun.block import Diverged, Rerun
     from tracetui.tracers.tracer import Tracer
 
-__all__ = ["Tracer", "span", "traced"]
+__all__ = ["Diverged", "Rerun", "Tracer", "span", "traced"]
 _HOMES = {"Tracer": "tracer", "span": "block", "traced": "decorator"}
+_HOMES |= dict.fromkeys(["Rerun", "Diverged"], "rerun.block")
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,8 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, TypeVar
 
@@ -14,6 +15,10 @@ from tracetui.tracers.signals import reraise_if_from_signal
 T = TypeVar("T")
 
 _VARIABLE = "TRACETUI_TRACER"
+LAUNCH_VARIABLE = "TRACETUI_LAUNCH"
+"""Holds the `id` and the `command` of the `tracetui run` that a process is under."""
+RERUN_VARIABLE = "TRACETUI_RERUN"
+"""Holds the folder of the rerun that a process takes part in."""
 
 
 def with_hook(python_path: str | None) -> str:
@@ -26,17 +31,31 @@ def with_hook(python_path: str | None) -> str:
 class Launch:
     """The options of `Tracer`, as text."""
 
-    path: str
+    path: str | None
+    """None records nothing."""
     masking: MaskSettings
-    content: bool
-    capture: bool
-    project: str | None
-    max_size: int | None
+    content: bool = True
+    capture: bool = True
+    project: str | None = None
+    max_size: int | None = None
+    keep_vectors: bool = False
 
-    def environment(self) -> dict[str, str]:
-        """This process's environment, changed so that any Python in it is traced."""
-        path = with_hook(os.environ.get("PYTHONPATH"))
-        return {**os.environ, _VARIABLE: json.dumps(asdict(self)), "PYTHONPATH": path}
+    def variables(self, command: Sequence[str] = ()) -> dict[str, str]:
+        """What to add to the environment, so that any Python that `command` starts is traced."""
+        launch = json.dumps({"id": launch_id(time.time()), "command": command})
+        variables = {"PYTHONPATH": with_hook(os.environ.get("PYTHONPATH"))}
+        variables |= {LAUNCH_VARIABLE: launch} if command else {}
+        return variables | {_VARIABLE: json.dumps(asdict(self))} if self.path else variables
+
+
+def launch_id(started: float) -> str:
+    """It begins with the second at which the program started, in eight hex digits."""
+    return f"{int(started):08x}{os.urandom(3).hex()}"
+
+
+def rerun_variables(folder: str) -> dict[str, str]:
+    """What to add to the environment, so that any Python takes part in a rerun."""
+    return {RERUN_VARIABLE: folder, "PYTHONPATH": with_hook(os.environ.get("PYTHONPATH"))}
 
 
 class LaunchedTracer(Generic[T]):

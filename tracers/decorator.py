@@ -22,6 +22,7 @@ def traced(function: Any = None, /, *, name: str | None = None, kind: Kind = "fu
 
     With no tracer active it just calls the function. On a node, router or tool it adds no second
     span. A generator's span lasts from its first item to its last, and its output is the items.
+    A rerun answers a function of the kind `tool`, `model`, `retriever` or `embedding` from its log.
     """
     check_kind(kind)
     if function is None:
@@ -48,7 +49,7 @@ def _function(function: Any, target: TracedFunction) -> Any:
         if not call:
             return function(*args, **kwargs)
         with call:
-            result = function(*args, **kwargs)
+            result = call.target(function)(*args, **kwargs)
         return call.returned(result)
 
     return wrapper
@@ -60,7 +61,7 @@ def _coroutine(function: Any, target: TracedFunction) -> Any:
         if not call:
             return await function(*args, **kwargs)
         with call:
-            result = await function(*args, **kwargs)
+            result = await call.target(function)(*args, **kwargs)
         return call.returned(result)
 
     return wrapper
@@ -72,7 +73,7 @@ def _generator(function: Any, target: TracedFunction) -> Any:
         if not call:
             return (yield from function(*args, **kwargs))
         with call:
-            inner = function(*args, **kwargs)
+            inner = call.target(function)(*args, **kwargs)
         items = GeneratorOutput(call)
         resume, given = inner.send, None
         while True:
@@ -95,7 +96,7 @@ def _async_generator(function: Any, target: TracedFunction) -> Any:
     async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         call = target.begin(args, kwargs)
         with call:
-            inner = function(*args, **kwargs)
+            inner = call.target(function)(*args, **kwargs)
         items = GeneratorOutput(call)
         resume, given = inner.asend, None
         while True:

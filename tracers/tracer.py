@@ -42,6 +42,8 @@ class Tracer(_Base):
         project: Recorded with each run. By default, the name of the code's repository or folder.
         max_size: Bytes, or a size such as `"100MB"`. A log that reaches it is renamed to `PATH.1`,
             in place of the one before, and a new one begins.
+        keep_vectors: Record embeddings' vectors, so that a rerun can answer them. They are large,
+            and text can be recovered from them, past every mask.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Tracer(_Base):
         capture: bool = True,
         project: str | None = None,
         max_size: int | str | None = None,
+        keep_vectors: bool = False,
     ) -> None:
         self.path = absolute(path)
         self._given: dict[str, Any] = {
@@ -61,10 +64,12 @@ class Tracer(_Base):
             "capture": capture,
             "project": project,
             "max_size": max_size,
+            "keep_vectors": keep_vectors,
         }
         meta = origin() | ({"project": project} if project else {})
         writer()  # slow the first time, which should not be in a run
-        super().__init__(recorder_at(self.path), Options(Masker(mask), content, capture, meta))
+        options = Options(Masker(mask), content, capture, meta, keep_vectors)
+        super().__init__(recorder_at(self.path), options)
         if capture:
             sources.connect()
         self.recorder.add_tracer(self.options, None if max_size is None else bytes_in(max_size))

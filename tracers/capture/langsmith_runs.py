@@ -1,5 +1,6 @@
 """LangSmith's `@traceable` and `trace`, whether or not LangSmith itself is tracing."""
 
+import sys
 from typing import Any
 
 from tracetui.tracers.capture.patching import guard, patch
@@ -30,6 +31,10 @@ def _setup_run(setup: Any) -> Any:
             if not _is_anothers(container_input) and (places := context.places(captured=True)):
                 container[_CALL] = call = _begin(places, function, container_input, given)
                 container["context"].run(call.__enter__)  # the function runs in that context
+                if container_input.get("process_inputs"):
+                    call.hidden = "a result for arguments that `process_inputs` hides"
+                if context.answerer and any(span.is_answerable for span in call.spans.values()):
+                    context.answerer.reach(function)
         return container
 
     return wrapper
@@ -74,6 +79,8 @@ def _container_end(end: Any) -> Any:
     def wrapper(container: Any, outputs: Any = None, error: Any = None) -> Any:
         with guard("langsmith"):
             if call := container.pop(_CALL, None):  # `process_outputs` has been applied
+                if sys._getframe(1).f_locals.get("outputs_processor"):
+                    call.hidden = "a result that `process_outputs` hides"
                 call.returned(outputs) if error is None else call.fail(error)
         return end(container, outputs=outputs, error=error)
 

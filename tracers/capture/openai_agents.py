@@ -21,6 +21,9 @@ _open: dict[int, tuple[Call, BaseException | None]] = {}
 def hook(agents: Any) -> None:
     if "agents.tracing.spans" not in sys.modules:
         return  # a program's own package of that name
+    # First, as an agent's span promises a rerun that its tools are wrapped.
+    for module in ("agents.tool", "agents.run_internal.tool_execution"):
+        patch(sys.modules[module], _INVOKE, _invoke_tool)
     spans, traces = agents.tracing.spans, agents.tracing.traces
     for kind, begin in [
         (spans.SpanImpl, _begin_agent),
@@ -30,14 +33,13 @@ def hook(agents: Any) -> None:
     ]:
         patch(kind, "start", partial(_start, begin))
         patch(kind, "finish", _finish)
-    for module in ("agents.tool", "agents.run_internal.tool_execution"):
-        patch(sys.modules[module], _INVOKE, _invoke_tool)
 
 
 def _begin_agent(span: Any) -> Call | None:
     if span.span_data.type != "agent":
         return None
-    return Call(context.places(captured=True), str(span.span_data.name), "graph", {}, dict)
+    call = Call(context.places(captured=True), str(span.span_data.name), "graph", {}, dict)
+    return call.wrapping_tools()
 
 
 def _begin_workflow(trace: Any) -> Call:
@@ -80,7 +82,7 @@ def _invoke_tool(invoke: Any) -> Any:
             if not call:
                 return await invoke(*args, **given)
             with call:
-                result = await invoke(*args, **given)
+                result = await call.target(invoke, _result)(*args, **given)
         except BaseException as error:
             hide_frame(error)
             raise
@@ -94,7 +96,12 @@ def _invoke_tool(invoke: Any) -> Any:
 def _begin_tool(tool: Any, tool_context: Any, arguments: str) -> Call:
     fields = {"call_id": str(tool_context.tool_call_id)}
     places = context.places(captured=True, may_start_run=False)
-    return Call(places, str(tool.name), "tool", fields, lambda: {"input": unwrap(arguments)})
+    payloads = {"input": unwrap(arguments)}
+    return Call(places, str(tool.name), "tool", fields, lambda: payloads, unlisted={})
+
+
+def _result(output: Any, has_failed: bool) -> Any:
+    return sys.modules["agents.tool"]._FunctionToolInvocationResult(output, has_failed)
 
 
 def _end_tool(call: Call, result: Any) -> None:

@@ -9,8 +9,9 @@ from tracetui.tracers.recorder.call import Call
 
 
 def hook(pydantic_ai: Any) -> None:
-    patch(pydantic_ai.Agent, "iter", _iter)  # every way to run an agent goes through it
+    # First, as an agent's span promises a rerun that its tools are wrapped.
     patch(sys.modules["pydantic_ai.tool_manager"].ToolManager, "_raw_execute", _execute_tool)
+    patch(pydantic_ai.Agent, "iter", _iter)  # every way to run an agent goes through it
 
 
 def _iter(iterate: Any) -> Any:
@@ -34,7 +35,7 @@ class _AgentRun:
         with guard("pydantic_ai"):
             name = str(self._agent.name or "agent")
             self._call = Call(context.places(captured=True), name, "graph", {}, self._payloads.copy)
-            self._call.__enter__()
+            self._call.wrapping_tools().__enter__()
         try:
             self._run = await self._inner.__aenter__()
         except BaseException as error:
@@ -69,7 +70,9 @@ def _execute_tool(execute: Any) -> Any:
             if not call:
                 return await execute(manager, validated, *args, **kwargs)
             with call:
-                return call.returned(await execute(manager, validated, *args, **kwargs))
+                return call.returned(
+                    await call.target(execute)(manager, validated, *args, **kwargs)
+                )
         except BaseException as error:
             hide_frame(error)
             raise
@@ -80,4 +83,6 @@ def _execute_tool(execute: Any) -> Any:
 def _begin_tool(asked: Any, arguments: Any) -> Call:
     places = context.places(captured=True, may_start_run=False)
     fields = {"call_id": str(asked.tool_call_id)}
-    return Call(places, str(asked.tool_name), "tool", fields, lambda: {"input": arguments})
+    return Call(
+        places, str(asked.tool_name), "tool", fields, lambda: {"input": arguments}, unlisted={}
+    )

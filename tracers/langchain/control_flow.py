@@ -4,6 +4,7 @@ from typing import Any
 
 from tracetui.tracers.langchain import nodes, private_api
 from tracetui.tracers.langchain.runs import Step, step_at
+from tracetui.tracers.recorder import notes
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.introspect import is_a
@@ -13,13 +14,17 @@ def outcome(span: OpenSpan, error: BaseException) -> tuple[Fields, Fields] | Non
     """The fields and payloads of the end of a span that `error` left; None for a real error."""
     if is_a(error, "langgraph.ParentCommand"):
         fields, output = _handoff(span, error.args[0])
-        return fields, {"output": output}
+        lost = {"rerun_notes": {"lost": "a jump out of a graph"}} if span.is_answerable else {}
+        return fields, {"output": output} | lost
     if not is_a(error, "langgraph.GraphBubbleUp"):
         return None
     (span.root or span).is_paused = True
     asked = error.args[0] if is_a(error, "langgraph.GraphInterrupt") and error.args else None
     values = [interrupt.value for interrupt in asked or ()]
     payloads = {"interrupt": values[0] if len(values) == 1 else values} if values else {}
+    if span.is_answerable and values:
+        schema = getattr(asked and asked[0], "response_schema", None)
+        payloads["rerun_notes"] = notes.of_value(values[0]) | ({"schema": schema} if schema else {})
     return {"status": "interrupted"}, payloads
 
 

@@ -8,12 +8,12 @@ import weakref
 from typing import Any
 from uuid import UUID
 
-from tracetui.tracers.langchain import chains, private_api, tools
+from tracetui.tracers.langchain import chains, private_api, reply_notes, tools
 from tracetui.tracers.langchain.current import enter_leaf
 from tracetui.tracers.langchain.metadata import added_labels
 from tracetui.tracers.langchain.model_call import ModelCall, pieces
 from tracetui.tracers.langchain.runs import Step, key_of, step_at, table_of
-from tracetui.tracers.recorder import context
+from tracetui.tracers.recorder import context, notes
 from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
@@ -78,7 +78,9 @@ class Handler(context.BaseTracer):
                 return
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
             step.model_call = call = ModelCall(prompt, invocation, metadata, private_api.sender())
-            self._start(step, event, dict(call.fields), call.payloads)
+            fields = dict(call.fields)
+            context.make_answerable(step, fields, call.payloads, call.unlisted)
+            self._start(step, event, fields, call.payloads)
             enter_leaf(step, self)
         except Exception as fault:
             self._report(fault, event.get("parent_run_id"))
@@ -122,7 +124,9 @@ class Handler(context.BaseTracer):
         try:
             if (step := self._ending(run_id)) and step.model_call:
                 fields, output = step.model_call.ended(response)
-                step.end(fields, {"output": output})
+                has_notes = output is not None and step.run.options.content
+                noted = reply_notes.of_reply(step, response) if has_notes else {}
+                step.end(fields, notes.ended(step, output, noted))
         except Exception as fault:
             self._report(fault, run_id)
 
@@ -154,13 +158,17 @@ class Handler(context.BaseTracer):
     def on_retriever_start(self, serialized: Fields | None, query: str, **event: Any) -> None:
         try:
             if step := self._new_step("retriever", serialized, event):
-                self._start(step, event, {}, {"input": query})
+                self._start(step, event, *tools.retrieval(step, query, private_api.sender()))
                 enter_leaf(step, self)
         except Exception as fault:
             self._report(fault, event.get("parent_run_id"))
 
     def on_retriever_end(self, documents: Any, *, run_id: UUID, **event: Any) -> None:
-        self.on_chain_end(documents, run_id=run_id)
+        try:
+            if step := self._ending(run_id):
+                step.end({}, notes.ended(step, documents, notes.of_value(documents)))
+        except Exception as fault:
+            self._report(fault, run_id)
 
     def _streaming(self, run_id: UUID) -> Step | None:
         """The step that is to take this token. One that started several times takes it once."""
@@ -188,6 +196,8 @@ class Handler(context.BaseTracer):
         above = parent
         if type(above) is not Step or above.twin or context.may_have_inner_span():  # rare
             parent = self._parent(parent_key)
+            if type(parent) is Step and parent.sent is metadata and parent.kind == kind == "model":
+                parent = parent.parent  # `generate` starts all of its prompts, one after another
             above = step_at(parent)
         name = str(event.get("name") or _class_name(serialized))
         namespace = above.namespace if above else None

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from tracetui.tracers.import_hooks import when_imported
-from tracetui.tracers.langchain import control_flow, current
+from tracetui.tracers.langchain import control_flow, current, resumes
 from tracetui.tracers.langchain.handler import Handler
-from tracetui.tracers.langchain.runs import table_of
+from tracetui.tracers.langchain.runs import Step, table_of
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
@@ -26,6 +26,20 @@ class _LangChain(context.Framework):
 
     def control_flow(self, span: OpenSpan, error: BaseException) -> tuple[Fields, Fields] | None:
         return control_flow.outcome(span, error)
+
+    def position(self, span: OpenSpan) -> list[int]:
+        """The places of the `Send`s and tasks that it is within, the innermost first."""
+        places, above = [], span.parent
+        while above:
+            if above.kind == "node" and type(above) is Step and above.sent:
+                path = above.sent.get("langgraph_path") or ("",)
+                if path[0] == "__pregel_push":
+                    places += [part for part in path if type(part) is int]
+            above = above.parent
+        return places
+
+    def resumes(self) -> Callable[[], list[Any]] | None:
+        return resumes.watch()
 
 
 def _follow_the_running_step(config_module: Any) -> None:
@@ -74,6 +88,7 @@ def _apply_without_being_passed(tracing: Any) -> None:
         context.innermost_block,
         lambda: context.installed,
         lambda: context.launched(True),
+        lambda: context.answerer,
     ]
     for get in getters:
         register(get)

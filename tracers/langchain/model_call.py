@@ -1,6 +1,8 @@
 """What LangChain says of one model call, as its span's fields, payloads and streamed pieces."""
 
+import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ from tracetui.spans.genai.types import Outcome
 from tracetui.spans.genai.usage import usage_of
 from tracetui.spans.model.span import Part
 from tracetui.spans.model.usage import Usage, total_usage
+from tracetui.tracers.recorder import notes
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.signals import reraise_if_from_signal
 
@@ -37,6 +40,8 @@ _DELTAS: dict[str, tuple[Part | None, str]] = {
     "reasoning-delta": ("reasoning", "reasoning"),
     "tool-call-delta": ("arguments", "args"),
 }
+_UNLISTED = frozenset(["extra_body", "logprobs", "top_logprobs", "logit_bias"])
+_ELSEWHERE = notes.NOT_COMPARED | {"tools", "functions", "model"}
 _SIGN_OF_LIFE: Pieces = ((None, ""),)
 
 
@@ -46,7 +51,7 @@ class ModelCall:
     The handler appends the `chunk` of each streamed token to `chunks`, which are read at the end.
     """
 
-    __slots__ = ("_request", "chunks", "fields", "payloads")
+    __slots__ = ("_request", "chunks", "fields", "payloads", "unlisted")
 
     def __init__(
         self, prompt: list[Any], invocation: Fields, metadata: Fields, sender: FrameType | None
@@ -60,12 +65,16 @@ class ModelCall:
         if params.get("provider") in _SILENT:
             params |= safe_params(_settings(sender))
         params |= safe_params(invocation)
+        if isinstance(params.get("response_format"), type):
+            params["response_format"] = _schema_of(params["response_format"])
+        self.unlisted = _unlisted(invocation, params, sender)
         self.fields = _start_fields(_model(invocation, metadata, sender), params, sender)
         self.payloads: Fields = {"input": prompt, "params": params} if params else {"input": prompt}
         if offered := invocation.get("tools") or invocation.get("functions"):
             tools = read_tools(offered)
             if all(tool.name for tool in tools):  # part of the list would make calls look wrong
                 self.payloads["tools"] = [tool.to_log() for tool in tools]
+            self.unlisted |= notes.unlisted_of_tools(tools)
 
     def event(self, event: Any) -> Pieces:
         """Take a protocol event. Many clients send a token first, which it must not repeat."""
@@ -136,6 +145,29 @@ def pieces(token: Any, chunk: Any) -> Pieces:
 def _settings(sender: FrameType | None) -> Fields:
     """The stored fields of the model."""
     return getattr(sender and sender.f_locals.get("self"), "__dict__", {})
+
+
+@lru_cache(maxsize=256)
+def _schema_of(response_class: Any) -> Any:
+    """Its name alone would not show that a field has changed."""
+    convert = sys.modules["langchain_core.utils.function_calling"].convert_to_json_schema
+    try:
+        return convert(response_class)
+    except Exception as error:  # the model's client is about to refuse it too
+        reraise_if_from_signal(error)
+        return response_class
+
+
+def _unlisted(invocation: Fields, listed: Fields, sender: FrameType | None) -> Fields:
+    """What was set on the model or bound to the call, shapes its reply, and is not in the log."""
+    names = sender.f_locals if sender else {}
+    own = getattr(names.get("self"), "__dict__", {}).get("model_kwargs") or {}
+    given = {name: invocation[name] for name in _UNLISTED.intersection(invocation)}
+    return {
+        name: value
+        for name, value in (own | given | (names.get("kwargs") or {})).items()
+        if name not in _ELSEWHERE and name not in listed and value is not None
+    }
 
 
 def _model(invocation: Fields, metadata: Fields, sender: FrameType | None) -> Any:

@@ -113,6 +113,11 @@ def has_handled_error(tool: FrameType | None) -> bool:
     return tool is not None and tool.f_locals.get("status") == "error"
 
 
+def has_run(tool: FrameType | None) -> bool:
+    """Whether the tool's arguments have passed its schema."""
+    return tool is not None and "tool_args" in tool.f_locals
+
+
 def _async_action(tool: Any) -> Any:
     """None if the tool's plain function is run on a thread instead."""
     if hasattr(tool, "coroutine"):

@@ -1,4 +1,4 @@
-"""What a tool did: the arguments that it ignored, and its result."""
+"""What a tool or a retriever did: the arguments that it ignored, and its result."""
 
 from types import FrameType
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from tracetui.spans.genai.messages import text_of
 from tracetui.tracers.langchain import private_api
 from tracetui.tracers.langchain.runs import Step
+from tracetui.tracers.recorder import context, notes
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.introspect import is_a
 from tracetui.tracers.source_code import source_of
@@ -18,7 +19,7 @@ def started(
     fields: Fields = {}
     if call_id := event.get("tool_call_id"):
         fields["call_id"] = str(call_id)
-    elif private_api.handles_errors(sender):  # its result will be bare text, with no status
+    if private_api.handles_errors(sender):  # only its frame will tell that it has done so
         step.frame = sender
     step.code, schema = private_api.tool_of(sender)
     if step.code:
@@ -26,7 +27,20 @@ def started(
     arguments = event.get("inputs")
     if ignored := _misnamed(arguments, schema):
         fields["dropped"] = ignored
-    return fields, {"input": input_text if arguments is None else arguments}
+    payloads = {"input": input_text if arguments is None else arguments}
+    context.make_answerable(step, fields, payloads, {})
+    return fields, payloads
+
+
+def retrieval(step: Step, query: Any, sender: FrameType | None) -> tuple[Fields, Fields]:
+    """The same for a retriever. Its options, such as `k` and a filter, shape what it finds."""
+    names = sender.f_locals if sender else {}
+    settings = getattr(names.get("self"), "__dict__", {})
+    fields: Fields = {}
+    payloads = {"input": query}
+    options = {**(settings.get("search_kwargs") or {}), **(names.get("kwargs") or {})}
+    context.make_answerable(step, fields, payloads, options)
+    return fields, payloads
 
 
 def _misnamed(arguments: Any, schema: Any) -> list[str]:
@@ -51,14 +65,37 @@ def _may_take_any(schema: Any, fields: Fields) -> bool:
 
 def ended(step: Step, output: Any) -> tuple[Fields, Fields]:
     """The fields and payloads of a call's end."""
+    noted: Fields | None = None
     message = _message_in(output) if is_a(output, "langgraph.Command") else output
     if is_a(message, "langchain_core.ToolMessage"):
         content, artifact, has_failed = message.content, message.artifact, message.status == "error"
         if message is output:
             output = content if artifact is None else {"content": content, "artifact": artifact}
+            noted = _message_notes(step, message, output)
     else:
         content, has_failed = output, private_api.has_handled_error(step.frame)
-    return step.reported_failure(text_of(content)) if has_failed else {}, {"output": output}
+    if noted is None:
+        noted = notes.of_value(output, step) | {"bare": True}
+    if has_failed and private_api.has_handled_error(step.frame):
+        noted["handled" if private_api.has_run(step.frame) else "unrun"] = True
+    fields = step.reported_failure(text_of(content)) if has_failed else {}
+    return fields, notes.ended(step, output, noted)
+
+
+def _message_notes(step: Step, message: Any, output: Any) -> Fields:
+    """What a `ToolMessage` has that LangChain would not give one for the same content."""
+    fields = message.__dict__
+    own = {
+        name: fields[name]
+        for name in ("id", "additional_kwargs", "response_metadata")
+        if fields[name]
+    }
+    if fields["name"] != step.name:
+        own["name"] = fields["name"]
+    if type(output) is str and not own:
+        return {}
+    noted = notes.of_value([output, own], step)
+    return noted | ({"message": own} if own else {}) | {"artifact": message.artifact is not None}
 
 
 def _message_in(command: Any) -> Any:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from types import CodeType
-from typing import Any, TypeVar, get_args
+from typing import Any, Self, TypeVar, get_args
 
 from tracetui.spans.genai.replies import read_reply
 from tracetui.spans.model.span import Kind
-from tracetui.tracers.recorder import context
+from tracetui.tracers.recorder import context, notes
 from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
@@ -31,15 +31,24 @@ class Call:
         payloads: Callable[[], Fields],
         labels: Fields = NO_LABELS,
         code: CodeType | None = None,
+        unlisted: Fields | None = None,
     ) -> None:
-        """Start it. `fields` are plain, and masked but for names."""
+        """Start it. `fields` are plain, and masked but for names.
+
+        A call that a rerun can answer has `unlisted`: the parameters that its log leaves out.
+        """
         self.spans: dict[SpanRecorder, OpenSpan] = {}
         self.fields: Fields = {}
         """What its end will say besides, however it ends. The recorder masks them."""
+        self.hidden: str | None = None
+        """What its result is called, if the output that is recorded will be another."""
         for tracer, options, parent in places:
             try:
                 span = OpenSpan(name, kind, parent, code=code)
-                tracer.recorder.start(span, options, labels, fields.copy(), payloads())
+                own_fields, own_payloads = fields.copy(), payloads().copy()
+                if unlisted is not None:
+                    context.make_answerable(span, own_fields, own_payloads, unlisted)
+                tracer.recorder.start(span, options, labels, own_fields, own_payloads)
                 self.spans[tracer.recorder] = span
             except Exception as fault:
                 tracer.recorder.report(fault, parent)
@@ -56,6 +65,20 @@ class Call:
         context.scope.set(self._outer)
         if error is not None:
             self.fail(error)
+
+    def target(self, function: T, wrap: Callable[[Any, bool], Any] | None = None) -> T:
+        """What to call: `function`, or in a rerun something that may answer in its place.
+
+        `wrap` makes the function's result of a recorded output, and of whether that is a failure.
+        """
+        answerer = context.answerer
+        return function if answerer is None else answerer.stand_in(self.spans, function, wrap)
+
+    def wrapping_tools(self) -> Self:
+        """Mark it as an agent whose function tools all go through `target`."""
+        for span in self.spans.values():
+            span.wraps_tools = True
+        return self
 
     def fail(self, error: BaseException) -> None:
         self.each(lambda span: context.fail(span, error, self._fields(span), {}))
@@ -79,10 +102,17 @@ class Call:
 
     def returned(self, result: T) -> T:
         """End it with this output. That of a model may be a provider's reply, which says more."""
-        self.end(
-            lambda span: {"output": self._reply(span, result) if span.kind == "model" else result}
-        )
+        self.end(lambda span: self._output(span, result))
         return result
+
+    def _output(self, span: OpenSpan, result: Any) -> Fields:
+        output = self._reply(span, result) if span.kind == "model" else result
+        if not (span.is_answerable and span.run.options.content):
+            return {"output": output}
+        noted = {"lost": self.hidden} if self.hidden else notes.of_value(result, span)
+        if output is not result and "lost" not in noted:
+            noted["document"] = notes.without_repeats(span.run.plain(result), output)
+        return notes.ended(span, output, noted)
 
     def _reply(self, span: OpenSpan, result: Any) -> Any:
         reply = read_reply(span.run.plain(result))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from tracetui.tracers.recorder import notes
 from tracetui.tracers.recorder.block_var import BlockVar
 from tracetui.tracers.recorder.hangs import write_stacks
 from tracetui.tracers.recorder.open_span import OpenSpan
@@ -53,6 +54,26 @@ class Framework:
         """The fields and payloads of the span's end, if `error` is a jump and not a failure."""
         return None
 
+    def position(self, span: OpenSpan) -> list[int]:
+        """What tells a call from an equal one in a parallel branch."""
+        return []
+
+    def resumes(self) -> Callable[[], list[Any]] | None:
+        """See `OpenSpan.resumes`."""
+        return None
+
+
+class Answerer(BaseTracer):
+    """A rerun. It hears of each call as a tracer does, and writes nothing."""
+
+    def stand_in(self, spans: dict[SpanRecorder, OpenSpan], function: Any, wrap: Any) -> Any:
+        """See `Call.target`."""
+        raise NotImplementedError
+
+    def reach(self, function: Any) -> None:
+        """Get between a `@traceable` function and LangSmith's wrapper of it."""
+        raise NotImplementedError
+
 
 framework = Framework()
 scope: BlockVar[Scope | None] = BlockVar("tracetui_scope", None)
@@ -64,6 +85,7 @@ foreign_parent: Callable[[Place, Any, bool], OpenSpan | None] | None = None
 """Given a place, the framework's step there, and whether a run may start: the span of another
 tracing library that has begun within that place, or else the place's own parent."""
 installed: BaseTracer | None = None
+answerer: Answerer | None = None
 launched: Callable[[bool], BaseTracer | None] = lambda _: None  # noqa: E731
 """Gives the tracer of `tracetui run`; if told to, it first makes it."""
 
@@ -82,7 +104,7 @@ def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]
     if step is None and not may_start_run and not may_have_inner_span():
         return []
     found: dict[SpanRecorder, Place] = {}
-    given = (innermost_block(), installed, launched(may_start_run), *followed_tracers())
+    given = (innermost_block(), installed, launched(may_start_run), answerer, *followed_tracers())
     for tracer in (*listeners, *given):
         if isinstance(tracer, BaseTracer) and (recorder := tracer.recorder) not in found:
             options = strictest(tracer, listeners)
@@ -95,7 +117,7 @@ def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]
 
 def is_ambient(place: Place) -> bool:
     """Whether its log takes all that this code does, and not only the calls that were given it."""
-    tracers = (innermost_block(), installed, launched(False))
+    tracers = (innermost_block(), installed, launched(False), answerer)
     return any(tracer and tracer.recorder is place.tracer.recorder for tracer in tracers)
 
 
@@ -130,9 +152,27 @@ def may_have_inner_span() -> bool:
     return foreign_parent is not None or scope.get() is not None
 
 
+def make_answerable(span: OpenSpan, fields: Fields, payloads: Fields, unlisted: Fields) -> None:
+    """Add `rerun_match` to a call's start. `unlisted` has the parameters that its log omits."""
+    span.is_answerable = True
+    match: Fields = {}
+    if span.parent and (position := framework.position(span)):
+        match["task"] = position
+    if span.kind != "model":
+        span.resumes = framework.resumes()
+    if unlisted:
+        payloads["rerun_match"] = match | {"unlisted": notes.digests(unlisted)}
+    else:
+        fields["rerun_match"] = match  # which has nothing to mask, so this is quicker
+
+
 def fail(span: OpenSpan, error: BaseException, fields: Fields, payloads: Fields) -> None:
     """End a span that `error` has left."""
     if isinstance(error, KeyboardInterrupt | SystemExit):
         write_stacks(span.root or span, span)
     more_fields, more_payloads = framework.control_flow(span, error) or (span.failure(error), {})
+    if span.is_answerable:
+        is_failure = more_fields.get("status") == "error"
+        noted = notes.of_error(error) if is_failure else more_payloads.get("rerun_notes", {})
+        more_payloads["rerun_notes"] = noted | notes.resumed(span)
     span.end(fields | more_fields, payloads | more_payloads)

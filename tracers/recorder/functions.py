@@ -9,6 +9,7 @@ from tracetui.spans.genai.requests import read_request
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.call import Call
+from tracetui.tracers.recorder.notes import ANSWERED
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.to_json import Serializer
@@ -45,11 +46,14 @@ class TracedFunction:
             lambda: read(arguments()),
             labels,
             self.code,
+            {} if self.kind in ANSWERED else None,
         )
 
     def _claim(self, span: OpenSpan | None) -> bool:
         """Whether `span` is a framework's own for this very call."""
         if span is None or not span.is_claimable:
+            return False
+        if self.kind in ANSWERED and span.kind not in ANSWERED:  # a node that is to be answered
             return False
         is_mine = span.code is self.code if span.code else span.name == self.own_name
         span.is_claimable = not is_mine

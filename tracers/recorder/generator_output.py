@@ -41,7 +41,8 @@ class GeneratorOutput:
         is_split = masker.may_change(whole) and (
             masker.text(whole) != "".join(map(masker.text, self._texts))
         )
-        return {"output": ([whole] if is_split else self._items[span]) + self._cut}
+        output = {"output": ([whole] if is_split else self._items[span]) + self._cut}
+        return output | {"rerun_notes": {"lost": "a generator"}} if span.is_answerable else output
 
 
 def _text_in(item: Any) -> str:

@@ -1,5 +1,6 @@
 """A span that has started and not yet ended."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
@@ -38,6 +39,12 @@ class OpenSpan:
     code: CodeType | None = None
     is_claimable: bool = False
     """Whether it is a framework's span for a function, which `@traced` must not record again."""
+    is_answerable: bool = False
+    """Whether it is a call that a rerun can answer, so that its end needs notes."""
+    resumes: Callable[[], list[Any]] | None = None
+    """Gives the answers that its `interrupt()`s have had, if its task was resumed."""
+    wraps_tools: bool = False
+    """Whether it is an agent whose function tools all pass a wrapper that can answer them."""
 
     open_below: "dict[str, OpenSpan] | None" = None
     """On a root: the other spans of its run that are open."""
@@ -45,6 +52,10 @@ class OpenSpan:
     """On a root that has no input: what the run was asked is still to be found."""
     is_paused: bool = False
     """On a root: whether a step in it has paused, and no graph has run to its end since."""
+    first_reply: tuple[str, Fields] | None = None
+    """On a root: the id of its first chat model's span, and what that span's notes stand for."""
+    reply_ids: set[str] | None = None
+    """On a root: the ids of the replies that have notes."""
 
     @property
     def is_live(self) -> bool:

@@ -10,6 +10,7 @@ from threading import get_ident
 from typing import Any
 
 from tracetui.tracers.import_hooks import when_imported
+from tracetui.tracers.recorder import launch
 from tracetui.tracers.recorder.destination import Destination, resolved
 from tracetui.tracers.recorder.hangs import hang_watch
 from tracetui.tracers.recorder.logfile import LogFile
@@ -86,7 +87,7 @@ class SpanRecorder:
         run = root.run = RunWriter(self.log, options)
         root.labels, root.open_below = labels, {}
         fields["meta"] = options.meta | run.plain(labels) if labels else options.meta
-        fields |= run.asked(payloads.get("input"))
+        fields |= run.asked(payloads.get("input")) | launch.root_fields(options)
         root.id = run.start(None, root.name, root.kind, fields, payloads)
         open_roots.add(root)
         watch(hang_watch)

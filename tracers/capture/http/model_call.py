@@ -13,10 +13,11 @@ from tracetui.tracers.capture.http.apis import Endpoint
 from tracetui.tracers.capture.http.apis.embeddings import read_embeddings, texts_in
 from tracetui.tracers.capture.http.failures import Failure
 from tracetui.tracers.capture.patching import report
+from tracetui.tracers.recorder import notes
 from tracetui.tracers.recorder.call import Call
 from tracetui.tracers.recorder.context import Place
 from tracetui.tracers.recorder.open_span import OpenSpan
-from tracetui.tracers.recorder.options import Fields
+from tracetui.tracers.recorder.options import Fields, Options
 
 
 class ModelCall(Call):
@@ -29,14 +30,13 @@ class ModelCall(Call):
         named = body.get("model")
         self._model = named if named and type(named) is str else endpoint.model
         prompt = body[self.api.prompt]
-        payloads = (
-            _payloads(_read(prompt, body)) if self.api.joiner else {"input": texts_in(prompt)}
-        )
+        payloads, unlisted = (_of_a_chat if self.api.joiner else _of_embeddings)(prompt, body)
         tier = "fast" if body.get("speed") == "fast" else body.get("service_tier")
         provider = provider_at(f"//{host}") or self.api.provider
         said = {"model": self._model, "provider": provider, "service_tier": tier}
         fields = fields | {name: word for name, word in said.items() if word and type(word) is str}
-        super().__init__(places, self.api.name, self.api.kind, fields, lambda: payloads)
+        name, kind = self.api.name, self.api.kind
+        super().__init__(places, name, kind, fields, lambda: payloads, unlisted=unlisted)
 
     @property
     def is_a_run(self) -> bool:
@@ -59,6 +59,11 @@ class ModelCall(Call):
     def finish(self, document: Any, failure: Failure | None, fields: Fields) -> None:
         """End it. A reply that is not whole has only its streamed text, and what it has cost."""
         payloads: Fields = {}
+
+        def end(span: OpenSpan) -> None:
+            noted = self._notes(span.run.options, document, failure, payloads.get("output"))
+            span.end(fields | _ending(failure, span), payloads | noted)
+
         try:
             if type(document) is dict:
                 said, output = self._read_reply(document, is_whole=failure is None)
@@ -66,7 +71,18 @@ class ModelCall(Call):
         except Exception as fault:
             report(self.api.provider, fault)
         finally:
-            self.each(lambda span: span.end(fields | _ending(failure, span), payloads))
+            self.each(end)
+
+    def _notes(
+        self, options: Options, document: Any, failure: Failure | None, output: Any
+    ) -> Fields:
+        """The provider's reply, for a rerun. Vectors are kept only on request."""
+        is_withheld = not (self.api.joiner or failure or options.keep_vectors)
+        is_partial = failure is not None and failure.status != "error"
+        if document is None or is_withheld or is_partial or not options.content:
+            return {}
+        noted = notes.without_repeats(document, output) if self.api.joiner else document
+        return {"rerun_notes": {"document": noted}}
 
     def _read_reply(self, document: Object, is_whole: bool) -> tuple[Fields, Any]:
         if self.api.joiner:
@@ -94,10 +110,27 @@ def _read(prompt: Any, body: Object) -> Request:
     return request or Request([], take_tools(params), params)
 
 
-def _payloads(request: Request) -> Fields:
+def _of_a_chat(prompt: Any, body: Object) -> tuple[Fields, Fields]:
+    """The payloads of its start, and the parameters that they leave out."""
+    request = _read(prompt, body)
     payloads: Fields = {"input": [message.to_log() for message in request.messages]}
     if params := safe_params(request.params):
         payloads["params"] = params
     if request.tools and all(tool.name for tool in request.tools):
         payloads["tools"] = [tool.to_log() for tool in request.tools]
-    return payloads
+    unlisted = {key: item for key, item in request.params.items() if key not in params}
+    if body.get("prompt", prompt) is not prompt:  # a stored one, beside the input
+        unlisted["prompt"] = body["prompt"]
+    return payloads, _compared(unlisted) | notes.unlisted_of_tools(request.tools)
+
+
+def _of_embeddings(prompt: Any, body: Object) -> tuple[Fields, Fields]:
+    texts = texts_in(prompt)
+    is_shown = prompt in (texts, *texts[:1])  # token ids are not
+    unlisted = {key: item for key, item in body.items() if item is not prompt or not is_shown}
+    return {"input": texts}, _compared(unlisted)
+
+
+def _compared(parameters: Object) -> Fields:
+    names = parameters.keys() - notes.NOT_COMPARED - {"model"}
+    return {name: parameters[name] for name in sorted(names) if parameters[name] is not None}

@@ -1,0 +1,72 @@
+"""A call that asked a person: it asks again, and the answers are part of the match."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from tracetui.spans.model.span import Span
+from tracetui.tracers.langchain import resumes
+from tracetui.tracers.rerun.answers.answer import NoAnswer, Source
+from tracetui.tracers.rerun.answers.replies import rebuild_value
+from tracetui.tracers.rerun.calls import BARE
+from tracetui.tracers.rerun.compare import Comparison, Difference
+from tracetui.tracers.serialize.to_json import Serializer
+
+
+def difference(comparison: Comparison) -> Difference | None:
+    """Between the answers that the recorded call was resumed with, and those that wait now."""
+    span = comparison.call.span
+    if span.kind == "model" or not (span.raw_rerun_notes or span.status == "interrupted"):
+        return None
+    old = (span.rerun_notes or {}).get("resumed", [])
+    # One that paused found no further answer, so there must be none now.
+    wanted = len(old) + (span.status == "interrupted")
+    new = Serializer(BARE).payload(_waiting(wanted)) if wanted else []
+    return comparison.values(old, new, ("resume",))
+
+
+def _waiting(most: int) -> list[Any]:
+    """The next answers of the running task, which stay there to be taken."""
+    pad, answers = resumes.scratchpad(), []
+    if pad is None:
+        return []
+    asked = resumes.questions_asked(pad)
+    try:
+        for _ in range(most):
+            answers.append(_interrupt(None))
+    except sys.modules["langgraph.errors"].GraphInterrupt:
+        pass
+    finally:
+        resumes.rewind(pad, asked)
+    return answers
+
+
+def questions(source: Source) -> Callable[[], None] | None:
+    """What takes the call's answers from its task, and then pauses if the call did."""
+    span, notes = source.span, source.notes
+    answered, is_paused = len(notes.get("resumed", ())), span.status == "interrupted"
+    if is_paused and (_has_paused_graph(span) or resumes.scratchpad() is None):
+        reason = "paused within a graph of its own, whose state a log does not hold"
+        raise NoAnswer(f"{span.kind} {span.name} {reason}. Add --live {span.name}.")
+    if not (answered or is_paused):
+        return None
+    types = notes.get("types") if is_paused else None
+    question = rebuild_value(source.holes.swap(span.interrupt), types, source)
+    options = {"response_schema": notes["schema"]} if "schema" in notes else {}
+
+    def ask() -> None:
+        for _ in range(answered):
+            _interrupt(None)
+        if is_paused:
+            _interrupt(question, **options)
+
+    return ask
+
+
+def _has_paused_graph(span: Span) -> bool:
+    paused = [child for child in span.children if child.status == "interrupted"]
+    return any(child.kind == "graph" or _has_paused_graph(child) for child in paused)
+
+
+def _interrupt(question: Any, **options: Any) -> Any:
+    return sys.modules["langgraph.types"].interrupt(question, **options)

@@ -1,0 +1,77 @@
+"""What the processes of a rerun share: a private folder, with its plan and what has happened."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from hashlib import blake2b
+from pathlib import Path
+
+import msgspec
+
+from tracetui.spans.model.errors import InputError
+from tracetui.tracers.rerun.plan import Plan
+
+
+class Ledger:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    @classmethod
+    def create(cls, plan: Plan) -> "Ledger":
+        try:
+            encoded = msgspec.json.encode(plan, enc_hook=repr)
+        except (TypeError, RecursionError) as error:
+            raise InputError(f"an answer cannot be written as JSON: {error}") from None
+        ledger = cls(tempfile.mkdtemp(prefix="tracetui-rerun-"))
+        Path(ledger.folder, "plan").write_bytes(encoded)
+        return ledger
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def plan(self) -> Plan:
+        return msgspec.json.decode(Path(self.folder, "plan").read_bytes(), type=Plan)
+
+    def claim(self, span: str) -> bool:
+        """False if a call, in any process, has used this span."""
+        try:
+            os.close(os.open(self._claim_file(span), os.O_CREAT | os.O_EXCL, 0o600))
+        except FileExistsError:
+            return False
+        return True
+
+    def is_claimed(self, span: str) -> bool:
+        return os.path.exists(self._claim_file(span))
+
+    def _claim_file(self, span: str) -> str:
+        """An id is from the log, so it must not become a path."""
+        return f"{self.folder}/{blake2b(span.encode(errors='replace'), digest_size=12).hexdigest()}"
+
+    def note(self, what: str, detail: str = "") -> None:
+        """Add to the tally, in one write, so that the notes of two processes do not mix."""
+        flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK
+        descriptor = os.open(f"{self.folder}/tally", flags, 0o600)
+        try:
+            os.write(descriptor, msgspec.json.encode([what, _encodable(detail)]) + b"\n")
+        finally:
+            os.close(descriptor)
+
+    def notes(self) -> list[tuple[str, str]]:
+        with contextlib.suppress(FileNotFoundError):
+            tally = Path(self.folder, "tally").read_bytes()
+            return msgspec.json.Decoder(tuple[str, str]).decode_lines(tally)
+        return []
+
+    def stop(self, message: str) -> None:
+        with contextlib.suppress(FileNotFoundError):  # a child has outlived the rerun
+            if self.claim("the stop"):
+                self.note("stop", message)
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.is_claimed("the stop") or not os.path.isdir(self.folder)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

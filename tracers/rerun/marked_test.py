@@ -1,0 +1,106 @@
+"""A test with the `recorded` marker, through its phases: setup, call and teardown."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tracetui.tracers.autoinstrument import Launch
+from tracetui.tracers.masking_settings import MaskSettings
+from tracetui.tracers.recorder import context
+from tracetui.tracers.rerun import report
+from tracetui.tracers.rerun.block import Diverged, Rerun, environment
+from tracetui.tracers.rerun.calls import Stop
+from tracetui.tracers.rerun.recording import Recording
+from tracetui.tracers.tracer import Tracer
+
+_PHASE = "test_phase"
+
+
+class RecordedTest:
+    """It runs for real. The old recording is replaced at the end, unless the test never ran."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._has_run = path, False
+        self._stack = ExitStack()
+        self._draft = Path(self._stack.enter_context(tempfile.TemporaryDirectory()), path.name)
+        self._draft.touch(0o600)
+        self._tracer = Tracer(self._draft, keep_vectors=True)
+        self._stack.callback(setattr, context, "installed", context.installed)
+        self._tracer.install()
+        launch = Launch(str(self._draft), MaskSettings(), keep_vectors=True)
+        self._stack.enter_context(environment(launch.variables()))  # for its child processes
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        __tracebackhide__ = True
+        self._has_run |= name == "call"
+        if name != "teardown":
+            yield
+            return
+        self._tracer.options.meta[_PHASE] = name
+        with self._stack:
+            try:
+                yield
+            finally:
+                if self._has_run:
+                    os.makedirs(self._path.parent, exist_ok=True)
+                    shutil.copyfile(self._draft, self._path)
+
+
+class RerunTest:
+    def __init__(self, path: Path, options: Mapping[str, Any]) -> None:
+        self._rerun = _MarkedRerun(path, **options).__enter__()
+        self._has_failed = False
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """A difference fails the phase in which it came, and no later one."""
+        __tracebackhide__ = True
+        had_failed, self._has_failed = self._has_failed, True
+        try:
+            yield
+        except BaseException as error:
+            if not (had_failed and isinstance(error, Stop)):
+                self._fail_if_stopped(error, had_failed)
+                raise
+        else:
+            self._fail_if_stopped(None, had_failed)
+            if not had_failed:
+                self._fail_if_unused(name)
+            self._has_failed = had_failed
+        finally:
+            if name == "teardown":
+                with suppress(Diverged):
+                    self._rerun.__exit__(None, None, None)
+
+    def _fail_if_stopped(self, error: BaseException | None, is_known: bool) -> None:
+        __tracebackhide__ = True
+        rerun = self._rerun
+        if not is_known and rerun.ledger.is_stopped:
+            said = report.verdict(rerun.plan, rerun.recording, rerun.ledger).lines[-1]
+            raise Diverged(said).with_traceback(error.__traceback__ if error else None) from None
+
+    def _fail_if_unused(self, phase: str) -> None:
+        __tracebackhide__ = True
+        rerun = self._rerun
+        unused = [
+            call
+            for call in report.unused_calls(rerun.recording, rerun.ledger)
+            if phase == "teardown" or _PHASE not in (call.run.root.meta or {})
+        ]
+        if unused and phase != "setup" and rerun.plan.is_strict:
+            raise Diverged(report.not_made(unused))
+
+
+class _MarkedRerun(Rerun):
+    """Its log holds one test, which may have made no call, or made some in child processes."""
+
+    def _prepare(self) -> Any:
+        if os.path.getsize(self._plan.log) == 0:
+            return self._plan, Recording([])
+        self._run = self._run or "all"
+        return super()._prepare()
