@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from tracetui.spans.analysis.related_spans import latest_under
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.span import Span
+from tracetui.spans.model.span import CALL_KINDS, Span
 
 _AT_ONCE = 50_000
 """Microseconds between two ends that one error can have caused."""
@@ -73,11 +73,18 @@ def _passed_on(run: Run, inner: Span, outer: Span) -> bool:
     if inner.error and outer.error:
         if _is_quoted(inner, outer):
             return True
-        if outer.traceback:
+        if outer.traceback and not _may_have_raised_in_its_sdk(run, inner, outer):
             return False
     # Other tracers word one error anew at each level, or not at all. It ends both spans at once.
     took = run.end_of(outer) - outer.start
     return run.end_of(outer) - run.end_of(inner) <= max(_AT_ONCE, took // 20)
+
+
+def _may_have_raised_in_its_sdk(run: Run, inner: Span, outer: Span) -> bool:
+    """A call that was seen over HTTP has no traceback, and its SDK words the error anew."""
+    if inner.kind not in CALL_KINDS or inner.traceback or (caller := run.parent(inner)) is None:
+        return False
+    return caller.children[-1] is inner or str(inner.http_status) in (outer.error or "")
 
 
 def _is_quoted(inner: Span, outer: Span) -> bool:

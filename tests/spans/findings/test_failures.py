@@ -214,3 +214,17 @@ async def test_an_async_step_that_hangs_is_named_while_it_does_and_once_cancelle
     assert found(run) == ["note unfinished take_lock"]
     assert run.findings[0].message.endswith("in take_lock: await asyncio.Event().wait()")
     assert "when the run was cancelled; it was last at test_failures.py:" in run.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("took", "expected"),
+    [(100, ["error error chat"]), (900, ["error error write", "warning error chat"])],
+)
+def test_a_refusal_that_an_sdk_raises_in_its_own_words(path, took, expected):
+    raised = {"error": "BadRequestError: Error code: 400", "traceback": "Traceback"}
+    run = read(
+        path,
+        span("write", kind="node", took=took, **raised),
+        span("chat", "write", kind="model", took=95, error="HTTP 400: too long", http_status=400),
+    )
+    assert found(run) == expected
