@@ -71,7 +71,7 @@ class Outline:
         for row in self._unclosed:
             self.ends[row] = len(self.spans)
 
-    def _add_some(self, pending: list[tuple[Span, int, bool]], only: set[str] | None) -> None:
+    def _add_some(self, pending: list[tuple[Span, int, bool]], only: set[str] | None) -> None:  # noqa: C901
         """One loop with few calls in it, as the explorer waits for it in runs of 100,000 spans."""
         spans, depths, ends, unclosed = self.spans, self.depths, self.ends, self._unclosed
         for _ in range(_SPANS_A_STEP):

@@ -1,6 +1,10 @@
 """LangSmith's `@traceable` and `trace`, whether or not LangSmith itself is tracing."""
 
 import sys
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tracetui.tracers.capture.patching import guard, patch
@@ -12,12 +16,16 @@ from tracetui.tracers.signals import reraise_if_from_signal
 
 _KINDS = {"llm": "model", "tool": "tool", "retriever": "retriever", "embedding": "embedding"}
 _CALL = "tracetui_call"
+_contexts: weakref.WeakValueDictionary[int, Call] = weakref.WeakValueDictionary()
+_next_block = threading.local()
 
 
 def hook(module: Any) -> None:
     # Not `traceable` itself, which has usually run before a tracer is made.
     patch(module, "_setup_run", _setup_run)
     patch(module, "_container_end", _container_end)
+    patch(module, "get_tracing_context", _get_tracing_context)
+    patch(module, "tracing_context", _tracing_context)
     patch(module.trace, "__enter__", _enter)
     patch(module.trace, "__exit__", _exit)
     patch(module.trace, "__aenter__", _async_enter)
@@ -31,6 +39,7 @@ def _setup_run(setup: Any) -> Any:
             if not _is_anothers(container_input) and (places := context.places(captured=True)):
                 container[_CALL] = call = _begin(places, function, container_input, given)
                 container["context"].run(call.__enter__)  # the function runs in that context
+                _contexts[id(container["context"])] = call
                 if container_input.get("process_inputs"):
                     call.hidden = "a result for arguments that `process_inputs` hides"
                 if context.answerer and any(span.is_answerable for span in call.spans.values()):
@@ -38,6 +47,35 @@ def _setup_run(setup: Any) -> Any:
         return container
 
     return wrapper
+
+
+def _get_tracing_context(get: Any) -> Any:
+    """On newer Pythons a coroutine runs not in its context, but in a block made from this."""
+
+    def wrapper(context: Any = None) -> Any:
+        if context is not None:
+            _next_block.call = _contexts.get(id(context))
+        return get(context)
+
+    return wrapper
+
+
+def _tracing_context(block: Any) -> Any:
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        call = vars(_next_block).pop("call", None)
+        return block(*args, **kwargs) if call is None else _both(block(*args, **kwargs), call)
+
+    return wrapper
+
+
+@contextmanager
+def _both(block: Any, call: Call) -> Iterator[None]:
+    call.__enter__()
+    try:
+        with block:
+            yield
+    finally:
+        call.__exit__(None, None, None)
 
 
 def _is_anothers(settings: Fields) -> bool:

@@ -5,6 +5,7 @@ Its spans are patched, because a program that calls `set_trace_processors` would
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -14,8 +15,18 @@ from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.call import Call
 
 _INVOKE = "_invoke_function_tool_with_metadata"
-# By the id of the SDK's span: ours, and the exception that was being handled when it began.
-_open: dict[int, tuple[Call, BaseException | None]] = {}
+
+
+@dataclass
+class _Open:
+    call: Call
+    earlier: BaseException | None
+    """The exception that was being handled when it began."""
+    error: str | None = None
+    """What the SDK has marked it with. A streamed run raises only later, in its consumer."""
+
+
+_open: dict[int, _Open] = {}  # by the id of the SDK's span
 
 
 def hook(agents: Any) -> None:
@@ -33,6 +44,8 @@ def hook(agents: Any) -> None:
     ]:
         patch(kind, "start", partial(_start, begin))
         patch(kind, "finish", _finish)
+    for kind in (spans.SpanImpl, spans.NoOpSpan):
+        patch(kind, "set_error", _set_error)
 
 
 def _begin_agent(span: Any) -> Call | None:
@@ -54,7 +67,7 @@ def _start(begin: Callable[[Any], Call | None], start: Any) -> Any:
         with guard("agents"):
             if id(span) not in _open and (call := begin(span)):
                 call.__enter__()
-                _open[id(span)] = call, sys.exception()
+                _open[id(span)] = _Open(call, sys.exception())
         return start(span, *args, **kwargs)
 
     return wrapper
@@ -65,10 +78,30 @@ def _finish(finish: Any) -> Any:
         error = sys.exception()  # the SDK finishes its spans in a `finally`
         with guard("agents"):
             if id(span) in _open:
-                call, earlier = _open.pop(id(span))
-                call.__exit__(None, None if error is earlier else error, None)
-                call.end(lambda _: {})
+                _end(_open.pop(id(span)), error)
         return finish(span, *args, **kwargs)
+
+    return wrapper
+
+
+def _end(ending: _Open, error: BaseException | None) -> None:
+    call, said = ending.call, ending.error
+    call.__exit__(None, None if error is ending.earlier else error, None)
+    if said:
+        call.each(lambda span: span.end(span.reported_failure(said), {}))
+        parents = [span.parent for span in call.spans.values()]
+        for workflow in list(_open.values()):
+            if any(span in parents for span in workflow.call.spans.values()):
+                workflow.error = said
+    call.end(lambda _: {})
+
+
+def _set_error(set_error: Any) -> Any:
+    def wrapper(span: Any, error: Any) -> Any:
+        with guard("agents"):
+            if id(span) in _open:
+                _open[id(span)].error = str(error["message"])
+        return set_error(span, error)
 
     return wrapper
 

@@ -17,6 +17,8 @@ from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 
 _METHOD = ("http.request.method", "http.method")
+_URLS = ("url.full", "http.url", "http.target", "url.original")
+_LEFT_OUT = ("url.query", "http.request.header.", "http.response.header.")
 _KEPT = ("model", "provider", "usage", "cost", "finish", "response_id", "service_tier", "call_id")
 
 
@@ -27,9 +29,9 @@ def kind_of(span: Any) -> str:
     return semconv.kind_of(attributes)
 
 
-def name_of(span: Any) -> str:
+def name_of(span: Any, kind: str | None) -> str:
     attributes = dict(span.attributes)
-    if not (url := first(attributes, "url.full", "http.url")):
+    if kind != "request" or not (url := first(attributes, "url.full", "http.url")):
         return str(span.name)
     parts = urlsplit(str(url))
     return f"{first(attributes, *_METHOD)} {parts.hostname}{parts.path}"
@@ -39,6 +41,8 @@ def ended(span: Any, ours: OpenSpan) -> tuple[Fields, Fields]:
     """The fields and payloads with which `ours`, the copy of `span`, ends."""
     record = _as_record(span)
     fields = filled({name: getattr(record, name) for name in _KEPT})
+    if (name := name_of(span, ours.kind)) != ours.name:  # a server names it once it has routed
+        fields["name"] = name
     if record.status == "error":
         fields["status"] = "error"
     elif ours.is_paused:
@@ -67,5 +71,11 @@ def _as_record(span: Any) -> Record:
 
 
 def _plain(attributes: Any) -> Fields:
-    pairs = (attributes or {}).items()
-    return {key: list(value) if type(value) is tuple else value for key, value in pairs}
+    """Without the headers and the query that instrumentations of HTTP add."""
+    plain: Fields = {}
+    for key, value in (attributes or {}).items():
+        if key in _URLS:
+            plain[key] = str(value).partition("?")[0]
+        elif not key.startswith(_LEFT_OUT):
+            plain[key] = list(value) if type(value) is tuple else value
+    return plain

@@ -4,6 +4,7 @@ The SDK's spans are patched. Setting a provider of ours would make the SDK refus
 """
 
 import sys
+import weakref
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -42,7 +43,7 @@ class _Copy:
 
     def __init__(self, span: Any, above: "_Copy | None") -> None:
         self._above, self._position = above, _position(context.framework.running()[0])
-        self._name, self._start = str(span.name), span.start_time // 1000
+        self._span, self._start = weakref.ref(span), span.start_time // 1000
         self._kind = None if _repeats_a_framework(span) else otel_fields.kind_of(span)
         self._calls: list[Call] = []
         self._is_open = True
@@ -77,7 +78,8 @@ class _Copy:
         return is_step and self._is_open and place.options.capture and context.is_ambient(place)
 
     def _write_start(self, places: list[Place]) -> Call:
-        call = Call(places, self._name, str(self._kind), {"start": self._start}, dict)
+        name = otel_fields.name_of(self._span(), self._kind)
+        call = Call(places, name, str(self._kind), {"start": self._start}, dict)
         self._calls.append(call)
         return call
 
@@ -86,7 +88,6 @@ class _Copy:
         held, self._held = self._held, []
         unseen = [place for place, n in held if place.parent and place.parent.children == n]
         if unseen:
-            self._name = otel_fields.name_of(span)
             self._write_start(unseen)
         for call in self._calls:
             call.each(lambda ours: ours.end(*otel_fields.ended(span, ours)))

@@ -120,6 +120,8 @@ def _pair_test(name: Any, value: Any, parent: str) -> Test | None:
     test = _in_context(secret_test(name), parent)
     if test is None or parent.lower().endswith("headers"):
         return test
+    if test is is_authorization and _SCHEME.fullmatch(value.partition(" ")[0]) and " " in value:
+        return is_given  # as a pair it is a header, even if its credential reads as a word
     return None if is_second_name(test, value) else test
 
 

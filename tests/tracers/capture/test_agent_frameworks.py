@@ -74,6 +74,14 @@ async def test_outside_a_graph_an_agent_is_a_run_and_a_tool_that_raised_has_fail
     assert named(run, "get_weather").status == "error"
 
 
+async def test_a_streamed_run_that_is_out_of_turns_has_failed(path, client):
+    model = agents.OpenAIChatCompletionsModel("gpt-4o-mini", client)
+    with Tracer(path), pytest.raises(agents.MaxTurnsExceeded):
+        result = agents.Runner.run_streamed(agents.Agent("a", model=model), "Hi", max_turns=0)
+        [event async for event in result.stream_events()]
+    assert only_run(path).root.error == "Max turns exceeded"
+
+
 async def test_an_exception_fails_the_tool_and_its_agent(path, client):
     with Tracer(path), pytest.raises(LookupError):
         await with_pydantic_ai(client, "Atlantis")

@@ -80,6 +80,16 @@ def test_a_request_by_another_client_leaves_its_query_out(path, otel):
     assert "home" not in path.read_text()
 
 
+def test_a_servers_span_has_its_final_name_and_no_query(path, otel):
+    attributes = {"url.query": "near=home", "http.target": "/stock?near=home"}
+    with Tracer(path), otel("GET", kind=SpanKind.SERVER, attributes=attributes) as request:
+        graph_of(a=noting("a")).invoke({})
+        request.update_name("GET /stock")
+    root = only_run(path).root
+    assert (root.name, root.meta["http.target"]) == ("GET /stock", "/stock")
+    assert "home" not in path.read_text()
+
+
 def test_spans_that_repeat_langchains_steps_are_left_out(path, otel):
     class Vendor(BaseCallbackHandler):
         def on_chain_start(self, *_, **__):

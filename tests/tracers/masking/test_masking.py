@@ -122,7 +122,7 @@ def test_a_secret_across_the_items_of_a_generator(path, chunk):
 
 
 def test_headers_in_pairs_are_masked_and_pairs_of_names_are_not(path, tracing):
-    pairs = [("Authorization", "Basic YWRh"), (b"x-api-key", b"abc123"), ("password", "user_name")]
+    pairs = [("Authorization", "Basic word"), (b"x-api-key", b"abc123"), ("password", "user_name")]
     graph_of(send=lambda state: None).invoke({"value": pairs}, tracing)
     basic, key, names = (value for _, value in only_run(path).root.input["value"])
     assert re.fullmatch(LABEL * 2, basic + key) and names == "user_name"
