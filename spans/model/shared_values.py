@@ -1,7 +1,7 @@
 """Payloads: decoding them, and filling in the values that a run wrote once and shares."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, ClassVar
@@ -16,6 +16,7 @@ TOO_LARGE = "[too large to read: its shared values repeat one another too often]
 
 REFERENCE = re.compile(rb'@"(?<="@")\s*:\s*"([^"]*)"')
 """`"@": "ref"`. It begins at the `@`, as stopping at each quote is far slower."""
+_ONLY_A_REFERENCE = re.compile(rb'\{"@":"(\w+)"\}').fullmatch
 
 # Each join of a long history is a list of its own, so only the latest are kept.
 _JOINS_KEPT = 32
@@ -90,6 +91,8 @@ class Values:
         text = bytes(raw)
         if b'"@' not in text:
             return loads(text), len(text)
+        if only := _ONLY_A_REFERENCE(text):  # as most prompts and long results are
+            return self._get(ref := only[1].decode()), len(text) + self._sizes.get(ref, 0)
         refs: list[str] = []
         return self._fill(loads(text), refs), self._size_with(raw, refs)
 
@@ -105,7 +108,12 @@ class Values:
         if "@" in value:
             refs.append(ref := str(value["@"]))
             return self._get(ref)
-        return {k if k.strip("@") else k[1:]: self._fill(item, refs) for k, item in value.items()}
+        return {
+            key if key.strip("@") else key[1:]: item
+            if type(item) is str
+            else self._fill(item, refs)
+            for key, item in value.items()
+        }
 
     def _get(self, ref: str) -> Any:
         if ref in self._is_join:
@@ -151,10 +159,10 @@ class Values:
             self._sizes[link] = min(self._size_with(self._raw[link], refs), 1 << 62)
         return built[ref]
 
-    def _chain(self, ref: str, known: dict[str, Any]) -> tuple[list[str], Counter[str]]:
+    def _chain(self, ref: str, known: dict[str, Any]) -> tuple[list[str], dict[str, int]]:
         """The joins to build, each after its bases, and how often each base is used."""
         order: list[str] = []
-        uses: Counter[str] = Counter()
+        uses: dict[str, int] = defaultdict(int)
         entered: set[str] = set()
         pending = [(ref, False)]  # no recursion, as a chain is as long as its run
         while pending:
