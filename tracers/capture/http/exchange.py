@@ -39,7 +39,7 @@ class Exchange:
     """Send the request within `with`, and then call `responded`.
 
     A request that a model's span already stands for, such as LangChain's, is one of its attempts.
-    Those get `request` spans, unless the first of them works.
+    Those get `request` spans, if there may be several.
     """
 
     def __init__(
@@ -99,14 +99,15 @@ class Exchange:
         failed = failure.is_transient and retries.FailedAttempt(
             self._request, self._places, self._attempt
         )
-        if model and failed and model.is_a_run and retries.sdk_will_retry():
+        will_retry = retries.sdk_will_retry() if failed else False
+        if model and failed and model.is_a_run and will_retry:
             # A run has one root, so the attempts go under the call, and not beside it.
             unseen = unseen if self._light else unseen + model.places_within()
             ended = self._fields | {"end": next(iter(model.spans.values())).run.now()}
             failed.keep_open(model, partial(model.finish, document, failure, ended))
         elif model:
             model.finish(document, failure, self._fields)
-        if failure.status == "error":
+        if will_retry is not False:  # or the model's own span tells all
             for place in unseen:
                 self._record_afterwards(place, failure)
 

@@ -58,14 +58,14 @@ def attempt_of(request: Request, places: list[Place]) -> tuple[int, ModelCall | 
     return (as_count(request.headers.get("x-stainless-retry-count", 0)) or 0) + 1, None
 
 
-def sdk_will_retry() -> bool:
-    """Whether the SDK that is calling has attempts left. No request tells that; its loop does."""
+def sdk_will_retry() -> bool | None:
+    """Whether the SDK that is calling has attempts left; None if its loop does not tell."""
     frame: FrameType | None = sys._getframe(1)
     while frame:
         if "remaining_retries" in frame.f_code.co_varnames:
             return bool(as_count(frame.f_locals.get("remaining_retries")))
         frame = frame.f_back
-    return False
+    return None
 
 
 def _running_task() -> Any:
