@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tracetui.tracers.import_hooks import when_imported
-from tracetui.tracers.langchain import control_flow, current, resumes
+from tracetui.tracers.langchain import control_flow, current, task
 from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.langchain.runs import Step, table_of
 from tracetui.tracers.recorder import context
@@ -38,8 +38,8 @@ class _LangChain(context.Framework):
             above = above.parent
         return places
 
-    def resumes(self) -> Callable[[], list[Any]] | None:
-        return resumes.watch()
+    def watch_task(self) -> Callable[[], Fields] | None:
+        return task.watch()
 
 
 def _follow_the_running_step(config_module: Any) -> None:

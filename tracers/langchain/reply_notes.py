@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 WHOLE = "$whole"
 """The key of an object that takes the place of the first reply's, and is not merged into it."""
+RESPONSE_ID = "$id"
+"""Stands for the span's `response_id`."""
 BLANK: Fields = dict.fromkeys(["usage", "info", "llm_output", "others"]) | {
     "extras": {},
     "metadata": {},
@@ -24,7 +26,7 @@ _UNKNOWN = object()
 _IDS_KEPT = 10_000
 
 
-def of_reply(span: OpenSpan, result: "LLMResult") -> Fields:
+def of_reply(span: OpenSpan, result: "LLMResult", response_id: str | None) -> Fields:
     first, *others = choices = result.generations[0]
     if not hasattr(first, "message"):
         return {"lost": "a text completion"}
@@ -32,6 +34,8 @@ def of_reply(span: OpenSpan, result: "LLMResult") -> Fields:
     reply = _beside(first, message)
     reply["llm_output"] = _among(result.llm_output, message["response_metadata"])
     reply["others"] = list(map(_other_choice, others)) if len(choices) > 1 else None
+    if response_id and reply["metadata"].get("id") == response_id:
+        reply["metadata"] = reply["metadata"] | {"id": RESPONSE_ID}
     root = span.root or span
     like, base = root.first_reply or (None, BLANK)
     unusual: list[str] = []
@@ -66,13 +70,14 @@ def _other_choice(choice: Any) -> Fields:
 
 
 def _among(fields: Fields | None, metadata: Fields) -> Any:
-    """Only the names of `fields`, if LangChain has copied them all into the message's metadata."""
+    """Only the places of `fields`, if LangChain has copied them all into the message's metadata."""
     if not fields:
         return None
     for name, value in fields.items():
-        if metadata.get(name, _UNKNOWN) is not value or " " in name:
+        if metadata.get(name, _UNKNOWN) is not value:
             return fields
-    return " ".join(fields)
+    names = list(metadata)
+    return " ".join([str(names.index(name)) for name in fields])
 
 
 def _changes(new: Fields, old: Fields, unusual: list[str]) -> Fields:
@@ -86,7 +91,7 @@ def _changes(new: Fields, old: Fields, unusual: list[str]) -> Fields:
         elif kind is not dict or type(before) is not dict:
             changes[key] = value
             unusual.append(key)
-        elif not before.keys() <= value.keys():
+        elif before and list(before) != list(value):
             changes[key] = {WHOLE: value}
             unusual.append(key)
         elif value and (inner := _changes(value, before, unusual)):

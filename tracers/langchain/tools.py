@@ -3,6 +3,7 @@
 from types import FrameType
 from typing import Any
 
+from tracetui.spans.genai.coerce import filled
 from tracetui.spans.genai.messages import text_of
 from tracetui.tracers.langchain import private_api
 from tracetui.tracers.langchain.runs import Step
@@ -86,16 +87,16 @@ def _message_notes(step: Step, message: Any, output: Any) -> Fields:
     """What a `ToolMessage` has that LangChain would not give one for the same content."""
     fields = message.__dict__
     own = {
-        name: fields[name]
-        for name in ("id", "additional_kwargs", "response_metadata")
-        if fields[name]
+        name: fields[name] for name in ("additional_kwargs", "response_metadata") if fields[name]
     }
+    if fields["id"] and not fields["id"].startswith("lc_"):  # which LangChain has made up
+        own["id"] = fields["id"]
     if fields["name"] != step.name:
         own["name"] = fields["name"]
     if type(output) is str and not own:
         return {}
     noted = notes.of_value([output, own], step)
-    return noted | ({"message": own} if own else {}) | {"artifact": message.artifact is not None}
+    return noted | filled({"message": own, "artifact": message.artifact is not None or None})
 
 
 def _message_in(command: Any) -> Any:

@@ -58,8 +58,8 @@ class Framework:
         """What tells a call from an equal one in a parallel branch."""
         return []
 
-    def resumes(self) -> Callable[[], list[Any]] | None:
-        """See `OpenSpan.resumes`."""
+    def watch_task(self) -> Callable[[], Fields] | None:
+        """See `OpenSpan.effects`."""
         return None
 
 
@@ -159,7 +159,7 @@ def make_answerable(span: OpenSpan, fields: Fields, payloads: Fields, unlisted: 
     if span.parent and (position := framework.position(span)):
         match["task"] = position
     if span.kind != "model":
-        span.resumes = framework.resumes()
+        span.effects = framework.watch_task()
     if unlisted:
         payloads["rerun_match"] = match | {"unlisted": notes.digests(unlisted)}
     else:
@@ -174,5 +174,5 @@ def fail(span: OpenSpan, error: BaseException, fields: Fields, payloads: Fields)
     if span.is_answerable:
         is_failure = more_fields.get("status") == "error"
         noted = notes.of_error(error) if is_failure else more_payloads.get("rerun_notes", {})
-        more_payloads["rerun_notes"] = noted | notes.resumed(span)
+        more_payloads["rerun_notes"] = noted | span.effects() if span.effects else noted
     span.end(fields | more_fields, payloads | more_payloads)

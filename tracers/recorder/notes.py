@@ -58,14 +58,9 @@ def unlisted_of_tools(tools: list[ToolSchema]) -> Fields:
 
 def ended(span: OpenSpan, output: Any, notes: Fields) -> Fields:
     """The payloads of the end of a call that has `output` and these `notes`."""
-    notes |= resumed(span)
+    if span.effects:
+        notes |= span.effects()
     return {"output": output, "rerun_notes": notes} if notes else {"output": output}
-
-
-def resumed(span: OpenSpan) -> Fields:
-    """The answers that a call's `interrupt()`s have been given."""
-    answers = span.resumes() if span.resumes else None
-    return {"resumed": answers} if answers else {}
 
 
 def of_value(value: Any, span: OpenSpan | None = None) -> Fields:

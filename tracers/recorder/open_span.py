@@ -41,8 +41,8 @@ class OpenSpan:
     """Whether it is a framework's span for a function, which `@traced` must not record again."""
     is_answerable: bool = False
     """Whether it is a call that a rerun can answer, so that its end needs notes."""
-    resumes: Callable[[], list[Any]] | None = None
-    """Gives the answers that its `interrupt()`s have had, if its task was resumed."""
+    effects: Callable[[], Fields] | None = None
+    """Gives the notes of what it has done to its graph's task, besides returning."""
     wraps_tools: bool = False
     """Whether it is an agent whose function tools all pass a wrapper that can answer them."""
 
@@ -106,7 +106,7 @@ class OpenSpan:
 
     def release(self) -> None:
         """Let go of the program's objects, as it or its run has ended."""
-        self.labels, self.task = NO_LABELS, None
+        self.labels, self.task, self.effects = NO_LABELS, None, None
         if self.root and self.root.open_below:
             self.root.open_below.pop(self.id, None)
 

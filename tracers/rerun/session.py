@@ -14,7 +14,7 @@ from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.rerun import recording, report
-from tracetui.tracers.rerun.answers import pauses
+from tracetui.tracers.rerun.answers import task_effects
 from tracetui.tracers.rerun.answers.answer import Answer, NoAnswer, Source
 from tracetui.tracers.rerun.calls import Listener, Pending, Stop, ancestors, inside
 from tracetui.tracers.rerun.compare import Comparison, Difference
@@ -122,7 +122,7 @@ class Session:
         misses: list[tuple[Comparison, Difference]] = []
         for recorded in self.recording.candidates(call.request):
             comparison = Comparison(recorded, self.recording, self._holes, self._ignored)
-            difference = comparison.request(call.request) or pauses.difference(comparison)
+            difference = comparison.request(call.request) or task_effects.difference(comparison)
             if difference is None and self.ledger.is_claimed(recorded.span.id):
                 recorded.is_used = True
             elif difference is None:

@@ -11,6 +11,8 @@ import httpx
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.messages import HumanMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -202,6 +204,31 @@ def test_a_handoff_neither_doubles_the_conversation_nor_keeps_a_stale_reply(path
         assert run() == recorded
     with pytest.raises(Diverged, match="--allow transfer_to_clerk"), Rerun(path, live="model"):
         run()
+
+
+def test_a_tools_own_write_to_the_state_is_made_again(path, record, effects):
+    @tool
+    def save(text: str, config: RunnableConfig) -> str:
+        """Save a file, as the tools of deepagents do."""
+        effects.append(text)
+        config["configurable"]["__pregel_send"]([("value", {"a.txt": (text,)})])
+        return "saved"
+
+    graph = graph_of(write=lambda _: {"steps": [save.invoke({"text": "hi"})]})
+    record(lambda: graph.invoke({}))
+    with Rerun(path):
+        assert graph.invoke({}) == {"steps": ["saved"], "value": {"a.txt": ("hi",)}}
+    assert effects == []
+
+
+def test_the_prompts_of_one_generate_call_are_answered_each(path, record, chat):
+    def run():
+        result = chat().generate([[HumanMessage("one")], [HumanMessage("two")]])
+        return [choices[0].text for choices in result.generations], result.llm_output
+
+    recorded = record(run)
+    with Rerun(path):
+        assert run() == recorded
 
 
 def test_a_node_that_is_recorded_as_a_tool_is_answered(path, record, effects):

@@ -25,7 +25,7 @@ class Answer(Struct):
     cut_after: float | None = None
     """Seconds, if the call did not finish: how long to wait for the program to cancel it again."""
     before: Callable[[], None] | None = None
-    """Asks the questions that the call asked, which may pause it."""
+    """Repeats what the call did to its graph's task, which may pause it."""
     recorded: Recorded | None = None
 
 

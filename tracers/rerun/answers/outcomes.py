@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from tracetui.tracers.rerun.answers import pauses
+from tracetui.tracers.rerun.answers import task_effects
 from tracetui.tracers.rerun.answers.answer import Answer, NoAnswer, Source
 from tracetui.tracers.rerun.answers.errors import rebuild_error
 from tracetui.tracers.rerun.answers.replies import rebuild_value
@@ -20,7 +20,7 @@ def outcome(source: Source, value_of: Callable[[Source], Any]) -> Answer:
         raise NoAnswer(f"tool {span.name} {reason}. Add --allow {span.name}.")
     if "lost" in notes:
         raise Lost(notes["lost"])
-    answer = Answer(before=pauses.questions(source))
+    answer = Answer(before=task_effects.replay(source))
     if "classes" in notes:
         answer.error = rebuild_error(source)
     elif span.status in ("ok", "error") and span.raw_output:

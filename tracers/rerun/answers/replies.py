@@ -6,7 +6,7 @@ from functools import partial, reduce
 from operator import getitem
 from typing import Any
 
-from tracetui.tracers.langchain.reply_notes import BLANK, WHOLE
+from tracetui.tracers.langchain.reply_notes import BLANK, RESPONSE_ID, WHOLE
 from tracetui.tracers.recorder.notes import AS_JSON, IN_OUTPUT
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.rerun.answers.answer import NoAnswer, Source
@@ -37,7 +37,7 @@ def chat_result(source: Source) -> Any:
     """The `ChatResult` of a call of a LangChain model."""
     if "document" in source.notes:
         raise Lost("a reply in another form than LangChain's")
-    reply = _reply(source)
+    reply = _whole_reply(source)
     choices = [_generation(source.output, reply)]
     choices += [_generation(other["message"], other) for other in reply["others"] or ()]
     llm_output = _picked(reply["llm_output"], reply["metadata"])
@@ -59,6 +59,13 @@ def _reply(source: Source) -> Fields:
     return _merged(base, changes)
 
 
+def _whole_reply(source: Source) -> Fields:
+    reply = _reply(source)
+    if reply["metadata"].get("id") == RESPONSE_ID:
+        reply["metadata"]["id"] = source.span.response_id
+    return reply
+
+
 def _merged(base: Fields, changes: Fields) -> Fields:
     merged = {key: _merged(item, {}) if type(item) is dict else item for key, item in base.items()}
     for key, item in changes.items():
@@ -78,8 +85,9 @@ def _extras(reply: Fields) -> Fields:
     return extras | {"usage_metadata": reply["usage"]}
 
 
-def _picked(names: Any, metadata: Fields) -> Any:
-    return {name: metadata[name] for name in names.split()} if type(names) is str else names
+def _picked(places: Any, metadata: Fields) -> Any:
+    entries = list(metadata.items())
+    return dict(entries[int(at)] for at in places.split()) if type(places) is str else places
 
 
 def message(plain: Fields, extras: Fields) -> Any:
@@ -105,7 +113,7 @@ def _message_within(source: Source, plain: Fields, extras: Fields) -> Any:
         name = source.span.name
         reason = "returned a copy of a recorded reply that this rerun did not give"
         raise NoAnswer(f"{source.span.kind} {name} {reason}. Add --allow {name}.")
-    return message(plain, extras or _extras(_reply(source.of(call))))
+    return message(plain, extras or _extras(_whole_reply(source.of(call))))
 
 
 def _outputs() -> Any:

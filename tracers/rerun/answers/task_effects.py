@@ -1,16 +1,20 @@
-"""A call that asked a person: it asks again, and the answers are part of the match."""
+"""What a call did to its graph's task is done again: its questions, and its writes to the state.
+
+The answers to its questions are part of the match.
+"""
 
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from tracetui.spans.model.span import Span
-from tracetui.tracers.langchain import resumes
+from tracetui.tracers.langchain import task
 from tracetui.tracers.rerun.answers.answer import NoAnswer, Source
 from tracetui.tracers.rerun.answers.replies import rebuild_value
 from tracetui.tracers.rerun.calls import BARE
 from tracetui.tracers.rerun.compare import Comparison, Difference
 from tracetui.tracers.serialize.to_json import Serializer
+from tracetui.tracers.serialize.type_notes import Lost
 
 
 def difference(comparison: Comparison) -> Difference | None:
@@ -27,40 +31,51 @@ def difference(comparison: Comparison) -> Difference | None:
 
 def _waiting(most: int) -> list[Any]:
     """The next answers of the running task, which stay there to be taken."""
-    pad, answers = resumes.scratchpad(), []
+    pad, answers = task.scratchpad(), []
     if pad is None:
         return []
-    asked = resumes.questions_asked(pad)
+    asked = task.questions_asked(pad)
     try:
         for _ in range(most):
             answers.append(_interrupt(None))
     except sys.modules["langgraph.errors"].GraphInterrupt:
         pass
     finally:
-        resumes.rewind(pad, asked)
+        task.rewind(pad, asked)
     return answers
 
 
-def questions(source: Source) -> Callable[[], None] | None:
-    """What takes the call's answers from its task, and then pauses if the call did."""
+def replay(source: Source) -> Callable[[], None] | None:
+    """What takes the call's answers, makes its writes, and then pauses if the call did."""
     span, notes = source.span, source.notes
     answered, is_paused = len(notes.get("resumed", ())), span.status == "interrupted"
-    if is_paused and (_has_paused_graph(span) or resumes.scratchpad() is None):
+    if is_paused and (_has_paused_graph(span) or task.scratchpad() is None):
         reason = "paused within a graph of its own, whose state a log does not hold"
         raise NoAnswer(f"{span.kind} {span.name} {reason}. Add --live {span.name}.")
-    if not (answered or is_paused):
+    writes = _writes(source)
+    if not (answered or is_paused or writes):
         return None
     types = notes.get("types") if is_paused else None
     question = rebuild_value(source.holes.swap(span.interrupt), types, source)
     options = {"response_schema": notes["schema"]} if "schema" in notes else {}
 
-    def ask() -> None:
+    def again() -> None:
         for _ in range(answered):
             _interrupt(None)
+        if writes:
+            task.sender()(writes)
         if is_paused:
             _interrupt(question, **options)
 
-    return ask
+    return again
+
+
+def _writes(source: Source) -> list[tuple[str, Any]]:
+    noted = source.notes.get("wrote", {})
+    if "lost" in noted or (noted and task.sender() is None):
+        raise Lost(noted.get("lost", "a write to the state of a graph"))
+    updates = rebuild_value(noted.get("updates", []), noted.get("types"), source)
+    return [write for update in updates for write in update.items()]
 
 
 def _has_paused_graph(span: Span) -> bool:
