@@ -125,11 +125,7 @@ class Handler(context.BaseTracer):
             if (step := self._ending(run_id)) and step.model_call:
                 fields, output = step.model_call.ended(response)
                 has_notes = output is not None and step.run.options.content
-                noted = (
-                    reply_notes.of_reply(step, response, fields.get("response_id"))
-                    if has_notes
-                    else {}
-                )
+                noted = reply_notes.of_reply(step, response, fields) if has_notes else {}
                 step.end(fields, notes.ended(step, output, noted))
         except Exception as fault:
             self._report(fault, run_id)

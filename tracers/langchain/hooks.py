@@ -32,8 +32,8 @@ class _LangChain(context.Framework):
         places, above = [], span.parent
         while above:
             if above.kind == "node" and type(above) is Step and above.sent:
-                path = above.sent.get("langgraph_path") or ("",)
-                if path[0] == "__pregel_push":
+                path = above.sent.get("langgraph_path")
+                if path and path[0] == "__pregel_push":
                     places += [part for part in path if type(part) is int]
             above = above.parent
         return places

@@ -41,7 +41,7 @@ _DELTAS: dict[str, tuple[Part | None, str]] = {
     "tool-call-delta": ("arguments", "args"),
 }
 _UNLISTED = frozenset(["extra_body", "logprobs", "top_logprobs", "logit_bias"])
-_ELSEWHERE = notes.NOT_COMPARED | {"tools", "functions", "model"}
+_ELSEWHERE = notes.NOT_COMPARED | {"tools", "functions", "model", "model_name", "_type", "stop"}
 _SIGN_OF_LIFE: Pieces = ((None, ""),)
 
 
@@ -67,7 +67,11 @@ class ModelCall:
         params |= safe_params(invocation)
         if isinstance(params.get("response_format"), type):
             params["response_format"] = _schema_of(params["response_format"])
-        self.unlisted = _unlisted(invocation, params, sender)
+        is_all_listed = _ELSEWHERE.issuperset(invocation.keys() - params.keys())
+        is_silent = params.get("provider") in _SILENT
+        self.unlisted = (
+            {} if is_all_listed and not is_silent else _unlisted(invocation, params, sender)
+        )
         self.fields = _start_fields(_model(invocation, metadata, sender), params, sender)
         self.payloads: Fields = {"input": prompt, "params": params} if params else {"input": prompt}
         if offered := invocation.get("tools") or invocation.get("functions"):

@@ -93,20 +93,16 @@ def calls_remote_graph(graph: FrameType | None, node: str) -> bool:
     return not all(hasattr(subgraph, "channels") for subgraph in subgraphs)
 
 
-def tool_of(frame: FrameType | None) -> tuple[CodeType | None, Any]:
-    """The code of the tool that is starting, and the schema of its arguments."""
+def tool_of(frame: FrameType | None) -> tuple[CodeType | None, Any, bool]:
+    """Of the tool that is starting: its code, its schema, and whether it returns errors as text."""
     if frame is None:
-        return None, None
+        return None, None, False
     tool = frame.f_locals.get("self")
     function = _async_action(tool) if frame.f_code.co_name == "arun" else None
     code = code_of(function or getattr(tool, "func", None) or getattr(tool, "_run", None))
-    return code, getattr(tool, "args_schema", None)
-
-
-def handles_errors(frame: FrameType | None) -> bool:
-    """Whether the tool that is starting returns its errors as text."""
-    settings = getattr(frame and frame.f_locals.get("self"), "__dict__", {})
-    return bool(settings.get("handle_tool_error") or settings.get("handle_validation_error"))
+    settings = getattr(tool, "__dict__", {})
+    handles_errors = settings.get("handle_tool_error") or settings.get("handle_validation_error")
+    return code, getattr(tool, "args_schema", None), bool(handles_errors)
 
 
 def has_handled_error(tool: FrameType | None) -> bool:

@@ -18,40 +18,72 @@ WHOLE = "$whole"
 """The key of an object that takes the place of the first reply's, and is not merged into it."""
 RESPONSE_ID = "$id"
 """Stands for the span's `response_id`."""
-BLANK: Fields = dict.fromkeys(["usage", "info", "llm_output", "others"]) | {
-    "extras": {},
-    "metadata": {},
-}
+BLANK: Fields = {"extras": {}, "metadata": {}, "usage": {}}
+BLANK |= dict.fromkeys(["info", "llm_output", "others"])
 _UNKNOWN = object()
 _IDS_KEPT = 10_000
 
 
-def of_reply(span: OpenSpan, result: "LLMResult", response_id: str | None) -> Fields:
-    first, *others = choices = result.generations[0]
-    if not hasattr(first, "message"):
+def of_reply(span: OpenSpan, result: "LLMResult", fields: Fields) -> Fields:
+    """`fields` are those of the span's end. What they say is not repeated."""
+    choices = result.generations[0]
+    message = choices[0].__dict__.get("message")
+    if message is None:
         return {"lost": "a text completion"}
-    message = first.message.__dict__
-    reply = _beside(first, message)
-    reply["llm_output"] = _among(result.llm_output, message["response_metadata"])
-    reply["others"] = list(map(_other_choice, others)) if len(choices) > 1 else None
-    if response_id and reply["metadata"].get("id") == response_id:
+    stored, root = message.__dict__, span.root or span
+    if stored["id"]:
+        _remember(root, stored["id"])
+    usage = _details(stored.get("usage_metadata"), fields.get("usage"))
+    metadata = stored["response_metadata"]
+    has_more = stored["additional_kwargs"] or result.llm_output or choices[0].generation_info
+    if not has_more and len(choices) == 1 and usage == {} and _is_brief(metadata):
+        return {"metadata": metadata} if metadata else {}
+    reply: Fields = _beside(choices[0], stored) | {
+        "usage": usage,
+        "llm_output": _among(result.llm_output, stored["response_metadata"]),
+        "others": list(map(_other_choice, choices[1:])) or None,
+    }
+    if reply["metadata"].get("id", _UNKNOWN) == fields.get("response_id"):
         reply["metadata"] = reply["metadata"] | {"id": RESPONSE_ID}
+    return _against_the_first(reply, span, stored)
+
+
+def _is_brief(metadata: Fields) -> bool:
+    """Whether it is cheaper to write again than to compare."""
+    return len(metadata) < 4 and SCALARS.issuperset(map(type, metadata.values()))
+
+
+def _remember(root: OpenSpan, reply_id: str) -> None:
+    if root.reply_ids is None:
+        root.reply_ids = {reply_id}
+    elif len(root.reply_ids) < _IDS_KEPT:
+        root.reply_ids.add(reply_id)
+
+
+def _details(usage: Fields | None, counted: Fields | None) -> Fields | None:
+    """LangChain's usage, without its three totals if they follow from the span's."""
+    if usage is None or counted is None:
+        return {} if usage is counted else usage
+    details = usage.copy()
+    read, written = details.pop("input_tokens", None), details.pop("output_tokens", None)
+    is_counted = read == counted.get("input") and written == counted.get("output")
+    return details if is_counted and details.pop("total_tokens", None) == read + written else usage
+
+
+def _against_the_first(reply: Fields, span: OpenSpan, message: Fields) -> Fields:
     root = span.root or span
     like, base = root.first_reply or (None, BLANK)
     unusual: list[str] = []
     changes = _changes(reply, base, unusual)
-    found: Fields = {"like": like} if like else {}
-    if unusual:
-        found |= notes.of_value(changes)
-    if unusual or "extras" in changes:
-        changes = notes.without_repeats(changes, message_to_log(message))
+    found = notes.of_value(changes) if unusual else {}
     if "lost" in found:
         return found
+    if unusual or "extras" in changes:
+        changes = notes.without_repeats(changes, message_to_log(message))
     if like is None:
-        root.first_reply, root.reply_ids = (span.id, _scalars_in(reply)), set()
-    if root.reply_ids is not None and message["id"] and len(root.reply_ids) < _IDS_KEPT:
-        root.reply_ids.add(message["id"])
-    return found | changes
+        root.first_reply = span.id, _scalars_in(reply)
+        return found | changes
+    return {"like": like} | found | changes
 
 
 def _beside(choice: Any, message: Fields) -> Fields:

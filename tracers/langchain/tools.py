@@ -20,9 +20,9 @@ def started(
     fields: Fields = {}
     if call_id := event.get("tool_call_id"):
         fields["call_id"] = str(call_id)
-    if private_api.handles_errors(sender):  # only its frame will tell that it has done so
+    step.code, schema, handles_errors = private_api.tool_of(sender)
+    if handles_errors:  # only its frame will tell that it has done so
         step.frame = sender
-    step.code, schema = private_api.tool_of(sender)
     if step.code:
         fields["source"] = source_of(step.code)
     arguments = event.get("inputs")
@@ -86,10 +86,10 @@ def ended(step: Step, output: Any) -> tuple[Fields, Fields]:
 def _message_notes(step: Step, message: Any, output: Any) -> Fields:
     """What a `ToolMessage` has that LangChain would not give one for the same content."""
     fields = message.__dict__
-    own = {
-        name: fields[name] for name in ("additional_kwargs", "response_metadata") if fields[name]
-    }
-    if fields["id"] and not fields["id"].startswith("lc_"):  # which LangChain has made up
+    own = {}
+    if fields["additional_kwargs"] or fields["response_metadata"]:
+        own = {name: fields[name] for name in ("additional_kwargs", "response_metadata")}
+    if fields["id"] and fields["id"][:3] != "lc_":  # which LangChain has made up
         own["id"] = fields["id"]
     if fields["name"] != step.name:
         own["name"] = fields["name"]

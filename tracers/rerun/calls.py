@@ -15,11 +15,15 @@ from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.run_writer import RunWriter
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
-from tracetui.tracers.rerun.request import Request, read_request
+from tracetui.tracers.rerun.request import Digests, Request, read_request
+from tracetui.tracers.serialize.converters import MESSAGE
+from tracetui.tracers.serialize.introspect import is_a
+from tracetui.tracers.serialize.snapshots import matches, snapshot
 from tracetui.tracers.serialize.to_json import Serializer
 from tracetui.tracers.signals import reraise_if_from_signal
 
 BARE = Masker(False)
+_MESSAGES_KEPT = 20_000
 OPTIONS = Options(BARE, content=False, capture=True, meta={})
 
 
@@ -70,6 +74,8 @@ class Listener(SpanRecorder):
         self._on_fault = on_fault
         self._run = _Unwritten(self)
         self._is_closed = False
+        self._messages: dict[int, tuple[Any, Any]] = {}
+        self._digests: Digests = {}
 
     def start(
         self, span: OpenSpan, options: Options, labels: Fields, fields: Fields, payloads: Fields
@@ -79,12 +85,36 @@ class Listener(SpanRecorder):
         span.labels = NO_LABELS
         if not span.is_answerable or self._is_closed:
             return
-        plain = Serializer(BARE).payload(payloads)
+        if len(self._digests) > _MESSAGES_KEPT:
+            self._messages, self._digests = {}, {}
+        prompt = payloads.get("input")
+        if span.kind == "model" and type(prompt) is list:
+            plain = self._plain(payloads | {"input": None}) | {
+                "input": [*map(self._message, prompt)]
+            }
+        else:
+            plain = self._plain(payloads)
         nodes = tuple(above.name for above in ancestors(span) if above.kind == "node")
         started = fields | plain | {"kind": span.kind, "name": span.name}
-        request = read_request(started, nodes[::-1], {})
+        request = read_request(started, nodes[::-1], self._digests)
         is_raw = "provider" in fields and not span.is_claimable
-        self.open[span.id] = Pending(span, request, is_raw, _is_in_a_loop())
+        self.open[span.id] = Pending(span, request, is_raw, is_in_a_loop())
+
+    def _plain(self, payloads: Fields) -> Fields:
+        plain: Fields = Serializer(BARE).payload(payloads)
+        return plain
+
+    def _message(self, message: Any) -> Any:
+        """Each prompt repeats the history, so a message is converted again only if it changes."""
+        if not is_a(message, MESSAGE):
+            return Serializer(BARE).payload(message)
+        known = self._messages.get(id(message))
+        if known is None or not matches(known[0], message):
+            known = self._messages[id(message)] = (
+                snapshot(message),
+                Serializer(BARE).payload(message),
+            )
+        return known[1]
 
     def report(self, fault: Exception, span: OpenSpan | None = None) -> None:
         reraise_if_from_signal(fault)
@@ -118,6 +148,6 @@ def ancestors(span: OpenSpan) -> Iterator[OpenSpan]:
         above = above.parent
 
 
-def _is_in_a_loop() -> bool:
+def is_in_a_loop() -> bool:
     asyncio = sys.modules.get("asyncio")
     return bool(asyncio and asyncio._get_running_loop())

@@ -11,9 +11,7 @@ from typing import Any
 from tracetui.tracers.capture.patching import patch
 from tracetui.tracers.rerun.calls import ancestors
 from tracetui.tracers.rerun.plan import NETWORK
-from tracetui.tracers.rerun.session import Session
-
-Current = Callable[[], Session | None]
+from tracetui.tracers.rerun.session import Current, Session
 
 
 def hook_sockets(current: Current) -> None:

@@ -47,18 +47,25 @@ class Holes:
 
     def swap(self, value: Any) -> Any:
         """A copy of recorded JSON, with the values of now."""
-        if type(value) is str:
-            return HOLE.sub(lambda m: self.new.get(m[0], m[0]), value) if self.new else value
-        if type(value) is list:
-            return [self.swap(item) for item in value]
-        if type(value) is dict:
-            return {self._swap_key(k, value): self._swap_entry(k, v) for k, v in value.items()}
-        return value
+        new = self.new if any(self.new.maps) else None
 
-    def _swap_entry(self, key: str, value: Any) -> Any:
-        is_an_id = key in ID_KEYS and type(value) is str
-        return (is_an_id and self.ids.get(value)) or self.swap(value)
+        def swapped(value: Any, key: str = "") -> Any:
+            kind = type(value)
+            if kind is dict:
+                entries = {key: swapped(item, key) for key, item in value.items()}
+                return entries if new is None else self._with_keys_swapped(entries)
+            if kind is list:
+                return [swapped(item) for item in value]
+            if kind is str and key in ID_KEYS and value in self.ids:
+                return self.ids[value]
+            if kind is str and new is not None:
+                return HOLE.sub(lambda hole: new.get(hole[0], hole[0]), value)
+            return value
 
-    def _swap_key(self, key: str, holder: dict[str, Any]) -> str:
-        new = self.new.get(key, key) if self.new else key
-        return key if new in holder else new
+        return swapped(value)
+
+    def _with_keys_swapped(self, entries: dict[str, Any]) -> dict[str, Any]:
+        keys = [self.new.get(key, key) for key in entries]
+        return (
+            dict(zip(keys, entries.values(), strict=True)) if len({*keys}) == len(keys) else entries
+        )

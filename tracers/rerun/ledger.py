@@ -12,10 +12,14 @@ import msgspec
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.rerun.plan import Plan
 
+_STOP = "the stop"
+
 
 class Ledger:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self._stop_file = self._claim_file(_STOP)
+        self._noted: set[tuple[str, str]] = set()
 
     @classmethod
     def create(cls, plan: Plan) -> "Ledger":
@@ -42,7 +46,7 @@ class Ledger:
         return True
 
     def is_claimed(self, span: str) -> bool:
-        return os.path.exists(self._claim_file(span))
+        return os.access(self._claim_file(span), os.F_OK)
 
     def _claim_file(self, span: str) -> str:
         """An id is from the log, so it must not become a path."""
@@ -57,6 +61,11 @@ class Ledger:
         finally:
             os.close(descriptor)
 
+    def note_once(self, what: str, detail: str) -> None:
+        if (what, detail) not in self._noted:
+            self._noted.add((what, detail))
+            self.note(what, detail)
+
     def notes(self) -> list[tuple[str, str]]:
         with contextlib.suppress(FileNotFoundError):
             tally = Path(self.folder, "tally").read_bytes()
@@ -65,12 +74,12 @@ class Ledger:
 
     def stop(self, message: str) -> None:
         with contextlib.suppress(FileNotFoundError):  # a child has outlived the rerun
-            if self.claim("the stop"):
+            if self.claim(_STOP):
                 self.note("stop", message)
 
     @property
     def is_stopped(self) -> bool:
-        return self.is_claimed("the stop") or not os.path.isdir(self.folder)
+        return os.access(self._stop_file, os.F_OK) or not os.path.isdir(self.folder)
 
 
 def _encodable(text: str) -> str:

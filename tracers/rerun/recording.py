@@ -159,7 +159,7 @@ def _of_one_launch(runs: list[Run], path: str, steps: list[str]) -> list[Run]:
 
 def _check(recording: Recording, name: str) -> None:
     for run in recording.runs:
-        if run.summary.incomplete:
+        if any(root.incomplete for root in run.roots):
             raise InputError(f"run {short_id(run.trace)} of {name} has lost lines. {_HOW}")
     if any(not call.span.raw_input for call in recording.calls.values()):
         raise InputError(f"{name} has no content. {_HOW}, and without --no-content")

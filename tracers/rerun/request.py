@@ -51,9 +51,7 @@ def read_request(span: Fields, nodes: tuple[str, ...], digests: Digests) -> Requ
     if not is_chat:
         body["input"] = prompt
     if kind == "model":
-        body["tools"] = {tool["name"]: tool for tool in span.get("tools") or ()}
-        params = (span.get("params") or {}).items()
-        body["params"] = {name: value for name, value in params if name not in NOT_COMPARED}
+        body |= _settings(span)
     elif kind == "tool":  # LangChain turns the result of a model's call into text
         body["called by a model"] = bool(span.get("call_id"))
     body["unlisted"] = match.get("unlisted") or {}
@@ -65,11 +63,21 @@ def read_request(span: Fields, nodes: tuple[str, ...], digests: Digests) -> Requ
     return Request(kind, name, model, nodes, span.get("call_id"), task, body, key)
 
 
+def _settings(span: Fields) -> Fields:
+    """A model's tools, in no order, and the parameters that shape its reply."""
+    params = (span.get("params") or {}).items()
+    return {
+        "tools": {tool["name"]: tool for tool in span.get("tools") or ()},
+        "params": {name: value for name, value in params if name not in NOT_COMPARED},
+    }
+
+
 def _message_digest(message: Any, digests: Digests) -> int:
-    if id(message) not in digests:
+    known = digests.get(id(message))
+    if known is None:
         without_id = message | {"id": None} if type(message) is dict else message
-        digests[id(message)] = message, _digest(without_id)
-    return digests[id(message)][1]
+        known = digests[id(message)] = message, _digest(without_id)
+    return known[1]
 
 
 def _digest(value: Any) -> int:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from tracetui.spans.model import json_codec
+from tracetui.spans.model.run import Run
 from tracetui.tracers.langchain.runs import Step
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder import context
@@ -28,6 +29,8 @@ from tracetui.tracers.serialize.type_notes import Lost
 Build = Callable[[Source], Answer]
 Give = Callable[[Any], Answer]
 """A route's ways to make an answer: of a recorded call, and of a value of `--answer`."""
+Current = Callable[[], "Session | None"]
+"""Gives the session, if a rerun is going on. A hook stays in place after one."""
 
 _LABEL = re.compile(volatile.LABEL.encode())
 _NEAREST_OF = 8
@@ -67,6 +70,8 @@ class Session:
                 call.number = next(self._numbers)
                 try:
                     self._decide(call, build, give)
+                except NoAnswer as refusal:
+                    self.stop(str(refusal), call.number)
                 except Exception as fault:  # the program would catch it, and go on
                     self.stop(f"tracetui could not answer it: {fault!r}", call.number)
         answer: Answer | None = call.answer
@@ -97,25 +102,27 @@ class Session:
         match, nearest = None if difference else found, found.call if found else None
         steps = call.request.steps | (nearest.ids if nearest else set())
         values = [value for step, value in self.plan.answer.items() if step in steps]
-        if match and not values and steps.isdisjoint(self.plan.live):
+        if not values and steps.isdisjoint(self.plan.live):
             try:
-                return self._answer(call, match, build)
+                if match:
+                    return self._answer(call, match, build)
+                raise NoAnswer(report.mismatch(call.request, nearest, difference))
             except NoAnswer as refusal:
-                self._stop_unless_allowed(call, steps, str(refusal))
-        elif not values and not self.plan.allows(steps):
-            self.stop(report.mismatch(call.request, nearest, difference), call.number)
+                if not self.plan.allows(steps):
+                    self.stop(str(refusal), call.number)
         if match and not self._use(match.call, with_inner=bool(values)):
             return False
-        if values:
-            call.answer = give(values[-1])
-        else:
-            self._go_live(call)
-        self._mark(call, "given" if values else "live", nearest)
+        self._serve_otherwise(call, nearest, [give(value) for value in values[-1:]])
         return True
 
-    def _stop_unless_allowed(self, call: Pending, steps: set[str], reason: str) -> None:
-        if not self.plan.allows(steps):
-            self.stop(reason, call.number)
+    def _serve_otherwise(
+        self, call: Pending, nearest: Recorded | None, given: list[Answer]
+    ) -> None:
+        if given:
+            call.answer = given[0]
+        else:
+            self._go_live(call)
+        self._mark(call, "given" if given else "live", nearest)
 
     def _find(self, call: Pending) -> tuple[Comparison | None, Difference | None]:
         """The recorded call that matches, or else the nearest and how it differs."""
@@ -187,7 +194,7 @@ class Session:
                 self._marked_runs.add(root.id)
                 root.run.update(root.id, {"recorded_run": run.trace}, {})
 
-    def _only_run(self) -> Any:
+    def _only_run(self) -> Run | None:
         return self.recording.runs[0] if len(self.recording.runs) == 1 else None
 
     def _spans_elsewhere(self, call: Pending) -> list[OpenSpan]:
@@ -202,7 +209,7 @@ class Session:
     def _ended(self, call: Pending, payloads: Fields) -> None:
         output = payloads.get("output")
         if call.span.kind == "tool":
-            self.ledger.note("taken", call.span.name)
+            self.ledger.note_once("taken", call.span.name)
         if call.owner is not None and call.span.kind == "model" and hasattr(output, "tool_calls"):
             self._replied(call, output)
         elif call.owner is not None and call.answer is None and not call.is_live:
@@ -210,7 +217,7 @@ class Session:
 
     def _replied(self, call: Pending, reply: Any) -> None:
         for asked in reply.tool_calls:
-            self.ledger.note("asked", asked["name"])
+            self.ledger.note_once("asked", asked["name"])
         recorded = call.answer and call.answer.recorded
         old = recorded and recorded.span.output
         if type(old) is dict and old.get("id") and reply.id not in (None, old["id"]):

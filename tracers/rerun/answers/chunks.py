@@ -7,7 +7,7 @@ from typing import Any
 
 from tracetui.tracers.rerun.answers.answer import Answer
 
-_PIECES, _SHORTEST = 6, 12
+_PIECES, _SHORTEST = 2, 12  # LangChain's work on each piece is most of what a stream costs
 
 
 def cut(text: str) -> list[str]:

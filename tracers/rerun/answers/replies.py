@@ -45,7 +45,7 @@ def chat_result(source: Source) -> Any:
 
 
 def text_result(text: str) -> Any:
-    reply = BLANK | {"extras": {}, "metadata": {"finish_reason": "stop"}}
+    reply = BLANK | {"extras": {}, "metadata": {"finish_reason": "stop"}, "usage": None}
     generation = _generation({"role": "assistant", "content": text}, reply)
     return _outputs().ChatResult(generations=[generation])
 
@@ -63,6 +63,13 @@ def _whole_reply(source: Source) -> Fields:
     reply = _reply(source)
     if reply["metadata"].get("id") == RESPONSE_ID:
         reply["metadata"]["id"] = source.span.response_id
+    details, counted = reply["usage"], source.span.usage
+    if details is not None and "input_tokens" not in details:
+        reply["usage"] = counted and details | {
+            "input_tokens": counted.input,
+            "output_tokens": counted.output,
+            "total_tokens": counted.input + counted.output,
+        }
     return reply
 
 

@@ -17,7 +17,7 @@ from tracetui.tracers.rerun.answers.answer import Answer, NoAnswer, Source
 from tracetui.tracers.rerun.answers.outcomes import outcome, result_of
 from tracetui.tracers.rerun.calls import Pending
 from tracetui.tracers.rerun.routes import wrappers
-from tracetui.tracers.rerun.session import Session
+from tracetui.tracers.rerun.session import Current, Session
 from tracetui.tracers.serialize.introspect import ancestry
 
 _latest: ContextVar[Pending | None] = ContextVar("tracetui_langchain_call", default=None)
@@ -25,8 +25,7 @@ _latest: ContextVar[Pending | None] = ContextVar("tracetui_langchain_call", defa
 _wrapped: set[type] = set()
 _MARK = "__tracetui_answered__"
 
-current: Callable[[], Session | None] = lambda: None  # noqa: E731
-"""Gives the session, if a rerun is going on. A class stays wrapped after one."""
+current: Current = lambda: None  # noqa: E731
 
 
 def started(session: Session, pending: Pending, owner: Any) -> None:

@@ -10,9 +10,8 @@ from urllib.parse import unquote
 from tracetui.tracers.capture.patching import patch
 from tracetui.tracers.rerun.calls import Pending, running
 from tracetui.tracers.rerun.routes import raw, wrappers
-from tracetui.tracers.rerun.session import Session
+from tracetui.tracers.rerun.session import Current, Session
 
-Current = Callable[[], Session | None]
 _OF_THE_BYTES = ("content-encoding", "content-length", "transfer-encoding")
 
 

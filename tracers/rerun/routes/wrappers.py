@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from tracetui.tracers.rerun import report
 from tracetui.tracers.rerun.answers.answer import Answer
-from tracetui.tracers.rerun.calls import Pending, running
+from tracetui.tracers.rerun.calls import Pending, is_in_a_loop, running
 from tracetui.tracers.rerun.session import Session
 
 _POLL = 0.02
@@ -71,7 +71,7 @@ def give(session: Session, pending: Pending) -> Any:
     if answer.cut_after is None:
         return _outcome(answer)
     # Async code runs a plain function on a thread, which its cancellation does not reach.
-    deadline = time.monotonic() + answer.cut_after * (pending.is_async and not _is_in_a_loop())
+    deadline = time.monotonic() + answer.cut_after * (pending.is_async and not is_in_a_loop())
     while time.monotonic() < deadline:
         if not pending.span.is_open:
             raise asyncio.CancelledError
@@ -85,10 +85,6 @@ async def async_give(session: Session, pending: Pending) -> Any:
         return _outcome(answer)
     await asyncio.sleep(answer.cut_after)
     return _stop_at_the_cut(session, pending)
-
-
-def _is_in_a_loop() -> bool:
-    return asyncio._get_running_loop() is not None
 
 
 def _outcome(answer: Answer) -> Any:
