@@ -14,10 +14,6 @@ from tracetui.tracers.serialize.messages import message_to_log
 if TYPE_CHECKING:
     from langchain_core.outputs import LLMResult
 
-WHOLE = "$whole"
-"""The key of an object that takes the place of the first reply's, and is not merged into it."""
-RESPONSE_ID = "$id"
-"""Stands for the span's `response_id`."""
 BLANK: Fields = {"extras": {}, "metadata": {}, "usage": {}}
 BLANK |= dict.fromkeys(["info", "llm_output", "others"])
 _UNKNOWN = object()
@@ -44,7 +40,7 @@ def of_reply(span: OpenSpan, result: "LLMResult", fields: Fields) -> Fields:
         "others": list(map(_other_choice, choices[1:])) or None,
     }
     if reply["metadata"].get("id", _UNKNOWN) == fields.get("response_id"):
-        reply["metadata"] = reply["metadata"] | {"id": RESPONSE_ID}
+        reply["metadata"] = reply["metadata"] | {"id": notes.RESPONSE_ID}
     return _against_the_first(reply, span, stored)
 
 
@@ -74,7 +70,7 @@ def _against_the_first(reply: Fields, span: OpenSpan, message: Fields) -> Fields
     root = span.root or span
     like, base = root.first_reply or (None, BLANK)
     unusual: list[str] = []
-    changes = _changes(reply, base, unusual)
+    changes = notes.changes_from(reply, base, unusual)
     found = notes.of_value(changes) if unusual else {}
     if "lost" in found:
         return found
@@ -110,25 +106,6 @@ def _among(fields: Fields | None, metadata: Fields) -> Any:
             return fields
     names = list(metadata)
     return " ".join([str(names.index(name)) for name in fields])
-
-
-def _changes(new: Fields, old: Fields, unusual: list[str]) -> Fields:
-    """What to merge into `old` to get `new`. The keys of what is no scalar join `unusual`."""
-    changes = {}
-    for key, value in new.items():
-        before, kind = old.get(key, _UNKNOWN), type(value)
-        if kind in SCALARS:
-            if kind is not type(before) or value != before:
-                changes[key] = value
-        elif kind is not dict or type(before) is not dict:
-            changes[key] = value
-            unusual.append(key)
-        elif before and list(before) != list(value):
-            changes[key] = {WHOLE: value}
-            unusual.append(key)
-        elif value and (inner := _changes(value, before, unusual)):
-            changes[key] = inner
-    return changes
 
 
 def _scalars_in(value: Any) -> Any:

@@ -16,6 +16,7 @@ from tracetui.tracers.masking import Masker
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize import volatile
+from tracetui.tracers.serialize.converters import SCALARS
 from tracetui.tracers.serialize.introspect import bases_of, is_a, stored_fields
 from tracetui.tracers.serialize.to_json import Serializer
 from tracetui.tracers.serialize.type_notes import Lost, name_of, note_of
@@ -30,7 +31,12 @@ NOT_COMPARED = frozenset(
 """The parameters that say how a reply is fetched or filed, and do not shape it."""
 IN_OUTPUT, AS_JSON = "$output", "$json"
 """The keys of what stands in a note for a part of the output, and for JSON in a string."""
-_WORTH_A_REFERENCE = 32
+WHOLE = "$whole"
+"""The key of an object that takes the place of the first reply's, and is not merged into it."""
+RESPONSE_ID = "$id"
+"""Stands for the span's `response_id`."""
+_UNKNOWN = object()
+_WORTH_A_REFERENCE = 12
 _VALIDATING = ("_parse_input", "_to_args_and_kwargs")
 
 
@@ -115,6 +121,39 @@ def _is_from_validation(error: BaseException) -> bool:
     """Whether LangChain refused a tool's arguments, so that the tool never ran."""
     within = error.__traceback__ and error.__traceback__.tb_next
     return within is not None and within.tb_frame.f_code.co_name in _VALIDATING
+
+
+def of_document(span: OpenSpan, document: Any, output: Any, response_id: str | None) -> Fields:
+    """A provider's reply, or after the first of a run, how it differs from that one."""
+    noted = without_repeats(document, output)
+    if response_id is None or type(noted) is not dict:
+        return {"document": noted}
+    if noted.get("id") == response_id:
+        noted["id"] = RESPONSE_ID
+    root = span.root or span
+    like, first = root.first_document = root.first_document or (span.id, noted)
+    if first is noted or list(first) != list(noted):
+        return {"document": noted}
+    return {"like": like, "document": changes_from(noted, first, [])}
+
+
+def changes_from(new: Fields, old: Fields, unusual: list[str]) -> Fields:
+    """What to merge into `old` to get `new`. The keys of what is no scalar join `unusual`."""
+    changes = {}
+    for key, value in new.items():
+        before, kind = old.get(key, _UNKNOWN), type(value)
+        if kind in SCALARS or kind is type(before) is list:
+            if kind is not type(before) or value != before:
+                changes[key] = value
+        elif kind is not dict or type(before) is not dict:
+            changes[key] = value
+            unusual.append(key)
+        elif before and list(before) != list(value):
+            changes[key] = {WHOLE: value}
+            unusual.append(key)
+        elif value and (inner := changes_from(value, before, unusual)):
+            changes[key] = inner
+    return changes
 
 
 def without_repeats(document: Any, output: Any) -> Any:

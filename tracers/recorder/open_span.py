@@ -54,6 +54,8 @@ class OpenSpan:
     """On a root: whether a step in it has paused, and no graph has run to its end since."""
     first_reply: tuple[str, Fields] | None = None
     """On a root: the id of its first chat model's span, and what that span's notes stand for."""
+    first_document: tuple[str, Fields] | None = None
+    """On a root: the same for its first call by a provider's own SDK."""
     reply_ids: set[str] | None = None
     """On a root: the ids of the replies that have notes."""
 

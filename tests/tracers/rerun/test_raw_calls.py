@@ -6,7 +6,7 @@ import openai
 import pytest
 import requests
 
-from tracetui import Diverged, Rerun, traced
+from tracetui import Diverged, Rerun, load, traced
 
 HI = [{"role": "user", "content": "a question that is long enough to be referred to"}]
 TOOLS = [
@@ -35,6 +35,24 @@ def test_a_reply_comes_back_whole_or_as_a_stream(path, record, create, server):
     with Rerun(path):
         text = "".join(chunk.choices[0].delta.content or "" for chunk in create(stream=True))
     assert (text, server.posted) == (recorded.choices[0].message.content, [])
+
+
+def test_the_later_replies_of_a_run_note_only_how_they_differ(path, record, create):
+    @traced
+    def run():
+        tools = [
+            {
+                "type": "function",
+                "function": {"name": "pay", "parameters": {"properties": {"to": {}}}},
+            }
+        ]
+        other = [{"role": "user", "content": "another question, which is as long"}]
+        return [create().to_dict(), create(messages=other).to_dict(), create(tools=tools).to_dict()]
+
+    recorded = record(run)
+    assert [span.rerun_notes["document"] for span in load(path)[0].spans[2:3]] == [{}]
+    with Rerun(path, allow="pay"):
+        assert run() == recorded
 
 
 def test_a_stream_that_was_left_early_has_no_more_to_give(path, record, create):

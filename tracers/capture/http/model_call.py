@@ -61,7 +61,10 @@ class ModelCall(Call):
         payloads: Fields = {}
 
         def end(span: OpenSpan) -> None:
-            noted = self._notes(span.run.options, document, failure, payloads.get("output"))
+            noted: Fields = {}
+            if document is not None and self._is_for_reruns(span.run.options, failure):
+                known = payloads.get("output"), fields.get("response_id")
+                noted["rerun_notes"] = notes.of_document(span, document, *known)
             span.end(fields | _ending(failure, span), payloads | noted)
 
         try:
@@ -73,16 +76,11 @@ class ModelCall(Call):
         finally:
             self.each(end)
 
-    def _notes(
-        self, options: Options, document: Any, failure: Failure | None, output: Any
-    ) -> Fields:
-        """The provider's reply, for a rerun. Vectors are kept only on request."""
-        is_withheld = not (self.api.joiner or failure or options.keep_vectors)
-        is_partial = failure is not None and failure.status != "error"
-        if document is None or is_withheld or is_partial or not options.content:
-            return {}
-        noted = notes.without_repeats(document, output) if self.api.joiner else document
-        return {"rerun_notes": {"document": noted}}
+    def _is_for_reruns(self, options: Options, failure: Failure | None) -> bool:
+        """Whether to keep the provider's reply. Vectors are kept only on request."""
+        if failure:
+            return options.content and failure.status == "error"
+        return options.content and (self.api.joiner is not None or options.keep_vectors)
 
     def _read_reply(self, document: Object, is_whole: bool) -> tuple[Fields, Any]:
         if self.api.joiner:

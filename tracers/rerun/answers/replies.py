@@ -6,8 +6,8 @@ from functools import partial, reduce
 from operator import getitem
 from typing import Any
 
-from tracetui.tracers.langchain.reply_notes import BLANK, RESPONSE_ID, WHOLE
-from tracetui.tracers.recorder.notes import AS_JSON, IN_OUTPUT
+from tracetui.tracers.langchain.reply_notes import BLANK
+from tracetui.tracers.recorder.notes import AS_JSON, IN_OUTPUT, RESPONSE_ID, WHOLE
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.rerun.answers.answer import NoAnswer, Source
 from tracetui.tracers.rerun.answers.values import Rebuilder
@@ -31,6 +31,17 @@ def with_repeats(noted: Any, output: Any) -> Any:
         arguments = with_repeats(noted[AS_JSON], output)
         return json.dumps(arguments, ensure_ascii=False, separators=separators)
     return {key: with_repeats(item, output) for key, item in noted.items()}
+
+
+def document(source: Source) -> Any:
+    """Undoes `notes.of_document`."""
+    noted = source.notes.get("document")
+    if like := source.notes.get("like"):
+        first = source.of(source.recording.calls[like]).notes["document"]
+        noted = _merged(first, source.notes["document"])
+    if type(noted) is dict and noted.get("id") == RESPONSE_ID:
+        noted = noted | {"id": source.span.response_id}
+    return with_repeats(noted, source.output)
 
 
 def chat_result(source: Source) -> Any:

@@ -14,10 +14,9 @@ from tracetui.spans.model import json_codec
 from tracetui.tracers.capture.http.apis import Api, endpoints_at
 from tracetui.tracers.capture.http.events import EventSplitter, parsed
 from tracetui.tracers.recorder import context
-from tracetui.tracers.rerun.answers import events
+from tracetui.tracers.rerun.answers import events, replies
 from tracetui.tracers.rerun.answers.answer import Answer, NoAnswer, Source
 from tracetui.tracers.rerun.answers.outcomes import patience
-from tracetui.tracers.rerun.answers.replies import with_repeats
 from tracetui.tracers.rerun.calls import Pending, ancestors
 from tracetui.tracers.rerun.session import Session
 from tracetui.tracers.serialize.type_notes import Lost
@@ -76,7 +75,7 @@ class Exchange:
             raise Lost("a reply in the form of another API")
         if span.kind == "embedding" and span.status == "ok" and "document" not in notes:
             raise NoAnswer(_NO_VECTORS)
-        document = with_repeats(notes.get("document"), source.output)
+        document = replies.document(source)
         status = span.http_status or 0
         if status >= 300:
             return Answer(Reply(status, "application/json", [json_codec.dumps(document)]))
