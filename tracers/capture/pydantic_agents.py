@@ -1,11 +1,14 @@
 """The agents and tools of Pydantic AI. Its model calls go over HTTP."""
 
 import sys
+from functools import partial
 from typing import Any
 
 from tracetui.tracers.capture.patching import guard, hide_frame, patch
-from tracetui.tracers.recorder import context
+from tracetui.tracers.recorder import context, notes
 from tracetui.tracers.recorder.call import Call
+from tracetui.tracers.recorder.open_span import OpenSpan
+from tracetui.tracers.recorder.options import Fields
 
 
 def hook(pydantic_ai: Any) -> None:
@@ -58,7 +61,14 @@ class _AgentRun:
         if self._call is None:
             return
         self._call.__exit__(None, error, None)
-        self._call.end(lambda _: {"output": self._run.result.output} if self._run.result else {})
+        self._call.end(self._ended_with)
+
+    def _ended_with(self, span: OpenSpan) -> Fields:
+        if not self._run.result:
+            return {}
+        output = self._run.result.output
+        span.is_paused |= isinstance(output, sys.modules["pydantic_ai"].DeferredToolRequests)
+        return {"output": output}
 
 
 def _execute_tool(execute: Any) -> Any:
@@ -70,14 +80,24 @@ def _execute_tool(execute: Any) -> Any:
             if not call:
                 return await execute(manager, validated, *args, **kwargs)
             with call:
-                return call.returned(
-                    await call.target(execute)(manager, validated, *args, **kwargs)
-                )
+                try:
+                    result = await call.target(execute)(manager, validated, *args, **kwargs)
+                except Exception as error:
+                    call.each(partial(_end_if_deferred, error))
+                    raise
+                return call.returned(result)
         except BaseException as error:
             hide_frame(error)
             raise
 
     return wrapper
+
+
+def _end_if_deferred(error: Exception, span: OpenSpan) -> None:
+    """These exceptions are how a tool waits for a person, or for work done elsewhere."""
+    library = sys.modules["pydantic_ai"]
+    if isinstance(error, library.ApprovalRequired | library.CallDeferred):
+        span.end({"status": "interrupted"}, {"rerun_notes": notes.of_error(error)})
 
 
 def _begin_tool(asked: Any, arguments: Any) -> Call:

@@ -87,3 +87,17 @@ async def test_an_exception_fails_the_tool_and_its_agent(path, client):
         await with_pydantic_ai(client, "Atlantis")
     run = only_run(path)
     assert [span.name for span in run.spans if span.error] == ["forecaster", "get_weather"]
+
+
+@pytest.mark.parametrize("pause", [pydantic_ai.ApprovalRequired, pydantic_ai.CallDeferred])
+async def test_a_tool_that_waits_for_approval_has_paused_and_not_failed(path, client, pause):
+    def get_weather(city: str) -> str:
+        raise pause
+
+    model = OpenAIChatModel("gpt-4o-mini", provider=OpenAIProvider(openai_client=client))
+    output = [str, pydantic_ai.DeferredToolRequests]
+    with Tracer(path):
+        await pydantic_ai.Agent(model, tools=[get_weather], output_type=output).run("Lisbon")
+    run = only_run(path)
+    assert (run.status, named(run, "get_weather").status) == ("interrupted", "interrupted")
+    assert run.findings == []

@@ -106,3 +106,10 @@ def test_options_leave_the_text_or_the_record_out(path, log, option, kept):
     with Tracer(path, **{option: False}), span("job"):
         log.warning("private")
     assert [(level, text or None) for level, text in said(only_run(path).root)] == kept
+
+
+def test_a_level_of_the_programs_own_is_the_standard_one_below_it(path, log):
+    with Tracer(path), span("job"):
+        log.log(35, "odd")
+        log.log(99, "on fire")
+    assert said(only_run(path).root) == [("warning", "odd"), ("critical", "on fire")]
