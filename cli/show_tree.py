@@ -114,7 +114,7 @@ def _totals(rows: Outline, summary: Summary) -> Iterator[str]:
     if (slowest := _slowest(run)) and (took := run.duration_of(slowest)) is not None:
         what = "node" if slowest.kind == "node" else "span"
         share = f"{took / max(1, run.elapsed):.0%} of the run"
-        yield f"slowest {what}: {fit(slowest.name, 120)}, {units.elapsed(run, slowest)}, {share}"
+        yield f"slowest {what}: {label(slowest, 120)}, {units.elapsed(run, slowest)}, {share}"
     for span in _at_work(run)[:_MOST_RUNNING]:
         yield f"running now: {span.kind} {label(span, 120)}, for {units.elapsed(run, span)}"
 

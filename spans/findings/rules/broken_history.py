@@ -35,8 +35,8 @@ def _may_hold_calls(model: Span) -> bool:
 
 
 def _may_be_partial(context: RunContext, model: Span) -> bool:
-    """OpenAI's Responses API can keep a history itself, and refuses one that is really broken."""
-    is_stored = model.status == "ok" and (model.response_id or "").startswith("resp_")
+    """OpenAI and Anthropic can keep a history themselves, and refuse one that is really broken."""
+    is_stored = model.status == "ok" and (model.response_id or "").startswith(("resp_", "msg_"))
     return is_stored or bool(context.run.root.incomplete)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tracetui.spans.analysis.context import LONG_RUN, RunContext
 from tracetui.spans.analysis.intervals import Interval, covered, own_intervals
 from tracetui.spans.display import units
+from tracetui.spans.display.labels import label
 from tracetui.spans.findings.finding import Finding, found
 from tracetui.spans.model.span import Span
 
@@ -49,7 +50,7 @@ def _place(context: RunContext, graph: Span, gap: Interval) -> tuple[str, list[S
     split = bisect_left(steps, gap[1], key=lambda step: step.start)
     before = max(steps[:split], key=context.run.end_of, default=None)
     if before is None:
-        return f"before {steps[0].name}", [steps[0]]
+        return f"before {label(steps[0])}", [steps[0]]
     if split == len(steps):
-        return f"after {before.name}", [before]
-    return f"between {before.name} and {steps[split].name}", [before, steps[split]]
+        return f"after {label(before)}", [before]
+    return f"between {label(before)} and {label(steps[split])}", [before, steps[split]]

@@ -65,6 +65,7 @@ def test_results_without_ids_and_histories_that_the_provider_keeps(path):
     call, _ = EXCHANGES["openai"]
     assert found(asked(path, [USER, call, {"role": "measure", "content": "9"}])) == []
     assert found(asked(path, [EXCHANGES["responses"][1]], response_id="resp_1")) == []
+    assert found(asked(path, [EXCHANGES["anthropic"][1]], response_id="msg_1")) == []
 
 
 def test_a_refused_history_is_one_finding(path):
