@@ -231,6 +231,14 @@ def _command(_: Any, command: Any) -> dict[str, Any]:
     }
 
 
+def _database_row(_: Any, row: Any) -> Any:
+    """By column name, unless some column has none of its own."""
+    keys = row._key_to_index.items()
+    names = {at: key for key, at in keys if isinstance(key, str) and not key.startswith("%(")}
+    items = list(row._data)
+    return {names[n]: item for n, item in enumerate(items)} if len(names) == len(items) else items
+
+
 def _secret(_: Any, secret: Any) -> Suspect:
     return Suspect(stored_fields(secret)["_secret_value"])
 
@@ -253,6 +261,7 @@ _BY_CLASS: dict[str, Callable[[Any, Any], Any]] = {
     "pydantic_core.Url": _method("__str__"),
     "pydantic_core.MultiHostUrl": _method("__str__"),
     "pydantic_core.ValidationError": _validation_error,
+    **dict.fromkeys(["sqlalchemy.Row", "sqlalchemy.RowMapping"], _database_row),
     "numpy.ndarray": _array,
     "numpy.generic": _array,
     "enum.Enum": _field("_value_"),

@@ -36,7 +36,10 @@ MESSAGE_CLASSES = {
 }
 _MESSAGE_EXTRAS = ("additional_kwargs", "response_metadata", "usage_metadata", "artifact")
 _SHOWN_IN_PART = ("langchain_core.Document", "langgraph.Command", "langgraph.Send")
-_NEVER_WHOLE = ("pydantic._SecretBase", "langchain_core.Runnable", "builtins.BaseException")
+_NEVER_WHOLE = (
+    *("pydantic._SecretBase", "langchain_core.Runnable", "builtins.BaseException"),
+    *("sqlalchemy.Row", "sqlalchemy.RowMapping"),
+)
 _ALWAYS_PLAIN = frozenset({str, bool, type(None)})
 _MANY = 64
 _BARE = Masker(False)

@@ -13,7 +13,7 @@ import numpy as np
 import pydantic
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
-from sqlalchemy import ForeignKey, create_engine, event, orm
+from sqlalchemy import ForeignKey, create_engine, event, orm, text
 from support.tracing import only_run
 
 from tracetui.tracers import Tracer, traced
@@ -238,3 +238,11 @@ def test_after_a_signal_handlers_exception_values_are_still_whole(path):
     finally:
         signal.signal(signal.SIGUSR1, before)
     assert only_run(path).spans[-1].input["value"] == state
+
+
+def test_database_rows_show_their_columns(path):
+    with create_engine("sqlite://").connect() as database:
+        row = database.execute(text("select 1 a, 'x' b")).one()
+        ambiguous = database.execute(text("select 1 a, 2 a")).one()
+    named = {"a": 1, "b": "x"}
+    assert read_back(path, [row, row._mapping, ambiguous]) == [named, named, [1, 2]]
