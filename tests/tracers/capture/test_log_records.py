@@ -63,11 +63,28 @@ def test_clients_own_records_of_urls_are_left_out(path, caplog):
 
 def test_what_a_handlers_filter_redacts_stays_redacted(path, log):
     log.handlers[0] = logging.Handler()
-    log.handlers[0].emit = lambda record: None
+    log.handlers[0].emit = log.handlers[0].format
     log.handlers[0].addFilter(lambda record: setattr(record, "args", ("***",)) or True)
     with Tracer(path), span("job"):
         log.info("patient %s", "Ada")
     assert said(only_run(path).root) == [("info", "patient ***")]
+
+
+def test_what_a_handlers_filter_drops_is_dropped(path, log):
+    log.handlers = [handler := logging.Handler()]
+    handler.emit = handler.format
+    handler.addFilter(lambda record: "patient" not in record.msg)
+    with Tracer(path), span("job"):
+        log.info("patient Ada")
+        log.info("done")
+    assert said(only_run(path).root) == [("info", "done")]
+
+
+def test_a_clients_warning_loses_its_query(path, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("urllib3"), "propagate", False)
+    with Tracer(path), span("job"):
+        logging.getLogger("urllib3.connectionpool").warning("Retrying: %s", "/stock?near=home")
+    assert said(only_run(path).root) == [("warning", "Retrying: /stock")]
 
 
 def test_arguments_that_no_handler_formats_are_not_run(path, log):
