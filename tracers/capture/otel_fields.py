@@ -1,7 +1,7 @@
 """What a live OpenTelemetry span says, read by the importers' semantic conventions."""
 
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from msgspec import to_builtins
 
@@ -13,6 +13,7 @@ from tracetui.spans.importers.normalize.records import as_record
 from tracetui.spans.importers.semconv.convention import SpanEvent
 from tracetui.spans.model import json_codec
 from tracetui.spans.model.span import FIELDS, Record
+from tracetui.tracers.capture.http.request import Request
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 
@@ -29,19 +30,21 @@ def kind_of(span: Any) -> str:
     return semconv.kind_of(attributes)
 
 
-def name_of(span: Any, kind: str | None) -> str:
+def name_of(span: Any, kind: str | None, content: bool) -> str:
     attributes = dict(span.attributes)
     if kind != "request" or not (url := first(attributes, "url.full", "http.url")):
         return str(span.name)
     parts = urlsplit(str(url))
-    return f"{first(attributes, *_METHOD)} {parts.hostname}{parts.path}"
+    method, host = str(first(attributes, *_METHOD)), str(parts.hostname)
+    return Request(method, host, unquote(parts.path), url, {}, None).name(content)
 
 
 def ended(span: Any, ours: OpenSpan) -> tuple[Fields, Fields]:
     """The fields and payloads with which `ours`, the copy of `span`, ends."""
     record = _as_record(span)
     fields = filled({name: getattr(record, name) for name in _KEPT})
-    if (name := name_of(span, ours.kind)) != ours.name:  # a server names it once it has routed
+    name = name_of(span, ours.kind, ours.run.options.content)
+    if name != ours.name:  # a server names it once it has routed
         fields["name"] = name
     if record.status == "error":
         fields["status"] = "error"

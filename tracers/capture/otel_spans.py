@@ -78,7 +78,7 @@ class _Copy:
         return is_step and self._is_open and place.options.capture and context.is_ambient(place)
 
     def _write_start(self, places: list[Place]) -> Call:
-        name = otel_fields.name_of(self._span(), self._kind)
+        name = otel_fields.name_of(self._span(), self._kind, context.records_content(places))
         call = Call(places, name, str(self._kind), {"start": self._start}, dict)
         self._calls.append(call)
         return call

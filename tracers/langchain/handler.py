@@ -78,6 +78,7 @@ class Handler(context.BaseTracer):
                 return
             invocation, metadata = event.get("invocation_params") or {}, event.get("metadata") or {}
             step.model_call = call = ModelCall(prompt, invocation, metadata, private_api.sender())
+            step.reports_reply = call.is_an_integration
             fields = dict(call.fields)
             context.make_answerable(step, fields, call.payloads, call.unlisted)
             self._start(step, event, fields, call.payloads)

@@ -51,7 +51,7 @@ class ModelCall:
     The handler appends the `chunk` of each streamed token to `chunks`, which are read at the end.
     """
 
-    __slots__ = ("_request", "chunks", "fields", "payloads", "unlisted")
+    __slots__ = ("_request", "chunks", "fields", "is_an_integration", "payloads", "unlisted")
 
     def __init__(
         self, prompt: list[Any], invocation: Fields, metadata: Fields, sender: FrameType | None
@@ -59,6 +59,7 @@ class ModelCall:
         """`sender` is the frame of the model's method that sent the callback."""
         self._request = prompt, invocation
         self.chunks: list[Any] = []
+        self.is_an_integration = not sender or _is_an_integration(type(sender.f_locals.get("self")))
         params = {
             ours: metadata[key] for key, ours in _STANDARD.items() if metadata.get(key) is not None
         }
@@ -149,6 +150,13 @@ def pieces(token: Any, chunk: Any) -> Pieces:
 def _settings(sender: FrameType | None) -> Fields:
     """The stored fields of the model."""
     return getattr(sender and sender.f_locals.get("self"), "__dict__", {})
+
+
+@lru_cache(maxsize=256)
+def _is_an_integration(model_class: type) -> bool:
+    """A model of the program's own, written around an SDK, seldom passes on the token counts."""
+    packages = {base.__module__.partition(".")[0] for base in model_class.__mro__}
+    return any("langchain" in package for package in packages - {"langchain_core"})
 
 
 @lru_cache(maxsize=256)

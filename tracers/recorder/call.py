@@ -94,8 +94,8 @@ class Call:
 
     def end(self, payloads: Callable[[OpenSpan], Fields]) -> None:
         def end(span: OpenSpan) -> None:
-            paused = {"status": "interrupted"} if span.is_paused else {}
             ended_with = payloads(span)
+            paused = {"status": "interrupted"} if span.is_paused else {}
             span.end(self._fields(span) | paused, ended_with)
 
         self.each(end)

@@ -17,6 +17,7 @@ class BaseTracer:
 
     recorder: SpanRecorder
     options: Options
+    open_blocks = 0
 
 
 class Place(NamedTuple):
@@ -117,21 +118,33 @@ def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]
 
 def is_ambient(place: Place) -> bool:
     """Whether its log takes all that this code does, and not only the calls that were given it."""
-    tracers = (innermost_block(), installed, launched(False), answerer)
+    handed = [each.tracer for each in followed.get() if not each.parent and each.tracer.open_blocks]
+    tracers = (innermost_block(), installed, launched(False), answerer, *handed)
     return any(tracer and tracer.recorder is place.tracer.recorder for tracer in tracers)
 
 
 def followed_tracers() -> list[BaseTracer]:
-    """The tracers of the run that handed work to this thread, for as long as that run lasts."""
-    handed_from = followed.get()
-    return [each.tracer for each in handed_from if each.parent and each.parent.is_live]
+    """The tracers of the run or block that handed work to this thread, for as long as it lasts."""
+    return [
+        tracer
+        for tracer, _, parent in followed.get()
+        if (parent.is_live if parent else tracer.open_blocks)
+    ]
+
+
+def records_content(places: Iterable[Place]) -> bool:
+    return all(
+        options.content and (parent is None or parent.run.options.content)
+        for _, options, parent in places
+    )
 
 
 def strictest(tracer: BaseTracer, listeners: Iterable[object]) -> Options:
     """The options of `tracer`, with all that is withheld by the others of its log that apply."""
     options = tracer.options
     if tracer.recorder.has_mixed_options:
-        for other in (*listeners, *blocks.get(), installed, launched(False), *followed_tracers()):
+        handed = [each.tracer for each in followed.get()]  # also once their run has ended
+        for other in (*listeners, *blocks.get(), installed, launched(False), *handed):
             if isinstance(other, BaseTracer) and other.recorder is tracer.recorder:
                 options = options.stricter(other.options)
     return options

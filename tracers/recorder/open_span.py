@@ -39,6 +39,8 @@ class OpenSpan:
     code: CodeType | None = None
     is_claimable: bool = False
     """Whether it is a framework's span for a function, which `@traced` must not record again."""
+    reports_reply: bool = False
+    """Whether it is a model whose framework tells all of the provider's reply."""
     is_answerable: bool = False
     """Whether it is a call that a rerun can answer, so that its end needs notes."""
     effects: Callable[[], Fields] | None = None

@@ -80,6 +80,14 @@ def test_a_request_by_another_client_leaves_its_query_out(path, otel):
     assert "home" not in path.read_text()
 
 
+@pytest.mark.parametrize(("content", "shown"), [(True, "/hooks/[token]"), (False, "")])
+def test_its_path_is_withheld_as_that_of_any_request(path, otel, content, shown):
+    attributes = {"http.method": "POST", "http.url": "https://chat.invalid/hooks/" + "aB3x" * 6}
+    with Tracer(path, content=content), span("job"):
+        otel("POST", kind=SpanKind.CLIENT, attributes=attributes)(lambda: None)()
+    assert only_run(path).spans[1].name == f"POST chat.invalid{shown}"
+
+
 def test_a_servers_span_has_its_final_name_and_no_query(path, otel):
     attributes = {"url.query": "near=home", "http.target": "/stock?near=home"}
     with Tracer(path), otel("GET", kind=SpanKind.SERVER, attributes=attributes) as request:

@@ -103,3 +103,18 @@ def test_what_an_outer_block_withholds_is_withheld_in_the_thread(path):
         pool.submit(review, "private").result()
     assert only_run(path).root.name == "review"
     assert "private" not in path.read_text()
+
+
+def test_what_its_run_withheld_stays_withheld_in_a_thread_that_outlives_it(path):
+    has_ended = threading.Event()
+    late = threading.Thread(target=lambda: has_ended.wait() and review("private"))
+    installed = Tracer(path).install()
+    try:
+        config = {"callbacks": [Tracer(path, content=False)]}
+        graph_of(node=lambda state: late.start()).invoke({}, config)
+        has_ended.set()
+        late.join()
+    finally:
+        installed.uninstall()
+    assert [run.root.name for run in load(path)] == ["LangGraph", "review"]
+    assert "private" not in path.read_text()

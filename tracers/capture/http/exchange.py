@@ -117,7 +117,7 @@ class Exchange:
         self._end_request_spans(self._request_spans([place], {"start": start}), failure)
 
     def _request_spans(self, places: list[Place], fields: Fields) -> Call:
-        name = self._request.name(content=all(map(_records_content, places)))
+        name = self._request.name(content=context.records_content(places))
         return Call(places, name, "request", fields, dict)
 
     def _end_request_spans(self, call: Call, failure: Failure | None) -> None:
@@ -129,8 +129,4 @@ class Exchange:
 
 
 def _is_a_frameworks_model(span: OpenSpan | None) -> bool:
-    return span is not None and span.kind == "model" and span.is_claimable
-
-
-def _records_content(place: Place) -> bool:
-    return place.options.content and (place.parent is None or place.parent.run.options.content)
+    return span is not None and span.reports_reply

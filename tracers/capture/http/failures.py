@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tracetui.spans.genai.coerce import as_text, first
 from tracetui.tracers.recorder.errors import status_of
 from tracetui.tracers.recorder.options import Fields, Options
+from tracetui.tracers.signals import is_from_signal
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _DEEPEST_CAUSE = 8
@@ -46,7 +47,8 @@ def reported(document: Any) -> Failure:
 def raised(error: BaseException, cause: str | None = None) -> Failure:
     """The message and the traceback are left out: clients quote URLs and headers in them."""
     summary = ": ".join(filter(None, [type(error).__name__, _system_cause(error) or cause]))
-    return Failure(status_of(error), summary, is_transient=isinstance(error, Exception))
+    is_transient = isinstance(error, Exception) and not is_from_signal(error)
+    return Failure(status_of(error), summary, is_transient=is_transient)
 
 
 def _system_cause(error: BaseException | None) -> str | None:

@@ -42,11 +42,12 @@ class ReplyBody:
         self._lock = threading.RLock()
         self._is_live = self._is_near_end = False
         self._due = 0.0
+        self._disarm: Callable[[], object] = lambda: None
 
     def follow(self, holder: object) -> None:
         """Record text as it comes, and end the call if the program lets go of `holder`."""
         self._is_live = True
-        weakref.finalize(holder, self._dropped, os.getpid())
+        self._disarm = weakref.finalize(holder, self._dropped, os.getpid()).detach
         watch(self)
 
     def add(self, chunk: bytes) -> None:
@@ -147,4 +148,5 @@ class ReplyBody:
         except IndexError:
             return
         self._joiner = None  # the program may keep the response, and with it this
+        self._disarm()  # a signal's exception would be lost in a finalizer
         on_end(document, failure)

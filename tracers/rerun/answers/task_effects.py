@@ -24,7 +24,7 @@ def difference(comparison: Comparison) -> Difference | None:
         return None
     old = (span.rerun_notes or {}).get("resumed", [])
     # One that paused found no further answer, so there must be none now.
-    wanted = len(old) + (span.status == "interrupted")
+    wanted = len(old) + _called_interrupt(span)
     new = Serializer(BARE).payload(_waiting(wanted)) if wanted else []
     return comparison.values(old, new, ("resume",))
 
@@ -48,7 +48,7 @@ def _waiting(most: int) -> list[Any]:
 def replay(source: Source) -> Callable[[], None] | None:
     """What takes the call's answers, makes its writes, and then pauses if the call did."""
     span, notes = source.span, source.notes
-    answered, is_paused = len(notes.get("resumed", ())), span.status == "interrupted"
+    answered, is_paused = len(notes.get("resumed", ())), _called_interrupt(span)
     if is_paused and (_has_paused_graph(span) or task.scratchpad() is None):
         reason = "paused within a graph of its own, whose state a log does not hold"
         raise NoAnswer(f"{span.kind} {span.name} {reason}. Add --live {span.name}.")
@@ -76,6 +76,11 @@ def _writes(source: Source) -> list[tuple[str, Any]]:
         raise Lost(noted.get("lost", "a write to the state of a graph"))
     updates = rebuild_value(noted.get("updates", []), noted.get("types"), source)
     return [write for update in updates for write in update.items()]
+
+
+def _called_interrupt(span: Span) -> bool:
+    """Other frameworks pause with an exception, which is raised again like any other."""
+    return span.status == "interrupted" and "classes" not in (span.rerun_notes or {})
 
 
 def _has_paused_graph(span: Span) -> bool:

@@ -8,6 +8,7 @@ import httpx
 import httpx2
 import openai
 import pytest
+from langchain_core.language_models import SimpleChatModel
 from langchain_openai import ChatOpenAI
 
 from tests.support.providers_replies import CHAT, CLAUDE_STREAM, GEMINI, SAID, chat_chunk
@@ -64,6 +65,29 @@ def test_under_langchain_there_are_attempts_only_after_a_failure(server, in_a_no
     assert attempts(tried) == [("request", None, 429, "error"), ("request", 2, 200, "ok")]
     assert {span.parent for span in tried} == {retried.id}
     assert retried.start <= tried[0].start < tried[0].end <= tried[1].start
+
+
+def test_a_model_of_the_programs_own_has_the_call_that_it_wraps(server, in_a_node, path):
+    class Wrapper(SimpleChatModel):
+        _llm_type = "wrapper"
+
+        def _call(self, *args, **kwargs):
+            return ask(server.openai()).id
+
+    server.gives(CHAT)
+    outer, inner = in_a_node(lambda: Wrapper().invoke("Hi"))
+    assert (outer.name, inner.kind, inner.parent) == ("Wrapper", "model", outer.id)
+    assert only_run(path).usage.total == inner.usage.total > 0
+
+
+def test_a_refusal_that_the_step_got_past_is_a_note(server, in_a_node, path):
+    def try_to_ask():
+        with pytest.raises(openai.RateLimitError):
+            ask(server.openai(max_retries=0))
+
+    server.gives(BUSY)
+    in_a_node(try_to_ask)
+    assert [finding.level for finding in only_run(path).findings] == ["note"]
 
 
 def test_outside_a_run_the_attempts_are_one_run(server, path):
