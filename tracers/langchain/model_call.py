@@ -59,7 +59,8 @@ class ModelCall:
         """`sender` is the frame of the model's method that sent the callback."""
         self._request = prompt, invocation
         self.chunks: list[Any] = []
-        self.is_an_integration = not sender or _is_an_integration(type(sender.f_locals.get("self")))
+        model_class: type = type(sender and sender.f_locals.get("self"))
+        self.is_an_integration = not sender or _is_an_integration(model_class)
         params = {
             ours: metadata[key] for key, ours in _STANDARD.items() if metadata.get(key) is not None
         }

@@ -57,10 +57,10 @@ def _outcome(
         return "warning" if last_attempt.status == "error" else "note", ", and was tried again"
     if above is None or (origin.error in fatal and above.error == origin.error):
         return "error", ", and the run with it"
-    level: Level = "note" if origin.http_status or _is_only_a_status(origin) else "warning"
+    level: Level = "note" if _is_only_a_status(origin) else "warning"
     if above.status == "error":
         return level, f", and later so did {label(above)}"
-    return level, ", and the run went on"
+    return "note" if origin.http_status else level, ", and the run went on"
 
 
 def _is_only_a_status(span: Span) -> bool:
