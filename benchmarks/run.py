@@ -1,6 +1,6 @@
 """Time every feature through every interface: `uv run python benchmarks/run.py FOLDER [PART...]`.
 
-FOLDER keeps the logs, about 2 GB. The parts are `tracer`, `commands` and `explorer`.
+FOLDER keeps 2 GB of logs. The parts are `tracer`, `capture`, `rerun`, `commands` and `explorer`.
 """
 
 import os
@@ -15,25 +15,25 @@ from shapes import BENCH, available
 HERE = Path(__file__).resolve().parent
 
 
-def tracer(folder: Path) -> None:
+def harness(script: Path, requirements: Path, *options: str) -> None:
+    """Run it with the peers that it measures, which the project does not depend on."""
     if not BENCH.exists():
         print(f"skipped: no harness at {BENCH}")
         return
-    python = [
-        "uv",
-        "run",
-        "--quiet",
-        "--with-requirements",
-        BENCH / "tracer/requirements.txt",
-        "python",
-    ]
-    options = ["--tracers", "noop,langsmith,langfuse,openinference,tracetui", "--repeats", "15"]
+    python = ["uv", "run", "--quiet", "--with-requirements", str(requirements), "python"]
+    subprocess.run([*python, script, *options], check=True)
+
+
+def tracer(folder: Path) -> None:
+    options = ["--tracers", "noop,langsmith,langfuse,openinference,tracetui", "--repeats", "7"]
     for script in (BENCH / "tracer/cost.py", HERE / "tracer.py"):
-        subprocess.run([*python, script, *options], check=True)
+        harness(script, BENCH / "tracer/requirements.txt", *options)
 
 
 PARTS = {
     "tracer": tracer,
+    "capture": lambda _: harness(BENCH / "capture.py", BENCH.parent / "requirements.txt"),
+    "rerun": lambda _: harness(BENCH / "rerun.py", BENCH.parent / "requirements.txt"),
     "commands": lambda folder: commands.main(folder, available()),
     "explorer": lambda folder: explorer.main(folder, available()),
 }
