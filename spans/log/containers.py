@@ -31,7 +31,7 @@ _OPENER = re.compile(rb'(?:^|\n)[ \t\x00\xef\xbb\xbf]*(\{\s*"|\[\s*[{\]])')
 _INDENTED = re.compile(rb'\n[{[]\r?\n\s+["{]')
 _OPENS = re.compile(rb"[{[][\s{]*\Z")
 _BETWEEN = re.compile(
-    r"(?:[\s,\]\ufeff\x00\x1a\x1e]++|null(?=\s*[,\]]))*+(?:\[(?=\s*[{\]])[\s\]]*)?"
+    r"(?>(?:[\s,\]\ufeff\x00\x1a\x1e]++|null(?=\s*[,\]]))*)(?:\[(?=\s*[{\]])[\s\]]*)?"
 )
 
 
