@@ -86,11 +86,9 @@ class Tracer(_Base):
     def __enter__(self) -> Self:
         context.blocks.set((*context.blocks.get(), self))
         context.blocks.pin(sys._getframe(1))
-        self.open_blocks += 1
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.open_blocks -= 1
         context.blocks.unpin(sys._getframe(1))
         entered = list(context.blocks.get())
         if self in entered:  # a fixture or a generator may leave in another context

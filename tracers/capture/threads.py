@@ -59,19 +59,10 @@ def _submit(submit: Any) -> Any:
 
 def _places() -> list[context.Place]:
     try:
-        return context.places(captured=True, may_start_run=False) or _blocks()
+        return context.places(captured=True, may_start_run=False)
     except Exception as fault:
         report("threading", fault)
         return []
-
-
-def _blocks() -> list[context.Place]:
-    """Outside any run: the innermost `with` block, and those around it that share its log."""
-    entered = context.blocks.get() or context.followed_tracers()
-    if not (entered and entered[-1].options.capture):
-        return []
-    of_its_log = [tracer for tracer in entered if tracer.recorder is entered[-1].recorder]
-    return [context.Place(tracer, tracer.options, None) for tracer in of_its_log]
 
 
 def _is_service(thread: Any) -> bool:

@@ -17,7 +17,6 @@ class BaseTracer:
 
     recorder: SpanRecorder
     options: Options
-    open_blocks = 0
 
 
 class Place(NamedTuple):
@@ -118,18 +117,13 @@ def places(*, captured: bool = False, may_start_run: bool = True) -> list[Place]
 
 def is_ambient(place: Place) -> bool:
     """Whether its log takes all that this code does, and not only the calls that were given it."""
-    handed = [each.tracer for each in followed.get() if not each.parent and each.tracer.open_blocks]
-    tracers = (innermost_block(), installed, launched(False), answerer, *handed)
+    tracers = (innermost_block(), installed, launched(False), answerer)
     return any(tracer and tracer.recorder is place.tracer.recorder for tracer in tracers)
 
 
 def followed_tracers() -> list[BaseTracer]:
-    """The tracers of the run or block that handed work to this thread, for as long as it lasts."""
-    return [
-        tracer
-        for tracer, _, parent in followed.get()
-        if (parent.is_live if parent else tracer.open_blocks)
-    ]
+    """The tracers of the run that handed work to this thread, for as long as that run lasts."""
+    return [tracer for tracer, _, parent in followed.get() if parent and parent.is_live]
 
 
 def records_content(places: Iterable[Place]) -> bool:

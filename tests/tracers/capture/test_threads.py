@@ -85,26 +85,6 @@ def test_a_shared_pool_serves_each_run_and_records_nothing_between_them(path, tr
     assert "private" not in path.read_text()
 
 
-def test_a_block_follows_work_that_starts_runs_until_it_ends(path):
-    has_ended = threading.Event()
-    late = threading.Thread(target=lambda: has_ended.wait() and review("private"))
-    with Tracer(path), ThreadPoolExecutor(2) as pool:
-        list(pool.map(review, "ab"))
-        pool.submit(in_threads, {}).result()
-        pool.submit(model.invoke, "c").result()
-        late.start()
-    has_ended.set()
-    late.join()
-    assert [len(run.spans) for run in load(path)] == [2, 2, 2, 2, 1]
-
-
-def test_what_an_outer_block_withholds_is_withheld_in_the_thread(path):
-    with Tracer(path, content=False), Tracer(path), ThreadPoolExecutor(1) as pool:
-        pool.submit(review, "private").result()
-    assert only_run(path).root.name == "review"
-    assert "private" not in path.read_text()
-
-
 def test_what_its_run_withheld_stays_withheld_in_a_thread_that_outlives_it(path):
     has_ended = threading.Event()
     late = threading.Thread(target=lambda: has_ended.wait() and review("private"))

@@ -113,7 +113,7 @@ def test_processes_that_share_a_log_rotate_it_once(path):
         import sys
         from tracetui import Tracer, span
 
-        with Tracer(sys.argv[1], max_size=500_000):
+        with Tracer(sys.argv[1], max_size=1_000_000):
             for number in range(400):
                 with span("request", input=number):
                     pass
