@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -116,13 +117,18 @@ SHAPES: dict[str, Callable[[Path], None]] = {
 }
 
 
+def _make(shape: str, path: Path) -> None:
+    SHAPES[shape](path)
+
+
 def log_of(shape: str, folder: Path) -> Path:
     path = folder / f"{shape}.jsonl"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(".part")
         unfinished.unlink(missing_ok=True)
-        SHAPES[shape](unfinished)
+        with ProcessPoolExecutor(1) as pool:  # or each timed command would inherit our peak memory
+            pool.submit(_make, shape, unfinished).result()
         unfinished.rename(path)
     return path
 
