@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.model_calls import Calls, count_calls
-from tracetui.spans.model.span import Span, Status, Writer
+from tracetui.spans.model.span import Span, Status, TestOutcome, Writer
 from tracetui.spans.model.timestamps import now
 from tracetui.spans.model.usage import Usage
 
@@ -36,6 +36,9 @@ class Summary(Struct, frozen=True, gc=False):
     asked: str
     incomplete: bool = False
     """Whether some of the run's lines are missing from the log."""
+    test: str | None = None
+    """The id of the test that made it."""
+    test_outcome: TestOutcome | None = None
 
     @property
     def duration(self) -> int | None:
@@ -178,6 +181,16 @@ class Run:
         return None
 
     @property
+    def test(self) -> str | None:
+        test = (self.root.meta or {}).get("test")
+        return test if isinstance(test, str) else None
+
+    @property
+    def test_outcome(self) -> TestOutcome | None:
+        """None until its test has ended."""
+        return self.root.test_outcome
+
+    @property
     def calls(self) -> Calls:
         """The real model calls and their tokens, each counted once."""
         if self._calls is None or self._calls[0] != self.version:
@@ -201,6 +214,8 @@ class Run:
             usage=calls.usage,
             asked=self.asked or what_was_asked(root.input),
             incomplete=any(map(_INCOMPLETE, self.tops.values())),
+            test=self.test,
+            test_outcome=root.test_outcome,
         )
 
     @property

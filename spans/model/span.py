@@ -27,10 +27,12 @@ Kind = Literal[
 Status = Literal["running", "ok", "error", "interrupted", "cancelled", "unfinished"]
 EventKind = Literal["start", "update", "token", "end", "value", "loss", "log"]
 Part = Literal["reasoning", "arguments"]
+TestOutcome = Literal["passed", "failed", "skipped", "xfailed", "xpassed"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CALL_KINDS: tuple[Kind, ...] = ("model", "embedding")
 """The kinds whose tokens are paid for."""
 STATUSES: tuple[Status, ...] = get_args(Status)
+TEST_OUTCOMES: tuple[TestOutcome, ...] = get_args(TestOutcome)
 
 ABSENT = Raw()
 """A payload that a line does not have. It is empty, and so false."""
@@ -135,6 +137,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     recording: Annotated[str | None, Trait.AT_START] = None
     recorded_run: Annotated[str | None, Trait.AT_START | Trait.ID] = None
     served: Literal["recorded", "given", "live"] | None = None
+    test_outcome: TestOutcome | None = None
     meta: Annotated[dict[str, Any] | None, Trait.AT_START] = None
 
 
