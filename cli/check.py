@@ -30,7 +30,7 @@ _RULES = (*RULES, *BASELINE_RULES)
 _PART_OF_A_RECORD = re.compile(r'"(?:trace|start|resourceSpans)\w*" ?:')
 
 
-def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[str]:
+def rules_named(given: Sequence[str]) -> list[str]:
     names = [name.strip() for each in given for name in each.split(",")]
     for name in names:
         if name not in _RULES:
@@ -39,13 +39,21 @@ def _rules(_: click.Context, __: click.Parameter, given: Sequence[str]) -> list[
     return names
 
 
+def chosen_rules(select: list[str], ignore: list[str]) -> set[str]:
+    return {*(select or _RULES), "lost-lines"}.difference(ignore)
+
+
 def _complete_rules(_: click.Context, __: click.Parameter, typed: str) -> list[str]:
     before, comma, last = typed.rpartition(",")
     return [before + comma + rule for rule in _RULES if rule.startswith(last)]
 
 
 _rules_option = partial(
-    click.option, metavar="RULES", multiple=True, callback=_rules, shell_complete=_complete_rules
+    click.option,
+    metavar="RULES",
+    multiple=True,
+    callback=lambda _, __, given: rules_named(given),
+    shell_complete=_complete_rules,
 )
 
 
@@ -103,10 +111,10 @@ def command(
       tracetui check new.jsonl --baseline good.jsonl
       tracetui check run.jsonl --max-duration 5s --max-tokens 20k --max-model-calls 6
     """
-    chosen = {*(select or _RULES), "lost-lines"}.difference(ignore)
+    chosen = chosen_rules(select, ignore)
     baseline = read_baseline(good, pair_by)
-    find = _finder(chosen, Budgets(duration, tokens, cost, calls), baseline)
-    report = partial(_report, find, as_json)
+    find = finder(chosen, Budgets(duration, tokens, cost, calls), baseline)
+    report = partial(report_of, find, as_json)
     levels: Counter[Level] = Counter()
     with options.read_log(files) as log:
         traces = options.require_runs(log, choice, where)
@@ -116,15 +124,15 @@ def command(
             with suppress(ReaderLeft):  # after `| head`, the exit status must still be true
                 write(data)
             levels.update(its_levels)
-        gaps = _gaps(log) if "lost-lines" in chosen else []
+        gaps = gaps_in(log) if "lost-lines" in chosen else []
     levels["warning"] += len(gaps)
     if not as_json:
         with suppress(ReaderLeft):
-            print_lines([*_describe_gaps(gaps), _tally(levels, len(traces))])
+            print_lines([*describe_gaps(gaps), tally(levels, len(traces))])
     return int(any(levels[level] for level in LEVELS[: LEVELS.index(fail_on) + 1]))
 
 
-def _finder(
+def finder(
     chosen: set[str], budgets: Budgets, baseline: "Baseline | None"
 ) -> Callable[[Run], list[Finding]]:
     rules, has_budgets = tuple(filter(chosen.__contains__, RULES)), budgets != Budgets()
@@ -140,7 +148,7 @@ def _finder(
     return find
 
 
-def _report(
+def report_of(
     find: Callable[[Run], list[Finding]], as_json: bool, run: Run
 ) -> tuple[bytes, list[Level]] | None:
     """What to print of a run, and the levels of its findings."""
@@ -152,7 +160,7 @@ def _report(
     return data, [finding.level for finding in findings]
 
 
-def _gaps(log: Log) -> list[str]:
+def gaps_in(log: Log) -> list[str]:
     """What the whole log lacks. Lines that a program printed among its own are no loss."""
     damaged = [line for line in log.bad_lines() if _PART_OF_A_RECORD.search(line.text)]
     return log.gaps() + [
@@ -160,12 +168,12 @@ def _gaps(log: Log) -> list[str]:
     ]
 
 
-def _describe_gaps(gaps: list[str]) -> Iterator[str]:
+def describe_gaps(gaps: list[str]) -> Iterator[str]:
     for gap in gaps:
         yield from (f"  {LEVEL_GLYPHS['warning']} warning [lost-lines]  the log", f"    {gap}", "")
 
 
-def _tally(levels: Counter[Level], runs: int) -> str:
+def tally(levels: Counter[Level], runs: int) -> str:
     counts = ", ".join(units.plural(levels[level], level) for level in LEVELS if levels[level])
     return f"{counts or 'No findings'} in {units.plural(runs, 'run')}."
 
