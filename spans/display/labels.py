@@ -10,7 +10,7 @@ from tracetui.spans.analysis.stack_frames import stopped_at
 from tracetui.spans.display.text import fit
 from tracetui.spans.display.units import plural
 from tracetui.spans.model.ids import short_id
-from tracetui.spans.model.run import Run
+from tracetui.spans.model.run import Run, Summary
 from tracetui.spans.model.span import CALL_KINDS, Span
 
 Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
@@ -56,6 +56,18 @@ def rerun_of(run: Run) -> str:
     if root.recording is None:
         return ""
     return f"rerun of {short_id(root.recorded_run) if root.recorded_run else root.recording}"
+
+
+def tested(run: Summary) -> str:
+    """`FAILED test_refund[a]`: its test's outcome, once known, and name. Empty if it has none."""
+    name = (run.test or "").split("::", 1)[-1]
+    return f"{(run.test_outcome or '').upper()} {name}".strip()
+
+
+def title(run: Summary) -> str:
+    """What tells a run from the others in a list."""
+    asked = run.asked or run.name
+    return f"{tested(run)}: {asked}" if run.test or run.test_outcome else asked
 
 
 def stop_line(span: Span, *, with_code: bool = False) -> str:

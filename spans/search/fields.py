@@ -29,6 +29,8 @@ def run_field(log: Log, trace: str, field: str) -> Any:
     match field:
         case "run":
             return trace
+        case "test":
+            return log.summary(trace).test_outcome
         case "cost":
             cost = log.cost(trace)
             return cost.dollars if cost.priced else None
@@ -55,6 +57,9 @@ def span_field(run: Run, query: Query, field: str) -> Callable[[Span], Any]:
     match field.partition(".")[0]:
         case "run":
             return attrgetter("trace")
+        case "test":
+            outcome = run.test_outcome
+            return lambda _: outcome
         case "errors":
             return lambda span: int(span.status == "error")
         case "duration":
