@@ -8,7 +8,7 @@ from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.related_spans import innermost
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import label, rerun_of, stop_line
+from tracetui.spans.display.labels import label, rerun_of, stop_line, tested
 from tracetui.spans.display.row_notes import NOTED_KINDS, row_note
 from tracetui.spans.display.text import fit, padded, printable, width, wrap
 from tracetui.spans.display.tree_rows import Outline, outline
@@ -38,9 +38,8 @@ def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
         marks.setdefault(finding.span, []).append(finding)
     rows = outline(run, helpers=helpers, also=marks)
     heading = f"run {short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
-    yield fit(
-        heading + "  ".join(filter(None, [summary.status, rerun_of(run), summary.asked])), columns
-    )
+    facts = [summary.status, tested(summary), rerun_of(run), summary.asked]
+    yield fit(heading + "  ".join(filter(None, facts)), columns)
     if summary.incomplete:
         yield "! this run lost lines: spans or values are missing"
     yield from _rows(rows, marks, columns)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from tracetui.spans.model.errors import InputError
-from tracetui.spans.model.span import KINDS, STATUSES
+from tracetui.spans.model.span import KINDS, STATUSES, TEST_OUTCOMES
 from tracetui.spans.search.prefilter import fold
 
 STEP_FIELDS = ("kind", "name", "model", "wrote", "next", "id")
@@ -22,9 +22,9 @@ _UNITS: dict[str, dict[str, float]] = {
     "cost": {"": 1},
 }
 NUMBER_FIELDS = tuple(_UNITS)
-_FIELDS = (*STEP_FIELDS, "status", "thread", "run", *NUMBER_FIELDS)
+_FIELDS = (*STEP_FIELDS, "status", "thread", "run", "test", *NUMBER_FIELDS)
 _EXAMPLES = {"duration": "2s or 300ms", "tokens": "1000 or 2k", "errors": "0", "cost": "0.05"}
-_CHOICES = {"kind": KINDS, "status": STATUSES}
+_CHOICES = {"kind": KINDS, "status": STATUSES, "test": TEST_OUTCOMES}
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
@@ -137,7 +137,8 @@ def _term(field: str, sign: str, value: str, negated: bool, *, listed: bool) -> 
 def _text_term(field: str, choices: list[str], negated: bool) -> Term:
     for choice in choices:
         if field in _CHOICES and choice not in _CHOICES[field]:
-            raise InputError(f"no {field} {choice!r}{_hint(choice, _CHOICES[field])}")
+            by_id = "; for a test's id, write meta.test:*NAME*" * (field == "test")
+            raise InputError(f"no {field} {choice!r}{_hint(choice, _CHOICES[field])}{by_id}")
     before = "*" if field in ("run", "id") else ""  # as everywhere, an id's end is enough
     patterns = [translate(before + re.sub(r"[?[]", r"[\g<0>]", choice)) for choice in choices]
     literal = choices[0] if len(choices) == 1 and "*" not in choices[0] else None

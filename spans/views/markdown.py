@@ -15,7 +15,15 @@ from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import http_status, label, logged, rerun_of, route, stop_line
+from tracetui.spans.display.labels import (
+    http_status,
+    label,
+    logged,
+    rerun_of,
+    route,
+    stop_line,
+    tested,
+)
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.exporters.masked_span import Mask, masked_run
@@ -115,7 +123,7 @@ def _heading(run: Run) -> list[str]:
     summary = run.summary
     facts = [
         summary.status,
-        *([_plain(printable(rerun))] if (rerun := rerun_of(run)) else []),
+        *[_plain(fit(fact, 120)) for fact in (tested(summary), rerun_of(run)) if fact],
         *(["**lost lines**"] if summary.incomplete else []),
         units.run_elapsed(run),
         units.plural(summary.spans, "span"),
