@@ -1,6 +1,6 @@
 """`tracetui runs`: one line for each run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, print_lines, write
 from tracetui.spans.display import units
+from tracetui.spans.display.labels import title
 from tracetui.spans.display.text import fit, table
 from tracetui.spans.model import timestamps
 from tracetui.spans.model.ids import short_id
@@ -41,18 +42,22 @@ def command(
 
     def describe(trace: str) -> tuple[int, Any]:
         run, cost = (log.summary(trace), _NO_COST) if no_cost else log.summary_and_cost(trace)
-        return run.start, _json_line(run, cost) if as_json else _row(run, cost, room)
+        return run.start, _json_line(run, cost) if as_json else row(run, cost, room)
 
     with options.open_log(files) as log:
         if not no_cost:
             log.price_calls()
         options.read_whole(log)
         described = log.map_traces(describe, options.choose_runs(log, choice, where))
-        rows = [row for _, row in sorted(described, key=itemgetter(0))]
+        rows = [each for _, each in sorted(described, key=itemgetter(0))]
     if as_json:
         write(b"".join(rows))
     else:
-        print_lines(table(_HEADING, rows, "<<<>>>>><"))
+        print_lines(run_table(rows))
+
+
+def run_table(rows: Iterable[Sequence[str]]) -> list[str]:
+    return table(_HEADING, rows, "<<<>>>>><")
 
 
 def _json_line(run: Summary, cost: Cost) -> bytes:
@@ -61,7 +66,7 @@ def _json_line(run: Summary, cost: Cost) -> bytes:
     return json_lines([asdict(run) | {"cost": dollars, "unpriced_calls": cost.unknown}])
 
 
-def _row(run: Summary, cost: Cost, room: int) -> tuple[str, ...]:
+def row(run: Summary, cost: Cost, room: int) -> tuple[str, ...]:
     took = timestamps.now() - run.start if run.status == "running" else run.duration
     return (
         short_id(run.trace),
@@ -72,5 +77,5 @@ def _row(run: Summary, cost: Cost, room: int) -> tuple[str, ...]:
         str(run.errors),
         units.count(run.usage.total) if run.usage else "-",
         str(cost) or "-",
-        fit(run.asked or run.name, room),
+        fit(title(run), room),
     )

@@ -22,14 +22,14 @@ def as_log(log: Log, run: Run, mask: Mask) -> Iterator[bytes]:
 
     Other runs become one-line spans.
     """
-    if run.writer is not None and _needs_no_mask(log, run, mask):
+    if run.writer is not None and needs_no_mask(log, run, mask):
         yield from (line.strip(PADDING) + b"\n" for line in log.index.lines_of(run.trace))
     else:
         for span in run.spans:
             yield dumps(masked(plain_line(span), mask)) + b"\n"
 
 
-def _needs_no_mask(log: Log, run: Run, mask: Mask) -> bool:
+def needs_no_mask(log: Log, run: Run, mask: Mask) -> bool:
     """Spans show a secret that lies across lines; lines, one that was overwritten or never used."""
     lines = log.index.lines_of(run.trace)
     unshown = (line for line in lines if not _SHOWN.match(line) or b'"asked"' in line)

@@ -140,6 +140,8 @@ def _add_root(entry: RunEntry, header: LineHeader, low: int, high: int) -> None:
     start = to_micros(header.start)
     if not entry.roots or start < entry.start:
         entry.name, entry.start, entry.root_line = header.name or "", start, (low, high)
+        entry.test = header.meta.test if header.meta and type(header.meta.test) is str else None
+    entry.add_test_outcome(header.test_outcome)
     entry.roots += 1
     entry.writer, entry.asked = header.writer, entry.asked or header.asked
     entry.odd |= bool(header.incomplete)
@@ -163,6 +165,7 @@ def _add_revision(entry: RunEntry, header: LineHeader) -> None:
     entry.odd |= header.kind in (*CALL_KINDS, "tool") or bool(header.attempt)
     if header.v:
         entry.name, entry.asked = header.name or entry.name, header.asked or entry.asked
+        entry.add_test_outcome(header.test_outcome)
         entry.odd |= header.name is not None or bool(header.incomplete)
         if header.event == "end":
             _end_root(entry, header)

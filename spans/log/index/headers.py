@@ -6,7 +6,16 @@ from typing import Annotated, Any
 
 import msgspec
 
-from tracetui.spans.model.span import ABSENT, EventKind, Kind, Record, Status, Version, Writer
+from tracetui.spans.model.span import (
+    ABSENT,
+    EventKind,
+    Kind,
+    Record,
+    Status,
+    TestOutcome,
+    Version,
+    Writer,
+)
 from tracetui.spans.model.timestamps import to_micros, unmistakable
 from tracetui.spans.model.usage import Usage
 
@@ -23,6 +32,7 @@ _Time = (
 class HeaderMeta(msgspec.Struct, gc=False):
     thread_id: Any = None
     response_model: Any = None
+    test: Any = None
 
 
 class BareHeader(msgspec.Struct, omit_defaults=True, gc=False):
@@ -60,6 +70,7 @@ class LineHeader(BareHeader, gc=False):
     raw_params: msgspec.Raw = msgspec.field(default=ABSENT, name="params")
     value_events: int | None = None
     ref: str | None = None
+    test_outcome: TestOutcome | None = None
     thread_id: None = None
     """A line that has one outside `meta` is refused, and so gets mended. This field stays last."""
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tracetui.spans.log.index.bill import Bill
 from tracetui.spans.model.run import Summary
-from tracetui.spans.model.span import Status, Writer
+from tracetui.spans.model.span import Status, TestOutcome, Writer
 from tracetui.spans.model.usage import Usage, total_usage
 from tracetui.spans.model.writer_process import open_status
 
@@ -47,6 +47,8 @@ class RunEntry(Struct, array_like=True, gc=False):
     thread: str | None = None
     asked: str | None = None
     writer: Writer | None = None
+    test: str | None = None
+    test_outcome: TestOutcome | None = None
     spans: int = 0
     starts: int = 0
     errors: int = 0
@@ -113,6 +115,11 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.odd |= self.thread not in (None, thread)
         self.thread = thread
 
+    def add_test_outcome(self, outcome: TestOutcome | None) -> None:
+        if outcome is not None:
+            self.odd |= self.test_outcome not in (None, outcome)
+            self.test_outcome = outcome
+
     def merge(self, other: "RunEntry") -> None:
         self.simple = False
         self.odd |= other.odd
@@ -123,6 +130,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         self.latest = max(self.latest, other.latest)
         if other.bill is not None:
             self.open_bill().merge(other.bill)
+        self.add_test_outcome(other.test_outcome)
         self.refs ^= other.refs
         self.has_tokens |= other.has_tokens
         self.has_early_end |= other.has_early_end
@@ -133,6 +141,7 @@ class RunEntry(Struct, array_like=True, gc=False):
         if self.start == NO_SPAN or (other.roots and (not self.roots or other.start < self.start)):
             self.name, self.start, self.root_line = other.name, other.start, other.root_line
             self.writer, self.asked = other.writer, self.asked or other.asked
+            self.test = other.test
         else:
             self.asked = other.asked or self.asked
         if other.status:
@@ -202,4 +211,6 @@ class RunEntry(Struct, array_like=True, gc=False):
             tool_calls=self.tool_calls,
             usage=self.usage,
             asked=self.asked or "",
+            test=self.test,
+            test_outcome=self.test_outcome,
         )

@@ -35,6 +35,7 @@ anything = st.recursive(
 ids = st.sampled_from("abcdef")
 times = st.integers(T0, T0 + 50)
 usage = st.fixed_dictionaries({"input": st.integers(0, 9), "output": st.integers(0, 9)})
+outcomes = st.sampled_from(["passed", "failed"])
 billed = {"usage": usage, "cost": st.just(0.5), "meta": st.just({"response_model": "gpt-4o-mini"})}
 one_line = st.fixed_dictionaries(
     {"name": st.sampled_from("xy"), "start": times},
@@ -53,7 +54,9 @@ one_line = st.fixed_dictionaries(
         "cost": st.sampled_from([0.0, 0.5]),
         "params": st.just({"provider": "ollama"}),
         "cached": st.booleans(),
-        "meta": st.fixed_dictionaries({"thread_id": st.sampled_from([1, "two"])}),
+        "meta": st.fixed_dictionaries({"thread_id": st.sampled_from([1, "two"])})
+        | st.fixed_dictionaries({"test": st.sampled_from([1, "test_it"])}),
+        "test_outcome": outcomes,
         "input": anything,
     },
 )
@@ -83,6 +86,9 @@ def traced_lines(draw):
             shared = {"event": "value", "trace": trace, "ref": str(number), "value": "é" * number}
             lines += [shared, line | {"input": {"@": str(number)}}]
             opened.append(line)
+    for root in [line for line in lines if line.get("asked")]:
+        update = {"v": 2, "event": "update", "trace": root["trace"], "id": root["id"]}
+        lines += [update | {"test_outcome": each} for each in draw(st.lists(outcomes, max_size=2))]
     return lines
 
 
