@@ -1,6 +1,5 @@
 """`tracetui check`: the findings of each run, and a gate for CI."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +13,12 @@ from tracetui.cli import options
 from tracetui.cli.baseline import BASELINE_RULES, baseline_options, read_baseline, require_a_pair
 from tracetui.cli.output import ReaderLeft, json_lines, print_lines, text_lines, write
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import label
+from tracetui.spans.display.labels import title
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings import LEVEL_GLYPHS, LEVELS, RULES, Finding, Level, check
 from tracetui.spans.findings.budgets import Budgets, over_budget
 from tracetui.spans.findings.finding import suggestion
+from tracetui.spans.findings.report import finding_lines
 from tracetui.spans.log import Log
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
@@ -181,11 +181,6 @@ def tally(levels: Counter[Level], runs: int) -> str:
 def _describe(run: Run, findings: list[Finding]) -> Iterator[str]:
     summary = run.summary
     started = units.clock(summary.start, date=True)
-    yield f"{short_id(run.trace)}  {started}  {fit(summary.asked or summary.name, 48)}"
-    for finding in findings:
-        span = run.by_id[finding.span]
-        place = f"{span.kind} {label(span, 40)} ({short_id(span.id)})"
-        source = f"  {os.path.basename(span.source)}" if span.source else ""
-        yield f"  {LEVEL_GLYPHS[finding.level]} {finding.level} [{finding.rule}]  {place}{source}"
-        yield f"    {finding.message}"
+    yield f"{short_id(run.trace)}  {started}  {fit(title(summary), 96 if summary.test else 48)}"
+    yield from finding_lines(run, findings)
     yield ""

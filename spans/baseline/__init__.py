@@ -40,9 +40,7 @@ class Baseline:
                 self._good[key].append(behavior)
 
     def _read(self, run: Run) -> tuple[Identity, Behavior] | None:
-        if run.status not in ("ok", "interrupted") or run.root.incomplete:
-            return None
-        return Identity.of(run, self._pair_by), behavior_of(run)
+        return (Identity.of(run, self._pair_by), behavior_of(run)) if _is_good(run) else None
 
     def has_pair(self, run: Run) -> bool:
         return self._task_of(Identity.of(run, self._pair_by)) is not None
@@ -71,6 +69,14 @@ class Baseline:
         if key is not None and key not in self._tasks:
             self._tasks[key] = Task(self._good[key])
         return self._tasks.get(key)
+
+
+def _is_good(run: Run) -> bool:
+    """Its test knows best: one may fail on a run that ended well, and pass on an error."""
+    if run.root.incomplete or run.test_outcome in ("failed", "xfailed"):
+        return False
+    was_meant_to_fail = run.status == "error" and run.test_outcome in ("passed", "xpassed")
+    return was_meant_to_fail or run.status in ("ok", "interrupted")
 
 
 def _unpaired(run: Run, identity: Identity) -> Finding:

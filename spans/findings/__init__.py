@@ -7,9 +7,10 @@ from importlib import import_module
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.findings.causes import merged
 from tracetui.spans.findings.finding import LEVEL_GLYPHS, LEVELS, Finding, Level
+from tracetui.spans.findings.provoked import excused
 from tracetui.spans.model.run import Run
 
-__all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check"]
+__all__ = ["LEVELS", "LEVEL_GLYPHS", "RULES", "Finding", "Level", "check", "findings_of"]
 
 _Finder = Callable[[RunContext], Iterator[Finding]]
 
@@ -59,9 +60,18 @@ def check(run: Run, rules: Collection[str] = RULES) -> list[Finding]:
     finders = _finders(tuple(rules), context.traits)
     if not (by_rule := [(rule, finding) for rule, find in finders for finding in find(context)]):
         return []
-    findings = merged(by_rule)
+    findings = merged(excused(context, by_rule))
     findings.sort(key=lambda found: (LEVELS.index(found.level), run.by_id[found.span].start))
     return findings
+
+
+def findings_of(run: Run, check: Callable[[Run], list[Finding]]) -> list[Finding]:
+    """As `check` gives them, for a caller that a fault in one rule must not bring down."""
+    try:
+        return check(run)
+    except Exception as error:
+        message = f"The run could not be checked: {error!r}"
+        return [Finding(run.trace, run.root.id, "unchecked", "warning", message)]
 
 
 @lru_cache(256)

@@ -22,8 +22,8 @@ def merged(by_rule: list[tuple[str, Finding]]) -> list[Finding]:
     symptoms = {finding.span: finding.level for rule, finding in by_rule if rule in _SYMPTOMS}
     explained: set[str] = set()
     findings = []
-    for rule, finding in sorted(by_rule, key=lambda each: -len(_explained_by(each[1]))):
-        spans = _explained_by(finding) or ({finding.span} if rule in _SYMPTOMS else set())
+    for rule, finding in sorted(by_rule, key=lambda each: -len(explained_by(each[1]))):
+        spans = explained_by(finding) or ({finding.span} if rule in _SYMPTOMS else set())
         if spans and spans <= explained:
             continue
         explained |= spans
@@ -32,7 +32,7 @@ def merged(by_rule: list[tuple[str, Finding]]) -> list[Finding]:
     return findings
 
 
-def _explained_by(finding: Finding) -> frozenset[str]:
+def explained_by(finding: Finding) -> frozenset[str]:
     return finding.explains if isinstance(finding, Cause) else frozenset()
 
 

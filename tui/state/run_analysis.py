@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tracetui.spans.analysis.cost import cost_by_span, usage_by_span
 from tracetui.spans.analysis.critical_path import critical_path
-from tracetui.spans.findings import Finding, check
+from tracetui.spans.findings import Finding, check, findings_of
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.model.errors import RunGone
 from tracetui.spans.model.run import Run, Summary
@@ -143,12 +143,3 @@ def analyse(
         critical = frozenset()
     figures = summary, run.last_event, findings, cost, usages, costs, critical
     return RunAnalysis(key, *figures, run.root.recording is not None, took, time.monotonic())
-
-
-def findings_of(run: Run, check: Checker) -> list[Finding]:
-    """It never raises."""
-    try:
-        return check(run)
-    except Exception as error:  # a fault in one rule must not cost the run its figures
-        message = f"The run could not be checked: {error!r}"
-        return [Finding(run.trace, run.root.id, "unchecked", "warning", message)]

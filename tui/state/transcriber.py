@@ -2,10 +2,10 @@
 
 from collections.abc import Generator, Iterator
 
+from tracetui.spans.findings import findings_of
 from tracetui.spans.model.span import Status
 from tracetui.spans.views.transcript import Entry, History, transcribe
 from tracetui.tui.state.jobs import Job, OnEnd
-from tracetui.tui.state.run_analysis import findings_of
 from tracetui.tui.state.session import Session
 
 _Version = tuple[str, int, Status, bool]

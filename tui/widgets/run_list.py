@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from tracetui.spans.display import units
+from tracetui.spans.display.labels import title
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings import LEVEL_GLYPHS
 from tracetui.spans.model import timestamps
@@ -18,6 +19,7 @@ from tracetui.tui.state.session import LOST_LINES, Session
 _DAY = 24 * 3600 * 10**6
 _ONE_LINE = 64
 _UNCHECKED = "·"
+_OUTCOME_STYLES = {"failed": "error bold", "passed": "ok"}
 
 
 class RunListPane(ListPane):
@@ -89,7 +91,7 @@ class RunListPane(ListPane):
             marks += _tags(analysis, exact=exact)
             room = width - len(when) - (2 if row_height > 1 else 24)
             figures = self._figures(summary, analysis, room)
-        asked = [*marks, (summary.asked or summary.name, "")]
+        asked = [*marks, *_title(summary)]
         link, onward = self._links(index)
         right = [(figures, "muted" if exact else "faint")]
         if row_height == 1:
@@ -159,6 +161,13 @@ def _when(start: int) -> str:
     return started[11:] if abs(timestamps.now() - start) < _DAY else started[5:16]
 
 
+def _title(summary: Summary) -> Line:
+    """It begins with the outcome of the run's test, if there is one."""
+    text, outcome = title(summary), summary.test_outcome or ""
+    style = _OUTCOME_STYLES.get(outcome, "muted")
+    return [(text[: len(outcome)], style), (text[len(outcome) :], "")]
+
+
 def _tokens(summary: Summary) -> str:
     if summary.usage:
         return f"{units.count(summary.usage.total)} tok"
@@ -176,7 +185,10 @@ def _tags(analysis: RunAnalysis | None, *, exact: bool) -> Line:
 def _glyph(summary: Summary, analysis: RunAnalysis | None) -> Piece:
     """The run's status. For a run that ended well, the level of its findings once it is checked."""
     if summary.status != "ok":
-        return units.STATUS_GLYPHS[summary.status], summary.status
+        is_excused = summary.test_outcome not in (None, "failed")
+        return units.STATUS_GLYPHS[summary.status], "muted" if is_excused else summary.status
+    if summary.test_outcome == "failed":
+        return units.STATUS_GLYPHS["error"], "error"
     if analysis is None:
         return _UNCHECKED, "muted"
     if (worst := analysis.worst) and worst.serious:

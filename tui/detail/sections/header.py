@@ -30,6 +30,7 @@ def facts(run: Run, span: Span, usage: Usage | None, cost: Cost | None) -> list[
     own_usage = span.usage if span.kind in CALL_KINDS else None
     return [
         *_progress(run, span),
+        *_test(span),
         *_tokens(span, own_usage or usage),
         *_cost(span, cost),
         *_model_call(span),
@@ -51,6 +52,11 @@ def _progress(run: Run, span: Span) -> Iterator[Line]:
         yield [(f"HTTP {span.http_status}", "error" if span.status == "error" else "muted")]
     if span.step is not None:
         yield _plain(f"step {span.step}")
+
+
+def _test(span: Span) -> Iterator[Line]:
+    if outcome := span.test_outcome:
+        yield [(f"test {outcome}", "error" if outcome == "failed" else "muted")]
 
 
 def _tokens(span: Span, usage: Usage | None) -> Iterator[Line]:
