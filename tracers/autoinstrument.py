@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from tracetui.tracers.masking_settings import MaskSettings
 from tracetui.tracers.signals import reraise_if_from_signal
@@ -40,6 +40,14 @@ class Launch:
     max_size: int | None = None
     keep_vectors: bool = False
 
+    @classmethod
+    def inherited(cls) -> Self | None:
+        """The one in this process's environment."""
+        if not (given := os.environ.get(_VARIABLE)):
+            return None
+        options = json.loads(given)
+        return cls(**options | {"masking": MaskSettings(**options["masking"])})
+
     def variables(self, command: Sequence[str] = ()) -> dict[str, str]:
         """What to add to the environment, so that any Python that `command` starts is traced."""
         launch = json.dumps({"id": launch_id(time.time()), "command": command})
@@ -63,8 +71,8 @@ class LaunchedTracer(Generic[T]):
 
     def __init__(self, make: Callable[..., T]) -> None:
         self._make = make
-        self._options = os.environ.get(_VARIABLE)
-        self.captures = bool(self._options and json.loads(self._options)["capture"])
+        self._options = Launch.inherited()
+        self.captures = bool(self._options and self._options.capture)
         self._tracer: T | None = None
         self._lock = threading.RLock()
         self._is_starting = False
@@ -73,14 +81,15 @@ class LaunchedTracer(Generic[T]):
         if self._options and make:
             with self._lock:
                 if self._options and not self._is_starting:  # a mask's module may call a runnable
-                    self._start(json.loads(self._options))
+                    self._start(self._options)
         return self._tracer
 
-    def _start(self, options: dict[str, Any]) -> None:
+    def _start(self, launch: Launch) -> None:
         self._is_starting = True
         try:
-            masking = MaskSettings(**options.pop("masking"))
-            self._tracer = self._make(mask=masking.mask(), **options)
+            options = asdict(launch)
+            del options["masking"]
+            self._tracer = self._make(mask=launch.masking.mask(), **options)
         except Exception as error:  # tracing without the mask that was asked for would leak
             reraise_if_from_signal(error)
             logging.getLogger("tracetui").warning("tracetui is not tracing: %r", error)
