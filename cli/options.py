@@ -81,11 +81,16 @@ def read_whole(log: Log) -> None:
         warn(note)
 
 
+def lost_lines_notes(traces: Sequence[str]) -> list[str]:
+    """That these runs, which a command has counted or compared, are incomplete."""
+    named = ", ".join(map(short_id, traces[:3])) + (", …" if len(traces) > 3 else "")
+    note = f"{plural(len(traces), 'run')} lost lines, so this may be wrong: {named}"
+    return [note] if traces else []
+
+
 def warn_of_lost_lines(traces: Sequence[str]) -> None:
-    """Say that these runs, which a command has counted or compared, are incomplete."""
-    if traces:
-        named = ", ".join(map(short_id, traces[:3])) + (", …" if len(traces) > 3 else "")
-        warn(f"{plural(len(traces), 'run')} lost lines, so this may be wrong: {named}")
+    for note in lost_lines_notes(traces):
+        warn(note)
 
 
 def choose_runs(log: Log, choice: str = "all", where: str | None = None) -> list[str]:
