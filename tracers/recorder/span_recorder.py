@@ -10,7 +10,7 @@ from threading import get_ident
 from typing import Any
 
 from tracetui.tracers.import_hooks import when_imported
-from tracetui.tracers.recorder import launch
+from tracetui.tracers.recorder import launch, running_test
 from tracetui.tracers.recorder.destination import Destination, resolved
 from tracetui.tracers.recorder.hangs import hang_watch
 from tracetui.tracers.recorder.logfile import LogFile
@@ -86,9 +86,13 @@ class SpanRecorder:
     ) -> None:
         run = root.run = RunWriter(self.log, options)
         root.labels, root.open_below = labels, {}
+        if test := running_test.traced_to(self.log):
+            labels = test.labels(options) | labels
         fields["meta"] = options.meta | run.plain(labels) if labels else options.meta
         fields |= run.asked(payloads.get("input")) | launch.root_fields(options)
         root.id = run.start(None, root.name, root.kind, fields, payloads)
+        if test:
+            test.add_run(run.trace, root.id)
         open_roots.add(root)
         watch(hang_watch)
         root.lacks_question = options.content and not fields.get("asked")
