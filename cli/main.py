@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-from tracetui.cli.output import ReaderLeft, flush, warn
+from tracetui.cli.output import ReaderLeft, flush, use_utf8, warn
 from tracetui.spans.model.errors import InputError
 
 # Each is a module of this package with a click command named `command`.
@@ -58,9 +58,13 @@ def main() -> None:
     """Run a command. A wrong call or unusable input ends in one line and status 2."""
     # Imports and logs make many objects and few cycles; the default threshold costs a fifth.
     gc.set_threshold(100_000)
+    use_utf8()
     try:
         try:
-            status = tracetui.main(prog_name="tracetui", standalone_mode=False)
+            # Click would expand wildcards and variables in queries too, and in a command to run.
+            status = tracetui.main(
+                prog_name="tracetui", standalone_mode=False, windows_expand_args=False
+            )
         finally:
             flush()
     except click.exceptions.NoArgsIsHelpError as error:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import resource
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from tracetui.spans.display.units import plural
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import short_id
+from tracetui.spans.model.system import expanded
 
 files_argument = click.argument(
     "files",
@@ -21,6 +21,7 @@ files_argument = click.argument(
     nargs=-1,
     required=True,
     type=click.Path(allow_dash=True, readable=False),
+    callback=lambda _, __, given: tuple(path for word in given for path in expanded(word)),
 )
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object per line."
@@ -59,10 +60,6 @@ def _complete_run(context: click.Context, _: click.Parameter, typed: str) -> lis
 
 def open_log(files: Sequence[str], *, follow: bool = False) -> Log:
     """A log that has not been read yet."""
-    # Every file of a folder stays open, so that it can still be read once it has been deleted.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if hard > 0 else max(soft, 10240), hard))
     return Log(files, follow=follow)
 
 

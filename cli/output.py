@@ -1,6 +1,7 @@
 """Printing: plain UTF-8 text and JSON lines, with nothing in them that a terminal would obey."""
 
 import contextlib
+import io
 import os
 import re
 import shutil
@@ -8,16 +9,27 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+import stringzilla
+
 from tracetui.spans.display.text import printable
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.system import CLOSED_PIPE
 
 # JSON escapes the C0 controls. These are the C1 controls, line separators and bidi overrides.
 _UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]|\xd8\x9c")
+_UNSAFE_LEADS = (b"\xc2", b"\xe2\x80", b"\xe2\x81", b"\xd8\x9c")
 
 
 class ReaderLeft(Exception):
     """Standard output is closed, as after `| head`. That is no failure."""
+
+
+def use_utf8() -> None:
+    """For text too, such as help and warnings. Windows gives a pipe its local code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def json_lines(values: Iterable[Any]) -> bytes:
@@ -29,9 +41,13 @@ def printable_json(data: bytes) -> bytes:
     """The same JSON, with nothing that a terminal would obey."""
     if data.isascii():
         return data
-    if b"\xc2" in data or b"\xe2\x80" in data or b"\xe2\x81" in data or b"\xd8\x9c" in data:
+    if any(stringzilla.contains(data, lead) for lead in _UNSAFE_LEADS):  # `in` is far slower
         data = _UNSAFE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), data)
-    return data.decode(errors="replace").encode()  # a payload is passed on as it was read
+    try:
+        data.decode()
+    except UnicodeDecodeError:  # a payload is passed on as it was read
+        return data.decode(errors="replace").encode()
+    return data
 
 
 def text_lines(lines: Iterable[str]) -> bytes:
@@ -62,7 +78,7 @@ def flush() -> None:
 
 def _give_up(error: OSError) -> Exception:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's exit tries again
-    if isinstance(error, BrokenPipeError):
+    if error.errno in CLOSED_PIPE:
         return ReaderLeft()
     return InputError(f"cannot write to standard output: {error.strerror}")
 

@@ -2,8 +2,6 @@
 
 import json
 import os
-import signal
-import subprocess
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +9,7 @@ import click
 
 from tracetui.cli import run
 from tracetui.cli.mask_options import json_mask
+from tracetui.cli.program import flag_against_hook, wait_for
 from tracetui.spans.display.text import printable_lines
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.autoinstrument import Launch, rerun_variables
@@ -61,12 +60,12 @@ def command(
     mask = json_mask(launch.masking)
     given = Plan(log, list(live), list(allow), dict(map(_answer, answer)), list(ignore))
     plan, recorded = recording.prepare(given, choice)
-    if flag := run.flag_against_hook(program):
+    if flag := flag_against_hook(program):
         raise InputError(f"python -{flag} skips the hook that answers calls; leave it out")
     ledger = Ledger.create(plan)
     try:
         variables = launch.variables(program) | rerun_variables(ledger.folder)
-        status = _wait_for(program, os.environ | variables)
+        status = wait_for(program, variables)
         has_joined = any(what == "joined" for what, _ in ledger.notes())
         is_refused = os.path.exists(os.path.join(ledger.folder, "refused"))
         verdict = report.verdict(plan, recorded, ledger)
@@ -91,20 +90,3 @@ def _answer(given: str) -> tuple[str, Any]:
         return step, json.loads(text)
     except ValueError:
         return step, text
-
-
-def _wait_for(program: Sequence[str], environment: dict[str, str]) -> int:
-    """Run it with our terminal, and give its exit status as a shell would."""
-    words = run.with_hook_kept(program)
-    if run.is_python(program):
-        environment["TRACETUI_PYTHON_PARENT"] = str(os.getpid())
-    try:
-        child = subprocess.Popen(words, env=environment, close_fds=False)
-    except (OSError, ValueError) as error:
-        raise run.cannot_run(program, error) from None
-    for from_the_terminal in (signal.SIGINT, signal.SIGQUIT):  # the child gets these too
-        signal.signal(from_the_terminal, signal.SIG_IGN)
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: child.send_signal(received))
-    status = child.wait()
-    return status if status >= 0 else 128 - status

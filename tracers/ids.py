@@ -3,6 +3,8 @@
 import itertools
 import os
 
+from tracetui.tracers.system import at_fork
+
 
 def new_trace_id() -> str:
     return os.urandom(8).hex()
@@ -20,4 +22,4 @@ def _restart() -> None:
 
 _counter: "itertools.count[int]"
 _restart()
-os.register_at_fork(after_in_child=_restart)
+at_fork(after_in_child=_restart)

@@ -12,11 +12,11 @@ from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.masking_settings import Mask
 from tracetui.tracers.recorder import context
-from tracetui.tracers.recorder.destination import absolute
 from tracetui.tracers.recorder.options import Options
 from tracetui.tracers.recorder.resource import origin, writer
 from tracetui.tracers.recorder.span_recorder import recorder_at
 from tracetui.tracers.sizes import bytes_in
+from tracetui.tracers.system import absolute
 
 if TYPE_CHECKING:
     from langchain_core.callbacks import BaseCallbackHandler

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.system import TERMINAL
 
 if TYPE_CHECKING:
     from tracetui.spans.baseline import Baseline
@@ -28,11 +29,11 @@ def explore(
 
 
 def _take_terminal() -> None:
-    """Reopen the terminal where standard input or error is a pipe."""
+    """Reopen the terminal where a stream that Textual uses is a pipe."""
     try:
-        for descriptor in (0, 2):  # Textual draws on standard error
+        for descriptor, device in TERMINAL.items():
             if not os.isatty(descriptor):
-                terminal = os.open("/dev/tty", os.O_RDWR)
+                terminal = os.open(device, os.O_RDWR)
                 os.dup2(terminal, descriptor)
                 os.close(terminal)
     except OSError:

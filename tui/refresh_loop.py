@@ -25,7 +25,7 @@ class RefreshLoop:
         self._drawn_at = self._woken_at = 0.0
 
     def wake(self) -> None:
-        self._woken_at = time.monotonic()
+        self._woken_at = time.perf_counter()
         self._news.set()
 
     async def run(self) -> None:
@@ -47,17 +47,17 @@ class RefreshLoop:
             interval = _FRAME
         else:
             interval = self._tick() if self._session.moving else math.inf
-        if (now := time.monotonic()) >= self._drawn_at + interval:
+        if (now := time.perf_counter()) >= self._drawn_at + interval:
             self._screen.sync()
             self._drawn_at = now
 
     def _tick(self) -> float:
-        lively = self._session.waiting or time.monotonic() < self._woken_at + _QUIET
+        lively = self._session.waiting or time.perf_counter() < self._woken_at + _QUIET
         return _TICK if lively else _IDLE
 
     async def _sleep(self) -> None:
         if self._screen.outdated or self._screen.waiting:
-            seconds = min(_FRAME, _JOB_POLL + (time.monotonic() - self._woken_at) / 10)
+            seconds = min(_FRAME, _JOB_POLL + (time.perf_counter() - self._woken_at) / 10)
         else:
             seconds = self._tick() if self._session.moving else _IDLE
         with contextlib.suppress(TimeoutError):

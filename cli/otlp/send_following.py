@@ -18,6 +18,7 @@ from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.exporters.otlp import OtelSpan, batches, otel_spans
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
+from tracetui.tracers.system import STOP_SIGNALS
 
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 2.0
@@ -49,7 +50,7 @@ class _FollowLoop:
         self._said: set[str] = set()
 
     def run(self) -> bool:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in STOP_SIGNALS:
             signal.signal(number, self._stop)
         while not self._is_stopped:
             self._send_news()

@@ -100,7 +100,7 @@ class Replay:
 
     def read(self, seconds: float = math.inf) -> bool:
         """Work for about `seconds`. Returns whether `run` is still short of the goal."""
-        deadline, before = time.monotonic() + seconds, self.position
+        deadline, before = time.perf_counter() + seconds, self.position
         while self.position != self.goal:
             if self.position < self.goal:
                 self._do(self.events[self.position])
@@ -108,7 +108,7 @@ class Replay:
             else:
                 self.position -= 1
                 self._undo(self.events[self.position])
-            if not self.position % 256 and time.monotonic() > deadline:
+            if not self.position % 256 and time.perf_counter() > deadline:
                 break
         self.run.frozen_at, self.run.last_event = self.clock, self.latest[0]
         if self.position != before:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ _LIBRARY = re.compile(
     r"[/\\](?:(?:site|dist)-packages|python3\.\d+t?(?![\d/\\t]*(?:site|dist)-))[/\\](\w+)"
     r"|^<frozen (\w+)"
 )
+_STANDARD_ON_WINDOWS = re.compile(r"\\[Ll]ib\\(\w+)")
 _ALTERNATIVE = re.compile(r"^One of several.*", re.MULTILINE)
 _LONGEST = 100_000
 
@@ -31,8 +33,10 @@ class Frame(Struct, frozen=True):
 
 def library_of(path: str) -> str:
     """The installed or standard package that a file belongs to; empty for the user's own."""
-    found = _LIBRARY.search(path)
-    return found[1] or found[2] if found else ""
+    if found := _LIBRARY.search(path):
+        return found[1] or found[2]
+    names = _STANDARD_ON_WINDOWS.findall(path)  # a project may have a `lib` of its own
+    return next((name for name in names if name in sys.stdlib_module_names), "")
 
 
 def own_lines(text: str) -> list[Frame]:

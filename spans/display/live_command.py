@@ -1,8 +1,8 @@
 """The `tracetui rerun` command that makes one call of a recorded run live."""
 
 import os
-import shlex
 
+from tracetui.spans.display.shell import command_line
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
@@ -27,19 +27,4 @@ def live_command(path: str, run: Run, call: Span) -> str:
         "--",
         *(run.root.command or [NO_COMMAND]),
     ]
-    return " ".join(map(_quoted, words))
-
-
-def _quoted(word: str) -> str:
-    """A control character would act as it is pasted, even between quotes, so it is spelled out."""
-    if word.isprintable():
-        return shlex.quote(word)
-    return "$'" + "".join(map(_spelled, word)) + "'"
-
-
-def _spelled(character: str) -> str:
-    if character.isprintable() and character not in "\\'!":
-        return character
-    is_raw_byte = "\udc80" <= character <= "\udcff"
-    data = character.encode(errors="surrogateescape" if is_raw_byte else "surrogatepass")
-    return "".join([f"\\{byte:03o}" for byte in data])
+    return command_line(words)

@@ -1,6 +1,5 @@
 """What an export has delivered, kept on disk so that the next one neither repeats nor skips."""
 
-import os
 import sqlite3
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -9,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from tracetui.spans.exporters.position import Position
+from tracetui.spans.model.system import user_folder
 
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -30,8 +30,8 @@ def span_key(span_id: str, end: int | None) -> int:
 
 def checkpoint_path(*identity: object) -> Path:
     """Where the export with this `identity` keeps its checkpoint."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-    return home / "tracetui" / f"follow-{digest(*identity) % 2**64:016x}.sqlite"
+    home = Path(user_folder("XDG_STATE_HOME", "~/.local/state"))
+    return home / f"follow-{digest(*identity) % 2**64:016x}.sqlite"
 
 
 class Checkpoint:

@@ -9,6 +9,7 @@ from zlib import crc32
 from msgspec import Struct
 
 from tracetui.spans.log import Log
+from tracetui.spans.model.system import open_to_read
 
 _HEAD_BYTES = 4096
 _ROTATED_SUFFIX = r"[.-]\d[\d._T-]*(\.gz)?"  # .1, .2.gz, -20270102
@@ -70,7 +71,7 @@ class Position(Struct):
 
     def _knows(self, name: str) -> bool:
         """An inode alone does not tell: that of a deleted file goes to the next new one."""
-        with contextlib.suppress(OSError), open(name, "rb") as file:
+        with contextlib.suppress(OSError), open(open_to_read(name), "rb") as file:
             return _head(file.read(_HEAD_BYTES)) in self.files
         return False
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import select
 import stat
 from array import array
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from zlib import crc32
 
 from tracetui.spans.log.containers import LONG_LINE, MAX_DOCUMENT, layout_of, unpack
 from tracetui.spans.log.parse import PADDING, Pages
+from tracetui.spans.model import system
 from tracetui.spans.model.errors import InputError, RunGone
 from tracetui.spans.model.json_codec import loads
 
@@ -150,7 +150,7 @@ class Source:
     def _has_news(self) -> bool:
         if (found := self._look()) is None:
             return False
-        seen = (found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns)
+        seen = system.file_version(found)
         before, self._seen = self._seen, seen
         if seen == before:
             return self.unpacking
@@ -184,9 +184,8 @@ class Source:
         if (found.st_dev, found.st_ino) in self._opened:
             return False
         self.is_pipe = not stat.S_ISREG(found.st_mode)
-        # Without O_NONBLOCK, opening a named pipe waits for its writer.
-        flags = os.O_RDONLY | (os.O_NONBLOCK if self._follow else 0)
-        self._origin, self.problem = FileIO(os.open(self.path, flags)), None
+        self._origin = FileIO(system.open_to_read(self.path, wait=not self._follow))
+        self.problem = None
         found = self.stat()
         self.identity = found.st_dev, found.st_ino
         self._opened.add(self.identity)
@@ -201,24 +200,25 @@ class Source:
     def _begin(self) -> None:
         assert self._origin is not None
         if not self.is_pipe:
-            head = os.pread(self._origin.fileno(), 1 << 16, 0)
+            head = system.pread(self._origin.fileno(), 1 << 16, 0)
             if not head:
                 return
-            layout = layout_of(head) or layout_of(os.pread(self._origin.fileno(), LONG_LINE, 0))
+            layout = layout_of(head) or layout_of(system.pread(self._origin.fileno(), LONG_LINE, 0))
             if layout == "lines":
                 self._lines = self._origin
                 return
         import tempfile
 
-        self._lines = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (closed by `close`)
+        with tempfile.TemporaryFile() as file:  # it lasts until its last descriptor is closed
+            self._lines = FileIO(os.dup(file.fileno()), "r+")
         self._feed = unpack(self._chunks(self._origin.fileno()), self.line_numbers, self.pages)
 
     def _chunks(self, fd: int) -> Iterator[bytes]:
         while True:
-            if self.is_pipe and self._follow and not select.select([fd], [], [], 0)[0]:
+            if self.is_pipe and self._follow and not system.is_readable(fd):
                 yield b""
                 continue
-            chunk = os.read(fd, CHUNK)
+            chunk = os.read(fd, CHUNK) if self.is_pipe else system.pread(fd, CHUNK, self._mark[0])
             if not self.is_pipe:
                 self._move_mark(self._mark[0] + len(chunk))
             if not chunk and (self.is_pipe or not self._follow):
@@ -238,7 +238,7 @@ class Source:
                     return
             self._feed, self.unpacking = None, False
         finally:
-            with open(self._lines.fileno(), "ab", closefd=False) as out:
+            with system.file_position, open(self._lines.fileno(), "ab", closefd=False) as out:
                 out.writelines(pieces)
 
     def _find_end(self, size: int) -> None:
@@ -267,7 +267,7 @@ def _files_in(folder: str) -> list[str]:
 
 def _pread(file: FileIO | None, low: int, high: int) -> bytes:
     try:
-        return os.pread(file.fileno(), high - low, low) if file else b""
+        return system.pread(file.fileno(), high - low, low) if file else b""
     except (ValueError, OSError):
         if file and file.closed:  # by another thread, as the log started over
             return b""

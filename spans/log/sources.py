@@ -4,6 +4,9 @@ import contextlib
 import os
 
 from tracetui.spans.log.source import Identity, Source
+from tracetui.spans.model.system import allow_many_files
+
+_MANY_FILES = 32
 
 
 class Sources:
@@ -53,6 +56,8 @@ class Sources:
     def _watch(self, path: str, *, named: bool) -> None:
         if path not in self._watched:
             self._watched.add(path)
+            if len(self._watched) == _MANY_FILES:
+                allow_many_files()  # each stays open, so that it can be read once it is deleted
             self.all.append(Source(path, self._opened, follow=self._follow, named=named))
 
     def _watch_successor(self, old: Source) -> None:

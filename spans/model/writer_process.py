@@ -5,12 +5,13 @@ import time
 from functools import lru_cache
 
 from tracetui.spans.model.span import Status, Writer
+from tracetui.spans.model.system import IS_WINDOWS
 
 
 def this_writer() -> Writer:
     """The calling process."""
     pid = os.getpid()
-    return Writer(os.uname().nodename, _pid_namespace(), pid, _started(pid) or 0.0)
+    return Writer(_host(), _pid_namespace(), pid, _started(pid) or 0.0)
 
 
 def is_alive(writer: Writer | None) -> bool | None:
@@ -20,7 +21,7 @@ def is_alive(writer: Writer | None) -> bool | None:
 
 @lru_cache(maxsize=1024)
 def _is_alive(writer: Writer, _second: int) -> bool | None:
-    if (writer.host, writer.namespace) != (os.uname().nodename, _pid_namespace()):
+    if (writer.host, writer.namespace) != (_host(), _pid_namespace()):
         return None
     try:
         started = _started(writer.pid)
@@ -28,6 +29,12 @@ def _is_alive(writer: Writer, _second: int) -> bool | None:
         return None
     # A process that started at another time has only inherited the pid.
     return started is not None and abs(started - writer.started) < 1.5
+
+
+def _host() -> str:
+    import socket  # slow to import, like psutil below
+
+    return socket.gethostname()
 
 
 def _pid_namespace() -> str | None:
@@ -38,14 +45,17 @@ def _pid_namespace() -> str | None:
 
 
 def _started(pid: int) -> float | None:
-    """Seconds from boot to the start of a live process, which setting the clock leaves alone."""
+    """When a live process started, in seconds that setting the clock leaves alone.
+
+    They count from boot; on Windows, which moves the time of boot and not this one, from 1970.
+    """
     import psutil  # slow to import, and most logs have no open run
 
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
-        return round(process.create_time() - psutil.boot_time(), 2)
+        return round(process.create_time() - (0 if IS_WINDOWS else psutil.boot_time()), 2)
     except psutil.AccessDenied as error:
         raise PermissionError from error
     except (psutil.NoSuchProcess, ValueError, OverflowError):

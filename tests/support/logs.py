@@ -2,11 +2,11 @@
 
 import json
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
 
 T0 = 1_798_884_000_000_000  # 2027-01-02 10:00 UTC
-TRACETUI = str(Path(sys.executable).with_name("tracetui"))
+TRACETUI = str(Path(sysconfig.get_path("scripts"), "tracetui"))
 
 
 def span(id, parent=None, *, at=0, took=1, trace="t", **fields):

@@ -14,6 +14,7 @@ _HERE = os.path.dirname(__file__)
 _TRACED = ("langchain_core", "langsmith", "httpx", "httpx2", "requests", "agents", "pydantic_ai")
 _CALLING_MODELS = ("langchain_core", "langsmith", "openai", "anthropic", "ollama", "pydantic_ai")
 _TOLD = "TRACETUI_TOLD_MISSING"
+_IS_THE_COMMAND = os.environ.pop("TRACETUI_IS_COMMAND", None)
 
 
 def _start_tracing() -> None:
@@ -24,8 +25,7 @@ def _start_tracing() -> None:
             when_imported(library, lambda _: __import__("tracetui.tracers.tracer"))
         return
     # A launcher such as Poetry has a Python of its own, which has nothing to trace.
-    is_the_command = os.environ.get("TRACETUI_PYTHON_PID") == str(os.getpid())
-    if (is_the_command or find_spec("langchain_core")) and _TOLD not in os.environ:
+    if (_IS_THE_COMMAND or find_spec("langchain_core")) and _TOLD not in os.environ:
         os.environ[_TOLD] = "1"
         sys.stderr.write(
             f"tracetui: not tracing, because tracetui is not installed for {sys.executable}. "
@@ -42,8 +42,7 @@ def _join_the_rerun(folder: str) -> None:
         except BaseException as error:
             reason = f"the rerun could not begin: {error!r}"
     else:
-        is_the_command = os.environ.get("TRACETUI_PYTHON_PARENT") == str(os.getppid())
-        if not is_the_command and not any(map(find_spec, _CALLING_MODELS)):
+        if not _IS_THE_COMMAND and not any(map(find_spec, _CALLING_MODELS)):
             return
         reason = f"tracetui is not installed for {sys.executable}, so its calls would run for real"
     try:

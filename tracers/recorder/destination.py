@@ -1,14 +1,9 @@
-"""What a file and a pipe have in common, as places to write a log.
-
-In its event loop, `langgraph dev` makes `os.getcwd`, `os.mkdir` and `os.rename` raise, and
-`os.write` too on a descriptor that blocks. Hence the uses of `posix` and `O_NONBLOCK`.
-"""
+"""What a file and a pipe have in common, as places to write a log."""
 
 import contextlib
 import logging
 import math
 import os
-import posix
 import threading
 import weakref
 from abc import ABC, abstractmethod
@@ -18,21 +13,17 @@ from time import monotonic
 
 from tracetui.tracers.recorder.watcher import watch
 from tracetui.tracers.signals import reraise_if_from_signal
+from tracetui.tracers.system import at_fork, real_path
 
 # Seconds. After a lost write each value is written anew, too dear to try for every event.
 _REST = 0.05
 _MOST_DEFERRED = 256 << 10
 
 
-def absolute(path: str | os.PathLike[str]) -> str:
-    path = os.path.expanduser(path)
-    return os.path.normpath(path if os.path.isabs(path) else os.path.join(posix.getcwd(), path))
-
-
 def resolved(path: str) -> str:
     """An absolute path without symbolic links: one name for each log."""
     try:
-        return os.path.realpath(path)
+        return real_path(path)
     except Exception as error:  # `langgraph dev` forbids reading a link
         reraise_if_from_signal(error)
         return path
@@ -139,4 +130,4 @@ def _after_fork() -> None:
 _warned_of: set[str] = set()
 _behind: set[Destination] = set()
 _all: weakref.WeakSet[Destination] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_after_fork)
+at_fork(after_in_child=_after_fork)

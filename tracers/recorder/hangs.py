@@ -1,12 +1,12 @@
 """Writes the stack of a step that has gone silent, while it still hangs."""
 
-import os
 from time import monotonic
 
 from msgspec import Struct
 
 from tracetui.tracers.recorder import stacks
 from tracetui.tracers.recorder.open_span import OpenSpan, open_roots
+from tracetui.tracers.system import at_fork
 
 SILENCE = 5.0
 """Seconds before the first look. Each later one comes when the silence has doubled."""
@@ -62,4 +62,4 @@ def _write_stack(span: OpenSpan, written: str) -> str:
 
 
 hang_watch = HangWatch()
-os.register_at_fork(after_in_child=open_roots.clear)
+at_fork(after_in_child=open_roots.clear)

@@ -2,17 +2,16 @@
 
 import contextlib
 import errno
-import fcntl
 import math
 import os
-import posix
 from pathlib import PurePath
 from time import monotonic
 
+from tracetui.spans.model.system import pread
+from tracetui.tracers import system
 from tracetui.tracers.recorder.destination import Destination, resolved
 from tracetui.tracers.signals import reraise_if_from_signal
 
-_FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
 _FLOOR = 256 << 20
 """Bytes of the disk that are left to the program, or a twentieth of a smaller disk."""
 _BETWEEN_LOOKS = 256 << 10
@@ -41,7 +40,9 @@ class LogFile(Destination):
         if now < self._rest_until:
             return None
         try:
-            if not self._is_at_path() or (self._size >= self.max_size and self._rotate()):
+            if not self._is_at_path():
+                self._open()
+            if self._size >= self.max_size and self._rotate():
                 self._open()
             if self._allowance <= 0:
                 self._claim_space(0)
@@ -53,6 +54,8 @@ class LogFile(Destination):
 
     def append(self, lines: bytes) -> bool:
         try:
+            if self._fd < 0:  # a finalizer has written an event since `check`
+                self._open()
             self._allowance -= len(lines)
             if self._allowance < 0:
                 self._claim_space(len(lines))
@@ -60,6 +63,8 @@ class LogFile(Destination):
         except OSError as error:
             self._failed(error)
             return False
+        if not system.KEEPS_FILES_OPEN:
+            self.close()
         return True
 
     def _write_waiting(self, patience: float) -> bool:
@@ -74,11 +79,15 @@ class LogFile(Destination):
                 self._deferred = b""
         except OSError as error:
             self._failed(error)
+        if not system.KEEPS_FILES_OPEN:
+            self.close()
         return not self._deferred
 
     def before_run(self) -> None:
         """Rotate a file that is nearly full now, so as not to cut the run in two."""
-        if self._size >= 0.9 * self.max_size:
+        nearly = 0.9 * self.max_size
+        # Another process may have rotated it since the last look.
+        if self._size >= nearly and self.check() is not None and self._size >= nearly:
             try:
                 self._rotate()
             except OSError as error:
@@ -90,16 +99,20 @@ class LogFile(Destination):
 
     def _failed(self, error: OSError) -> None:
         self._trusted_until, self._allowance = 0.0, 0
+        if not system.KEEPS_FILES_OPEN:
+            self.close()
         super()._failed(error)
 
     def _is_at_path(self) -> bool:
         """Whether the path still leads to the open file, with all that was written to it."""
+        if self._fd < 0:
+            return False
         try:
             found = os.stat(self._name)
         except OSError as error:
             reraise_if_from_signal(error)
             return False
-        if found.st_ino != self._inode or found.st_size < self._size or self._fd < 0:
+        if found.st_ino != self._inode or found.st_size < self._size:
             return False
         if found.st_size > self._size:  # another process wrote, and may have been killed
             self._size = found.st_size
@@ -108,12 +121,13 @@ class LogFile(Destination):
 
     def _open(self) -> None:
         try:
-            fd = os.open(self.path, _FLAGS, 0o600)
+            fd = system.open_to_append(self.path)
         except FileNotFoundError:
             for folder in reversed(PurePath(self.path).parents):
-                with contextlib.suppress(FileExistsError):
-                    posix.mkdir(folder)
-            fd = os.open(self.path, _FLAGS, 0o600)
+                if not os.path.isdir(folder):  # Windows refuses to make a drive's root
+                    with contextlib.suppress(FileExistsError):
+                        system.native.mkdir(folder)
+            fd = system.open_to_append(self.path)
         self._use(fd)
         found = os.fstat(fd)
         if found.st_ino != self._inode or found.st_size < self._size:
@@ -123,12 +137,12 @@ class LogFile(Destination):
         self._is_torn = self._is_mid_line()
 
     def _is_mid_line(self) -> bool:
-        return self._size > 0 and os.pread(self._fd, 1, self._size - 1) not in (b"\n", b"")
+        return self._size > 0 and pread(self._fd, 1, self._size - 1) not in (b"\n", b"")
 
     def _write(self, lines: bytes) -> None:
         if self._is_torn:
             lines = b"\n" + lines
-        written = os.write(self._fd, lines)
+        written = system.append(self._fd, lines)
         self._size += written
         self._is_torn = written < len(lines)
         if self._is_torn:
@@ -144,23 +158,23 @@ class LogFile(Destination):
         self._recovered()
 
     def _free_and_floor(self) -> tuple[float, int]:
-        disk = os.fstatvfs(self._fd)
-        if not disk.f_blocks:  # some network file systems do not say
+        free, total = system.disk_space(self._fd, self.path)
+        if not total:  # some network file systems do not say
             return math.inf, 0
-        return disk.f_bavail * disk.f_frsize, min(_FLOOR, disk.f_blocks * disk.f_frsize // 20)
+        return free, min(_FLOOR, total // 20)
 
     def _rotate(self) -> bool:
         """Rename the file to `NAME.1`, unless another process is doing so or has done."""
         # A file that holds little but the starts of open spans would be renamed at each event.
-        if self._fd < 0 or self._size < 2 * self.repeated:
-            return False
-        try:
-            fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if self._size < 2 * self.repeated or not system.try_lock(self._fd):
             return False
         try:
             if self._is_at_path():
-                posix.rename(real := resolved(self.path), f"{real}.1")
+                system.replace(real := resolved(self.path), f"{real}.1")
+        except OSError as error:
+            if system.is_in_use(error):  # the log grows on, until that program lets go
+                return False
+            raise
         finally:
-            fcntl.flock(self._fd, fcntl.LOCK_UN)
+            system.unlock(self._fd)
         return True

@@ -1,13 +1,11 @@
 """Writing a log to a pipe or a device, whose reader may be slow, late or gone."""
 
 import errno
-import fcntl
-import os
-import select
 from collections import deque
 from time import monotonic, sleep
 
 from tracetui.tracers.recorder.destination import Destination
+from tracetui.tracers.system import open_pipe, write_to_pipe
 
 _WAIT = 0.5
 """Seconds that an event waits for a reader that has kept up so far. The rest of it is queued."""
@@ -59,8 +57,8 @@ class LogPipe(Destination):
     def _send(self, seconds: float) -> None:
         deadline = monotonic() + seconds
         try:
-            while self._queue and self._is_writable(deadline - monotonic()):
-                if not self._write_some():
+            while self._queue and self._is_open():
+                if not self._write_some(deadline - monotonic()):
                     if monotonic() >= deadline:
                         return
                     sleep(0.001)
@@ -69,31 +67,17 @@ class LogPipe(Destination):
             self._queue, self._queued = deque(), 0
             self.close()
 
-    def _is_writable(self, seconds: float) -> bool:
-        if self._fd < 0:
-            try:  # not for reading too, or the program's own writes would never see a broken pipe
-                self._use(os.open(self.path, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY))
-            except OSError as error:
-                if error.errno == errno.ENXIO:  # no reader yet
-                    return False
-                raise
-        poll = select.poll()
-        poll.register(self._fd, select.POLLOUT)
-        ready = poll.poll(1000 * max(0.0, seconds))
-        if ready and ready[0][1] & select.POLLERR:  # a write would raise SIGPIPE
-            raise OSError(errno.EPIPE, "its reader has gone")
-        return bool(ready)
+    def _is_open(self) -> bool:
+        if self._fd < 0 and (fd := open_pipe(self.path)) is not None:
+            self._use(fd)
+        return self._fd >= 0
 
-    def _write_some(self) -> bool:
-        """A pipe takes a large event in pieces. A lock keeps other processes out between them."""
-        try:
-            fcntl.flock(self._fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            written = os.write(self._fd, self._queue[0])
-        except BlockingIOError:
-            return False
+    def _write_some(self, seconds: float) -> bool:
+        """A pipe takes a large event in pieces."""
+        written = write_to_pipe(self._fd, self._queue[0], seconds)
         self._queued -= written
         self._queue[0] = self._queue[0][written:]
         if not self._queue[0]:
             self._queue.popleft()
-            fcntl.flock(self._fd, fcntl.LOCK_UN)
-        return True
+            return True
+        return written > 0

@@ -1,7 +1,6 @@
 """Where a run comes from: its process, project, commit and library versions."""
 
 import contextlib
-import os
 import platform
 import sys
 from functools import cache
@@ -12,7 +11,7 @@ from typing import Any
 import msgspec
 
 from tracetui.spans.model.writer_process import this_writer
-from tracetui.tracers.recorder.destination import absolute
+from tracetui.tracers.system import absolute, at_fork
 
 _LIBRARIES = ("langgraph", "langchain-core", "langchain", "tracetui")
 
@@ -22,7 +21,7 @@ def writer() -> dict[str, Any]:
     return msgspec.structs.asdict(this_writer())
 
 
-os.register_at_fork(after_in_child=writer.cache_clear)
+at_fork(after_in_child=writer.cache_clear)
 
 
 @cache
@@ -53,14 +52,14 @@ def _code_folder() -> Path:
 def _commit(git: Path) -> str:
     """Read from the files, because a child process is a side effect on the traced program."""
     if git.is_file():  # a worktree or a submodule
-        git = git.parent / git.read_text().removeprefix("gitdir:").strip()
-    head = (git / "HEAD").read_text().strip()
+        git = git.parent / git.read_text("utf-8").removeprefix("gitdir:").strip()
+    head = (git / "HEAD").read_text("utf-8").strip()
     if not head.startswith("ref: "):
         return head
     branch = head.removeprefix("ref: ")
     if (git / "commondir").exists():
-        git /= (git / "commondir").read_text().strip()
+        git /= (git / "commondir").read_text("utf-8").strip()
     if (git / branch).exists():
-        return (git / branch).read_text().strip()
-    words = (git / "packed-refs").read_text().split()
+        return (git / branch).read_text("utf-8").strip()
+    words = (git / "packed-refs").read_text("utf-8").split()
     return words[words.index(branch) - 1]

@@ -4,10 +4,11 @@ import _thread
 import atexit
 import contextlib
 import os
-import signal
 import time
 import weakref
 from typing import Protocol
+
+from tracetui.tracers.system import at_fork, block_signals
 
 _INTERVAL = 1.0
 _PATIENCE_AT_EXIT = 2.0
@@ -30,7 +31,7 @@ class _Watcher:
 
     def _run(self) -> None:
         self._native_id = _thread.get_native_id()
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are the program's
+        block_signals()  # they are the program's
         try:
             while not self._stop.acquire(timeout=_INTERVAL):
                 _flush(0.0)
@@ -42,7 +43,7 @@ class _Watcher:
         deadline = time.monotonic() + _INTERVAL
         self._stopped.acquire(timeout=_INTERVAL)
         while os.path.exists(f"/proc/self/task/{self._native_id}") and time.monotonic() < deadline:
-            os.sched_yield()
+            os.sched_yield()  # type: ignore[attr-defined, unused-ignore]
 
 
 def watch(watched: Watched) -> None:
@@ -73,5 +74,5 @@ def _stop() -> None:
 
 _watched: weakref.WeakValueDictionary[int, Watched] = weakref.WeakValueDictionary()
 _running: list[_Watcher] = []
-os.register_at_fork(before=_stop, after_in_parent=_start, after_in_child=_watched.clear)
+at_fork(before=_stop, after_in_parent=_start, after_in_child=_watched.clear)
 atexit.register(_flush, _PATIENCE_AT_EXIT)

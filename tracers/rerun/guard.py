@@ -4,11 +4,13 @@ import ipaddress
 import socket
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from tracetui.tracers.capture.patching import patch
+from tracetui.tracers.import_hooks import when_imported
 from tracetui.tracers.rerun.calls import ancestors
 from tracetui.tracers.rerun.plan import NETWORK
 from tracetui.tracers.rerun.session import Current, Session
@@ -21,7 +23,20 @@ def hook_sockets(current: Current) -> None:
         if event in _ADDRESSES and (session := current()) and (to := _ADDRESSES[event](*arguments)):
             _check(session, *to)
 
+    def audited(event: str, method: Any) -> Any:
+        def wrapper(proactor: Any, sock: socket.socket, *arguments: Any, **named: Any) -> Any:
+            audit(event, (sock, named.get("addr", arguments[-1])))
+            return method(proactor, sock, *arguments, **named)
+
+        return wrapper
+
+    def hook_proactor(events: Any) -> None:
+        """The event loop of Windows goes round the socket's methods, and their audit events."""
+        patch(events.IocpProactor, "connect", partial(audited, "socket.connect"))
+        patch(events.IocpProactor, "sendto", partial(audited, "socket.sendto"))
+
     sys.addaudithook(audit)
+    when_imported("asyncio.windows_events", hook_proactor)
 
 
 def hook_httpx(current: Current, httpx: Any) -> None:
@@ -51,7 +66,14 @@ def _check(session: Session, host: object, port: object) -> None:
 
 
 def _connected(sock: socket.socket, address: Any) -> Any:
-    return address[:2] if sock.family in (socket.AF_INET, socket.AF_INET6) and address else None
+    is_internet = sock.family in (socket.AF_INET, socket.AF_INET6)
+    return address[:2] if is_internet and address and not _is_making_a_pair() else None
+
+
+def _is_making_a_pair() -> bool:
+    """On Windows `socketpair`, which every event loop calls, connects to itself over loopback."""
+    code = getattr(socket.socketpair, "__code__", None)
+    return any(frame.f_code is code for frame, _ in traceback.walk_stack(sys._getframe()))
 
 
 def _looked_up(host: Any, port: Any, *_: Any) -> Any:

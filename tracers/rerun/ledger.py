@@ -11,6 +11,7 @@ import msgspec
 
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.rerun.plan import Plan
+from tracetui.tracers.system import append, open_to_append
 
 _STOP = "the stop"
 
@@ -54,10 +55,9 @@ class Ledger:
 
     def note(self, what: str, detail: str = "") -> None:
         """Add to the tally, in one write, so that the notes of two processes do not mix."""
-        flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK
-        descriptor = os.open(f"{self.folder}/tally", flags, 0o600)
+        descriptor = open_to_append(f"{self.folder}/tally")
         try:
-            os.write(descriptor, msgspec.json.encode([what, _encodable(detail)]) + b"\n")
+            append(descriptor, msgspec.json.encode([what, _encodable(detail)]) + b"\n")
         finally:
             os.close(descriptor)
 

@@ -1,5 +1,6 @@
 """Sending a value, a span or a run to the clipboard, a file, an editor or a pager."""
 
+import contextlib
 import os
 import shlex
 import signal
@@ -15,6 +16,7 @@ from textual.app import App, SuspendNotSupported
 from tracetui.spans.display import units
 from tracetui.spans.display.text import printable, printable_lines
 from tracetui.spans.genai.media import Binary
+from tracetui.spans.model import system
 from tracetui.spans.model.ids import short_id
 from tracetui.tui.detail.document import NO_VALUE
 from tracetui.tui.detail.lazy_json import indented
@@ -27,9 +29,6 @@ Scope = Literal["value", "span", "run"]
 
 _SCOPES: tuple[Scope, ...] = ("value", "span", "run")
 _CLIPBOARD_BYTES = 1_000_000
-# Editors that take `path:line`. The others take `+line path`.
-_COLON_EDITORS = {"code": ["--goto"], "codium": ["--goto"], "cursor": ["--goto"]}
-_COLON_EDITORS |= {"subl": [], "zed": [], "hx": []}
 
 
 class ExternalActions:
@@ -61,7 +60,7 @@ class ExternalActions:
         self._open_in(_editor(), safe=False)
 
     def page(self) -> None:
-        self._open_in(os.environ.get("PAGER") or "less", safe=True)
+        self._open_in(os.environ.get("PAGER") or system.PAGER, safe=True)
 
     def source(self) -> None:
         spans = (self._span, *self._run.ancestors(self._span))
@@ -73,9 +72,7 @@ class ExternalActions:
             self._notify(f"{name} is not on this machine.", ok=False)
         else:
             path, editor = os.path.abspath(name), _editor()
-            options = _COLON_EDITORS.get(os.path.basename(editor.partition(" ")[0]))
-            place = [f"+{line}", path] if options is None else [*options, f"{path}:{line}"]
-            self._start(editor, place)
+            self._start(editor, _at_line(editor, path, line))
 
     def _copy(self, scope: Scope) -> Iterator[float]:
         binary = scope == "value" and isinstance(self._value, Binary)
@@ -146,7 +143,7 @@ def _run_program(program: str, arguments: list[str]) -> str | None:
     """Returns why it did not start. Ctrl-C is meant for the program, and does not end ours."""
     handler = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        subprocess.run([*shlex.split(program), *arguments], check=False)
+        subprocess.run(system.for_popen([*_words(program), *arguments]), check=False)
     except (OSError, ValueError) as error:
         return getattr(error, "strerror", None) or str(error)
     finally:
@@ -154,11 +151,31 @@ def _run_program(program: str, arguments: list[str]) -> str | None:
     return None
 
 
+def _words(program: str) -> list[str]:
+    """Those of a setting such as `code --wait`. In a Windows path, a backslash escapes nothing."""
+    return [program] if os.path.isfile(program) else shlex.split(program.replace(os.sep, "/"))
+
+
+def _at_line(editor: str, path: str, line: str) -> list[str]:
+    """The arguments that open a file at a line, where the editor can."""
+    with contextlib.suppress(ValueError, IndexError):  # starting it will say what is wrong
+        match Path(_words(editor)[0]).stem.lower():
+            case "code" | "codium" | "cursor":
+                return ["--goto", f"{path}:{line}"]
+            case "subl" | "zed" | "hx":
+                return [f"{path}:{line}"]
+            case "notepad++":
+                return [f"-n{line}", path]
+            case "notepad":
+                return [path]
+    return [f"+{line}", path]
+
+
 @cache
 def _scratch() -> tempfile.TemporaryDirectory[str]:
     """Removed at exit, not before: an editor with a window returns before it has read the file."""
-    return tempfile.TemporaryDirectory(prefix="tracetui-")
+    return tempfile.TemporaryDirectory(prefix="tracetui-", ignore_cleanup_errors=True)
 
 
 def _editor() -> str:
-    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or system.EDITOR

@@ -104,7 +104,7 @@ class DetailPane(DocumentPane):
 
     def work(self) -> bool:
         """Do a slice of what drawing put off. Returns whether more can be done at once."""
-        context, now = self.context, time.monotonic()
+        context, now = self.context, time.perf_counter()
         if context is None or not self.busy or (context.waiting and now < self._rested_at):
             return False
         if not self._unread:
@@ -212,14 +212,14 @@ class DetailPane(DocumentPane):
             getattr(ExternalActions(self.app, self.context, value, source), what)()
 
     def _begin(self) -> None:
-        self._rested_at = time.monotonic() + _REST
+        self._rested_at = time.perf_counter() + _REST
         self._untouched, self._no_more_hits = True, False
         self._search = self._unfold_hits() if self._words else None
         self.start_over()
 
     def _search_on(self) -> None:
-        deadline = time.monotonic() + SLICE
-        while self._search is not None and not self._unread and time.monotonic() < deadline:
+        deadline = time.perf_counter() + SLICE
+        while self._search is not None and not self._unread and time.perf_counter() < deadline:
             if next(self._search, _DONE) is _DONE:
                 self._search = None
 

@@ -89,7 +89,7 @@ class RenderContext:
             self.may_block, self.waiting, self._rested = True, False, True
             return True
         unscanned = self.cache.unscanned
-        while unscanned and time.monotonic() < deadline:
+        while unscanned and time.perf_counter() < deadline:
             unscanned[-1].scan()
             if unscanned[-1].whole:
                 unscanned.pop()

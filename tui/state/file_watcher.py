@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import select
 import threading
 import time
 from collections.abc import Callable
 
 from tracetui.spans.log import Log
+from tracetui.spans.model.system import file_version, is_readable
 
 _SECONDS = 0.018
 _SECONDS_A_FILE = 0.002  # so that a folder of any size takes the same small share of a core
@@ -37,11 +37,8 @@ class FileWatcher:
 
 
 def _state(path: str, pipe: int | None) -> object:
-    """A file's inode, size and change time, or whether a pipe has data."""
+    """A file's version, or whether a pipe has data."""
     try:
-        if pipe is not None:
-            return bool(select.select([pipe], [], [], 0)[0])
-        found = os.stat(path)
+        return file_version(os.stat(path)) if pipe is None else is_readable(pipe)
     except (OSError, ValueError):
         return None
-    return found.st_ino, found.st_size, found.st_ctime_ns

@@ -23,11 +23,11 @@ _quiet_until = 0.0
 def pause_for_key() -> None:
     """Hold all background work for as long as it takes to answer a key."""
     global _quiet_until
-    _quiet_until = time.monotonic() + _KEY_SECONDS
+    _quiet_until = time.perf_counter() + _KEY_SECONDS
 
 
 def time_to_wait() -> float:
-    return max(0.0, _quiet_until - time.monotonic())
+    return max(0.0, _quiet_until - time.perf_counter())
 
 
 class Job:
@@ -43,7 +43,7 @@ class Job:
         self.done = False
         self.failure: Exception | None = None
         self._cancelled, self._on_end = False, on_end
-        self._began = time.monotonic()
+        self._began = time.perf_counter()
         self._rested_at = 0.0
         threading.Thread(target=self._run, args=(steps,), name="job", daemon=daemon).start()
 
@@ -53,12 +53,12 @@ class Job:
     @property
     def slow(self) -> bool:
         """Whether it has taken long enough for its progress to be worth showing."""
-        return time.monotonic() > self._began + 0.15
+        return time.perf_counter() > self._began + 0.15
 
     @property
     def may_repeat(self) -> bool:
         """Whether it may be repeated. Waiting for this limits repeats to a quarter of a core."""
-        return self.done and time.monotonic() >= self._rested_at
+        return self.done and time.perf_counter() >= self._rested_at
 
     def _run(self, steps: Iterator[float]) -> None:
         try:
@@ -71,7 +71,7 @@ class Job:
             pass
         except Exception as error:  # shown in the footer: the rest of the explorer still works
             self.failure = None if self._cancelled else error
-        self._rested_at = time.monotonic() + 3 * time.thread_time()
+        self._rested_at = time.perf_counter() + 3 * time.thread_time()
         self.done = True
         if self._on_end is not None:
             self._on_end(self)

@@ -77,7 +77,7 @@ class OpenRun:
 
     def work(self, seconds: float) -> bool:
         """Returns whether more is waiting."""
-        began = time.monotonic()
+        began = time.perf_counter()
         if self._building is None:
             self._reading = self.source.read(seconds)
             if not self._rebuild_is_due(began):
@@ -85,13 +85,13 @@ class OpenRun:
             outline = Outline(self.run, helpers=self.helpers, also=self._revealed, only=self.only)
             self._building = outline, outline.build()
             self._built, self._spent = self.run.version, 0.0
-            began = time.monotonic()
+            began = time.perf_counter()
         outline, steps = self._building
         for _ in steps:
-            if time.monotonic() > began + seconds:
-                self._spent += time.monotonic() - began
+            if time.perf_counter() > began + seconds:
+                self._spent += time.perf_counter() - began
                 return True
-        self._building, self._rested_at = None, time.monotonic() + 2 * self._spent
+        self._building, self._rested_at = None, time.perf_counter() + 2 * self._spent
         self.outline, self.lines, self.notes = outline, self.lines.over(outline), {}
         self.usages = usage_by_span(self.run) if len(self.run.by_id) <= _SMALL else None
         return self._reading

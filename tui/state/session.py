@@ -142,7 +142,7 @@ class Session:
         return running or self._running_in_view or self.waiting
 
     def notify(self, text: str, tone: str = "text") -> None:
-        self.notice, self._notice_until = (text, tone), time.monotonic() + _NOTICE_SECONDS
+        self.notice, self._notice_until = (text, tone), time.perf_counter() + _NOTICE_SECONDS
 
     def user_moved(self) -> None:
         """Stop following, and drop the pending action: either would move the selection."""
@@ -202,8 +202,8 @@ class Session:
             self._listed_at = 0.0
         if self._truncations != self.log.truncations:
             self._truncations, self.truncated_at = self.log.truncations, timestamps.now()
-        if not more or not self.run_list or time.monotonic() > self._listed_at + _LIST_SECONDS:
-            self._listed_at = time.monotonic()
+        if not more or not self.run_list or time.perf_counter() > self._listed_at + _LIST_SECONDS:
+            self._listed_at = time.perf_counter()
             self._catch_up()
         return self.settle(seconds) or more
 
@@ -216,7 +216,7 @@ class Session:
             more = self._work_on_run(seconds)
             if self._resume():
                 more = self._work_on_run(seconds)
-        if self.notice[0] and time.monotonic() > self._notice_until:
+        if self.notice[0] and time.perf_counter() > self._notice_until:
             self.notice = ("", "")
         self.analyses.work()
         return more
@@ -281,7 +281,7 @@ class Session:
 
     def _play(self) -> None:
         """Advance the replay by the time since the last call."""
-        played, self._played_at = self._played_at, time.monotonic()
+        played, self._played_at = self._played_at, time.perf_counter()
         if (replay := self.replay) is not None:
             playing = replay.playing
             replay.play(min(_LONGEST_FRAME, self._played_at - played) * self._was_playing)

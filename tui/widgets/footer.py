@@ -73,7 +73,7 @@ class Footer(KeyBar):
 
     def _log(self) -> list[Piece]:
         log, run_list = self._session.log, self._session.run_list
-        name = os.path.basename(log.paths[0].rstrip("/")) if log.paths[0] != "-" else "pipe"
+        name = os.path.basename(os.path.normpath(log.paths[0])) if log.paths[0] != "-" else "pipe"
         name = fit(name, 24) if len(log.paths) == 1 else units.plural(len(log.paths), "file")
         runs = units.plural(run_list.total, "run")
         return [
