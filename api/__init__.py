@@ -1,4 +1,7 @@
-"""The debugger for LangGraph agents: `Tracer`, `traced` and `span` write a log; `load` reads it."""
+"""The debugger for LangGraph agents: `Tracer`, `traced` and `span` write a log; `load` reads it.
+
+PYTEST_DONT_REWRITE, or pytest warns that `tracetui run` has imported this before it could.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,6 +1,8 @@
 """A test with the `recorded` marker, through its phases: setup, call and teardown."""
 
+import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -11,13 +13,22 @@ from typing import Any
 from tracetui.tracers.autoinstrument import Launch
 from tracetui.tracers.masking_settings import MaskSettings
 from tracetui.tracers.recorder import context
+from tracetui.tracers.recorder.running_test import PHASE
 from tracetui.tracers.rerun import report
 from tracetui.tracers.rerun.block import Diverged, Rerun, environment
 from tracetui.tracers.rerun.calls import Stop
 from tracetui.tracers.rerun.recording import Recording
 from tracetui.tracers.tracer import Tracer
 
-_PHASE = "test_phase"
+_LONGEST_NAME = 150
+
+
+def file_name(test: str) -> str:
+    """Of the recording of the test with this name."""
+    safe = re.sub(r"[^\w.\[\]-]", "_", test, flags=re.ASCII)[:_LONGEST_NAME]
+    if safe != test:
+        safe += "-" + hashlib.sha256(test.encode(errors="replace")).hexdigest()[:8]
+    return f"{safe}.jsonl"
 
 
 class RecordedTest:
@@ -41,7 +52,7 @@ class RecordedTest:
         if name != "teardown":
             yield
             return
-        self._tracer.options.meta[_PHASE] = name
+        self._tracer.options.meta[PHASE] = name
         with self._stack:
             try:
                 yield
@@ -90,7 +101,7 @@ class RerunTest:
         unused = [
             call
             for call in report.unused_calls(rerun.recording, rerun.ledger)
-            if phase == "teardown" or _PHASE not in (call.run.root.meta or {})
+            if phase == "teardown" or PHASE not in (call.run.root.meta or {})
         ]
         if unused and phase != "setup" and rerun.plan.is_strict:
             raise Diverged(report.not_made(unused))

@@ -1,8 +1,8 @@
 """`@pytest.mark.recorded`, in a pytest of its own."""
 
-import os
-import subprocess
-import sys
+from support.suites import pytest_in
+
+from tracetui import load
 
 TESTS = """
 import contextlib, os, pytest
@@ -35,12 +35,7 @@ def test_a_test_is_recorded_then_answered_and_fails_at_a_difference(tmp_path):
     (tmp_path / "test_shop.py").write_text(TESTS)
 
     def pytest(*options, edit=""):
-        plugin = ["-p", "tracetui.tracers.pytest_plugin"]
-        environment = os.environ | {"EDIT": edit, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        command = [sys.executable, "-m", "pytest", *plugin, "-s", "--tb=line", *options]
-        return subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        ).stdout
+        return pytest_in(tmp_path, "-s", "--tb=line", *options, EDIT=edit)
 
     missing = pytest()
     assert "3 failed in" in missing and "--tracetui-record" in missing and "really" not in missing
@@ -51,3 +46,16 @@ def test_a_test_is_recorded_then_answered_and_fails_at_a_difference(tmp_path):
     edited = pytest(edit="skip")
     assert "2 failed, 1 passed in" in edited
     assert "a/bskip" in edited and "1 recorded call was not made" in edited
+
+
+def test_tracing_the_session_leaves_the_recordings_alone(tmp_path, path):
+    (tmp_path / "test_shop.py").write_text(TESTS)
+    assert "3 passed in" in pytest_in(tmp_path, "--tracetui", "--tracetui-record", EDIT="")
+    recordings = {file: file.read_bytes() for file in tmp_path.glob("recordings/*/*.jsonl")}
+    assert b"test_outcome" not in b"".join(recordings.values())
+    assert "3 passed in" in pytest_in(tmp_path, "--tracetui", EDIT="")
+    assert "2 failed, 1 passed in" in pytest_in(tmp_path, "--tracetui", EDIT="!")
+    assert recordings == {file: file.read_bytes() for file in recordings}
+    runs = [(run.root.served, run.test_outcome) for run in load(path)]
+    assert runs[:12] == [(None, "passed")] * 6 + [("recorded", "passed")] * 6
+    assert {outcome for _, outcome in runs[12:]} == {"failed"}

@@ -1,42 +1,69 @@
-"""`@pytest.mark.recorded`: `pytest --tracetui-record` records a test, and `pytest` reruns it.
+"""The pytest plugin: `--tracetui` traces a session, and `@pytest.mark.recorded` reruns a test.
 
-pytest loads this for every project, so it imports nothing more until a marker or a recording is
-found.
+pytest loads this for every project, so it imports nothing more until the session is traced, or a
+marker or a recording is found.
 """
 
-import hashlib
-import re
+import os
 from collections.abc import Generator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-_OPTION = "--tracetui-record"
-_LONGEST_NAME = 150
+_TRACE, _RECORD = "--tracetui", "--tracetui-record"
 _ACTIVE = pytest.StashKey[Any]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("tracetui").addoption(
-        _OPTION,
+    group = parser.getgroup("tracetui")
+    group.addoption(
+        _TRACE,
+        nargs="?",
+        const="",
+        metavar="=FILE",
+        help="Trace the tests, and append their runs and outcomes to FILE (default: run.jsonl).",
+    )
+    group.addoption(
+        _RECORD,
         action="store_true",
         help="Run the tests marked `recorded` for real, and replace their recordings.",
     )
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None, Any, Any]:
+    """The word after a bare `--tracetui` is a test's path, which argparse would take for FILE."""
+    if _TRACE in args:
+        after = "".join(args[args.index(_TRACE) + 1 :][:1])
+        if after.endswith(".jsonl") and not after.startswith("-") and not os.path.exists(after):
+            raise pytest.UsageError(f"to name the log, write {_TRACE}={after}")
+        args[:] = [f"{_TRACE}=" if word == _TRACE else word for word in args]
+        early_config.known_args_namespace.file_or_dir = parser.parse_known_args(args).file_or_dir
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
         "recorded(live, allow, answer, ignore, run): answer the test's model, tool and retriever "
-        f"calls from its recording, which {_OPTION} makes.",
+        f"calls from its recording, which {_RECORD} makes.",
     )
+    file = config.getoption(_TRACE)
+    if file is not None or "TRACETUI_TRACER" in os.environ:  # as under `tracetui run`
+        from tracetui.tracers.pytest_plugin.traced_session import traced
+
+        config.add_cleanup((stack := ExitStack()).close)
+        config.pluginmanager.register(stack.enter_context(traced(config, file)))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
     """A module may make its models as it is imported, before any marker is seen."""
-    is_rerun = isinstance(collector, pytest.Module) and not collector.config.getoption(_OPTION)
+    is_rerun = isinstance(collector, pytest.Module) and not collector.config.getoption(_RECORD)
     if not (is_rerun and _folder(collector.path).is_dir()):
         return (yield)
     from tracetui.tracers.rerun import keys
@@ -51,16 +78,17 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, Any, Any]:
     marker = item.get_closest_marker("recorded")
     if marker is None:
         return (yield)
-    from tracetui.tracers.rerun.marked_test import RecordedTest, RerunTest
+    from tracetui.tracers.rerun.marked_test import RecordedTest, RerunTest, file_name
 
-    path = _recording_of(item)
-    if item.config.getoption(_OPTION):
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    path = _folder(item.path) / file_name(".".join([*classes, item.name]))
+    if item.config.getoption(_RECORD):
         item.stash[_ACTIVE] = RecordedTest(path)
     elif path.exists():
         item.stash[_ACTIVE] = RerunTest(path, marker.kwargs)
     else:
         # Its call fails, so that it counts as a failure and not as an error. No fixture runs.
-        item.stash[_ACTIVE] = f"{path} does not exist. Record it with `pytest {_OPTION}`."
+        item.stash[_ACTIVE] = f"{path} does not exist. Record it with `pytest {_RECORD}`."
         item.setup = lambda: None  # type: ignore[method-assign]
         return (yield)
     with item.stash[_ACTIVE].phase("setup"):
@@ -92,12 +120,3 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, Any, Any]:
 
 def _folder(module: Path) -> Path:
     return module.parent / "recordings" / module.stem
-
-
-def _recording_of(item: pytest.Item) -> Path:
-    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    name = ".".join([*classes, item.name])
-    safe = re.sub(r"[^\w.\[\]-]", "_", name, flags=re.ASCII)[:_LONGEST_NAME]
-    if safe != name:
-        safe += "-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return _folder(item.path) / f"{safe}.jsonl"
