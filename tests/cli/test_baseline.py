@@ -120,3 +120,14 @@ def test_the_explorer_shows_the_difference(logs, command):
         terminal.send("e")
         terminal.wait_for('refund got order "B42"', "good run")
         assert terminal.quit() == 0
+
+
+def test_a_tests_outcome_says_which_of_its_runs_are_good(logs):
+    test = {"test": "test_refund"}
+    good = [
+        run("wrong", "B42", meta=test, test_outcome="failed"),
+        run("right", "A17", meta=test, test_outcome="passed"),
+        run("meant", "C9", "Refund nothing.", meta=test, error="no", test_outcome="passed"),
+    ]
+    new = [run("again", "B42", meta=test), run("same", "C9", "Refund nothing.", meta=test)]
+    assert rules(*logs(new, good)) == {"again": "baseline"}

@@ -173,9 +173,7 @@ def test_check_fails_only_for_the_error_that_no_test_expected(session):
     assert done.returncode == 0 and "PASSED test_provokes" in done.stdout
 
 
-@pytest.mark.parametrize(
-    "options", [["log"], ["log", "--mask-pattern", "lost"], ["otlp"]], ids=str
-)
+@pytest.mark.parametrize("options", [["log"], ["log", "--mask-pattern", "lost"], ["otlp"]], ids=str)
 def test_an_export_keeps_the_outcomes(session, path, options):
     tracetui("export", session[0], "-o", path, "--format", *options)
     assert [said for _, said in outcomes(path)] == [said for _, said in outcomes(session[0])]
