@@ -26,8 +26,8 @@ def rebuild_error(source: Source) -> BaseException:
         raise lost(kind) from None
     if "response" in notes:
         fill(error, _exchange(notes["response"], held.get("body")))
-    said = source.span.error or ""
-    if not HOLE.search(said) and errors.summary(error, content=True) != said:
+    said = source.span.error  # a pause has none
+    if said and not HOLE.search(said) and errors.summary(error, content=True) != said:
         raise lost(kind)  # its message is made of something that was not recorded
     return error
 
