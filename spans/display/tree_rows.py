@@ -104,6 +104,8 @@ class Outline:
                 depth += 1
             if span.children:
                 pending += [(child, depth, in_node) for child in reversed(span.children)]
+                if span.name == "RunnableWithFallbacks" and span.id not in self.rows:
+                    _put_attempts_in_order(pending, span)
 
     def _count_visit(self, node: Span) -> None:
         key = node.parent, node.name
@@ -181,6 +183,16 @@ class Outline:
             if not number % _SPANS_A_STEP:
                 yield
         return kept
+
+
+def _put_attempts_in_order(pending: list[tuple[Span, int, bool]], hidden: Span) -> None:
+    """LangChain puts some attempts under `with_fallbacks`, and others beside it."""
+    first, last_start = len(pending) - len(hidden.children), hidden.children[-1].start
+    while first and (sibling := pending[first - 1][0]).parent == hidden.parent:
+        if sibling.end is None or sibling.end > last_start:
+            break
+        first -= 1
+    pending[first:] = sorted(pending[first:], key=lambda each: -each[0].start)
 
 
 def _how_it_ran(span: Span) -> Iterator[tuple[str, str]]:

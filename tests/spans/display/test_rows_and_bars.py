@@ -2,6 +2,9 @@
 
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain_core.language_models import FakeListChatModel
+from langgraph.graph import MessagesState
+from support.agents import chain, model, trace
 from support.logs import span, write
 
 from tracetui.spans import load
@@ -95,3 +98,10 @@ def test_the_lines_are_the_rows_that_no_fold_hides(tmp_path_factory, parents, ke
     for _ in rows.spans:
         lines = lines.level_unfolded()
     assert len(lines) == len(rows)
+
+
+def test_a_fallback_comes_after_the_model_that_failed(path):
+    """A bound model becomes a child of `with_fallbacks`, and a plain one its sibling."""
+    chat = FakeListChatModel(responses=[]).with_fallbacks([model("Plan B").bind(stop=["."])])
+    run = trace(path, chain(MessagesState, ("ask", lambda _: {"messages": chat.invoke("Hi")})))
+    assert [row.status for row in outline(run).spans if row.kind == "model"] == ["error", "ok"]
