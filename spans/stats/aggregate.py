@@ -12,7 +12,7 @@ from tracetui.spans.stats.per_run import Clock, Measured, RunFigures, Slowest, S
 
 
 class Step(Struct, frozen=True):
-    """All the spans of one kind, name, model and subgraph. Times are microseconds."""
+    """All the spans of one kind, name or model, and subgraph. Times are microseconds."""
 
     kind: Kind
     name: str
@@ -56,7 +56,7 @@ class Stats:
     def add(self, run: Measured) -> None:
         for key, visits in run.steps.items():
             if key not in self._steps:
-                self._steps[key], self.per_run[key] = Visits(), ([], [])
+                self._steps[key], self.per_run[key] = Visits(visits.name), ([], [])
             self._steps[key].add(visits)
             times, counts = self.per_run[key]
             times.append(sum(visits.durations))
@@ -66,6 +66,11 @@ class Stats:
         if self.slowest is None or run.slowest.own > self.slowest.own:
             self.slowest = run.slowest
 
+    def named(self, key: StepKey) -> StepKey:
+        """With the name that a model's key leaves out."""
+        kind, _, model, within = key
+        return kind, self._steps[key].name, model, within
+
     def steps(self) -> list[Step]:
         """Those with the most own time first."""
         steps = []
@@ -73,7 +78,7 @@ class Stats:
             times = each.durations
             times.sort()
             step = Step(
-                *key,
+                *self.named(key),
                 count=len(times),
                 errors=each.errors,
                 cut_short=each.cut_short,

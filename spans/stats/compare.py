@@ -80,10 +80,11 @@ def _of_steps(before: Stats, after: Stats) -> Iterator[Difference]:
     for key in before.per_run | after.per_run:
         old_times, old_counts = before.per_run.get(key, ([], []))
         new_times, new_counts = after.per_run.get(key, ([], []))
+        step = (after if new_times else before).named(key)
         if old_times and new_times:
-            yield _difference("time", key, old_times, new_times)
+            yield _difference("time", step, old_times, new_times)
         absent = len(before.runs) - len(old_counts), len(after.runs) - len(new_counts)
-        yield _difference("count", key, old_counts, new_counts, absent)
+        yield _difference("count", step, old_counts, new_counts, absent)
 
 
 def _difference(

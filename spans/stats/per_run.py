@@ -20,8 +20,10 @@ from tracetui.spans.model.span import Kind, Span, Status
 from tracetui.spans.model.usage import Cost, Usage
 
 StepKey = tuple[Kind, str, str | None, str | None]
-"""Kind, name, model and subgraph: one class, such as `ChatOpenAI`, stands for many models, and
-every prebuilt agent has a node called `tools`."""
+"""Kind, name, model and subgraph, as every prebuilt agent has a node called `tools`.
+
+A call of a known model has no name here: one class stands for many models, and many call one.
+"""
 
 _UNNAMED = "LangGraph"
 _MODEL, _TOOL, _REQUEST, _CODE = range(4)
@@ -81,6 +83,8 @@ class Slowest(Struct, frozen=True, gc=False):
 class Visits(Struct, gc=False):
     """The spans of one step."""
 
+    name: str = ""
+    """That of the first."""
     durations: list[int] = []
     own: int = 0
     critical: int = 0
@@ -156,9 +160,14 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
     steps: dict[StepKey, Visits] = {}
     step_of = {}
     subgraphs: dict[str | None, str | None] = {}  # their names, by span id
+    calls = run.calls
+    innermost = {*calls.models, *calls.embeddings, *calls.retried, *calls.repeats}
     for span in run.spans:
-        key = span.kind, span.name, span.model, subgraphs.get(span.parent)
-        step_of[span] = visits = steps.get(key) or steps.setdefault(key, Visits(trace=run.trace))
+        model = span.model if span.model and (span in innermost or span.cached) else None
+        key = span.kind, "" if model else span.name, model, subgraphs.get(span.parent)
+        if (visits := steps.get(key)) is None:
+            visits = steps[key] = Visits(span.name, trace=run.trace)
+        step_of[span] = visits
         took = (span.end or run.end_of(span)) - span.start
         visits.durations.append(took)
         if took > visits.longest:

@@ -175,3 +175,16 @@ def test_requests_have_their_own_share_and_embeddings_count(path):
         "embed": 9,
     }
     assert stats.runs[0].model_calls == 0
+
+
+def test_one_model_is_one_step_whichever_client_called_it(path):
+    call = {"kind": "model", "model": "gpt-4o", "usage": USAGE}
+    write(
+        path,
+        span("graph", took=9),
+        span("ChatOpenAI", "graph", **call),
+        span("ask", "graph", at=3, took=3, **call),
+        span("chat.completions", "ask", at=4, **call),
+    )
+    steps = [(row["name"], row["model"], row["count"]) for row in rows("stats", path)]
+    assert sorted(steps) == [("ChatOpenAI", "gpt-4o", 2), ("ask", None, 1), ("graph", None, 1)]
