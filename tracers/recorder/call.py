@@ -10,8 +10,10 @@ from tracetui.tracers.recorder import context, notes
 from tracetui.tracers.recorder.open_span import NO_LABELS, OpenSpan
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
+from tracetui.tracers.serialize.introspect import class_attribute, class_name
 
 T = TypeVar("T")
+_OF_A_STREAM = ("__next__", "__anext__", "__aiter__", "__enter__", "__aenter__")
 
 
 def check_kind(kind: str) -> None:
@@ -115,6 +117,9 @@ class Call:
         return notes.ended(span, output, noted)
 
     def _reply(self, span: OpenSpan, result: Any) -> Any:
+        if any(class_attribute(type(result), name) for name in _OF_A_STREAM):
+            self.hidden = "a stream"  # its attributes are a connection's, and the reply is to come
+            return f"<{class_name(type(result))}>"
         reply = read_reply(span.run.plain(result))
         self.fields |= reply.outcome.to_log(None)
         return reply.message.to_log() if reply.is_wrapped or reply.outcome.usage else result

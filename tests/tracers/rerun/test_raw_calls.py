@@ -134,3 +134,14 @@ def test_vectors_are_answered_only_if_they_were_kept(path, record):
     record(embed, keep_vectors=True)
     with Rerun(path):
         assert embed() == vectors
+
+
+def test_a_function_that_returns_a_stream_is_named_for_it_and_can_run_live(path, record, create):
+    ask = traced(kind="model", name="ask")(lambda: create(stream=True))
+    recorded = record(lambda: [chunk.choices[0].delta.content for chunk in ask()])
+    assert load(path)[0].root.output == "<Stream>"
+    with pytest.raises(Diverged, match="returned a stream"), Rerun(path):
+        ask()
+    with Rerun(path, live="ask"):
+        said = "".join(chunk.choices[0].delta.content or "" for chunk in ask())
+    assert said == "".join(filter(None, recorded))
