@@ -15,9 +15,9 @@ from tracetui.tracers.autoinstrument import LAUNCH_VARIABLE, Launch, LaunchedTra
 from tracetui.tracers.capture import sources
 from tracetui.tracers.masking_settings import MaskSettings
 from tracetui.tracers.recorder import context
-from tracetui.tracers.recorder.destination import absolute
 from tracetui.tracers.recorder.running_test import TestRun, append
 from tracetui.tracers.serialize.to_json import Serializer
+from tracetui.tracers.system import absolute
 from tracetui.tracers.tracer import Tracer
 
 _DEFAULT = "run.jsonl"

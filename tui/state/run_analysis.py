@@ -95,7 +95,7 @@ class RunAnalyses:
         for trace, key in self._wanted.items():
             old = self._cached.get(trace)
             # A run that keeps growing gets a fifth of the time.
-            if old is None or (old.key != key and time.monotonic() > old.made + 4 * old.took):
+            if old is None or (old.key != key and time.perf_counter() > old.made + 4 * old.took):
                 return trace, key
         return None
 
@@ -142,4 +142,4 @@ def analyse(
     if len(critical) == len(run.by_id):
         critical = frozenset()
     figures = summary, run.last_event, findings, cost, usages, costs, critical
-    return RunAnalysis(key, *figures, run.root.recording is not None, took, time.monotonic())
+    return RunAnalysis(key, *figures, run.root.recording is not None, took, time.perf_counter())

@@ -115,9 +115,9 @@ def outcomes(log):
 
 def test_each_run_has_its_test_phase_and_outcome(session):
     found = [
-        (root.input["order"], root.meta.get("test", "").removeprefix("test_shop.py::"))
-        + (root.meta.get("test_phase"), root.test_outcome)
-        for root in (run.root for run in load(session[0]))
+        (run.root.input["order"], name, run.root.meta.get("test_phase"), run.test_outcome)
+        for run in load(session[0])
+        for name in [(run.test or "").removeprefix("test_shop.py::")]
     ]
     assert found == [
         ("imported", "", None, None),
