@@ -27,11 +27,12 @@ BINARY = "a binary file"
 
 Layout = Literal["gzip", "binary", "lines", "documents"]
 
-_OPENER = re.compile(rb'(?:^|\n)[ \t\x00\xef\xbb\xbf]*(\{\s*"|\[\s*[{\]])')
+_OPENER = re.compile(rb'(?:^|\n)[ \t\x00\xef\xbb\xbf]*(\{\s*"|\[\s*[{\]]|(?:\[\s*)?"\{\\")')
 _INDENTED = re.compile(rb'\n[{[]\r?\n\s+["{]')
 _OPENS = re.compile(rb"[{[][\s{]*\Z")
 _BETWEEN = re.compile(
-    r"(?>(?:[\s,\]\ufeff\x00\x1a\x1e]++|null(?=\s*[,\]]))*)(?:\[(?=\s*[{\]])[\s\]]*)?"
+    r"(?>(?:[\s,\]\ufeff\x00\x1a\x1e]++|null(?=\s*[,\]]))*)"
+    r'(?:\[(?=\s*(?:[{\]]|"\{))[\s\]]*)?'
 )
 
 
@@ -51,7 +52,7 @@ def layout_of(head: bytes) -> Layout | None:
 
 def _layout_of_json(head: bytes, at: int) -> Layout | None:
     """`at` is where the first object or array opens."""
-    if head.startswith(b"[", at) or _INDENTED.search(head):
+    if head.startswith((b"[", b'"'), at) or _INDENTED.search(head):
         return "documents"
     if head.startswith((b'{"v":', b'{"event":'), at):
         return "lines"
@@ -172,9 +173,11 @@ def _next_document(
     text: str, at: int, pages: Pages, *, final: bool
 ) -> tuple[Iterable[bytes], int] | None:
     """The lines for the document, or else the line, at `at`, and its end. None if more may come."""
-    if text[at] == "{":
+    if text.startswith(("{", '"{'), at):
         try:
             document, end = decode_at(text, at)
+            if isinstance(document, str):  # encoded twice, as in a list of MLflow's `to_json()`
+                document = decode_at(document, 0)[0]
             return _converted(document, pages), end
         except RecursionError:
             raise InputError("it is nested more than about 900 levels deep") from None
