@@ -16,6 +16,7 @@ from tracetui.tracers.recorder.options import Options
 from tracetui.tracers.recorder.resource import writer
 from tracetui.tracers.serialize.dedup import DedupSerializer
 from tracetui.tracers.serialize.to_json import Serializer
+from tracetui.tracers.system import time_ns
 
 _VERSION: Fields = {"v": FORMAT_VERSION}
 _NAMING = frozenset(["name", "model", "wrote", "next", "known_nodes", "dropped"])
@@ -28,7 +29,7 @@ class RunWriter:
     def __init__(self, log: Destination, options: Options) -> None:
         self.trace = new_trace_id()
         self.log, self.options = log, options
-        self._clock = time.time_ns() - time.monotonic_ns()
+        self._clock = time_ns() - time.perf_counter_ns()
         self._generation: int | None = None
         self._root: str | None = None
         self._open = OpenLines()
@@ -38,7 +39,7 @@ class RunWriter:
         self._ended = self._last_end = self._unwritten = 0
 
     def now(self) -> int:
-        return (time.monotonic_ns() + self._clock) // 1000
+        return (time.perf_counter_ns() + self._clock) // 1000
 
     def start(
         self, parent: str | None, name: str, kind: str, fields: Fields, payloads: Fields

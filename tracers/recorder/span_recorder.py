@@ -1,6 +1,5 @@
 """The recorder of one log, through which every source of spans writes."""
 
-import os
 import sys
 import weakref
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from tracetui.tracers.recorder.pipe import LogPipe
 from tracetui.tracers.recorder.run_writer import RunWriter
 from tracetui.tracers.recorder.watcher import watch
 from tracetui.tracers.signals import reraise_if_from_signal
+from tracetui.tracers.system import is_stream
 
 on_run_start: ContextVar[Callable[[OpenSpan], None] | None] = ContextVar(
     "tracetui_on_run_start", default=None
@@ -38,8 +38,7 @@ when_imported("asyncio", _find_the_running_loop)
 
 
 def destination_at(path: str) -> Destination:
-    is_stream = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return LogPipe(path) if is_stream else LogFile(path)
+    return LogPipe(path) if is_stream(path) else LogFile(path)
 
 
 class SpanRecorder:
