@@ -14,8 +14,8 @@ def started(
 ) -> tuple[Fields, Fields]:
     """Give `step` its true kind, and return the fields and payloads of its start."""
     parent, metadata = step.parent, step.sent or {}
-    if private_api.is_graph(sender):
-        step.kind, step.frame = "graph", sender
+    if (graph := private_api.graph_of(sender)) is not None:
+        step.kind, step.frame, step.graph = "graph", sender, graph
     elif parent and _is_new_visit(step, metadata):
         return _node_started(step, parent, event, sender), {"input": inputs}
     elif type(parent) is Step and parent.visit is not None and private_api.is_router(sender):
@@ -46,8 +46,10 @@ def _node_started(node: Step, graph: OpenSpan, event: Fields, sender: FrameType 
     node.namespace = namespace = node.sent["langgraph_checkpoint_ns"]
     superstep = node.sent.get("langgraph_step")
     fields: Fields = {"step": superstep} if type(superstep) is int else {}
-    if (above := step_at(graph)) and (attempt := _count_attempt(above, superstep, namespace)) > 1:
-        fields["attempt"] = attempt
+    if above := step_at(graph):
+        node.graph = above.graph if above.kind == "graph" else None
+        if (attempt := _count_attempt(above, superstep, namespace)) > 1:
+            fields["attempt"] = attempt
     node.visit = visit = private_api.visit(sender) or ()
     if visit and visit[0].code:
         node.code, fields["source"] = visit[0].code, visit[0].source
@@ -74,7 +76,7 @@ def end(step: Step, output: Any, inputs: Any) -> None:
     if step.kind == "node":
         fields, output = nodes.returned(output, step)
         if "next" in fields:
-            fields |= private_api.misrouted(_graph_frame(step), fields["next"])
+            fields |= private_api.misrouted(step.graph, fields["next"])
         if step.visit and (caught := private_api.unanswered_interrupts(step.visit[2])):
             fields["caught_interrupts"] = caught
     elif step.name == "__start__" and step.visit:
@@ -89,16 +91,11 @@ def end(step: Step, output: Any, inputs: Any) -> None:
     step.end(fields, payloads)
 
 
-def _graph_frame(node: Step) -> FrameType | None:
-    graph = step_at(node.parent)
-    return graph.frame if graph and graph.kind == "graph" else None
-
-
 def _entry_fields(entry: Step) -> Fields:
     """Where a graph's first router sent the run, if that is nowhere."""
     node, writes, _ = entry.visit
     _, chosen = private_api.outcome(node, writes or ())
-    fields: Fields = private_api.misrouted(_graph_frame(entry), chosen)
+    fields: Fields = private_api.misrouted(entry.graph, chosen)
     return fields and fields | {"next": chosen}
 
 

@@ -34,12 +34,12 @@ def _handoff(span: OpenSpan, command: Any) -> tuple[Fields, Any]:
     graph, is_leaving = _graph_above(span), command.graph == command.PARENT
     if graph and is_leaving:
         graph = _graph_above(graph)
-    state_keys = private_api.state_keys(graph.frame if graph else None)
+    state_keys = private_api.state_keys(graph.graph if graph else None)
     fields, update = nodes.handed_off(command, state_keys)
     if is_leaving:  # the node that holds the subgraph reports them
         fields.pop("dropped", None)
     elif graph and _is_addressed(command, span):
-        fields |= private_api.misrouted(graph.frame, fields.get("next", ()))
+        fields |= private_api.misrouted(graph.graph, fields.get("next", ()))
     return fields, update
 
 

@@ -54,13 +54,12 @@ def _dropped(update: Any, wrote: list[str], node: Node, step: Step) -> list[str]
     """The keys that a node returned and its state does not have."""
     if update is None or (type(update) is dict and len(update) <= len(wrote)):
         return []
-    graph = step.parent.frame if type(step.parent) is Step else None
     # A subgraph returns all of its state, and its private keys are meant to stay behind.
-    is_subgraph = node.is_subgraph or private_api.calls_remote_graph(graph, step.name)
+    is_subgraph = node.is_subgraph or private_api.calls_remote_graph(step.graph, step.name)
     if is_subgraph or node.hides_output:
         return []
     # `wrote` lacks an object's unset fields, and the values that LangGraph manages.
-    return _not_among(_keys_in(update), private_api.state_keys(graph) or wrote)
+    return _not_among(_keys_in(update), private_api.state_keys(step.graph) or wrote)
 
 
 def _not_among(keys: Iterable[Any], kept: Collection[str]) -> list[str]:

@@ -47,8 +47,9 @@ def handlers() -> list[object]:
     return getattr(frame and frame.f_locals.get("self"), "handlers", [])
 
 
-def is_graph(frame: FrameType | None) -> bool:
-    return frame is not None and frame.f_code.co_qualname in _GRAPHS
+def graph_of(frame: FrameType | None) -> object:
+    """The compiled graph that is starting, if it is one that sent the callback."""
+    return frame.f_locals.get("self") if frame and frame.f_code.co_qualname in _GRAPHS else None
 
 
 def is_router(frame: FrameType | None) -> bool:
@@ -74,22 +75,22 @@ def is_paused(graph: FrameType) -> bool | None:
     return None if status is None else status != "done"
 
 
-def state_keys(graph: FrameType | None) -> Collection[str] | None:
-    return graph and getattr(graph.f_locals.get("self"), "channels", None)
+def state_keys(graph: object) -> Collection[str] | None:
+    return getattr(graph, "channels", None)
 
 
-def misrouted(graph: FrameType | None, chosen: Iterable[str]) -> dict[str, list[str]]:
+def misrouted(graph: object, chosen: Iterable[str]) -> dict[str, list[str]]:
     """The field `known_nodes`, if any of the `chosen` is none of a graph's nodes."""
-    nodes = getattr(graph and graph.f_locals.get("self"), "nodes", None)
-    if not nodes or all(name in nodes or name == END for name in chosen):
-        return {}
-    return {"known_nodes": [name for name in nodes if not name.startswith("__")]}
+    nodes = getattr(graph, "nodes", None)
+    for name in chosen:
+        if nodes and name not in nodes and name != END:
+            return {"known_nodes": [name for name in nodes if not name.startswith("__")]}
+    return {}
 
 
-def calls_remote_graph(graph: FrameType | None, node: str) -> bool:
+def calls_remote_graph(graph: object, node: str) -> bool:
     """Whether a node is, or its function uses, a `RemoteGraph`, which sends no callbacks."""
-    nodes = getattr(graph and graph.f_locals.get("self"), "nodes", {})
-    subgraphs = getattr(nodes.get(node), "subgraphs", ())
+    subgraphs = getattr(getattr(graph, "nodes", {}).get(node), "subgraphs", ())
     return not all(hasattr(subgraph, "channels") for subgraph in subgraphs)
 
 

@@ -34,6 +34,8 @@ class Step(OpenSpan):
     id_watch: Any = None
 
     frame: FrameType | None = None
+    graph: object = None
+    """The compiled graph that it runs, or is a node of."""
     visit: Any = None
     superstep: Any = None
     attempts: dict[str, int] | None = None
@@ -41,7 +43,7 @@ class Step(OpenSpan):
 
     def release(self) -> None:
         OpenSpan.release(self)
-        self.sent = self.visit = None
+        self.sent = self.visit = self.graph = None
         if self.kind != "node":
             self.frame = self.attempts = self.id_watch = None
             self.model_call = self.model_call if self.is_open else None
