@@ -12,14 +12,9 @@ import orjson
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.serialize.fast_path import encode_whole
-from tracetui.tracers.serialize.introspect import ancestry, is_a
+from tracetui.tracers.serialize.introspect import ancestry
 from tracetui.tracers.serialize.list_index import ListIndex, Stretch
-from tracetui.tracers.serialize.snapshots import (
-    NEVER,
-    Snapshot,
-    matches,
-    snapshot,
-)
+from tracetui.tracers.serialize.snapshots import NEVER, Snapshot, matches, snapshot
 from tracetui.tracers.serialize.to_json import CONTAINER, SHORT_TEXT, Serializer, are_numbers
 
 _GROWING_TEXT = 1024
@@ -39,12 +34,12 @@ class _Written:
 
 
 @dataclass(slots=True)
-class _Reply:
-    """A model's output. It is about to come twice more: from its node, and in the history."""
+class _Converted:
+    """A message. Most come several times: from a model, from its node, and in the history."""
 
-    kind: Any = None
-    seen: Any = NEVER
-    plain: Any = None
+    seen: Any
+    plain: Any
+    cost: int
 
 
 class DedupSerializer(Serializer):
@@ -61,7 +56,7 @@ class DedupSerializer(Serializer):
         self._lists = ListIndex()
         self._whole_by_name: dict[str, _Written] = {}
         self._text_by_opening: dict[str, tuple[str, str]] = {}  # its ref, and itself
-        self._reply = _Reply()
+        self._message_by_id: dict[int, _Converted] = {}
         self._shared = 0  # the part of `_spent` that went into shared values
         self._in_item = False  # an item is shared with its list, not by itself
 
@@ -77,15 +72,24 @@ class DedupSerializer(Serializer):
     def _root(self, value: Any, name: str) -> Any:
         if name == "tools" and type(value) is list:  # the same on each call, so shared if short too
             return self._whole(Serializer._list, value, _TOOLS)
-        flaws = self._flaws
-        plain = self._value(value, "")
-        if type(plain) is dict and self._flaws == flaws and is_a(value, "langchain_core.AIMessage"):
-            self._reply = _Reply(type(value), snapshot(value), plain)
+        return self._value(value, "")
+
+    def _message_object(self, message: Any) -> Any:
+        old = self._message_by_id.get(id(message))
+        if old and matches(old.seen, message):
+            self._spent += old.cost
+            return old.plain
+        spent, flaws = self._spent, self._flaws
+        plain = Serializer._message_object(self, message)
+        if self._flaws == flaws:
+            self._message_by_id[id(message)] = _Converted(
+                snapshot(message), plain, self._spent - spent
+            )
         return plain
 
     def forget(self) -> None:
         super().forget()
-        self._reply = _Reply()
+        self._message_by_id.clear()
         self._lists.clear()
         self._whole_by_name.clear()
         self._text_by_opening.clear()
@@ -136,8 +140,6 @@ class DedupSerializer(Serializer):
 
     def _list(self, items: list[Any], name: str) -> Any:
         kind: type = type(items[0]) if items else list
-        if len(items) == 1 and kind is self._reply.kind and matches(self._reply.seen, items[0]):
-            return [self._reply.plain]
         # A single item is shared with the history that it joins. Each Send may carry a history.
         if self._in_item or len(items) < 2 or "langgraph.Send" in ancestry(kind):
             return Serializer._list(self, items, name)
@@ -218,11 +220,10 @@ class DedupSerializer(Serializer):
             if not parts or type(parts[-1]) is not list:
                 parts.append([])
             item, flaws = items[len(seen)], self._flaws
-            if type(item) is self._reply.kind and matches(self._reply.seen, item):
-                parts[-1].append(self._reply.plain)
-                seen.append(self._reply.seen)
+            parts[-1].append(plain := self._value(item, name))
+            if (message := self._message_by_id.get(id(item))) and message.plain is plain:
+                seen.append(message.seen)
             else:
-                parts[-1].append(self._value(item, name))
                 seen.append(snapshot(item) if self._flaws == flaws else NEVER)
         return parts, seen
 

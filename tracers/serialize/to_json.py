@@ -17,12 +17,14 @@ from tracetui.tracers.masking.structure import (
     suspect_parts,
 )
 from tracetui.tracers.serialize.converters import (
+    MESSAGE,
+    SCALARS,
     converter_for,
     outline,
     public_attributes,
     type_name,
 )
-from tracetui.tracers.serialize.introspect import class_name
+from tracetui.tracers.serialize.introspect import ancestry, class_name
 from tracetui.tracers.signals import reraise_if_from_signal
 
 MAX_TEXT = 64_000_000
@@ -118,14 +120,10 @@ class Serializer:
     def _value(self, value: Any, name: str, test: Test | None = None) -> Any:
         """`name` is the key that it is under, and `test` is for its parts if that is a secret's."""
         kind: type = type(value)
-        if kind is str:
-            return self._texts.get(value) or self._new_text(value)
-        if kind is int:
-            return value if value.bit_length() < _MAX_BITS else hex(value)
-        if kind in _CONSTANTS:
-            return value
-        if kind is float:
-            return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
+        if kind in SCALARS:
+            return (
+                (self._texts.get(value) or self._new_text(value)) if kind is str else _scalar(value)
+            )
         # This runs for every container of every payload, so it is one function.
         inside, identity = self._inside, id(value)
         is_met_again = identity in inside or identity in self._shown
@@ -136,8 +134,10 @@ class Serializer:
             inside.add(identity)
             if kind is dict and test is None:
                 plain = self._dict(value, name)
-            elif kind is list and not (test or (value and type(value[0]) in _TEXTS)):
+            elif kind is list and not (test or (len(value) > 1 and type(value[0]) in _TEXTS)):
                 plain = self._list(value, name)
+            elif test is None and MESSAGE in ancestry(kind):
+                plain = self._message_object(value)
             else:
                 plain = self._other(value, name, test)
         except Exception as error:
@@ -167,6 +167,10 @@ class Serializer:
         if kind in (list, dict):
             return self._container(value, name, test)
         return self._suspect(value, name, test) if test else self._value(value, name)
+
+    def _message_object(self, message: Any) -> Any:
+        kind: type = type(message)
+        return Serializer._dict(self, converter_for(kind)(message), "")
 
     def _container(self, value: Any, name: str, test: Test | None) -> Any:
         if test:
@@ -224,13 +228,13 @@ class Serializer:
     def _dict(self, mapping: dict[Any, Any], name: str) -> Any:
         self._spent += CONTAINER + len(mapping)
         plain: dict[str, Any] = {}
-        keys, texts = self._keys, self._texts
         for key, value in mapping.copy().items():  # another thread may be adding to it
-            if type(key) is not str or key not in keys:
+            kind = type(value)
+            if type(key) is not str or key not in self._keys:
                 self._add_unknown(plain, mapping, key, value, name)
-            elif type(value) is str:
-                plain[key] = texts.get(value) or self._new_text(value)
-            elif type(value) is int and value.bit_length() < _MAX_BITS:
+            elif kind is str:
+                plain[key] = self._texts.get(value) or self._new_text(value)
+            elif kind in _CONSTANTS or (kind is int and value.bit_length() < _MAX_BITS):
                 plain[key] = value
             else:
                 plain[key] = self._value(value, key)
@@ -317,6 +321,13 @@ class Serializer:
     def _flaw(self, note: Any) -> Any:
         self._flaws += 1
         return note
+
+
+def _scalar(value: int | float | None) -> Any:
+    """A number or a constant. One that JSON cannot hold becomes text."""
+    if type(value) is float:
+        return value if math.isfinite(value) else _NOT_FINITE[repr(value)]
+    return hex(value) if type(value) is int and value.bit_length() >= _MAX_BITS else value
 
 
 def _as_text(value: Any, masker: Masker) -> str:

@@ -105,11 +105,12 @@ class _Noter:
     def _parts(self, value: Any, depth: int) -> dict[str, Note]:
         if len(value) >= _MANY and encode_whole(value, _BARE):
             return {}
-        items = list(value.values()) if type(value) is dict else value
-        notes = [None if type(item) in _ALWAYS_PLAIN else self.note(item, depth) for item in items]
-        parts = {str(at): note for at, note in enumerate(notes) if note}
-        if len(parts) > 1 and notes.count(notes[0]) == len(notes):
-            parts = {"each": notes[0]}
+        parts = {}
+        for at, item in enumerate(list(value.values()) if type(value) is dict else value):
+            if type(item) not in _ALWAYS_PLAIN and (note := self.note(item, depth)):
+                parts[str(at)] = note
+        if len(parts) > 1 and list(parts.values()).count(parts.get("0")) == len(value):
+            parts = {"each": parts["0"]}
         if type(value) is dict and not {str}.issuperset(map(type, value)):
             keys = [key.value if type(key) is Key else key for key in value]
             parts["keys"] = {"of": [self._key(key, depth) for key in keys]}
@@ -126,8 +127,11 @@ class _Noter:
 
     def _object(self, value: Any, depth: int) -> Note:
         kind: type = type(value)
-        if MESSAGE in ancestry(kind):
+        bases = ancestry(kind)
+        if MESSAGE in bases:
             return self._message(value, depth)
+        if bases.get("langchain_core.Document") is kind and not self.note(value.metadata, depth):
+            return name_of(kind)  # a short cut, as a retriever returns many
         shown = converter_for(kind)(value)
         if not _is_whole(value, shown):
             raise lost(kind)
