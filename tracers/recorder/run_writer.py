@@ -58,18 +58,16 @@ class RunWriter:
         }
         if name not in self._plain_names or kind == "model" or kind == "tool":
             self._mask_names(event)
-        # These follow the last event closely, and repeat a state that later spans have too.
-        in_passing = parent is not None and (kind == "node" or kind == "router")
         with self.log.lock:
             if parent is None:
                 self._root = span
                 event = _VERSION | event | {"writer": writer()}
                 del event["parent"]
                 self.log.before_run()
-            self._open.spans[span] = self._write(event, payloads, in_passing)
+            self._open.spans[span] = self._write(event, payloads)
         return span
 
-    def end(self, span: str, fields: Fields, payloads: Fields, in_passing: bool = False) -> None:
+    def end(self, span: str, fields: Fields, payloads: Fields) -> None:
         with self.log.lock:
             now = self.now()
             event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
@@ -77,7 +75,7 @@ class RunWriter:
                 self._mask_names(event)
             if span is self._root:
                 event = _VERSION | event | {"value_events": 0}
-            self._write(event, payloads, in_passing)
+            self._write(event, payloads)
             if self._open.spans.pop(span, None):
                 self._ended += 1
                 self._last_end = now
@@ -142,9 +140,9 @@ class RunWriter:
 
         return DedupSerializer(self.options.masker, emit)
 
-    def _write(self, event: Fields, payloads: Fields, in_passing: bool = False) -> bytes:
+    def _write(self, event: Fields, payloads: Fields) -> bytes:
         """Returns the event's own line, whether or not the log could take it."""
-        generation = self.log.check(in_passing)
+        generation = self.log.check()
         if generation is None:
             return self._lose(event)
         if generation != self._generation:
