@@ -12,6 +12,7 @@ from tracetui.spans.display.text import fit, width
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import short_id
+from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.search import search_run
 from tracetui.spans.search.hits import Hit
@@ -55,17 +56,13 @@ def command(
       tracetui search 'kind:tool status:error' run.jsonl
       tracetui search '"rate limit" duration>2s -name:retry*' logs/ --json
     """
-    query = parse(text, every=every)
-    if query == Query(every=every):
-        raise click.UsageError("the query is empty")
-    room = columns()
+    query, room = read_query(text, every=every), columns()
 
     def render(trace: str) -> bytes:
-        hits = search_run(run_to_search(log, query, sifted, trace), query)
-        hits.sort(key=lambda hit: hit.span.start)
+        run = run_to_search(log, query, sifted, trace, whole_spans=as_json)
         if as_json:
-            return json_lines(as_line(hit.span) for hit in hits)
-        return text_lines(_describe(hit, query, room) for hit in hits)
+            return json_lines(as_line(hit.span) for hit in _hits_by_start(run, query))
+        return describe_hits(query, room, run)
 
     matched = False
     with options.open_log(files) as log:
@@ -74,6 +71,22 @@ def command(
             write(data)
             matched |= bool(data)
     return 0 if matched else 1
+
+
+def read_query(text: str, *, every: bool) -> Query:
+    query = parse(text, every=every)
+    if query == Query(every=every):
+        raise InputError("the query is empty")
+    return query
+
+
+def describe_hits(query: Query, room: int, run: Run) -> bytes:
+    """A line for each span of `run` that matches."""
+    return text_lines(_describe(hit, query, room) for hit in _hits_by_start(run, query))
+
+
+def _hits_by_start(run: Run, query: Query) -> list[Hit]:
+    return sorted(search_run(run, query), key=lambda hit: hit.span.start)
 
 
 def _candidates(

@@ -30,6 +30,8 @@ class Values:
 
     NONE: ClassVar["Values"]
     """For one-line spans, whose payloads mean just what they say."""
+    is_masked = False
+    """Whether `decode` masks, so that a payload's undecoded text must not be looked at."""
 
     def __init__(self) -> None:
         self._raw: dict[str, Raw] = {}

@@ -11,7 +11,15 @@ from tracetui.spans.search.matches import WordFinder
 from tracetui.spans.search.narrowing import candidates, run_to_search, sift
 from tracetui.spans.search.query import STEP_FIELDS, Query
 
-__all__ = ["candidates", "matching_runs", "run_matches", "search_log", "search_run", "sift"]
+__all__ = [
+    "candidates",
+    "matching_runs",
+    "run_matches",
+    "runs_that_may_match",
+    "search_log",
+    "search_run",
+    "sift",
+]
 
 
 def search_run(run: Run, query: Query) -> list[Hit]:
@@ -64,11 +72,17 @@ def _spans_match(spans: list[Span], query: Query) -> bool:
     return has_meta and all(map(holds, query.words)) and not any(map(holds, query.without))
 
 
+def runs_that_may_match(log: Log, query: Query, traces: list[str]) -> list[str]:
+    """Those of `traces` whose bytes may hold the query's text. On a large log it forks."""
+    if len(traces) < 2 or (sifted := sift(log, query)) is None:
+        return traces
+    sifted.finish(fork=True)
+    return candidates(log, sifted, traces)
+
+
 def matching_runs(log: Log, query: Query, traces: list[str]) -> list[str]:
     """Those of `traces` that match. On a large log it forks, so it is for commands."""
-    if (sifted := sift(log, query)) is not None:
-        sifted.finish(fork=True)
-        traces = candidates(log, sifted, traces)
+    traces = runs_that_may_match(log, query, traces)
     matches = log.map_traces(lambda trace: run_matches(log, query, trace), traces)
     return [trace for trace, matched in zip(traces, matches, strict=True) if matched]
 

@@ -12,7 +12,7 @@ from tracetui.spans.search.matches import Matches, WordFinder
 from tracetui.spans.search.prefilter import fold
 
 _KNOWN_AT_START = {field.key for field in FIELDS if Trait.AT_START in field.traits}
-_OWN_WORK = {"tool": ("input", "output"), "retriever": ("input", "output"), "model": ("output",)}
+OWN_WORK = {"tool": ("input", "output"), "retriever": ("input", "output"), "model": ("output",)}
 
 
 class Hit(Struct, frozen=True):
@@ -55,7 +55,7 @@ def first_appearances(run: Run, spans: Sequence[Span], word: str) -> list[Hit]:
 
 def _own_line(span: Span, key: str, matches: Matches, origins: Container[Span]) -> str:
     """What a span is called, logs and does itself is a hit even if it repeats an earlier line."""
-    own = ("name", "model", "logs", *_OWN_WORK.get(span.kind, ()))
+    own = ("name", "model", "logs", *OWN_WORK.get(span.kind, ()))
     return matches.first_line if key in own or (key == "error" and span in origins) else ""
 
 

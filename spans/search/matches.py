@@ -23,8 +23,10 @@ from tracetui.spans.search.prefilter import Needle, fold
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TEXTS = [field.key for field in FIELDS if field.is_text]
-_PAYLOADS = {f.key: f.attribute for f in FIELDS if f.is_payload and Trait.NOTE not in f.traits}
-_payloads = attrgetter(*_PAYLOADS.values())
+SEARCHED_PAYLOADS = {
+    f.key: f.attribute for f in FIELDS if f.is_payload and Trait.NOTE not in f.traits
+}
+_payloads = attrgetter(*SEARCHED_PAYLOADS.values())
 _texts = attrgetter(*_TEXTS)
 _needle_of = lru_cache(maxsize=16)(lambda word: Needle.of([word]))
 
@@ -70,6 +72,14 @@ _Part = _Slice | str | list[msgspec.Raw]
 _decode_join = msgspec.json.Decoder(list[_Part]).decode
 
 
+def joins_text(join: msgspec.Raw) -> bool:
+    """Whether a join may make a text, whose lines need not be those of its parts."""
+    try:
+        return list not in map(type, _decode_join(join))
+    except (ValueError, RecursionError):
+        return True
+
+
 class WordFinder:
     """Finds one folded word or phrase in the spans of one run."""
 
@@ -82,24 +92,36 @@ class WordFinder:
 
     def find(self, span: Span) -> list[tuple[str, Matches]]:
         """The fields of `span` that hold the word, by their keys."""
+        found = self._in_masked(span) if span.values.is_masked else self._in_stored(span)
+        if span.tokens:
+            found.append(("output", self._in_item(span.partial_output, 0, shares=False)))
+        return [(key, Matches(entries)) for key, entries in found if entries]
+
+    def _in_stored(self, span: Span) -> list[tuple[str, list[_Entry]]]:
         payloads, texts = _payloads(span), _texts(span)
         data = b" ".join([*payloads, dumps(texts)])
         shares = span.values is not Values.NONE
         refs = _references(data) if shares else []
         if not self._visited.issuperset(refs):
             self._search_shared(span.values, refs)
-        present = compress(zip(_PAYLOADS, payloads, strict=True), payloads)
+        present = compress(zip(SEARCHED_PAYLOADS, payloads, strict=True), payloads)
         if self._may_hold(data):
             found = [(key, self._in_json(payload, 0, shares=shares)) for key, payload in present]
-            for key, value in compress(zip(_TEXTS, texts, strict=True), texts):
-                found.append((key, self._in_item(msgspec.to_builtins(value), 0, shares=False)))
-        elif not self._shared.keys().isdisjoint(refs):
-            found = [(key, self._in_references(_references(each), 0)) for key, each in present]
-        else:
-            found = []
-        if span.tokens:
-            found.append(("output", self._in_item(span.partial_output, 0, shares=False)))
-        return [(key, Matches(entries)) for key, entries in found if entries]
+            return found + self._in_texts(texts)
+        if self._shared.keys().isdisjoint(refs):
+            return []
+        return [(key, self._in_references(_references(each), 0)) for key, each in present]
+
+    def _in_masked(self, span: Span) -> list[tuple[str, list[_Entry]]]:
+        values = zip(SEARCHED_PAYLOADS, map(span.values.decode, _payloads(span)), strict=True)
+        found = [(key, self._in_item(value, 0, shares=False)) for key, value in values]
+        return found + self._in_texts(_texts(span))
+
+    def _in_texts(self, texts: tuple[Any, ...]) -> list[tuple[str, list[_Entry]]]:
+        return [
+            (key, self._in_item(msgspec.to_builtins(value), 0, shares=False))
+            for key, value in compress(zip(_TEXTS, texts, strict=True), texts)
+        ]
 
     def _may_hold(self, data: bytes) -> bool:
         return self._needle is None or self._needle.is_in(data)

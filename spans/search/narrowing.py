@@ -12,6 +12,7 @@ from tracetui.spans.log.index.headers import BareHeader
 from tracetui.spans.log.index.shard import plain_headers
 from tracetui.spans.log.run_reader import read_run
 from tracetui.spans.model.run import Run
+from tracetui.spans.search.carriers import without_carriers
 from tracetui.spans.search.prefilter import Needle
 from tracetui.spans.search.query import STEP_FIELDS, Query
 
@@ -107,12 +108,19 @@ def needs_whole_runs(query: Query) -> bool:
     return any(term.field not in _LINE_FIELDS for term in query.terms)
 
 
-def run_to_search(log: Log, query: Query, sifted: Sifted | None, trace: str) -> Run:
-    """The run, or only its spans in `sifted` where the query needs no others."""
+def run_to_search(
+    log: Log, query: Query, sifted: Sifted | None, trace: str, *, whole_spans: bool = False
+) -> Run:
+    """As little of the run as the query needs. Unless `whole_spans`, payloads may be emptied."""
     if sifted is None or trace not in sifted.shard.entries or not _is_plain(log, sifted):
         return log.run(trace)
     entry = log.index.shard.entries[trace]
-    has_one_line_per_span = not entry.starts and entry.is_exact()
-    if has_one_line_per_span and not needs_whole_runs(query):
+    if needs_whole_runs(query) or not entry.is_exact():
+        return log.run(trace)
+    if not entry.starts:  # a line for each span
         return read_run(sifted, trace)
+    is_one_word = query == Query(query.words[:1])
+    if is_one_word and not whole_spans:
+        data = b"".join(log.index.lines_of(trace))
+        return without_carriers(trace, data, sifted.needle) or log.run(trace)
     return log.run(trace)

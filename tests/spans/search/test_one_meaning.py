@@ -8,16 +8,20 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from langchain.agents import create_agent
+from langchain_core.tools import tool
+from support.agents import QUESTION, ask, model
 from support.foreign import RECORDED, otlp, otlp_span
 from support.logs import T0, end, rows, span, start, value, write
 
-from tracetui import load
+from tracetui import Tracer, load
 from tracetui.cli import search
 from tracetui.spans.log import Log
 from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import FIELDS
 from tracetui.spans.search import search_run
+from tracetui.spans.search.narrowing import run_to_search, sift
 from tracetui.spans.search.prefilter import Needle, fold
 from tracetui.spans.search.query import parse
 
@@ -119,6 +123,61 @@ def test_a_traced_run_and_its_one_line_spans_agree(lines, text, every, padding, 
             whole = {each: loads(dumps(as_line(run.by_id[each]))) for each, _, _ in expected}
             assert printed(traced, text, every, padding) == whole
             assert printed(one_line, text, every, padding) == whole
+
+
+@st.composite
+def carrying_runs(draw):
+    """Most payloads are references. Some come with the wrong event, and some lines too late."""
+    lines = [value("word", value="oslo rain\noslo snow"), *draw(shared_values())]
+    payloads = st.sampled_from([{"@": line["ref"]} for line in lines] + ["sun", "oslo sun"])
+    keys = st.sampled_from(["input", "output", "tools", "interrupt", "rerun_notes"])
+    rarely = st.sampled_from([False] * 7 + [True])
+    ends = []
+    for number in range(draw(st.integers(2, 8))):
+        name, at = str(number), draw(st.integers(0, 9))
+        parent = str(draw(st.integers(0, number - 1))) if number else None
+        kind = draw(st.sampled_from(["node", "node", "tool", "model"]))
+        lines.append(start(name, parent, at=at, kind=kind, input=draw(payloads)))
+        ends.append(end(name, at=at + draw(st.integers(-1, 9)), output=draw(payloads)))
+        if draw(rarely):
+            ends[-1] |= draw(st.sampled_from([{"error": "oslo"}, {"meta": {"city": "oslo"}}]))
+        if draw(rarely):
+            lines.append({"event": "update", "trace": "t", "id": name, "kind": "tool"})
+        if draw(rarely):
+            draw(st.sampled_from([lines, ends]))[-1][draw(keys)] = draw(payloads)
+    lines += ends[::-1]
+    return draw(st.permutations(lines)) if draw(rarely) else lines
+
+
+@given(carrying_runs() | traced_runs())
+def test_leaving_out_the_spans_that_only_carry_a_word_changes_no_hit(lines):
+    def told(run):
+        return [
+            (hit.span.id, hit.span.status, hit.field, hit.line) for hit in search_run(run, query)
+        ]
+
+    query = parse("oslo")
+    with log_of(lines) as path, Log([path]) as log:
+        log.read_all()
+        (sifted := sift(log, query)).finish(fork=False)
+        assert told(run_to_search(log, query, sifted, "t")) == told(log.run("t"))
+
+
+def test_of_an_agents_run_only_the_spans_that_bring_a_word_in_are_built(path):
+    @tool
+    def read(page: int) -> str:
+        """Read a page."""
+        return f"Page {page} is about {'Oslo' if page == 2 else 'rain'}. " * 20
+
+    replies = [ask("read", page=page) for page in range(9)]
+    agent = create_agent(model(*replies, "Done."), [read])
+    agent.invoke(QUESTION, {"callbacks": [Tracer(path)]})
+    with Log([path]) as log:
+        log.read_all()
+        (sifted := sift(log, query := parse("oslo"))).finish(fork=False)
+        part = run_to_search(log, query, sifted, *log.traces())
+    assert [each.kind for each in part.spans] == ["graph", "node", "tool"]
+    assert [hit.span.input for hit in search_run(part, query)] == [{"page": 2}]
 
 
 def texts_in(value):
