@@ -1,6 +1,7 @@
 """`tracetui diff`: where two runs part ways."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 import click
 
@@ -40,24 +41,26 @@ def command(
       tracetui diff run.jsonl --run 3ee606c9 --run bc8c44ad --json
       tracetui diff run.jsonl --where paris
     """
-    if len(choices) > 2 or "all" in choices:
-        raise click.UsageError("diff compares two runs: give --run twice, with an id or 'last'")
-    first, second = [*choices, "last", "last"][:2]
-    if len(files) == 2:
-        with options.read_log(files[:1]) as old, options.read_log(files[1:]) as new:
-            runs = _one(old, first, where), _one(new, second, where)
-    else:
-        with options.read_log(files) as log:
-            if choices:
-                runs = _one(log, first, where), _one(log, second, where)
-            else:
-                runs = _last_two(log, where)
+    with ExitStack() as stack:
+        parts = [files[:1], files[1:]] if len(files) == 2 else [files]
+        logs = [stack.enter_context(options.read_log(part)) for part in parts]
+        runs = two_runs(logs, choices, where)
     options.warn_of_lost_lines([run.trace for run in runs if run.root.incomplete])
     found = diff(*runs)
     if as_json:
         print_json(found.steps)
     else:
         print_lines(line.text for line in diff_lines(found, columns(), most_steps=most))
+
+
+def two_runs(logs: Sequence[Log], choices: Sequence[str], where: str | None) -> tuple[Run, Run]:
+    """Before and after: both from one log, or one from each of two."""
+    if len(choices) > 2 or "all" in choices:
+        raise InputError("diff compares two runs: give --run twice, with an id or 'last'")
+    if len(logs) == 1 and not choices:
+        return _last_two(logs[0], where)
+    first, second = [*choices, "last", "last"][:2]
+    return _one(logs[0], first, where), _one(logs[-1], second, where)
 
 
 def _one(log: Log, choice: str, where: str | None) -> Run:

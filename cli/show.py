@@ -68,7 +68,7 @@ def command(
     with options.read_log(files) as log:
         if span_id is not None:
             traces = options.require_runs(log, _all_unless_given(choice), where)
-            write(_span_text(*_find_span(log, traces, span_id), mask))
+            write(_span_text(*find_span(log, traces, span_id), mask))
         elif transcript:
             _print_transcript(log, _all_unless_given(choice) if where else choice, where)
         else:
@@ -122,7 +122,7 @@ def _print_apart(runs: Iterable[bytes], as_json: bool) -> None:
         write(b"\n" + data if number and not as_json else data)
 
 
-def _find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
+def find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
     def matches(run: Run) -> list[tuple[str, str]]:
         return [(run.trace, each) for each in ids_meant(span_id, run.by_id)]
 

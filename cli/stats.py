@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from tracetui.cli import options
 from tracetui.cli.output import columns, print_json, print_lines
 from tracetui.spans.log import Log
+from tracetui.spans.model.errors import InputError
 from tracetui.spans.stats import Stats, measure
 from tracetui.spans.stats.aggregate import busiest, percentile
 from tracetui.spans.stats.compare import compare
@@ -63,7 +64,7 @@ def command(
                 before = _gather(old, options.require_runs(old, "all", baseline_where), no_cost)
         elif baseline_where:
             earlier = options.require_runs(log, "all", baseline_where)
-            before, traces = _gather(log, earlier, no_cost), _others(traces, set(earlier))
+            before, traces = _gather(log, earlier, no_cost), others(traces, set(earlier))
         else:
             return _print_stats(_gather(log, traces, no_cost), most, overall, as_json)
         comparison = compare(before, _gather(log, traces, no_cost))
@@ -72,9 +73,10 @@ def command(
     return print_lines(line.text for line in comparison_lines(comparison))
 
 
-def _others(traces: list[str], baseline: set[str]) -> list[str]:
+def others(traces: list[str], baseline: set[str]) -> list[str]:
+    """The runs to compare with `baseline`, which is a part of the same log."""
     if baseline.issuperset(traces):
-        raise click.UsageError("every run is in the baseline, so none is left to compare")
+        raise InputError("every run is in the baseline, so none is left to compare")
     return [trace for trace in traces if trace not in baseline]
 
 
