@@ -7,22 +7,10 @@ from dataclasses import dataclass
 
 from tracetui.tracers.masking.lazy_pattern import lazy_pattern
 from tracetui.tracers.masking.looks import Test
-from tracetui.tracers.masking.names import secret_test
+from tracetui.tracers.masking.names import NAME_PARTS, secret_test
 from tracetui.tracers.masking.stretch import QUOTE
 
-_NAME_PARTS = (
-    b"pass",
-    b"pw",
-    b"secret",
-    b"cred",
-    b"key",
-    b"token",
-    b"auth",
-    b"cookie",
-    b"pat",
-    b"jwt",
-    b"bearer",
-)
+_NAME_PARTS = [part.encode() for part in NAME_PARTS]
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 # The rest of a name, and what links it to a value.
 _LINK = lazy_pattern(

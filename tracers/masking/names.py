@@ -23,6 +23,12 @@ def _any_of(words: str) -> str:
     return f"(?:{'|'.join(words.split())})"
 
 
+NAME_PARTS = (
+    *("pass", "pw", "secret", "cred", "key", "token"),
+    *("auth", "cookie", "pat", "jwt", "bearer"),
+)
+"""Every secret name has one of these in it."""
+_NAME_PART = re.compile("|".join(NAME_PARTS))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 VARIANTS = _any_of(
     """prod production dev development staging test live old new base b string str value hex raw
@@ -102,7 +108,7 @@ _INNER_VALUE = re.compile(r"(?i)value|new|old|current|")
 @lru_cache(maxsize=4096)
 def secret_test(name: str) -> Test | None:
     """What tells whether a value under `name` is a secret; None if none is."""
-    if len(name) >= 100:
+    if len(name) >= 100 or not _NAME_PART.search(name.lower()):
         return None
     words = _VARIANTS.sub("", _words(name))
     tests = next((tests for pattern, *tests in _RULES if pattern.search(words)), [None, None])

@@ -22,7 +22,7 @@ from tracetui.tracers.masking.names import inner_test, secret_test
 
 VALUE_KEYS = frozenset({"value", "Value", "ParameterValue"})
 """The keys whose value is named by a sibling, as in `{"name": "DB_PASSWORD", "value": ...}`."""
-_NAME_KEYS = ("name", "Name", "key", "Key", "header", "ParameterKey")
+NAME_KEYS = ("name", "Name", "key", "Key", "header", "ParameterKey")
 _LONGEST_COMMAND = 200
 _FIELD_NAME = lazy_pattern(r"(?:[^\W\d]|[ .?:-])*")
 _SCHEME = lazy_pattern(f"(?i:{SCHEMES}|none|oauth2|oidc|saml|password)")
@@ -40,7 +40,7 @@ def entry_test(mapping: dict[Any, Any], key: str, parent: str) -> Test | None:
     """The test of `mapping[key]`. `parent` is the key that `mapping` is under."""
     if key not in VALUE_KEYS:
         return _in_context(secret_test(key), parent)
-    names = (name for name in map(mapping.get, _NAME_KEYS) if type(name) is str)
+    names = (name for name in map(mapping.get, NAME_KEYS) if type(name) is str)
     return _in_context(next(filter(None, map(secret_test, names)), None), parent)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from tracetui.tracers.masking import Mask, Masker
 from tracetui.tracers.masking.looks import Test
 from tracetui.tracers.masking.structure import Suspect
+from tracetui.tracers.masking.survey import levels_of, texts_to_mask
 from tracetui.tracers.serialize.to_json import Serializer
 
 _MESSAGE_SIZE = 400
@@ -31,6 +32,31 @@ class JsonMasker(Serializer):
             return self.payload(value)
         except RecursionError:
             return "[nested too deeply to mask]"
+
+    def may_change(self, values: list[Any]) -> bool:
+        """False only if a call would leave each of `values` as it is. Far quicker than those."""
+        if not self._masker.enabled:
+            return False
+        try:
+            if self.runs_user_code or (texts := texts_to_mask(levels_of(values))) is None:
+                return True
+        except RecursionError:
+            return True
+        self._masker.known.refresh()
+        if not self._masker.may_change("\n".join(texts)):
+            return False
+        distinct = [None, *set(texts)]  # a text in front would make it a command line
+        return bool(self(distinct) != distinct)
+
+    @property
+    def known_secrets(self) -> tuple[str, ...]:
+        """What it masks wherever that is quoted. Each value that it is given may add to them."""
+        return self._masker.known.refresh()
+
+    @property
+    def runs_user_code(self) -> bool:
+        """If so, it matters how often, in what order and in which process it is called."""
+        return any(map(callable, self._masker.rules))
 
     def forget(self) -> None:
         super().forget()
