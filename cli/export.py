@@ -8,19 +8,19 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 import click
 
 from tracetui.cli import options
+from tracetui.cli.extras import needing_extra
 from tracetui.cli.mask_options import json_mask, masking_options
-from tracetui.cli.otlp import needing_extra
 from tracetui.cli.output import printable_json, write
 from tracetui.spans.exporters.jsonl import as_log
-from tracetui.spans.exporters.masked_span import Mask
+from tracetui.spans.exporters.masked_span import BulkMask, Mask
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.masking_settings import PERSONAL, MaskSettings
+from tracetui.tracers.system import replace
 
 
 @click.command()
@@ -90,16 +90,12 @@ def command(
         sys.exit(1)
 
 
-def _pieces(log: Log, traces: list[str], form: str | None, mask: Mask) -> Iterator[bytes]:
-    # Piece by piece: with its history spelled out in every span, a run can be gigabytes.
-    runs = map(log.run, traces)
+def _pieces(log: Log, traces: list[str], form: str | None, mask: BulkMask) -> Iterator[bytes]:
     if form in (None, "log"):
-        return chain.from_iterable(as_log(log, run, mask) for run in runs)
+        return as_log(log, traces, mask)
     from tracetui.spans.exporters import chrome, otlp  # slow to import
 
-    if form == "chrome":
-        return chrome.as_chrome(runs, mask)
-    return chain.from_iterable(otlp.as_otlp(run, mask) for run in runs)
+    return (chrome.as_chrome if form == "chrome" else otlp.as_otlp)(log, traces, mask)
 
 
 def _send(
@@ -113,7 +109,7 @@ def _send(
     from tracetui.spans.search import run_matches
     from tracetui.spans.search.query import parse
 
-    with needing_extra("sending"):
+    with needing_extra("otlp", "sending"):
         from tracetui.cli.otlp.send_following import send_following
         from tracetui.cli.otlp.send_once import send_once
         from tracetui.cli.otlp.sender import Sender
@@ -157,6 +153,6 @@ def _save(pieces: Iterable[bytes], output: str | None) -> None:
             with gzip.open(draft, "wb", 6) if output.endswith(".gz") else open(draft, "wb") as file:
                 file.writelines(pieces)
             os.chmod(draft, 0o600)
-            os.replace(draft, path)
+            replace(draft, path)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror or error}") from None

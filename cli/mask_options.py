@@ -3,12 +3,15 @@
 import functools
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.masking_settings import PERSONAL, MaskSettings
+
+if TYPE_CHECKING:
+    from tracetui.tracers.serialize.json_masker import JsonMasker
 
 
 def masking_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -60,7 +63,7 @@ def _check(masking: MaskSettings) -> None:
             raise InputError(f"--mask-function takes MODULE:NAME, not {function!r}")
 
 
-def json_mask(masking: MaskSettings, *, shared: bool = True) -> Callable[[Any], Any]:
+def json_mask(masking: MaskSettings, *, shared: bool = True) -> "JsonMasker":
     """The function that masks a JSON value so. `JsonMasker` says what `shared` is."""
     from tracetui.tracers.serialize.json_masker import JsonMasker  # slow, and seldom needed
 

@@ -1,8 +1,8 @@
 """`tracetui runs`: one line for each run."""
 
+import zlib
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 from msgspec.structs import asdict
@@ -11,14 +11,16 @@ from tracetui.cli import options
 from tracetui.cli.output import columns, json_lines, print_lines, write
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import title
-from tracetui.spans.display.text import fit, table
+from tracetui.spans.display.text import aligned, columns_of, fit, table, widest
 from tracetui.spans.model import timestamps
 from tracetui.spans.model.ids import short_id
+from tracetui.spans.model.json_codec import dumps, loads
 from tracetui.spans.model.run import Summary
 from tracetui.spans.model.usage import Cost
 
 _NO_COST = Cost()
 _HEADING = ("RUN", "STARTED", "STATUS", "TOOK", "SPANS", "FAILED", "TOKENS", "COST", "ASKED")
+_ALIGN = "<<<>>>>><"
 
 
 @click.command()
@@ -40,30 +42,53 @@ def command(
     """
     room = max(16, columns() - 86)
 
-    def describe(trace: str) -> tuple[int, Any]:
-        run, cost = (log.summary(trace), _NO_COST) if no_cost else log.summary_and_cost(trace)
-        return run.start, _json_line(run, cost) if as_json else row(run, cost, room)
+    def describe(trace: str) -> tuple[Summary, Cost]:
+        return (log.summary(trace), _NO_COST) if no_cost else log.summary_and_cost(trace)
+
+    def as_lines(batch: list[str]) -> bytes:
+        return json_lines([_as_object(*describe(trace)) for trace in batch])
+
+    def as_rows(batch: list[str]) -> _Rows:
+        return _Rows.of([row(*describe(trace), room) for trace in batch])
 
     with options.open_log(files) as log:
         if not no_cost:
             log.price_calls()
         options.read_whole(log)
-        described = log.map_traces(describe, options.choose_runs(log, choice, where))
-        rows = [each for _, each in sorted(described, key=itemgetter(0))]
-    if as_json:
-        write(b"".join(rows))
-    else:
-        print_lines(run_table(rows))
+        traces = options.choose_runs(log, choice, where)
+        if as_json:
+            for data in log.map_batches(as_lines, traces):
+                write(data)
+        else:
+            _print_table([_Rows.of([_HEADING]), *log.map_batches(as_rows, traces)])
 
 
 def run_table(rows: Iterable[Sequence[str]]) -> list[str]:
-    return table(_HEADING, rows, "<<<>>>>><")
+    return table(_HEADING, rows, _ALIGN)
 
 
-def _json_line(run: Summary, cost: Cost) -> bytes:
+class _Rows(NamedTuple):
+    """Some rows of the table, packed, as all must wait until the widths are known."""
+
+    widths: list[int]
+    columns: bytes
+
+    @classmethod
+    def of(cls, rows: list[tuple[str, ...]]) -> "_Rows":
+        columns = columns_of(rows)
+        return cls(list(map(widest, columns)), zlib.compress(dumps(columns), 1))
+
+
+def _print_table(parts: list[_Rows]) -> None:
+    widths = list(map(max, zip(*[part.widths for part in parts], strict=True)))
+    for part in parts:
+        print_lines(aligned(loads(zlib.decompress(part.columns)), widths, _ALIGN))
+
+
+def _as_object(run: Summary, cost: Cost) -> dict[str, Any]:
     # Rounded, as the last digits depend on the order in which the calls were added up.
     dollars = round(cost.dollars, 12) if cost.priced else None
-    return json_lines([asdict(run) | {"cost": dollars, "unpriced_calls": cost.unknown}])
+    return asdict(run) | {"cost": dollars, "unpriced_calls": cost.unknown}
 
 
 def row(run: Summary, cost: Cost, room: int) -> tuple[str, ...]:
@@ -77,5 +102,5 @@ def row(run: Summary, cost: Cost, room: int) -> tuple[str, ...]:
         str(run.errors),
         units.count(run.usage.total) if run.usage else "-",
         str(cost) or "-",
-        fit(title(run), room),
+        fit(title(run), max(room, 64) if run.test else room),
     )

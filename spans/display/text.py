@@ -87,11 +87,30 @@ def wrap(text: str, cells: int) -> list[str]:
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:
     """Aligned lines. `align` has a `<` or a `>` for each column."""
-    columns = [list(map(printable, column)) for column in zip(heading, *rows, strict=True)]
-    for number, (column, side) in enumerate(zip(columns, align, strict=True)):
+    columns = columns_of([heading, *rows])
+    return aligned(columns, list(map(widest, columns)), align)
+
+
+def columns_of(rows: Iterable[Sequence[str]]) -> list[Sequence[str]]:
+    """With printable cells."""
+    return [
+        column if "".join(column).isprintable() else list(map(printable, column))
+        for column in zip(*rows, strict=True)
+    ]
+
+
+def widest(column: Sequence[str]) -> int:
+    return max(map(len if _is_narrow("".join(column)) else width, column))
+
+
+def aligned(columns: Sequence[Sequence[str]], widths: Sequence[int], align: str) -> list[str]:
+    """As `table`, for some rows of one whose columns have these `widths`."""
+    filled = list(columns)
+    for number, (column, cells, side) in enumerate(zip(columns, widths, align, strict=True)):
         if side == ">" or number < len(columns) - 1:
-            widths = list(map(len if _is_narrow("".join(column)) else width, column))
-            widest, pad = max(widths), str.rjust if side == ">" else str.ljust
-            pairs = zip(column, widths, strict=True)
-            columns[number] = [pad(cell, len(cell) + widest - own) for cell, own in pairs]
-    return list(map("  ".join, zip(*columns, strict=True)))
+            pad = str.rjust if side == ">" else str.ljust
+            if _is_narrow("".join(column)):
+                filled[number] = [pad(cell, cells) for cell in column]
+            else:
+                filled[number] = [pad(cell, len(cell) + cells - width(cell)) for cell in column]
+    return list(map("  ".join, zip(*filled, strict=True)))

@@ -5,6 +5,8 @@ import time
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span, Status
 
+_LAST_SECOND = 32_500_000_000  # Windows knows no local time after the year 3000
+
 STATUS_GLYPHS: dict[Status, str] = {
     "running": "●",
     "ok": "✓",
@@ -67,7 +69,8 @@ def size(length: int) -> str:
 
 def clock(micros: int, *, date: bool = False) -> str:
     """Local time: `14:52:40`, or `2027-01-02 14:52:40`."""
-    return time.strftime("%Y-%m-%d %H:%M:%S" if date else "%H:%M:%S", time.localtime(micros / 1e6))
+    local = time.localtime(min(micros / 1e6, _LAST_SECOND))
+    return time.strftime("%Y-%m-%d %H:%M:%S" if date else "%H:%M:%S", local)
 
 
 def plural(number: int, noun: str) -> str:

@@ -1,10 +1,15 @@
 """Runs as a Chrome trace, for Perfetto: a process for each run, and as few tracks as fit it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 from heapq import heappop, heappush
+from operator import attrgetter
 from typing import Any
 
-from tracetui.spans.exporters.masked_span import Mask, masked, masked_question, plain_line
+from tracetui.spans.exporters.masked_span import BulkMask, masked_question
+from tracetui.spans.exporters.screening import masked_lines
+from tracetui.spans.exporters.spread import spread
+from tracetui.spans.log import Log
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
@@ -13,26 +18,34 @@ from tracetui.spans.model.span import Span
 VALUE_LENGTH = 2000
 """Characters kept of each value. A timeline is no place to read a prompt."""
 
-_DRAWN = ("trace", "parent", "name", "kind", "start", "end", "logs")
+_DRAWN = {"trace", "parent", "name", "kind", "start", "end", "logs"}
 
 
-def as_chrome(runs: Iterable[Run], mask: Mask) -> Iterator[bytes]:
+def as_chrome(log: Log, traces: list[str], mask: BulkMask) -> Iterator[bytes]:
     """Times count from the first run's start: the viewers keep them as floats."""
-    yield b'{"traceEvents":[\n'
-    origin, comma = None, b""
-    for process, run in enumerate(runs, 1):
-        origin = run.roots[0].start if origin is None else origin
-        for event in _events(run, origin, mask):
-            yield comma + dumps(event | {"pid": process}) + b"\n"
+    processes = {trace: number for number, trace in enumerate(traces, 1)}
+    run_of = lru_cache(maxsize=1)(log.run)
+    origin = run_of(traces[0]).roots[0].start
+
+    def lines(trace: str) -> Iterator[bytes]:
+        process = processes[trace]
+        comma = b"" if process == 1 else b","
+        for event in _events(log, run_of(trace), origin, mask):
+            event["pid"] = process
+            yield b"%b%b\n" % (comma, dumps(event))
             comma = b","
+
+    yield b'{"traceEvents":[\n'
+    yield from spread(lines, log, traces, mask)
     yield b'],"displayTimeUnit":"ms","otherData":%s}\n' % dumps({"origin_micros": origin})
 
 
-def _events(run: Run, origin: int, mask: Mask) -> Iterator[dict[str, Any]]:
+def _events(log: Log, run: Run, origin: int, mask: BulkMask) -> Iterator[dict[str, Any]]:
     title = masked_question(run, mask) or mask(run.root.name)
     yield {"ph": "M", "name": "process_name", "args": {"name": f"{title} ({short_id(run.trace)})"}}
-    for span, track in _tracks(run):
-        line = masked(plain_line(span), mask)
+    spans = sorted(run.spans, key=attrgetter("start", "depth"))
+    lines = masked_lines(log, run, spans, mask)
+    for span, line, track in zip(spans, lines, _tracks(run, spans), strict=True):
         yield {
             "ph": "X",
             "name": line["name"],
@@ -49,17 +62,17 @@ def _events(run: Run, origin: int, mask: Mask) -> Iterator[dict[str, Any]]:
 
 
 def _short(value: Any) -> Any:
-    text = value if isinstance(value, str) else dumps(value).decode()
+    text = value if type(value) is str else dumps(value).decode()
     return value if len(text) <= VALUE_LENGTH else f"{text[:VALUE_LENGTH]}…"
 
 
-def _tracks(run: Run) -> Iterator[tuple[Span, int]]:
+def _tracks(run: Run, spans: list[Span]) -> Iterator[int]:
     """Slices on a track must nest, so a span that overlaps a sibling moves to a free one."""
     track_of: dict[str, int] = {}
     busy_until: dict[str, int] = {}  # by parent: the end of its last child on its own track
     in_use: list[tuple[int, int]] = []  # a heap of when each track falls free
     tracks = 0
-    for span in sorted(run.spans, key=lambda span: (span.start, span.depth)):
+    for span in spans:
         parent, end = run.parent(span), run.end_of(span)
         if (
             parent is not None
@@ -75,4 +88,4 @@ def _tracks(run: Run) -> Iterator[tuple[Span, int]]:
                 track = tracks = tracks + 1
             heappush(in_use, (end, track))
         track_of[span.id] = track
-        yield span, track
+        yield track

@@ -5,16 +5,15 @@ from collections.abc import Callable
 from functools import cache
 from itertools import compress
 from operator import attrgetter
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
 from tracetui.spans.model.input_preview import what_was_asked
-from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.run import Run
-from tracetui.spans.model.serialize import as_line
+from tracetui.spans.model.serialize import decoded_line
 from tracetui.spans.model.shared_values import Values
-from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, LogRecord, Span
+from tracetui.spans.model.span import FIELDS, LogRecord, Span
 
 SpanFields = dict[str, Any]
 """A one-line span."""
@@ -27,11 +26,26 @@ _TEXTS = [field.attribute for field in FIELDS if field.is_text]
 _texts_of = attrgetter(*_TEXTS)
 
 
+class BulkMask(Protocol):
+    """A `Mask` for whole logs. `JsonMasker` says what each member means."""
+
+    def __call__(self, value: Any) -> Any: ...
+
+    def may_change(self, values: list[Any]) -> bool: ...
+
+    @property
+    def known_secrets(self) -> tuple[str, ...]: ...
+
+    @property
+    def runs_user_code(self) -> bool: ...
+
+
 def plain_line(span: Span) -> SpanFields:
     """The span's input still shares its items with other spans', so a mask can remember them."""
-    line = as_line(msgspec.structs.replace(span, raw_input=ABSENT))
-    line |= {key: loads(line[key]) for key in PAYLOADS if type(line.get(key)) is msgspec.Raw}
-    return line | {"input": span.input} if span.raw_input else line
+    line = decoded_line(span)
+    if "input" in line:
+        line["input"] = line.pop("input")
+    return line
 
 
 def masked(line: SpanFields, mask: Mask) -> SpanFields:
@@ -85,6 +99,8 @@ def _masked_record(record: LogRecord, mask: Mask) -> LogRecord:
 
 
 class _MaskedValues(Values):
+    is_masked = True
+
     def __init__(self, values: Values, mask: Mask) -> None:
         super().__init__()
         self._values, self._mask = values, mask

@@ -11,6 +11,8 @@ from tracetui.spans.importers.semconv import gen_ai, openinference, roundtrip
 from tracetui.spans.model.json_codec import dumps
 
 Attributes = dict[str, str | int | float]
+Flattened = dict[int, tuple[Object, Attributes]]
+"""The messages of the last prompt and their attributes, by `id`."""
 
 _KINDS = {"graph": "AGENT", "model": "LLM", "tool": "TOOL", "retriever": "RETRIEVER"}
 _KINDS |= {"embedding": "EMBEDDING", "request": "UNKNOWN"}
@@ -25,22 +27,30 @@ _OPERATIONS = {"graph": "invoke_agent", "model": "chat", "tool": "execute_tool"}
 _OPERATIONS |= {"embedding": "embeddings"}
 
 
-def attributes_of(line: SpanFields, thread: str | None) -> Attributes:
-    found: Object = {
-        openinference.KIND: _KINDS.get(line["kind"], "CHAIN"),
-        gen_ai.OPERATION: _OPERATIONS.get(line["kind"]),
-        roundtrip.SPAN: {key: item for key, item in line.items() if key not in ("input", "output")},
-        "session.id": thread,
-        "metadata": line.get("meta"),
-        "http.response.status_code": line.get("http_status"),
-    }
-    for side in filter(line.__contains__, ("input", "output")):
-        is_text = isinstance(line[side], str) and _is_whole(line[side])
-        found[f"{side}.value"] = line[side] if is_text else dumps(line[side]).decode()
+def attributes_of(line: SpanFields, thread: str | None, messages: Flattened) -> Attributes:
+    """Give the spans of a run the same `messages`, as each prompt repeats the one before."""
+    kind, rest = line["kind"], line.copy()
+    payloads = {side: rest.pop(side) for side in ("input", "output") if side in rest}
+    found = _scalars(
+        {
+            openinference.KIND: _KINDS.get(kind, "CHAIN"),
+            gen_ai.OPERATION: _OPERATIONS.get(kind),
+            roundtrip.SPAN: dumps(rest).decode(),
+            "session.id": thread,
+            "metadata": line.get("meta"),
+            "http.response.status_code": line.get("http_status"),
+        }
+    )
+    for side, value in payloads.items():
+        is_text = type(value) is str and _is_whole(value)
+        found[f"{side}.value"] = value if is_text else dumps(value).decode()
         found[f"{side}.mime_type"] = "text/plain" if is_text else "application/json"
-    if of_kind := _BY_KIND.get(line["kind"]):
-        found |= of_kind(line)
-    return {key: _scalar(item) for key, item in found.items() if item is not None}
+    if of_kind := _BY_KIND.get(kind):
+        found |= _scalars(of_kind(line))
+    if kind == "model":
+        _add_messages(found, "llm.input_messages", objects(line.get("input")), messages)
+        _add_messages(found, "llm.output_messages", objects([line.get("output")]), {})
+    return found
 
 
 def encodable(text: str) -> str:
@@ -52,8 +62,16 @@ def _is_whole(text: str) -> bool:
     return bool(text) and encodable(text) == text
 
 
+def _scalars(found: Object) -> Attributes:
+    return {
+        key: item if type(item) is str and item.isascii() else _scalar(item)
+        for key, item in found.items()
+        if item is not None
+    }
+
+
 def _scalar(value: Any) -> str | int | float:
-    if isinstance(value, int | float) and type(value) is not bool and abs(value) < 2**63:
+    if (type(value) is int or type(value) is float) and abs(value) < 2**63:
         return value
     return encodable(value) if isinstance(value, str) else dumps(value).decode()
 
@@ -106,11 +124,17 @@ def _model(line: SpanFields) -> Object:
     found = _call(line)
     for number, tool in enumerate(objects(line.get("tools"))):
         found[f"llm.tools.{number}.tool.json_schema"] = {"type": "function", "function": tool}
-    for side, messages in (("input", line.get("input")), ("output", [line.get("output")])):
-        for number, message in enumerate(objects(messages)):
-            prefix = f"llm.{side}_messages.{number}.message"
-            found |= {f"{prefix}.{key}": item for key, item in _message(read_message(message))}
     return found
+
+
+def _add_messages(found: Attributes, name: str, messages: list[Object], last: Flattened) -> None:
+    known = last.copy()
+    last.clear()
+    for number, message in enumerate(messages):
+        flat = known.get(id(message)) or (message, _scalars(dict(_message(read_message(message)))))
+        last[id(message)], prefix = flat, f"{name}.{number}.message."
+        for key, item in flat[1].items():
+            found[prefix + key] = item
 
 
 def _message(message: Message) -> Iterator[tuple[str, Any]]:

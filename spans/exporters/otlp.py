@@ -2,20 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from hashlib import blake2b
 from typing import Any
 
 from msgspec import Struct
 
 from tracetui.spans.exporters.masked_span import (
+    BulkMask,
     Mask,
     SpanFields,
     masked,
     masked_question,
     plain_line,
 )
-from tracetui.spans.exporters.otel_attributes import Attributes, attributes_of, encodable
+from tracetui.spans.exporters.otel_attributes import Attributes, Flattened, attributes_of, encodable
+from tracetui.spans.exporters.screening import masked_lines
+from tracetui.spans.exporters.spread import spread
 from tracetui.spans.importers.normalize.otel import LOG_KEYS
+from tracetui.spans.log import Log
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import FORMAT_VERSION, Span
@@ -57,29 +62,48 @@ class OtelSpan(Struct):
         return self.source.kind == "request"
 
 
+class _Text(Struct, rename="camel", gc=False):
+    string_value: str
+
+
+class _Pair(Struct, gc=False):
+    key: str
+    value: _Text | dict[str, Any]
+
+
 def otel_spans(run: Run, spans: Iterable[Span], mask: Mask) -> Iterator[OtelSpan]:
     """One that is still open reaches as far as the run does."""
+    return _otel_spans(run, ((span, masked(plain_line(span), mask)) for span in spans), mask)
+
+
+def _otel_spans(
+    run: Run, lines: Iterable[tuple[Span, SpanFields]], mask: Mask
+) -> Iterator[OtelSpan]:
     root, trace_id = run.root, _hex_id(run.trace, 32)
-    thread, project = mask(run.summary.thread), mask((root.meta or {}).get("project"))
-    for span in spans:
-        line = masked(plain_line(span), mask)
+    thread, project = mask(run.thread), mask((root.meta or {}).get("project"))
+    span_id = cache(lambda text: _hex_id(text, 16, run.trace))
+    messages: Flattened = {}
+    for span, line in lines:
         if span is root and run.asked:
             line |= {"v": FORMAT_VERSION, "asked": masked_question(run, mask)}
         error = encodable(line.get("error") or "") if span.status == "error" else ""
         end = _nanos(run.end_of(span))
+        events = list(_log_events(span, line)) if span.logs else []
+        if error and (traceback := line.get("traceback")):
+            events.append(_exception_event(error, traceback, end))
         yield OtelSpan(
             source=span,
             project=encodable(project) if isinstance(project, str) else None,
             trace_id=trace_id,
-            span_id=_hex_id(span.id, 16, run.trace),
-            parent_id=span.parent and _hex_id(span.parent, 16, run.trace),
+            span_id=span_id(span.id),
+            parent_id=span.parent and span_id(span.parent),
             name=encodable(line["name"]),
             start=_nanos(span.start),
             end=end,
             code=_STATUS_CODES.get(span.status, 0),
             message=error,
-            attributes=attributes_of(line, thread),
-            events=[*_log_events(span, line), *_exception_events(error, line, end)],
+            attributes=attributes_of(line, thread, messages),
+            events=events,
         )
 
 
@@ -93,11 +117,10 @@ def _log_events(span: Span, line: SpanFields) -> Iterator[OtelEvent]:
         yield OtelEvent("log", _nanos(record.time), dict(said))
 
 
-def _exception_events(error: str, line: SpanFields, time: int) -> Iterator[OtelEvent]:
-    if error and (traceback := line.get("traceback")):
-        kind, _, message = error.partition(": ")
-        said: Attributes = {"exception.type": kind, "exception.message": message}
-        yield OtelEvent("exception", time, said | {"exception.stacktrace": encodable(traceback)})
+def _exception_event(error: str, traceback: str, time: int) -> OtelEvent:
+    kind, _, message = error.partition(": ")
+    said: Attributes = {"exception.type": kind, "exception.message": message}
+    return OtelEvent("exception", time, said | {"exception.stacktrace": encodable(traceback)})
 
 
 def _hex_id(text: str, digits: int, within: str = "") -> str:
@@ -126,7 +149,7 @@ def batches(spans: Iterable[OtelSpan]) -> Iterator[list[OtelSpan]]:
 
 
 def _size(attributes: Attributes) -> int:
-    return sum([len(key) + len(str(value)) for key, value in attributes.items()])
+    return sum(map(len, attributes)) + sum(map(len, map(str, attributes.values())))
 
 
 def resource_of(project: str | None) -> Attributes:
@@ -134,9 +157,14 @@ def resource_of(project: str | None) -> Attributes:
     return {"service.name": project or SCOPE, **named}
 
 
-def as_otlp(run: Run, mask: Mask) -> Iterator[bytes]:
+def as_otlp(log: Log, traces: list[str], mask: BulkMask) -> Iterator[bytes]:
     """A request on each line, as the collector's file exporter writes and its receiver reads."""
-    for batch in batches(otel_spans(run, run.spans, mask)):
+    return spread(lambda trace: _requests(log, log.run(trace), mask), log, traces, mask)
+
+
+def _requests(log: Log, run: Run, mask: BulkMask) -> Iterator[bytes]:
+    lines = zip(run.spans, masked_lines(log, run, run.spans, mask), strict=True)
+    for batch in batches(_otel_spans(run, lines, mask)):
         resource = {"attributes": _pairs(resource_of(batch[0].project))}
         scope = {"scope": {"name": SCOPE}, "spans": [_as_json(span) for span in batch]}
         yield dumps({"resourceSpans": [{"resource": resource, "scopeSpans": [scope]}]}) + b"\n"
@@ -162,11 +190,12 @@ def _as_json(span: OtelSpan) -> dict[str, Any]:
     return fields
 
 
-def _pairs(attributes: Attributes) -> list[dict[str, Any]]:
-    return [{"key": key, "value": _any_value(item)} for key, item in attributes.items()]
+def _pairs(attributes: Attributes) -> list[_Pair]:
+    return [
+        _Pair(key, _Text(item) if type(item) is str else _number(item))
+        for key, item in attributes.items()
+    ]
 
 
-def _any_value(item: str | int | float) -> dict[str, Any]:
-    if isinstance(item, float):
-        return {"doubleValue": item}
-    return {"stringValue" if isinstance(item, str) else "intValue": str(item)}
+def _number(item: object) -> dict[str, Any]:
+    return {"doubleValue": item} if isinstance(item, float) else {"intValue": str(item)}

@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Self, TypeVar
 
 from tracetui.spans.log import read_errors
@@ -12,7 +13,7 @@ from tracetui.spans.log.index.otlp_summary import outline
 from tracetui.spans.log.index.run_entry import NO_SPAN
 from tracetui.spans.log.index.run_order import RunOrder
 from tracetui.spans.log.index.shard import BAD_LINES_KEPT
-from tracetui.spans.log.parallel import WORTH_FORKING, fork_map
+from tracetui.spans.log.parallel import FEWEST_BATCHES, WORTH_FORKING, fork_map
 from tracetui.spans.log.parse import read_line
 from tracetui.spans.log.read_errors import BadLine, Problem
 from tracetui.spans.log.run_reader import RunReader, read_run
@@ -59,12 +60,14 @@ class Log:
         return len(self.traces())
 
     def __contains__(self, trace: str) -> bool:
-        entry = self.index.shard.entries.get(trace)
-        return entry is not None and entry.start != NO_SPAN
+        return self._start_of(trace) != NO_SPAN
+
+    def _start_of(self, trace: str) -> int:
+        return self.index.shard.entries.head(trace).start
 
     def read(self, seconds: float, *, keep_deleted: bool = False) -> bool:
         """Look for changes, and index for about `seconds`. Returns whether more is waiting."""
-        deadline = time.monotonic() + seconds
+        deadline = time.perf_counter() + seconds
         self.poll()
         if not keep_deleted:
             self.release_deleted()
@@ -74,7 +77,7 @@ class Log:
             except Rewritten:
                 self._start_over()
             self.version += 1
-            if time.monotonic() > deadline:
+            if time.perf_counter() > deadline:
                 break
         return not self.complete
 
@@ -93,9 +96,10 @@ class Log:
         self.poll_all()
         self.index.finish(fork=fork)
         self.version += 1
-        for trace, entry in self.index.shard.entries.items():
-            if not entry.roots and trace in self:  # only the whole run tells when it started
-                entry.start = self.summary(trace).start
+        rootless = [trace for trace in self.index.shard.rootless if trace in self]
+        for trace in sorted(rootless, key=self._start_of):
+            # Only the whole run tells when it started.
+            self.index.shard.set_start(trace, self.summary(trace).start)
         for problem in self.problems():
             if problem.fatal or not self.traces():
                 raise InputError(problem.text)
@@ -137,9 +141,8 @@ class Log:
         """The ids of the runs, by start. The same list is returned until the order changes."""
         shard = self.index.shard
         if shard.moved:
-            moved, shard.moved = shard.moved, set()
-            starts = {key: shard.entries[key].start for key in moved if key in self}
-            self._order.move(moved, starts)
+            moved, shard.moved = shard.moved, {}
+            self._order.move(moved, self._start_of)
         return self._order.traces
 
     def find(self, choice: str) -> list[str]:
@@ -173,7 +176,7 @@ class Log:
 
     def neighbours(self, trace: str, step: int) -> Iterator[Summary]:
         """As `RunLog` says, by the order that `traces` last gave. Any thread may call it."""
-        for other in self._order.beyond(trace, step):
+        for other in self._order.beyond(trace, self._start_of(trace), step):
             with contextlib.suppress(RunGone):
                 yield self.index.entry(other).summary(other)
 
@@ -182,19 +185,29 @@ class Log:
         return self.map_traces(lambda trace: function(self.run(trace)), traces)
 
     def map_traces(self, function: Callable[[str], Result], traces: list[str]) -> Iterator[Result]:
-        batches: list[list[str]] = [[]]
-        size = 0
+        batches = self.batches(traces)
+        if len(batches) < FEWEST_BATCHES:
+            return map(function, traces)
+        return chain.from_iterable(fork_map(lambda batch: list(map(function, batch)), batches))
+
+    def map_batches(
+        self, function: Callable[[list[str]], Result], traces: list[str]
+    ) -> Iterator[Result]:
+        """As `map_traces`, with a function that takes a batch of runs at a time."""
+        batches = self.batches(traces)
+        return (map if len(batches) < FEWEST_BATCHES else fork_map)(function, batches)
+
+    def batches(self, traces: list[str], size: int = WORTH_FORKING // 4) -> list[list[str]]:
+        """`traces`, cut wherever the lines of their runs have passed `size` bytes."""
+        batches: list[list[str]] = []
+        filled = 0
         for trace in traces:
-            if size > WORTH_FORKING // 4:
+            if filled > size or not batches:
                 batches.append([])
-                size = 0
+                filled = 0
             batches[-1].append(trace)
-            size += self.revision(trace)
-        if len(batches) < 4:
-            yield from map(function, traces)
-            return
-        for results in fork_map(lambda batch: list(map(function, batch)), batches):
-            yield from results
+            filled += self.index.shard.entries.head(trace).size
+        return batches
 
     def summary(self, trace: str, *, exact: bool = True) -> Summary:
         """From the index. Where that is not sure, `exact` reads the whole run, which takes time."""

@@ -1,7 +1,7 @@
 """Work on a large log, spread over the machine's cores by forking."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -9,16 +9,23 @@ Result = TypeVar("Result")
 
 WORTH_FORKING = 16 << 20
 """Bytes of log below which starting processes costs more than it saves."""
+FEWEST_BATCHES = 4
+"""The same, for work on runs."""
 
 _job: tuple[Callable[[Any], Any], Sequence[Any]] | None = None
 
 
 def cores() -> int:
+    """How many `fork_map` uses."""
+    if not hasattr(os, "fork"):
+        return 1
     available = getattr(os, "sched_getaffinity", None)
     return min(8, len(available(0)) if available else os.cpu_count() or 1)
 
 
-def fork_map(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def fork_map(
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> Generator[Result, None, None]:
     """As `map`, in order. Only results are pickled. For programs that have no threads."""
     if cores() == 1 or len(items) < 2:
         yield from map(function, items)

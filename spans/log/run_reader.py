@@ -34,10 +34,11 @@ class RunReader:
 
     def read(self, seconds: float = math.inf) -> bool:
         """Work for about `seconds`. Returns whether more is waiting. Raises `RunGone`."""
-        deadline = time.monotonic() + seconds
+        deadline = time.perf_counter() + seconds
+        self._entry = self._index.shard.entries.get(self.run.trace, self._entry)
         while (lines := self._next_lines()) is not None:
             self._add(lines)
-            if time.monotonic() > deadline:
+            if time.perf_counter() > deadline:
                 break
         for source in self._sources:
             source.verify()

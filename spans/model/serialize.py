@@ -20,15 +20,33 @@ _UNSET = [... if f.key in ("parent", "end") else ABSENT if f.is_payload else Non
 
 def as_line(span: Span) -> dict[str, Any]:
     """The span's fields, ready for `json_codec.dumps`, with shared values filled in."""
-    values = astuple(span)  # which begin with FIELDS
-    line = dict(compress(zip(_KEYS, values, strict=False), map(is_not, values, _UNSET)))
+    line = _fields(span)
     if span.values is not Values.NONE:
         line |= {key: raw(span.values.decode(line[key])) for key in PAYLOADS if key in line}
+    return _with_partial_output(line, span)
+
+
+def decoded_line(span: Span) -> dict[str, Any]:
+    """As `as_line`, with the payloads decoded. They may share their parts with other spans'."""
+    line, decode = _fields(span), span.values.decode
+    for key in PAYLOADS:
+        if key in line:
+            line[key] = decode(line[key])
+    return _with_partial_output(line, span)
+
+
+def _fields(span: Span) -> dict[str, Any]:
+    values = astuple(span)  # which begin with FIELDS
+    line = dict(compress(zip(_KEYS, values, strict=False), map(is_not, values, _UNSET)))
     if span.logs:
         line["logs"] = to_builtins(span.logs)
     if span.start < LEAST_MICROS:
         _spell_out_times(line)
-    if partial := span.partial_output:
+    return line
+
+
+def _with_partial_output(line: dict[str, Any], span: Span) -> dict[str, Any]:
+    if span.tokens and (partial := span.partial_output):
         line["output"] = partial
     return line
 

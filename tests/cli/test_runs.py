@@ -43,3 +43,12 @@ def test_the_price_list_is_loaded_only_to_price_a_call(path, fields, options, lo
     env = os.environ | {"XDG_CACHE_HOME": str(path.parent)}
     imports = subprocess.run(command, capture_output=True, text=True, check=True, env=env).stderr
     assert ("genai_prices" in imports) == loads
+
+
+def test_a_long_list_is_in_order_and_its_columns_fit_the_widest_row(path):
+    runs = [span("a", trace=f"{at:08}", at=at, input="word " * 600) for at in range(6000)]
+    runs[-1] |= {"status": "interrupted", "input": "注文"}
+    heading, *lines = tracetui("runs", write(path, *reversed(runs))).stdout.splitlines()
+    assert [line[:8] for line in lines] == [run["trace"] for run in runs]
+    assert {line.index("1.0ms") for line in lines} == {heading.index(" TOOK")}
+    assert lines[-1].endswith("  注文")

@@ -30,6 +30,8 @@ def test_runs_are_listed_oldest_first(path):
         "errors": 0,
         "asked": "First?",
         "incomplete": False,
+        "test": None,
+        "test_outcome": None,
         "cost": None,
         "unpriced_calls": 1,
         "model_calls": 1,

@@ -150,14 +150,14 @@ class RunList:
         first_time = not (facts or left_out)
         if first_time and self._query is not None:
             yield from self._prefilter(self._query, traces, left_out)
-        shown_at = time.monotonic()
+        shown_at = time.perf_counter()
         for number, trace in enumerate(reversed(traces)):
             with contextlib.suppress(RunGone):  # it has turned out to be part of another run
                 self._examine(trace, facts, left_out)
             yield number / len(traces)
-            if first_time and self.sort == "time" and time.monotonic() > shown_at + 0.5:
+            if first_time and self.sort == "time" and time.perf_counter() > shown_at + 0.5:
                 self._publish(traces, facts)
-                shown_at = time.monotonic()
+                shown_at = time.perf_counter()
         self._publish(traces, facts)
 
     def _prefilter(

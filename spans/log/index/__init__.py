@@ -89,9 +89,11 @@ class Index:
             yield lines
 
     def entry(self, trace: str) -> RunEntry:
-        if (entry := self.shard.entries.get(trace)) is None:
-            raise RunGone(f"the run {trace} is no longer in the log")
-        return entry
+        """As it is now: ask again once the index has read more."""
+        try:
+            return self.shard.entries[trace]
+        except KeyError:
+            raise RunGone(f"the run {trace} is no longer in the log") from None
 
     def lines_of(self, trace: str) -> Iterator[bytes]:
         """The lines that hold a run's records, in the order of their files."""

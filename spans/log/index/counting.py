@@ -143,7 +143,9 @@ def _add_root(entry: RunEntry, header: LineHeader, low: int, high: int) -> None:
         entry.test = header.meta.test if header.meta and type(header.meta.test) is str else None
     entry.add_test_outcome(header.test_outcome)
     entry.roots += 1
-    entry.writer, entry.asked = header.writer, entry.asked or header.asked
+    entry.asked = entry.asked or header.asked
+    entry.has_writer |= header.writer is not None
+    entry.writer = None if entry.status else header.writer
     entry.odd |= bool(header.incomplete)
     if header.event is None:
         _end_root(entry, header)
@@ -152,7 +154,7 @@ def _add_root(entry: RunEntry, header: LineHeader, low: int, high: int) -> None:
 def _end_root(entry: RunEntry, header: LineHeader) -> None:
     entry.odd |= entry.status is not None
     entry.has_ended, entry.written_values = header.end is not None, header.value_events
-    entry.status = header.status or default_status(header.error, header.end)
+    entry.status, entry.writer = header.status or default_status(header.error, header.end), None
 
 
 def _add_update(entry: RunEntry, header: LineHeader) -> None:

@@ -29,14 +29,19 @@ def _distinct(hashes: bytearray) -> set[int]:
     return set(memoryview(bytes(hashes)).cast("q").tolist())
 
 
-class RunEntry(Struct, array_like=True, gc=False):
-    """Counting lines gives a run's summary unless the run is odd in some way: see `is_exact`."""
+class EntryHead(Struct, array_like=True, gc=False):
+    """The first fields of an entry: enough to sort runs, and to share them out."""
 
     start: int = NO_SPAN
     """The root's, or until that is seen, that of some other span."""
-    name: str = ""
     size: int = 0
     """Bytes in the run's lines."""
+
+
+class RunEntry(EntryHead, gc=False):
+    """Counting lines gives a run's summary unless the run is odd in some way: see `is_exact`."""
+
+    name: str = ""
     roots: int = 0
     root_line: tuple[int, int] | None = None
     has_ended: bool = False
@@ -46,7 +51,10 @@ class RunEntry(Struct, array_like=True, gc=False):
     status: Status | None = None
     thread: str | None = None
     asked: str | None = None
+    has_writer: bool = False
+    """Whether it is the tracer's."""
     writer: Writer | None = None
+    """Needed only until the root ends."""
     test: str | None = None
     test_outcome: TestOutcome | None = None
     spans: int = 0
@@ -132,6 +140,7 @@ class RunEntry(Struct, array_like=True, gc=False):
             self.open_bill().merge(other.bill)
         self.add_test_outcome(other.test_outcome)
         self.refs ^= other.refs
+        self.has_writer |= other.has_writer
         self.has_tokens |= other.has_tokens
         self.has_early_end |= other.has_early_end
         for name in _COUNTS + _ARRAYS:

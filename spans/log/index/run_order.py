@@ -1,35 +1,48 @@
 """Runs in order of their start, kept so while runs come and their starts are corrected."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from tracetui.spans.log.index.run_entry import NO_SPAN
 
 
 class RunOrder:
     def __init__(self) -> None:
-        self.traces: list[str] = []
-        """Replaced, never changed, so that a view may keep it."""
-        self._entries: list[tuple[int, str]] = []
-        self._starts: dict[str, int] = {}
+        self._listed: tuple[list[str], array[int]] = [], array("q")
+        """The runs and their starts. Replaced, never changed, so that a view may keep them."""
 
-    def move(self, moved: set[str], starts: dict[str, int]) -> None:
-        """Take out the runs in `moved`, and put those in `starts` where they now belong."""
-        old = [self._starts.pop(trace) for trace in moved if trace in self._starts]
-        new = sorted([(start, trace) for trace, start in starts.items()])
-        self._starts |= starts
-        if times := [*old, *starts.values()]:
-            # Only the stretch between the earliest and the latest change is sorted again.
-            low = bisect_left(self._entries, (min(times),))
-            high = bisect_left(self._entries, (max(times) + 1,))
-            stretch = sorted(
-                [entry for entry in self._entries[low:high] if entry[1] not in moved] + new
-            )
-            self._entries[low:high] = stretch
-            self.traces = self.traces[:low] + [trace for _, trace in stretch] + self.traces[high:]
+    @property
+    def traces(self) -> list[str]:
+        return self._listed[0]
 
-    def beyond(self, trace: str, step: int) -> Iterator[str]:
+    def move(self, moved: dict[str, int], start_of: Callable[[str], int]) -> None:
+        """Put runs where they now belong. `moved` has their former starts, or `NO_SPAN`.
+
+        It is then used for the new starts, as a copy would be a tenth of a command's memory.
+        """
+        traces, starts = self._listed
+        times = list(moved.values())
+        moved.update(zip(moved, map(start_of, moved), strict=True))
+        times = [time for time in chain(times, moved.values()) if time != NO_SPAN]
+        if not times:
+            return
+        # Only the stretch between the earliest and the latest change is sorted again.
+        low, high = bisect_left(starts, min(times)), bisect_right(starts, max(times))
+        for trace, start in zip(traces[low:high], starts[low:high], strict=True):
+            moved.setdefault(trace, start)
+        stretch = sorted([trace for trace, start in moved.items() if start != NO_SPAN])
+        stretch.sort(key=moved.__getitem__)
+        self._listed = (
+            traces[:low] + stretch + traces[high:],
+            starts[:low] + array("q", map(moved.__getitem__, stretch)) + starts[high:],
+        )
+
+    def beyond(self, trace: str, start: int, step: int) -> Iterator[str]:
         """The runs before `trace` (`step` -1) or after it (1), the nearest first."""
-        traces = self.traces
-        at = bisect_left(self._entries, (self._starts.get(trace, 0), trace))
-        if traces[at : at + 1] != [trace]:  # it is new, or another thread is moving runs
+        traces, starts = self._listed
+        at = bisect_left(traces, trace, bisect_left(starts, start), bisect_right(starts, start))
+        if traces[at : at + 1] != [trace]:  # it is new, or has moved since
             return iter(())
         return map(traces.__getitem__, range(at + step, len(traces) if step > 0 else -1, step))

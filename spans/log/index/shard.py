@@ -4,12 +4,13 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from tracetui.spans.log.index.bill import of_calls
 from tracetui.spans.log.index.counting import count_headers
+from tracetui.spans.log.index.entries import Entries
 from tracetui.spans.log.index.headers import (
     OTLP_LINE,
     BareHeader,
@@ -17,7 +18,7 @@ from tracetui.spans.log.index.headers import (
     decode_header,
     header_of,
 )
-from tracetui.spans.log.index.run_entry import RunEntry
+from tracetui.spans.log.index.run_entry import NO_SPAN, RunEntry
 from tracetui.spans.log.index.trace_resolver import TraceResolver
 from tracetui.spans.log.parse import Pages, read_with_care
 
@@ -40,7 +41,7 @@ class IndexShard:
     def __init__(self, *, prices: bool = False) -> None:
         self.prices = prices
         """Whether it prices the model calls, which takes time and may load the price list."""
-        self.entries: dict[str, RunEntry] = {}
+        self.entries = Entries()
         self.resolver = TraceResolver()
         self.faults: list[UnreadLine] = []
         """The first of them, though not in order."""
@@ -50,8 +51,10 @@ class IndexShard:
         self.newlines: dict[int, int] = {}
         """How many each chunk has, by its address."""
         self.pages: Pages = set()
-        self.moved: set[str] = set()
-        """Runs that came, went or changed their start; whoever orders them empties it."""
+        self.moved: dict[str, int] = {}
+        """The former start of each run that came, went or moved; whoever orders them empties it."""
+        self.rootless: set[str] = set()
+        """The runs of which no root has been seen."""
         self.has_foreign = False
         """Whether any line is damaged or another tool's, and may mean more beside the others."""
 
@@ -70,14 +73,28 @@ class IndexShard:
         self.record_counts[source] += len(headers)
         keys = [header.trace or self.resolver.add(header, file_run) for header in headers]
         for key, places in self._cover(keys, lows, highs).items():
-            entry = self.entries[key]
+            entry = self.entries.edit(key)
             start = entry.start
             count_headers(entry, headers, lows, highs, places)
             if self.prices and (calls := of_calls(map(headers.__getitem__, places))):
                 entry.open_bill().add(calls)
-            if entry.start != start:
-                self.moved.add(key)
+            self._note_change(key, entry, start)
         self._adopt()
+        self.entries.pack()
+
+    def set_start(self, trace: str, start: int) -> None:
+        entry = self.entries.edit(trace)
+        former, entry.start = entry.start, start
+        self._note_change(trace, entry, former)
+        self.entries.pack()
+
+    def _note_change(self, trace: str, entry: RunEntry, former_start: int) -> None:
+        if entry.start != former_start:
+            self.moved.setdefault(trace, former_start)
+        if entry.roots:
+            self.rootless.discard(trace)
+        else:
+            self.rootless.add(trace)
 
     def _cover(self, keys: list[str], lows: list[int], highs: list[int]) -> dict[str, list[int]]:
         """Note where each run's lines lie. Returns the places in `keys` of each run."""
@@ -87,7 +104,7 @@ class IndexShard:
             places = list(group)
             if places_of.setdefault(key, places) is not places:
                 places_of[key] += places
-            entry = self.entries.get(key) or self.entries.setdefault(key, RunEntry())
+            entry = self.entries.edit(key)
             first, last = places[0], places[-1]
             if (
                 is_unbroken
@@ -125,21 +142,13 @@ class IndexShard:
         if len(self.faults) > 2 * BAD_LINES_KEPT:
             self.faults = sorted(self.faults)[:BAD_LINES_KEPT]
 
-    def __getstate__(self) -> dict[str, Any]:
-        state: dict[str, Any] = vars(self) | {"moved": set()}
-        # Pickling many entries is five times slower, but takes any text and any number.
-        with contextlib.suppress(UnicodeEncodeError, OverflowError):
-            state["entries"] = msgpack.encode(self.entries)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if isinstance(state["entries"], bytes):
-            self.entries = msgpack.decode(state["entries"], type=dict[str, RunEntry])
-
     def merge(self, other: "IndexShard") -> None:
-        for key, entry in other.entries.items():
-            self._merge_entry(key, entry)
+        both = self.entries.adopt(other.entries)
+        self.rootless |= other.rootless
+        for key in both:
+            self._merge_entry(key, other.entries[key])
+        for key in other.moved:
+            self.moved.setdefault(key, NO_SPAN)
         for span_id, run in other.resolver.above.items():
             self.resolver.link(span_id, run)
         self.resolver.unseen |= other.resolver.unseen
@@ -150,6 +159,7 @@ class IndexShard:
         self.record_counts += other.record_counts
         self.pages |= other.pages
         self.newlines |= other.newlines
+        self.entries.pack()
 
     def find_traced_parents(self) -> None:
         """Move spans that name no run into that of a parent that does."""
@@ -165,13 +175,15 @@ class IndexShard:
         for key in self.resolver.above.keys() & self.resolver.unseen:
             self.resolver.unseen.discard(key)
             if (run := self.resolver.find(key)) != key and key in self.entries:
-                self._merge_entry(run, self.entries.pop(key))
-                self.moved.add(key)
+                self._merge_entry(run, entry := self.entries.pop(key))
+                self.moved.setdefault(key, entry.start)
+                self.rootless.discard(key)
 
-    def _merge_entry(self, key: str, entry: RunEntry) -> None:
-        self.moved.add(key)
-        if self.entries.setdefault(key, entry) is not entry:
-            self.entries[key].merge(entry)
+    def _merge_entry(self, key: str, other: RunEntry) -> None:
+        entry = self.entries.edit(key)
+        start = entry.start
+        entry.merge(other)
+        self._note_change(key, entry, start)
 
 
 def headers_on(line: bytes, pages: Pages, *, prices: bool) -> Sequence[LineHeader]:

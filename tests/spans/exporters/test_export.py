@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 from collections import defaultdict
 
@@ -10,7 +11,7 @@ import pytest
 from google.protobuf.json_format import Parse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from support.foreign import RECORDED, all_spans, otlp, otlp_span
-from support.logs import T0, TRACETUI, end, rows, span, start, tracetui, write
+from support.logs import T0, TRACETUI, end, rows, span, start, tracetui, value, write
 
 from tracetui.spans import load
 
@@ -202,3 +203,67 @@ def test_a_log_record_is_an_instant_in_a_chrome_trace(captured):
     [instant] = [event for event in json.loads(said)["traceEvents"] if event["ph"] == "i"]
     assert (instant["name"], instant["ts"], instant["args"]["logger"]) == ("warning", 2, "shop")
     assert "a1B2" not in said
+
+
+def joined(ref, *parts):
+    return value(ref, join=list(parts))
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [
+        [
+            value("0", value=" " * 300 + KEY[:9]),
+            joined("1", {"@": "0", "from": 0, "to": 309}, KEY[9:]),
+        ],
+        [
+            value("0", value=["mysql", "-p"]),
+            joined("1", {"@": "0", "from": 0, "to": 2}, [KEY[9:]]),
+        ],
+        [value("0", value=KEY[9:] * 9), value("1", value=["--password", {"@": "0"}])],
+        [value("0", value=KEY[9:] * 9), value("1", value={"password": {"@": "0"}})],
+        [value("0", value="password"), value("1", value={"name": {"@": "0"}, "value": KEY[9:]})],
+    ],
+)
+def test_a_secret_that_only_shows_once_shared_values_are_filled_in_is_masked(path, shared):
+    write(path, start("a", writer=WRITER), *shared, end("a", root=True, output={"@": "1"}))
+    said = export(path)
+    assert "[secret:" in said and KEY[9:] not in said
+
+
+@pytest.fixture
+def large(path):
+    """Worth several processes. Each run quotes a password, which only the 200th names."""
+    said = {"input": "it is hunter2hunter2", "output": "words " * 5000}
+    runs = [span("a", trace=str(at), at=at, **said) for at in range(400)]
+    runs[200]["meta"] = {"password": "hunter2hunter2"}
+    return write(path, *reversed(runs))
+
+
+@pytest.mark.parametrize("form", ["log", "otlp", "chrome"])
+def test_a_large_log_leaves_in_order_and_a_secret_stays_masked_once_it_is_named(large, form):
+    lines = [line for line in export(large, "--format", form).splitlines() if "words" in line]
+    assert ["hunter2" in line for line in lines] == [True] * 200 + [False] * 200
+    assert len(set(re.findall(r"\[secret:\w+\]", "".join(lines)))) == 1
+
+
+def test_a_large_chrome_trace_is_one_document_with_a_process_for_each_run(large):
+    events = json.loads(export(large, "--format", "chrome"))["traceEvents"]
+    slices = [(event["pid"], event["ts"]) for event in events if event["ph"] == "X"]
+    assert slices == [(at + 1, at * 1000) for at in range(400)]
+
+
+def test_a_mask_function_that_remembers_sees_all_of_a_large_log(path, tmp_path):
+    (tmp_path / "aliases.py").write_text(
+        "seen = {}\n"
+        "def alias(text):\n"
+        "    return str(seen.setdefault(text, len(seen))) if text.startswith('Dear') else text\n"
+    )
+    letters = [span("a", trace=str(n), at=n, input=f"Dear {n}" + " " * 30_000) for n in range(400)]
+    done = tracetui(
+        *("export", write(path, *letters), "--mask-function", "aliases:alias"),
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+    )
+    assert [json.loads(line)["input"] for line in done.stdout.splitlines()] == [
+        str(n) for n in range(400)
+    ]

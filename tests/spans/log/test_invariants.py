@@ -10,12 +10,13 @@ from unittest import mock
 from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import astuple
-from pytest import approx
+from pytest import approx, fixture
 from support.logs import T0, as_bytes, end, span, start, value, write
 
 from tracetui.spans import InputError
 from tracetui.spans.genai.pricing import run_cost
 from tracetui.spans.log import Log, index
+from tracetui.spans.log.index import entries
 from tracetui.spans.log.index.shard import IndexShard
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.serialize import as_line
@@ -92,6 +93,12 @@ def traced_lines(draw):
     return lines
 
 
+@fixture(autouse=True, scope="module")
+def _entries_are_packed_as_in_a_large_log():
+    with mock.patch.object(entries, "_MOST_UNPACKED", 1):
+        yield
+
+
 @contextlib.contextmanager
 def log_of(data, *, follow=False):
     with tempfile.TemporaryDirectory() as folder:
@@ -131,6 +138,18 @@ def test_the_index_prices_a_run_as_the_built_run_is_priced(lines, chunk):
             summary, cost = log.summary_and_cost(trace)
             run = log.run(trace)
             assert (summary, astuple(cost)) == (run.summary, approx(astuple(run_cost(run))))
+
+
+@given(st.lists(st.lists(one_line, max_size=4), max_size=4), st.booleans())
+def test_runs_stay_in_order_of_their_start_as_lines_come(appended, whole):
+    with log_of(b"", follow=True) as log:
+        for lines in appended:
+            write(log.paths[0], *lines)
+            log.read_all() if whole else log.read(9)
+            known = log.index.shard.entries
+            assert log.traces() == sorted(known, key=lambda trace: (known[trace].start, trace))
+            for at, trace in enumerate(log.traces()):
+                assert [run.trace for run in log.neighbours(trace, 1)] == log.traces()[at + 1 :]
 
 
 @given(st.lists(one_line, max_size=8))
