@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import click
 
 from tracetui.spans.model.errors import InputError
+from tracetui.tracers.system import open_to_append
 
 
 @click.command()
@@ -26,7 +27,7 @@ def command(context: click.Context, output: str | None, no_ui: bool) -> None:
         path = output or os.path.join(scratch, "demo.jsonl")
         try:
             os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-            os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))
+            os.close(open_to_append(path))
         except OSError as error:
             raise InputError(f"cannot write to {path}: {error.strerror}") from None
         if no_ui or not sys.stdout.isatty():

@@ -35,7 +35,7 @@ if sys.platform == "win32":
 
     STOP_SIGNALS = (signal.SIGINT, signal.SIGBREAK)
 
-    _APPEND_DATA, _OPEN_ALWAYS, _PIPE_NOWAIT = 4, 4, 1
+    _APPEND_DATA, _CREATE_NEW, _OPEN_ALWAYS, _PIPE_NOWAIT = 4, 1, 4, 1
     _SHARING_VIOLATION = 32
     _FROM_1601_TO_1970 = 116_444_736_000_000_000  # in ticks of 100 ns
     # A lock bars reading, so each is on a byte that is far beyond the end of any file.
@@ -45,6 +45,15 @@ if sys.platform == "win32":
     _KILL_ON_CLOSE_BUT_NO_DESCENDANTS = 0x3000
     _PATIENCE = 2.0
     _in_vain: set[object] = set()
+
+    def _security_attributes(sddl: str) -> object:
+        convert = ctypes.WinDLL("advapi32").ConvertStringSecurityDescriptorToSecurityDescriptorW
+        descriptor = ctypes.c_size_t()
+        convert(sddl, 1, ctypes.byref(descriptor), None)
+        return (ctypes.c_size_t * 3)(3 * ctypes.sizeof(descriptor), descriptor, False)
+
+    # For the system, administrators and the owner, as Python's own private folders are.
+    _PRIVATE = _security_attributes("D:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;FA;;;S-1-3-4)")
 
     def at_fork(**_: Callable[[], object]) -> None:
         pass
@@ -68,12 +77,15 @@ if sys.platform == "win32":
     def real_path(path: str) -> str:
         return path if is_stream(path) else os.path.realpath(path)
 
+    def create(path: str) -> int:
+        return open_shared(path, _winapi.GENERIC_WRITE, _CREATE_NEW, _PRIVATE)
+
     def open_to_append(path: str) -> int:
         """With no right but to append, each write goes to the end. `O_APPEND` only seeks there."""
         deadline = _deadline(path)
         while True:
             try:
-                fd = open_shared(path, _winapi.GENERIC_READ | _APPEND_DATA, _OPEN_ALWAYS)
+                fd = open_shared(path, _winapi.GENERIC_READ | _APPEND_DATA, _OPEN_ALWAYS, _PRIVATE)
             except PermissionError as error:  # perhaps a backup, which bars writers for a moment
                 if error.winerror != _SHARING_VIOLATION or not _waited(path, deadline):
                     raise
@@ -184,8 +196,12 @@ else:
     def real_path(path: str) -> str:
         return os.path.realpath(path)
 
+    def create(path: str) -> int:
+        """A new file, which only its owner may read. Raises `FileExistsError`."""
+        return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+
     def open_to_append(path: str) -> int:
-        """And to read. It makes the file."""
+        """And to read. If there is no file, it makes one as `create` does."""
         return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
 
     def try_lock(fd: int) -> bool:

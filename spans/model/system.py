@@ -41,13 +41,13 @@ if sys.platform == "win32":
     kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
     kernel32.CreateFileW.restype = HANDLE
 
-    def open_shared(path: str, access: int, disposition: int) -> int:
+    def open_shared(path: str, access: int, disposition: int, security: object = None) -> int:
         """Unlike `os.open`, it lets others rename and delete the file.
 
         `_winapi.CreateFile` would too, but before Python 3.13 it garbles a name that is not ASCII.
         """
         handle = kernel32.CreateFileW(
-            path, DWORD(access), _SHARE_READ_WRITE_DELETE, None, disposition, 0, None
+            path, DWORD(access), _SHARE_READ_WRITE_DELETE, security, disposition, 0, None
         )
         if handle == HANDLE(-1).value:
             raise ctypes.WinError(ctypes.get_last_error())

@@ -5,6 +5,7 @@ import os
 import pytest
 from click.testing import CliRunner
 from support.logs import rows, span, tracetui, write
+from support.system import only_on_windows
 
 from tracetui.cli import main
 from tracetui.spans import InputError
@@ -61,3 +62,19 @@ def test_one_page_of_many_is_not_taken_for_all(path, command):
     found = {"id": "a", "traceId": "t", "projectId": "p", "type": "SPAN", "name": "job"} | times
     write(path, {"data": [found], "meta": {"page": 1, "totalItems": 9, "totalPages": 9}})
     assert "page" in tracetui(*command, path).stderr
+
+
+def test_output_is_utf8_with_bare_newlines_whatever_the_code_page(tmp_path):
+    log = write(tmp_path / "journal é.jsonl", span("東京"))
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    shown = tracetui("show", log, env=environment).stdout
+    said = tracetui("show", tmp_path / "東京.jsonl", env=environment).stderr
+    assert "東京" in shown and "東京.jsonl" in said and "\r" not in shown + said
+
+
+@only_on_windows
+def test_wildcards_are_expanded_in_files_and_not_in_queries(tmp_path):
+    write(tmp_path / "a.jsonl", span("a*", trace="a"))
+    write(tmp_path / "b.jsonl", span("b", trace="b", at=5))
+    assert [run["trace"] for run in rows("runs", "*.jsonl", cwd=tmp_path)] == ["a", "b"]
+    assert [hit["trace"] for hit in rows("search", "a*", "*.jsonl", cwd=tmp_path)] == ["a"]

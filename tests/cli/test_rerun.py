@@ -1,15 +1,14 @@
 """`tracetui rerun`, as a user types it."""
 
-import os
 import re
 import shlex
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import pytest
 from support.logs import TRACETUI
+from support.system import bare_python
 
 from tracetui.spans import load
 
@@ -34,13 +33,13 @@ KEY = "sk-Qx7Lm2Vb9Rt4Qx7Lm2Vb9Rt4Zz"
 def shell(tmp_path):
     def run(*words):
         words = [{"tracetui": TRACETUI, "python": sys.executable}.get(w, w) for w in words]
-        return subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8")
 
     return run
 
 
 def test_the_manuals_walk_through(shell):
-    manual = (Path(__file__).parents[2] / "docs" / "rerun.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "rerun.md").read_text("utf-8")
     session = re.search(r"```console\n(.*?)```", manual, re.DOTALL)[1]
     statuses = []
     for step in session.split("$ ")[1:]:
@@ -69,8 +68,7 @@ def test_the_last_launch_is_answered_across_processes_with_its_own_status(shell,
 def test_a_program_that_the_hook_cannot_reach_is_not_run(shell, tmp_path):
     (tmp_path / "app.py").write_text(APP)
     shell("tracetui", "run", "--", "python", "app.py", "child")
-    venv.create(tmp_path / "bare")
-    bare = os.fspath(tmp_path / "bare" / "bin" / "python")
+    bare = bare_python(tmp_path / "bare")
     for python, said in ((["python", "-I"], "skips the hook"), ([bare], "not installed")):
         done = shell("tracetui", "rerun", "run.jsonl", "--", *python, "-c", "print('ran')")
         assert (done.returncode, done.stdout) == (2, "") and said in done.stderr

@@ -2,12 +2,12 @@
 
 import contextlib
 import json
-import signal
 import subprocess
 import time
 from pathlib import Path
 
 from support.logs import T0, TRACETUI, rows, write
+from support.system import INTERRUPTIBLE, press_ctrl_c
 
 from tracetui.spans import load
 
@@ -79,11 +79,13 @@ def wait_for(condition, seconds=20):
 def running(*arguments, **options):
     """A command that runs until it is told to stop, as by Ctrl-C."""
     command = [TRACETUI, *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, encoding="utf-8", **INTERRUPTIBLE, **options
+    ) as process:
         try:
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            press_ctrl_c(process)
             try:
                 process.said = process.communicate(timeout=20)[1]
             finally:

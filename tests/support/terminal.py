@@ -1,14 +1,13 @@
 """A command in a real pseudo-terminal, and its screen as a terminal would show it."""
 
 import contextlib
-import fcntl
 import os
 import select
 import subprocess
-import termios
 import time
 
 import pyte
+import pytest
 from support.logs import TRACETUI
 
 
@@ -16,6 +15,9 @@ class Terminal:
     """`tracetui` with `arguments`; `stdin` takes the place of the keyboard, as a pipe does."""
 
     def __init__(self, *arguments, size=(160, 48), stdin=None, env=None):
+        termios = pytest.importorskip("termios", reason="Windows has no such terminal")
+        import fcntl
+
         columns, rows = size
         self.screen = pyte.Screen(columns, rows)
         self.received = b""

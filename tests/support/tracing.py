@@ -7,6 +7,7 @@ import textwrap
 from typing import Annotated, Any, TypedDict
 
 from langgraph.graph import START, StateGraph
+from support.system import INTERRUPTIBLE
 
 from tracetui.spans import load
 
@@ -52,5 +53,10 @@ def python(code, *arguments, **options):
     """Start a program."""
     command = [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
     return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **INTERRUPTIBLE,
+        **options,
     )

@@ -5,6 +5,7 @@ import signal
 import sys
 
 import pytest
+from support.system import SPARE_SIGNAL
 from support.tracing import graph_of, named, noting, only_run
 
 import tracetui.tracers
@@ -29,13 +30,13 @@ class Deadline:
 
 @pytest.fixture(autouse=True)
 def handler():
-    before = signal.signal(signal.SIGUSR1, raise_timeout)
+    before = signal.signal(SPARE_SIGNAL, raise_timeout)
     yield
-    signal.signal(signal.SIGUSR1, before)
+    signal.signal(SPARE_SIGNAL, before)
 
 
 def signalling_at(sign):
-    waiting = [signal.SIGUSR1]
+    waiting = [SPARE_SIGNAL]
 
     def mask(text):
         if text == sign and waiting:
@@ -49,7 +50,7 @@ def signalling_at(sign):
     "handler", [raise_timeout, remove_itself, Deadline(), functools.partial(raise_timeout, 1)]
 )
 def test_a_timeout_fails_the_node_whose_output_was_being_recorded(path, handler):
-    signal.signal(signal.SIGUSR1, handler)
+    signal.signal(SPARE_SIGNAL, handler)
     config = {"callbacks": [Tracer(path, mask=signalling_at("slow"))]}
     with pytest.raises(TimeoutError):
         graph_of(a=noting("slow"), b=noting("b")).invoke({}, config)
@@ -86,7 +87,7 @@ def test_a_timeout_at_any_call_within_the_tracer_reaches_the_program(path):
                     calls.append(frame.f_code.co_qualname)
                 if len(calls) == turn:
                     sys.setprofile(None)
-                    signal.raise_signal(signal.SIGUSR1)
+                    signal.raise_signal(SPARE_SIGNAL)
 
         sys.setprofile(signal_at_this_turn)
         try:
@@ -105,7 +106,7 @@ def test_a_timeout_at_any_call_within_the_tracer_reaches_the_program(path):
 def test_a_handler_may_record_a_span_in_the_middle_of_another(path):
     rows = [{"text": "first", "at": (1,)}, {"text": "slow", "at": (2,)}]
     report, step = (traced(lambda rows: None, name=name) for name in ("report", "step"))
-    signal.signal(signal.SIGUSR1, lambda *_: report(rows))
+    signal.signal(SPARE_SIGNAL, lambda *_: report(rows))
     with Tracer(path, mask=signalling_at("slow")), span("job"):
         step(rows)
     expected = {"rows": [{"text": "first", "at": [1]}, {"text": "slow", "at": [2]}]}

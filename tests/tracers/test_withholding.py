@@ -6,6 +6,7 @@ import pytest
 from langchain_core.language_models import FakeListChatModel
 from langgraph.graph import START, StateGraph
 from langgraph.types import TracePolicy, omit_payload
+from support.system import link
 from support.tracing import State, graph_of, named, only_run
 
 from tracetui import Tracer, load, span
@@ -28,7 +29,7 @@ def test_two_tracers_in_one_list_mask_what_either_does(path, order):
 
 
 def test_an_outer_block_holds_against_an_inner_one_and_against_callbacks(path, tmp_path):
-    (tmp_path / "link").symlink_to(tmp_path)
+    link(tmp_path / "link", tmp_path)
     with Tracer(path, content=False), Tracer(tmp_path / "link" / path.name, mask=False):
         ask(callbacks=[Tracer(path)])
         with span("own", input=QUESTION):

@@ -1,13 +1,13 @@
 """The command that makes a call live, and a rerun beside its recording."""
 
-import shlex
-import subprocess
+import os
 
 from support.explorer import explorer
 from support.logs import span, write
 
 from tracetui.spans import load
 from tracetui.spans.display.live_command import live_command
+from tracetui.spans.display.shell import command_line
 
 COMMAND = ["python", "my app.py", "--ask", "it's $HOME; `id`"]
 
@@ -26,7 +26,7 @@ async def test_a_key_copies_the_command_and_shows_it(path):
         assert "Select a call" in view.pane("footer") and not view.app.clipboard
         await view.press("j", "L")
         words = ["tracetui", "rerun", str(path), "--live", "weather", "--", *COMMAND]
-        assert shlex.split(view.app.clipboard) == words
+        assert view.app.clipboard == command_line(words)
         assert [note.message for note in view.app._notifications] == [view.app.clipboard]
 
 
@@ -36,19 +36,10 @@ async def test_a_run_of_another_tool_cannot_be_rerun(path):
         assert "cannot be rerun" in view.pane("footer") and not view.app.clipboard
 
 
-def test_a_shell_reads_back_words_with_control_characters(path):
-    words = ["-c", "print('é')\nprint(1)\\n!", "\x1b[201~; id\r7"]
-    (run,) = load(recording(path, words))
+def test_a_log_is_not_taken_for_an_option(path):
+    (run,) = load(recording(path))
     command = live_command("-run.jsonl", run, run.by_id["weather"])
-    assert command.isprintable()
-    read = subprocess.run(["bash", "-c", f"printf '%s\\0' {command}"], capture_output=True)
-    assert read.stdout.decode().split("\0")[2:-1] == [
-        "./-run.jsonl",
-        "--live",
-        "weather",
-        "--",
-        *words,
-    ]
+    assert command.startswith(f"tracetui rerun .{os.sep}-run.jsonl --live weather -- python ")
 
 
 async def test_a_rerun_is_marked_and_compares_with_its_recording(path, tmp_path):

@@ -2,7 +2,6 @@
 
 import itertools
 import mimetypes
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from tracetui.spans.genai.media import Binary
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import Span
+from tracetui.tracers.system import create
 from tracetui.tui.detail.lazy_json import as_text
 
 
@@ -37,7 +37,7 @@ def save_new(folder: Path, name: str, suffix: str, content: Iterable[bytes]) -> 
     for number in itertools.count(1):
         path = folder / (f"{stem}{suffix}" if number == 1 else f"{stem}-{number}{suffix}")
         try:
-            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            descriptor = create(str(path))
         except FileExistsError:
             continue
         break

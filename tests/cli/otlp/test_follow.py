@@ -9,6 +9,8 @@ import pytest
 from support.foreign import QUICK, answering, running, wait_for
 from support.logs import T0, end, span, start, write
 
+from tracetui.tracers.system import replace
+
 
 @pytest.fixture
 def following(path, backend):
@@ -22,7 +24,7 @@ def job(path, name):
 
 
 def rotate(path, suffix=".1"):
-    path.rename(f"{path}{suffix}")
+    replace(str(path), f"{path}{suffix}")
 
 
 def holds(export, path):

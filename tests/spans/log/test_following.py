@@ -6,6 +6,7 @@ import os
 
 import pytest
 from support.logs import as_bytes, end, span, start, write
+from support.system import windows_lacks
 
 from tracetui.spans.log import Log
 
@@ -85,6 +86,7 @@ def test_a_folder_gains_files(tmp_path):
         assert runs(log) == ["t", "u"]
 
 
+@windows_lacks("FIFOs")
 def test_a_pipe_is_read_as_it_is_written(path):
     os.mkfifo(path)
     with Log([path], follow=True) as log:

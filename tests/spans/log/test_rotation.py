@@ -6,10 +6,12 @@ import subprocess
 
 import pytest
 from support.logs import TRACETUI, as_bytes, end, span, start, write
+from support.system import link, needs_unlink
 
 from tracetui.spans import load
 from tracetui.spans.log import Log
 from tracetui.spans.model.errors import RunGone
+from tracetui.tracers.system import replace
 
 
 def runs(log, **options):
@@ -23,7 +25,7 @@ def job(number):
 
 
 def rotate(path, *lines):
-    path.rename(f"{path}.1")
+    replace(str(path), f"{path}.1")
     write(path, *lines)
 
 
@@ -46,6 +48,7 @@ def test_a_run_goes_on_through_a_rotation(path, watched):
         assert (log.generation, log.problems(), log.summary("t").spans) == (0, [], 3)
 
 
+@needs_unlink
 def test_a_rotated_file_is_let_go_once_it_is_deleted(path):
     write(path, job(0))
     with Log([path], follow=True) as log:
@@ -66,6 +69,7 @@ def test_two_rotations_between_looks_lose_nothing(path):
         assert runs(log, keep_deleted=True) == ["0", "1", "2"]
 
 
+@needs_unlink
 def test_an_old_rotated_file_does_not_join_a_fresh_log(path):
     os.utime(write(f"{path}.1", job(0)), (1, 1))
     write(path, job(1))
@@ -78,8 +82,8 @@ def test_an_old_rotated_file_does_not_join_a_fresh_log(path):
 
 def test_a_file_under_two_names_is_read_once(path):
     write(path, {"name": "load", "start": "2027-01-02"})
-    (link := path.with_name("latest.jsonl")).symlink_to(path)
-    assert [len(run.spans) for run in load(path, link)] == [1]
+    latest = link(path.with_name("latest.jsonl"), path)
+    assert [len(run.spans) for run in load(path, latest)] == [1]
 
 
 @pytest.mark.parametrize("jobs", [[], [7], range(7, 17)], ids=["emptied", "shorter", "longer"])

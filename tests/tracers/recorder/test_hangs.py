@@ -1,7 +1,6 @@
 """A step that has gone silent gets its stack in the log while it still hangs."""
 
 import asyncio
-import signal
 import threading
 import time
 
@@ -9,6 +8,7 @@ import pytest
 from langchain_core.tools import tool
 from langgraph.graph import START, StateGraph
 from langgraph.types import Send
+from support.system import press_ctrl_c
 from support.tracing import State, graph_of, named, only_run, python
 
 from tracetui import Tracer, load, span
@@ -131,6 +131,6 @@ def test_ctrl_c_leaves_the_line_of_a_step_on_another_thread(path):
     ) as program:
         program.stdout.readline()
         time.sleep(0.2)
-        program.send_signal(signal.SIGINT)
+        press_ctrl_c(program)
         program.communicate()
     assert "in fetch" in named(load(path)[0], "fetch").stack

@@ -3,25 +3,35 @@
 import gc
 import os
 import random
-import signal
+import re
+import shutil
+import subprocess
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
+from support.system import WINDOWS, only_on_windows, press_ctrl_c, windows_lacks
 from support.tracing import graph_of, named, noting, only_run, outline, python
 
 from tracetui.spans import load
-from tracetui.tracers import Tracer
+from tracetui.spans.log import Log
+from tracetui.tracers import Tracer, span
 
 LONG = "a value that is long enough to share " * 10
 
 
-@pytest.mark.parametrize("disturb", ["unlink", "empty", "rotate", "remove the folder"])
+@pytest.mark.parametrize("disturb", ["unlink", "empty", "rotate", "replace", "remove the folder"])
 def test_a_log_that_is_lost_in_mid_run_gets_the_rest_of_the_run(tmp_path, disturb):
     def meddle(state):
         if disturb == "empty":
             path.write_text("")
         elif disturb == "rotate":
             path.rename(tmp_path / "old.jsonl")
+        elif disturb == "replace":
+            (tmp_path / "new").touch()
+            (tmp_path / "new").replace(path)
         else:
             path.unlink()
             if disturb == "remove the folder":
@@ -62,13 +72,15 @@ def test_a_log_that_cannot_be_written_gives_one_warning(tmp_path, caplog, where)
 
 
 def test_tracers_leave_no_descriptors_open(tmp_path):
-    graph, before = graph_of(a=noting("a")), len(os.listdir("/dev/fd"))
+    count = psutil.Process().num_handles if WINDOWS else psutil.Process().num_fds
+    graph, before = graph_of(a=noting("a")), count()
     for number in range(30):
         graph.invoke({}, {"callbacks": [Tracer(tmp_path / f"{number}.jsonl")]})
     gc.collect()
-    assert len(os.listdir("/dev/fd")) <= before
+    assert count() <= before
 
 
+@windows_lacks("fork")
 def test_a_forked_child_adds_to_its_parents_run(path):
     program = python(
         """
@@ -95,7 +107,7 @@ def test_a_forked_child_adds_to_its_parents_run(path):
 
 
 @pytest.mark.parametrize(
-    ("stop", "status"), [(signal.SIGINT, "cancelled"), (signal.SIGKILL, "unfinished")]
+    ("stop", "status"), [(press_ctrl_c, "cancelled"), (subprocess.Popen.kill, "unfinished")]
 )
 def test_a_step_that_hangs_until_the_program_is_stopped(path, stop, status):
     with python(
@@ -117,19 +129,18 @@ def test_a_step_that_hangs_until_the_program_is_stopped(path, stop, status):
             program.stdout.readline()
             assert named(only_run(path), "hang").status == "running"
         finally:
-            program.send_signal(stop)
+            stop(program)
         program.communicate()
     deadline = time.monotonic() + 5  # the reader asks once a second whether a writer lives
     while (run := only_run(path)).status == "running" and time.monotonic() < deadline:
         time.sleep(0.05)
     assert outline(run) == [f"graph LangGraph {status}", f"  node hang {status}"]
-    assert ("in hang" in (named(run, "hang").traceback or "")) == (stop == signal.SIGINT)
+    assert ("in hang" in (named(run, "hang").traceback or "")) == (stop is press_ctrl_c)
 
 
 @pytest.mark.filterwarnings("ignore:.*cut short")
 def test_eight_writers_that_are_killed_at_random_lose_no_finished_span(path):
-    with python(
-        """
+    program = """
         import os, sys, time
         from tracetui.tracers import Tracer, traced
 
@@ -138,26 +149,89 @@ def test_eight_writers_that_are_killed_at_random_lose_no_finished_span(path):
             return f"{name} " * size
 
         Tracer(sys.argv[1]).install()
-        for _ in range(8):
-            if not os.fork():
-                for number in range(1000):
-                    work(f"{os.getpid()}-{number}", 20_000 if number % 8 == 1 else 3)
-                    os.write(1, f"{os.getpid()}-{number}\\n".encode())
-                time.sleep(60)
-                os._exit(0)
-        for _ in range(8):
-            os.wait()
-        """,
-        path,
-    ) as program:
-        finished, dead, draw = [], set(), random.Random(7)
-        for line in program.stdout:
-            finished.append(line.strip())
-            pid = int(line.split("-")[0])
-            if pid not in dead and draw.random() < 0.03:
-                time.sleep(draw.random() / 500)
-                os.kill(pid, signal.SIGKILL)
-                dead.add(pid)
+        print(flush=True); input()
+        for number in range(1000):
+            work(f"{os.getpid()}-{number}", 20_000 if number % 8 == 1 else 3)
+            print(f"{os.getpid()}-{number}", flush=True)
+        time.sleep(60)
+    """
+
+    def kill_after(count, writer):
+        with writer:
+            print(file=writer.stdin, flush=True)
+            names = [writer.stdout.readline().strip() for _ in range(count)]
+            writer.kill()
+            return names + re.findall(r"(.+)\n", writer.stdout.read())
+
+    writers = [python(program, path, stdin=subprocess.PIPE) for _ in range(8)]
+    assert [writer.stdout.readline() for writer in writers] == ["\n"] * 8
+    with ThreadPoolExecutor(8) as pool:
+        counts = random.Random(7).sample(range(20, 100), 8)
+        finished = [name for names in pool.map(kill_after, counts, writers) for name in names]
     spans = {run.root.input["name"]: run.root for run in load(path) if run.status == "ok"}
-    assert len(dead) == 8
+    assert len(finished) >= sum(counts)
     assert all(spans[name].output == f"{name} " * spans[name].input["size"] for name in finished)
+
+
+def test_a_log_is_utf8_with_bare_newlines_whatever_its_path(tmp_path):
+    path = tmp_path / "mes données 日本" / "journal é.jsonl"
+    with Tracer(path), span("ask", input="où?\r\n\x1a東京"):
+        pass
+    assert os.listdir(path.parent) == ["journal é.jsonl"]
+    assert b"\r" not in path.read_bytes() and "東京".encode() in path.read_bytes()
+    assert only_run(path).root.input == "où?\r\n\x1a東京"
+
+
+def test_quick_runs_keep_their_order_and_take_some_time(path):
+    with Tracer(path):
+        for number in range(50):
+            with span("request", input=number):
+                pass
+    starts = [run.start for run in sorted(load(path), key=lambda run: run.root.input)]
+    assert starts == sorted(set(starts))
+    assert all(run.root.end > run.root.start for run in load(path))
+
+
+def test_a_log_is_rotated_again_and_again_under_its_reader(path):
+    with Tracer(path, max_size="10kB"), Log([path], follow=True) as log:
+        for number in range(100):
+            with span("request", input=number):
+                pass
+            log.read(1, keep_deleted=True)
+        assert [log.run(trace).root.input for trace in log.traces()] == list(range(100))
+        assert path.stat().st_size <= 10_000
+    assert sorted(os.listdir(path.parent)) == ["run.jsonl", "run.jsonl.1"]
+
+
+def test_a_program_that_has_the_log_open_costs_no_line(path):
+    """On Windows it bars the rotation, which then waits."""
+    path.touch()
+    with Tracer(path, max_size="10kB"):
+        with open(path, "rb"):
+            for number in range(30):
+                with span("request", input=number):
+                    pass
+        with span("request", input=30):
+            pass
+    runs = load(f"{path}.1", path)
+    assert [run.root.input for run in runs if not run.root.incomplete] == list(range(31))
+
+
+def test_a_folder_can_be_removed_while_its_tracer_lives(tmp_path):
+    with Tracer(tmp_path / "logs" / "run.jsonl"):
+        with span("request"):
+            pass
+        shutil.rmtree(tmp_path / "logs")
+    assert os.listdir(tmp_path) == []
+
+
+@only_on_windows
+def test_a_backup_that_bars_writers_for_a_moment_costs_no_line(path):
+    import _winapi
+
+    path.touch()
+    backup = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 1, 0, _winapi.OPEN_EXISTING, 0, 0)
+    threading.Timer(0.2, _winapi.CloseHandle, [backup]).start()
+    with Tracer(path), span("request", input="kept"):
+        pass
+    assert (only_run(path).root.input, bool(only_run(path).root.incomplete)) == ("kept", False)

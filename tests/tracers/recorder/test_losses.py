@@ -7,6 +7,7 @@ import pytest
 from support.tracing import graph_of, named, noting, only_run, outline, python
 
 from tracetui import Tracer, load, span, traced
+from tracetui.tracers import system
 
 MIB = 1 << 20
 
@@ -18,11 +19,7 @@ def disk(monkeypatch):
     class Disk:
         free = 50_000 * MIB
 
-    def measure(_):
-        blocks = Disk.free // 4096
-        return os.statvfs_result((4096, 4096, 25 * MIB, blocks, blocks, 1, 1, 1, 0, 255))
-
-    monkeypatch.setattr(os, "fstatvfs", measure)
+    monkeypatch.setattr(system, "disk_space", lambda *_: (Disk.free, 102_400 * MIB))
     return Disk
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from support.system import WINDOWS, only_on_windows
 from support.tracing import python
 
 from tracetui import load
@@ -13,7 +14,8 @@ PAGES = """
     import os, signal, sys
     from tracetui import Tracer, traced
 
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
     @traced
     def fetch(page):
@@ -28,6 +30,8 @@ PAGES = """
 
 @pytest.fixture
 def pipe(tmp_path):
+    if WINDOWS:
+        pytest.skip("Windows has no FIFOs")
     os.mkfifo(tmp_path / "pipe")
     return tmp_path / "pipe"
 
@@ -58,6 +62,23 @@ def test_a_reader_that_only_starts_when_the_work_is_done_gets_it_all(pipe, path)
         os.set_blocking(reader, True)
         assert pages_in(stream.read(), path) == [0, 1, 2, 3]
         assert program.stderr.read() == ""
+
+
+@only_on_windows
+def test_a_named_pipe_of_windows_does_not_hold_the_program_up(path):
+    import _winapi
+    import msvcrt
+
+    name = rf"\\.\pipe\tracetui-{os.getpid()}"
+    server = _winapi.CreateNamedPipe(name, _winapi.PIPE_ACCESS_INBOUND, 0, 1, 0, 1 << 16, 0, 0)
+    with python(PAGES, name) as program, open(msvcrt.open_osfhandle(server, 0), "rb") as stream:
+        assert program.stdout.readline() == "done\n"
+        assert pages_in(stream.read(), path) == [0, 1, 2, 3]
+        assert program.stderr.read() == ""
+
+
+def test_the_null_device_takes_it_all():
+    assert python(PAGES, os.devnull).communicate() == ("done\n", "")
 
 
 def test_a_pipe_that_nobody_opens_is_reported_once(pipe):

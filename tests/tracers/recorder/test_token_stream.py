@@ -4,6 +4,7 @@ import threading
 import time
 
 from langchain_core.language_models import FakeListChatModel
+from support.system import windows_lacks
 from support.tracing import only_run, python
 
 from tracetui import Tracer
@@ -38,6 +39,7 @@ def test_without_content_a_stream_still_shows_that_it_is_alive(path):
     stream.close()
 
 
+@windows_lacks("fork")
 def test_the_thread_takes_no_signal_and_is_not_there_at_a_fork(path):
     program = python(
         """

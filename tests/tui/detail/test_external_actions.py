@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import pytest
 from support.logs import span
 from support.reading import Host, reading, run_of
+from support.system import is_private
 
 from tracetui.spans import load
 
@@ -66,7 +67,7 @@ async def test_saving_stays_in_the_folder_and_overwrites_nothing(run, tmp_path):
             "tool-s-2.png",
         ]
         assert (tmp_path / "tool-s.png").read_bytes() == b"\x89PNG"
-        assert (tmp_path / "tool-s.png").stat().st_mode & 0o077 == 0
+        assert is_private(tmp_path / "tool-s.png")
         [one] = load(await saved(reader, "S"))
         assert one.root.input == {"city": "Paris"}
         [again] = load(await saved(reader, "G", "enter"))
@@ -91,7 +92,7 @@ async def test_a_value_opens_in_the_editor_as_it_is_and_in_the_pager_as_text(run
 async def test_the_source_line_opens_or_the_reason_is_given(run, started, tmp_path, monkeypatch):
     async with reading(run, "s") as reader:
         await reader.press("O")
-        assert started()[0] == ["+12", f"{tmp_path}/app.py"]
+        assert started()[0] == ["+12", str(tmp_path / "app.py")]
         monkeypatch.setenv("EDITOR", "no-such-editor")
         await reader.press("O")
         assert reader.app.said[-1].startswith("Cannot start no-such-editor")
