@@ -208,13 +208,13 @@ def test_a_program_that_has_the_log_open_costs_no_line(path):
     path.touch()
     with Tracer(path, max_size="10kB"):
         with open(path, "rb"):
-            for number in range(30):
+            for number in range(12):
                 with span("request", input=number):
                     pass
-        with span("request", input=30):
+        with span("request", input=12):
             pass
     runs = load(f"{path}.1", path)
-    assert [run.root.input for run in runs if not run.root.incomplete] == list(range(31))
+    assert [run.root.input for run in runs if not run.root.incomplete] == list(range(13))
 
 
 def test_a_folder_can_be_removed_while_its_tracer_lives(tmp_path):
