@@ -17,7 +17,7 @@ from support.tracing import graph_of, named, noting, only_run, outline, python
 
 from tracetui.spans import load
 from tracetui.spans.log import Log
-from tracetui.tracers import Tracer, span
+from tracetui.tracers import Tracer, span, traced
 
 LONG = "a value that is long enough to share " * 10
 
@@ -206,15 +206,14 @@ def test_a_log_is_rotated_again_and_again_under_its_reader(path):
 def test_a_program_that_has_the_log_open_costs_no_line(path):
     """On Windows it bars the rotation, which then waits."""
     path.touch()
+    echo = traced(lambda text: text, name="echo")
     with Tracer(path, max_size="10kB"):
         with open(path, "rb"):
-            for number in range(12):
-                with span("request", input=number):
-                    pass
-        with span("request", input=12):
-            pass
+            echo("long " * 2500)
+            echo("while it is open")
+        echo("after")
     runs = load(f"{path}.1", path)
-    assert [run.root.input for run in runs if not run.root.incomplete] == list(range(13))
+    assert [run.root.output for run in runs] == ["long " * 2500, "while it is open", "after"]
 
 
 def test_a_folder_can_be_removed_while_its_tracer_lives(tmp_path):
