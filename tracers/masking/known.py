@@ -33,7 +33,7 @@ class KnownSecrets:
         """Quickly false for most texts that quote none; None while none is known."""
         self._has_news = False
         self._added: dict[str, None] = {}
-        self._state: list[Any] = []
+        self._environment: dict[Any, Any] = {}
         self._of_environment: tuple[str, ...] = ()
         self._screen: tuple[frozenset[str], Callable[[str], bool]] = frozenset(), lambda _: False
 
@@ -46,10 +46,11 @@ class KnownSecrets:
         """Returns `texts`, which is the same tuple for as long as nothing has changed."""
         # `os.environ` decodes each variable that is read. Its store compares by pointer.
         environment: Any = getattr(os.environ, "_data", os.environ)
-        state = [*environment, *environment.values()]
-        if self._has_news or state != self._state:
-            self._update(dict(environment) if state != self._state else None)
-            self._state = state  # last, so that an interrupted refresh is made again
+        if environment != self._environment:
+            self._update(environment := dict(environment))
+            self._environment = environment  # last, so that an interrupted refresh is made again
+        elif self._has_news:
+            self._update(None)
         return self.texts
 
     def _update(self, environment: dict[Any, Any] | None) -> None:
