@@ -40,6 +40,8 @@ class ListIndex:
                 return [(namesake, 0, len(items))]
             if edits is not None and self._are_in_place(edits, items):
                 return _around(edits, namesake, len(items))
+        if not namesake and self._place_by_id.keys().isdisjoint(map(id, items)):
+            return [_NEW] * len(items)
         stretches, at = [], 0
         while at < len(items):
             stretches.append(stretch := self._stretch(items, at, name))
