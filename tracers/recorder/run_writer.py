@@ -30,7 +30,7 @@ class RunWriter:
         self.trace = new_trace_id()
         self.log, self.options = log, options
         self._clock = time_ns() - time.perf_counter_ns()
-        self._generation: int | None = None
+        self._generation = -1
         self._root: str | None = None
         self._open = OpenLines()
         self._waiting: list[bytes] = []  # kept until they are written, should Ctrl-C come between
@@ -142,10 +142,13 @@ class RunWriter:
 
     def _write(self, event: Fields, payloads: Fields) -> bytes:
         """Returns the event's own line, whether or not the log could take it."""
-        generation = self.log.check()
-        if generation is None:
-            return self._lose(event)
+        is_roots = "v" in event
+        generation = self.log.check(
+            is_roots
+        )  # so a run neither starts nor ends in a file that went
         if generation != self._generation:
+            if generation is None:
+                return self._lose(event)
             self._catch_up(generation)
         options = self.options
         if payloads and options.content:
@@ -154,7 +157,9 @@ class RunWriter:
             for name, value in payloads.items():
                 event[name] = serializer.serialize(name, value)
             self._serializer = serializer if options is self.options else None
-        if "value_events" in event:  # known only now; by it a reader sees that none is missing
+        if (
+            is_roots and "value_events" in event
+        ):  # known only now; by it a reader sees that none is missing
             event["value_events"] = self._open.value_events
         line = _line(event)
         if self._append_with_values(line) if self._waiting else self.log.append(line):
@@ -185,7 +190,7 @@ class RunWriter:
     def _catch_up(self, generation: int) -> None:
         """Earlier lines may be gone: say so, and repeat those that the open spans need."""
         before, self._generation = self._generation, generation
-        if before is None and not self._unwritten:
+        if before < 0 and not self._unwritten:
             return
         self._forget_values()
         self._waiting += [*self._open.repeat(), self._loss()]
