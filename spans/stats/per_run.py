@@ -160,10 +160,9 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
     steps: dict[StepKey, Visits] = {}
     step_of = {}
     subgraphs: dict[str | None, str | None] = {}  # their names, by span id
-    calls = run.calls
-    innermost = {*calls.models, *calls.embeddings, *calls.retried, *calls.repeats}
+    models = _models_called(run)
     for span in run.spans:
-        model = span.model if span.model and (span in innermost or span.cached) else None
+        model = models.get(span)
         key = span.kind, "" if model else span.name, model, subgraphs.get(span.parent)
         if (visits := steps.get(key)) is None:
             visits = steps[key] = Visits(span.name, trace=run.trace)
@@ -178,6 +177,14 @@ def _steps(run: Run) -> tuple[dict[StepKey, Visits], dict[Span, Visits]]:
         if span.kind == "graph" and span.depth:
             subgraphs[span.id] = _subgraph_name(run, span)
     return steps, step_of
+
+
+def _models_called(run: Run) -> dict[Span, str | None]:
+    """By the span of each call, and not by those that only wrap one."""
+    calls = run.calls
+    cached = [span for span in run.spans if span.cached]
+    innermost = chain(calls.models, calls.embeddings, calls.retried, calls.repeats, cached)
+    return {span: span.model for span in innermost}
 
 
 def _add_own_times(run: Run, step_of: dict[Span, Visits]) -> tuple[list[list[Interval]], Slowest]:

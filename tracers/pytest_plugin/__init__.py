@@ -22,7 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         _TRACE,
         nargs="?",
         const="",
-        metavar="=FILE",
+        metavar="FILE",
         help="Trace the tests, and append their runs and outcomes to FILE (default: run.jsonl).",
     )
     group.addoption(

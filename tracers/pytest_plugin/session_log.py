@@ -36,7 +36,7 @@ class SessionLog:
         self._name = str(path.relative_to(here) if path.is_relative_to(here) else path)
         if self.path == outer.path:
             return
-        if not may_be_a_log(self.path):
+        if not _may_be_a_log(self.path):
             raise pytest.UsageError(f"--tracetui: {self._name} is not a log; name another file")
         command = () if LAUNCH_VARIABLE in os.environ else sys.orig_argv
         for name, value in replace(outer, path=self.path).variables(command).items():
@@ -77,7 +77,7 @@ class SessionLog:
         return command_line(["tracetui", name, self._name, *options])
 
 
-def may_be_a_log(path: str) -> bool:
+def _may_be_a_log(path: str) -> bool:
     """False for what is more likely a test, a folder of tests, or their data."""
     if path.endswith(".py") or ".py::" in path or os.path.isdir(path):
         return False
@@ -90,7 +90,6 @@ def may_be_a_log(path: str) -> bool:
 
 def _masked_in(parameters: str, text: str, masked: str) -> str:
     """pytest escapes a parameter, unless it is told not to."""
-    escaped = text.encode("unicode_escape").decode()
-    return (
-        parameters if masked == text else parameters.replace(escaped, masked).replace(text, masked)
-    )
+    if masked == text:
+        return parameters
+    return parameters.replace(text.encode("unicode_escape").decode(), masked).replace(text, masked)
