@@ -1,5 +1,6 @@
 """Gemini's and Ollama's own SDKs, and Pydantic AI's pauses."""
 
+import httpx
 import ollama
 import pydantic_ai
 import pytest
@@ -118,7 +119,7 @@ def test_ollamas_completions_and_both_providers_vectors(path, record, sdk):
 
 
 async def test_their_async_clients_are_answered(path, record, sdk):
-    local, google = sdk.ollama(), sdk.google()
+    local, google = sdk.ollama(), sdk.google(httpx_async_client=httpx.AsyncClient())
     sdk.gives(given_by.GEMINI, given_by.OLLAMA)
     recorded = record(lambda: (gemini(google, False), local.chat("qwen3:8b", QUESTION)))
     asked = {"contents": "Weather in Oslo?", "config": {"temperature": 0}}
