@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from tracetui.spans.exporters.masked_span import BulkMask, SpanFields, masked, plain_line
 from tracetui.spans.log import Log
 from tracetui.spans.log.parse import PADDING
+from tracetui.spans.log.run_reader import read_run
 from tracetui.spans.model.json_codec import loads
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import Values
@@ -41,9 +42,16 @@ def needs_no_mask(log: Log, trace: str, mask: BulkMask) -> bool:
     """Spans show a secret that lies across lines; lines, one that was overwritten or never used."""
     if _is_clear(log, trace, mask):
         return True
+    run = read_run(log.index, trace)
+    if not log.index.entry(trace).has_writer:  # its lines are never passed on
+        groups = _in_groups(chain(map(_whole_texts, run.spans), [{"asked": run.asked}]))
+        return _are_unchanged(chain.from_iterable(filter(mask.may_change, groups)), mask)
     lines = log.index.lines_of(trace)
     unshown = (line for line in lines if not _SHOWN.match(line) or b'"asked"' in line)
-    texts = chain(map(_whole_texts, log.run(trace).spans), map(_line_texts, unshown))
+    return _are_unchanged(chain(map(_whole_texts, run.spans), map(_line_texts, unshown)), mask)
+
+
+def _are_unchanged(texts: Iterable[SpanFields], mask: BulkMask) -> bool:
     return all(masked(each, mask) == each for each in texts)
 
 
@@ -60,7 +68,9 @@ def _is_clear(log: Log, trace: str, mask: BulkMask) -> bool:
                 return False
         except (ValueError, LookupError, TypeError, RecursionError):  # not as the tracer writes
             return False
-    return not (entry.has_tokens and mask.may_change(list(_streams(log.run(trace).spans))))
+    if not entry.has_tokens:
+        return True
+    return not mask.may_change(list(_streams(read_run(log.index, trace).spans)))
 
 
 def _in_groups(items: Iterator[Item]) -> Iterator[list[Item]]:
