@@ -139,21 +139,20 @@ class Index:
         data = self.read(low, high)
         self.source_at(low).verify()
         if self._sieve is None:
-            lines = BytesIO(data).readlines()
-            lows = list(accumulate(map(len, lines), initial=low))
+            lows = list(accumulate(map(len, BytesIO(data)), initial=low))
             lows, highs = lows[:-1], lows[1:]
-            self.shard.newlines[low] = len(lines) - (data[-1:] not in b"\n")
+            self.shard.newlines[low] = len(lows) - (data[-1:] not in b"\n")
         else:
             passed = self._sieve(data)
-            lines = [data[start:end] for start, end in passed]
+            data = b"".join([data[start:end] for start, end in passed])
             lows, highs = [low + start for start, _ in passed], [low + end for _, end in passed]
             # `listen` writes plain lines, but their graphs and routers take the whole run to see.
-            self.shard.has_foreign |= b'"langgraph_node"' in b"".join(lines)
-        self.shard.count(lines, lows, highs, self.number_at(low), self.source_at(low).file_run)
+            self.shard.has_foreign |= b'"langgraph_node"' in data
+        self.shard.count(data, lows, highs, self.number_at(low), self.source_at(low).file_run)
 
     def _count_share(self, share: tuple[int, int]) -> IndexShard:
         part = Index(self.sources, self._sieve)
         part._unread, part.shard.prices = [share], self.shard.prices
         while part._unread:
-            part._count(*part._take(8 * CHUNK))  # no key waits here
+            part._count(*part._take(2 * CHUNK))  # more would outgrow the processor's cache
         return part.shard

@@ -1,10 +1,12 @@
 """The few fields of a line that the index needs. The payloads are skipped, not decoded."""
 
 from datetime import datetime
+from io import BytesIO
 from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
+import stringzilla
 
 from tracetui.spans.model.span import (
     ABSENT,
@@ -75,9 +77,19 @@ class LineHeader(BareHeader, gc=False):
     """A line that has one outside `meta` is refused, and so gets mended. This field stays last."""
 
 
-decode_header = msgspec.json.Decoder(LineHeader).decode
+_decoder = msgspec.json.Decoder(LineHeader)
+decode_header = _decoder.decode
 _OF_A_RECORD = [name for name in LineHeader.__struct_fields__ if hasattr(Record, name)]
 _values_of = attrgetter(*_OF_A_RECORD)
+
+
+def decode_headers(data: bytes, lines: int) -> list[LineHeader]:
+    """One for each of the `lines` in `data`. Raises as `decode_header`."""
+    # Copying no line out is a tenth quicker, but takes objects however they fall on the lines.
+    all_begin_an_object = stringzilla.count(data, b"}\n{") == lines - 1
+    if all_begin_an_object and len(headers := _decoder.decode_lines(data)) == lines:
+        return headers
+    return list(map(decode_header, BytesIO(data)))
 
 
 def header_of(record: Record) -> LineHeader:

@@ -3,6 +3,8 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
+from io import BytesIO
 from itertools import groupby
 from typing import TypeVar
 
@@ -16,6 +18,7 @@ from tracetui.spans.log.index.headers import (
     BareHeader,
     LineHeader,
     decode_header,
+    decode_headers,
     header_of,
 )
 from tracetui.spans.log.index.run_entry import NO_SPAN, RunEntry
@@ -64,11 +67,12 @@ class IndexShard:
         return not (self.has_foreign or self.resolver.is_needed)
 
     def count(
-        self, lines: list[bytes], lows: list[int], highs: list[int], source: int, file_run: str
+        self, data: bytes, lows: list[int], highs: list[int], source: int, file_run: str
     ) -> None:
-        """Take in `lines` of the source with that number, each between its low and high address."""
-        headers = plain_headers(lines, decode_header)
+        """Take in lines of the source with that number, each between its low and high address."""
+        headers = _if_plain(data, partial(decode_headers, data, len(lows)))
         if headers is None:
+            lines = BytesIO(data).readlines()
             headers, lows, highs = self._headers_with_care(lines, lows, highs, source)
         self.record_counts[source] += len(headers)
         keys = [header.trace or self.resolver.add(header, file_run) for header in headers]
@@ -100,12 +104,13 @@ class IndexShard:
         """Note where each run's lines lie. Returns the places in `keys` of each run."""
         is_unbroken = lows[1:] == highs[:-1]
         places_of: dict[str, list[int]] = {}
-        for key, group in groupby(range(len(keys)), keys.__getitem__):
-            places = list(group)
+        last = -1
+        for key, group in groupby(keys):
+            first, last = last + 1, last + len(list(group))
+            places = list(range(first, last + 1))
             if places_of.setdefault(key, places) is not places:
                 places_of[key] += places
             entry = self.entries.edit(key)
-            first, last = places[0], places[-1]
             if (
                 is_unbroken
                 or lows[first + 1 : last + 1] == highs[first:last]
@@ -202,10 +207,14 @@ def headers_on(line: bytes, pages: Pages, *, prices: bool) -> Sequence[LineHeade
 
 def plain_headers(lines: list[bytes], decode: Callable[[bytes], Header]) -> list[Header] | None:
     """One for each line; None unless all are in our format, with the fields that they need."""
-    if lines and lines[0].startswith(OTLP_LINE):
+    return _if_plain(lines[0] if lines else b"", lambda: list(map(decode, lines)))
+
+
+def _if_plain(beginning: bytes, decode: Callable[[], list[Header]]) -> list[Header] | None:
+    if beginning.startswith(OTLP_LINE):
         return None
     try:
-        headers = list(map(decode, lines))
+        headers = decode()
     except (ValueError, RecursionError):
         return None
     return None if _lacking_fields(headers) else headers

@@ -232,7 +232,7 @@ def test_any_query_runs_or_gets_a_message(text):
 def test_a_call_is_priced_when_two_workers_each_read_half_of_it():
     def read_by_a_worker(line):
         shard = IndexShard(prices=True)
-        shard.count([as_bytes([line])], [0], [1], 0, "")
+        shard.count(as_bytes([line]), [0], [1], 0, "")
         return pickle.loads(pickle.dumps(shard))
 
     call = start("a", kind="model", params={"provider": "ollama"}) | {

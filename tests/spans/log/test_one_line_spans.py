@@ -1,5 +1,7 @@
 """Logs that any language writes with one `print`."""
 
+import json
+
 import pytest
 from support.logs import T0, span, write
 
@@ -211,3 +213,9 @@ def test_a_key_that_only_events_have_is_the_users_own(path, key):
 def test_a_reported_cost_is_a_number_or_unknown(path, said, cost):
     (run,) = load(write(path, span("chat", kind="Model.", cost=said)))
     assert (run.root.kind, run.root.cost) == ("model", cost)
+
+
+def test_a_blank_line_does_not_hide_that_two_spans_share_another(path):
+    first, second, third = (json.dumps(span("a", trace=trace)) for trace in "tuv")
+    write(path, first + second, "", third)
+    assert [run.trace for run in load(path)] == ["t", "u", "v"]
