@@ -45,7 +45,7 @@ def needs_no_mask(log: Log, trace: str, mask: BulkMask) -> bool:
     run = read_run(log.index, trace)
     if not log.index.entry(trace).has_writer:  # its lines are never passed on
         groups = _in_groups(chain(map(_whole_texts, run.spans), [{"asked": run.asked}]))
-        return _are_unchanged(chain.from_iterable(filter(mask.may_change, groups)), mask)
+        return all(_are_unchanged(group, mask) for group in groups if mask.may_change(group))
     lines = log.index.lines_of(trace)
     unshown = (line for line in lines if not _SHOWN.match(line) or b'"asked"' in line)
     return _are_unchanged(chain(map(_whole_texts, run.spans), map(_line_texts, unshown)), mask)
