@@ -2,8 +2,8 @@
 
 import click
 
+from tracetui.cli.extras import needing_extra
 from tracetui.cli.mask_options import json_mask, masking_options
-from tracetui.cli.otlp import needing_extra
 from tracetui.cli.output import warn
 from tracetui.spans.display.units import plural
 from tracetui.tracers.masking_settings import MaskSettings
@@ -51,17 +51,20 @@ def command(
     Any language's SDK can send them, as protobuf or JSON, but not by gRPC, which many use unless
     OTEL_EXPORTER_OTLP_PROTOCOL says otherwise. Secrets are masked before they are written.
 
+    The program must make spans itself: docs/other-tools.md has the set-up for LangGraph.js and for
+    MLflow.
+
     \b
     Examples:
       tracetui listen -o run.jsonl
       export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
-      OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318 node app.js
+      OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:4318 ./app
       tracetui tail run.jsonl
     """
     import asyncio
 
     mask = json_mask(masking, shared=False)
-    with needing_extra("listen"):
+    with needing_extra("otlp", "listen"):
         from tracetui.cli.otlp.receiver import Receiver
 
     receiver = Receiver(output, mask, max_size << 20, warn)

@@ -22,7 +22,9 @@ from tracetui.cli.otlp import bodies
 from tracetui.cli.otlp.bodies import JSON, PROTOBUF, Refusal
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.system import IS_WINDOWS
 from tracetui.tracers.recorder.span_recorder import destination_at
+from tracetui.tracers.system import STOP_SIGNALS, absolute
 
 PATH = "/v1/traces"
 _ENCODINGS = ("gzip", "x-gzip", "deflate")
@@ -55,7 +57,7 @@ class Receiver:
 
     def __init__(self, path: str, mask: Mask, limit: int, say: Callable[[str], None]) -> None:
         self.spans = 0
-        self._log = destination_at(os.path.abspath(path))
+        self._log = destination_at(absolute(path))
         self._log.warn = self._note_failure
         self._failure = ""
         self._mask, self._limit, self._say = mask, limit, say
@@ -70,9 +72,9 @@ class Receiver:
         logger.addHandler(_ServerErrors(self._say_once))
         server = web.Server(self._handle, auto_decompress=False, access_log=None, logger=logger)
         await (runner := web.ServerRunner(server, shutdown_timeout=5)).setup()
-        stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for number in STOP_SIGNALS:  # the loop of Windows has no `add_signal_handler`
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
         try:
             await self._start(runner, host, port)
             await stop.wait()
@@ -94,12 +96,13 @@ class Receiver:
         except OSError as error:
             reason = (
                 error.strerror
-                if isinstance(error, socket.gaierror)
+                if isinstance(error, socket.gaierror) or IS_WINDOWS  # no text for these numbers
                 else os.strerror(error.errno or 0)
             )
             raise InputError(f"cannot listen on {host}:{port}: {reason}") from None
         if self._log.check() is None:
             raise InputError(self._failure)
+        self._log.close()  # until there are spans
         addresses = [ipaddress.ip_address(address[0]) for address in runner.addresses]
         self._is_loopback = all(address.is_loopback for address in addresses)
         name = f"[{host}]" if ":" in host else host

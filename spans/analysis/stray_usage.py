@@ -34,7 +34,8 @@ def calls_without_usage(run: Run) -> list[Span]:
     return [
         call
         for call in spent
-        if not call.usage and billed.isdisjoint(above.id for above in run.ancestors(call))
+        if not call.usage
+        and billed.isdisjoint(other.id for other in (*run.ancestors(call), *call.children))
     ]
 
 

@@ -8,6 +8,8 @@ from tracetui.spans.genai.messages import langchain_message, read_messages
 
 _SEND = re.compile(r"Send\(node='([^']+)', arg=(.*)\)", re.DOTALL)
 _COMMAND = {"graph", "update", "resume", "goto"}
+_MARKS = frozenset(["type", "node", "goto", "lg_name", "page_content", "pageContent"])
+"""Each of those objects has one of these keys."""
 
 
 def plain(value: Any) -> Any:
@@ -20,13 +22,12 @@ def plain(value: Any) -> Any:
 
 
 def _plain_object(value: Object) -> Object:
-    if "type" in value:
-        known = _message(value) or _document(value)
-    elif "node" in value:
-        known = _send(value)
-    else:
-        known, value = None, filled(value) if value.keys() == _COMMAND else value
-    return known or {key: plain(item) for key, item in value.items()}
+    if not value.keys().isdisjoint(_MARKS):
+        if known := _message(value) or _document(value) or _send(value):
+            return known
+        if value.keys() == _COMMAND or value.get("lg_name") == "Command":  # or JavaScript's
+            value = filled(value | {"lg_name": None})
+    return {key: plain(item) for key, item in value.items()}
 
 
 def _message(value: Object) -> Object | None:
@@ -35,10 +36,13 @@ def _message(value: Object) -> Object | None:
 
 
 def _document(value: Object) -> Object | None:
-    is_constructor = value["type"] == "constructor"
-    fields = as_object(value.get("kwargs")) if is_constructor else value
-    if "page_content" in fields and (is_constructor or value["type"] == "Document"):
-        return {"page_content": "", "metadata": {}} | filled(fields | {"type": None})
+    is_constructor = value.get("type") == "constructor"
+    fields = dict(as_object(value.get("kwargs")) if is_constructor else value)
+    kind = fields.pop("type", None)
+    is_known = is_constructor or kind == "Document" or (kind is None and "metadata" in fields)
+    for key in ("page_content", "pageContent"):
+        if is_known and key in fields:
+            return {"page_content": fields.pop(key), "metadata": {}} | filled(fields)
     return None
 
 

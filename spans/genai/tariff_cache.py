@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import msgspec
 
 from tracetui.spans.genai.tariff import Tariff
+from tracetui.spans.model.system import user_folder
 
 _MOST_ENTRIES = 200
 
@@ -40,8 +41,7 @@ def _entries() -> dict[str, msgspec.Raw]:
 
 def _path() -> str:
     """Not a `Path`, whose module takes longer to import than a small log does to read."""
-    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.path.join(folder, "tracetui", "prices.json")
+    return os.path.join(user_folder("XDG_CACHE_HOME", "~/.cache"), "prices.json")
 
 
 @cache

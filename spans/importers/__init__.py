@@ -15,6 +15,7 @@ from tracetui.spans.model.span import Record
 # By module, in the order in which they are tried.
 _FORMATS = {
     "otlp": "OTLP JSON",
+    "mlflow": "MLflow",
     "otel_console": "OpenTelemetry console",
     "jaeger": "Jaeger",
     "langsmith": "LangSmith",

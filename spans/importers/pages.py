@@ -33,6 +33,8 @@ def page_of(document: Object) -> Page | None:
             return Page("LangSmith", not items, first=first, has_next=bool(cursors.get("next")))
         case {"data": list(items), "next_cursor": cursor}:
             return Page("Phoenix", not items, has_next=bool(cursor))
+        case {"traces": list(items), "next_page_token": token}:
+            return Page("MLflow", not items, has_next=bool(token))
         case {"data": list(items), "total": int(total), "offset": int(offset)}:
             return Page("Jaeger", not items, "trace", offset, len(items), total)
     return None

@@ -3,8 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tracetui.spans.genai.coerce import Object, as_object, filled, objects, take_under, unwrap
+from tracetui.spans.genai.coerce import (
+    Object,
+    as_object,
+    filled,
+    first,
+    objects,
+    take_under,
+    unwrap,
+)
 from tracetui.spans.importers import otel_console
+from tracetui.spans.importers.frames import rows_of
 from tracetui.spans.importers.normalize.draft import Draft
 
 # Phoenix stores these as objects, where the instrumentation sent JSON text.
@@ -17,12 +26,7 @@ _WHOLE = (
 def read(document: Object) -> list[Draft] | None:
     if _is_span(document):
         return [_read_span(document)]
-    if isinstance(columns := document.get("context.span_id"), dict):  # pandas' default layout
-        rows = [
-            {key: as_object(cells).get(row) for key, cells in document.items()} for row in columns
-        ]
-    else:
-        rows = objects(document.get("data") or document.get("spans"))
+    rows = rows_of(document, "context.span_id") or objects(first(document, "data", "spans"))
     return [_read_span(row) for row in rows] if any(map(_is_span, rows)) else None
 
 

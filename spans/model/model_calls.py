@@ -23,7 +23,10 @@ _SIDE_BY_SIDE = 64
 
 class Calls(Struct, frozen=True):
     models: list[Span]
-    """One span for each real call of a chat model: the innermost, and its last attempt."""
+    """One span for each real call of a chat model: the innermost, and its last attempt.
+
+    Where that has no reply, a wrapper that has one stands for it.
+    """
     billed: list[Span]
     """The spans whose `usage` counts: the innermost that has any, for each call.
 
@@ -93,9 +96,16 @@ def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
             continue
         if not inner:
             real.append(model)
+        elif model.children == real[-1:] and model.raw_output and _lacks_reply(real[-1]):
+            real[-1] = model
         if model.usage and not any(inner):
             billed.append(model)
     return real[::-1], billed[::-1]
+
+
+def _lacks_reply(call: Span) -> bool:
+    """As when MLflow sees only the raw response that LangChain asked a provider's SDK for."""
+    return call.status == "ok" and not call.raw_output
 
 
 def _wrapped(model: Span) -> Iterator[Span]:

@@ -10,15 +10,18 @@ from tracetui.spans.findings.causes import explaining
 from tracetui.spans.findings.finding import Finding, found, listed, quoted
 from tracetui.spans.model.span import Span
 
-_REFUSAL = re.compile(r"""At key \\?'(.{1,200}?)\\?': \S{0,30} ?[Cc]an receive only one value""")
+_REFUSAL = re.compile(
+    r"""At key \\?'(.{1,200}?)\\?': \S{0,30} ?[Cc]an receive only one value"""
+    r"""|Invalid update for channel "(.{1,200}?)" with values """  # in LangGraph.js
+)
 
 
 def find(context: RunContext) -> Iterator[Finding]:
     for graph in context.error_origins:
         if not (refusal := _REFUSAL.search(graph.error or "", 0, 1000)):
             continue
-        key, steps = refusal[1], waves(context.run, _nodes(graph))
-        writers = [node for step in steps[-1:] for node in step if key in written_keys(node)]
+        key, steps = refusal[1] or refusal[2], waves(context.run, _nodes(graph))
+        writers = [node for step in steps[-1:] for node in step if _wrote(node, key)]
         if writers[1:]:
             names = sorted({node.name for node in writers})
             who = listed(names) if names[1:] else f"{len(writers):,} branches of {names[0]}"
@@ -27,6 +30,11 @@ def find(context: RunContext) -> Iterator[Finding]:
                 "return only the keys that it changes, or give that key a reducer."
             )
             yield explaining(found(writers[-1], "warning", message, graph, *writers), graph)
+
+
+def _wrote(node: Span, key: str) -> bool:
+    """Of an update that is one string, OpenInference keeps only the string."""
+    return key in written_keys(node) or isinstance(node.output, str)
 
 
 def _nodes(graph: Span) -> list[Span]:

@@ -130,6 +130,11 @@ class Draft(Struct):
             if usage and usage.total:
                 self.usage = _merged(self.usage, usage) if self.usage else usage
 
+    def add_outcome(self, outcome: Outcome) -> None:
+        self.add_usage(outcome.usage)
+        self.finish = self.finish or outcome.finish
+        self.billing.fill_from(outcome)
+
     def read_status(self, word: Any) -> None:
         """A word that nobody knows may mean anything, so it is not taken for good news."""
         if not word or str(word).lower().endswith("unset"):

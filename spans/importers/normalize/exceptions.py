@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tracetui.spans.genai.coerce import filled, from_repr
+from tracetui.spans.genai.coerce import filled, from_repr, objects, unwrap
 from tracetui.spans.importers.normalize.draft import Draft
 
 _TRACEBACK = "Traceback (most recent call last):"
@@ -11,15 +11,19 @@ _HANDOFF = re.compile(r"(?:[\w.]*\bParentCommand\b|Command\((?:graph|update|goto
 _PAUSE = re.compile(r"(?:[\w.]*\b(?:Graph|Node)Interrupt\b|[(\[]Interrupt\(value=)")
 _QUESTION = re.compile(r"Interrupt\(value=(.{0,20000}?), (?:id|resumable|when)=", re.DOTALL)
 _REPR = re.compile(r"([A-Za-z_][\w.]*)\((.*)\)", re.DOTALL)
+_FIRST_JS_FRAME = "\n    at "
+_JS_MESSAGE_TWICE = re.compile(r"(.*?)\n\n(?P<error>[\w.$]+(?:: \1)?)", re.DOTALL)
 
 
 def is_failure(error: str) -> bool:
+    error = _split_javascript(error)[0]
     return not (_PAUSE.match(error) or _HANDOFF.match(error))
 
 
 def set_status(draft: Draft) -> None:
     """Give the status that an exception means. One that is no failure moves to `meta`."""
-    said, traceback = draft.error or "", draft.traceback
+    said, js_stack = _split_javascript(draft.error or "")
+    traceback = draft.traceback or js_stack
     if draft.failed and is_failure(said):
         summary, stack = _split(said)
         draft.status, draft.error, draft.traceback = "error", summary or "Error", traceback or stack
@@ -33,7 +37,16 @@ def set_status(draft: Draft) -> None:
 
 def _questions(said: str) -> Any:
     values = [from_repr(each) for each in _QUESTION.findall(said.partition(_TRACEBACK)[0])]
+    values = values or [each.get("value") for each in objects(unwrap(said.partition(": ")[2]))]
     return values[0] if len(values) == 1 else values or None
+
+
+def _split_javascript(said: str) -> tuple[str, str | None]:
+    """LangChain.js writes an error's message, and then its stack, which begins with it again."""
+    head, found, _ = said.partition(_FIRST_JS_FRAME)
+    if found and (twice := _JS_MESSAGE_TWICE.fullmatch(head)):
+        return twice["error"].strip(), said[twice.start("error") :] + "\n"
+    return said, None
 
 
 def _split(said: str) -> tuple[str, str | None]:

@@ -9,18 +9,20 @@ from typing import Any
 
 import msgspec
 
-from tracetui.spans.genai.coerce import as_count
+from tracetui.spans.genai.coerce import as_count, as_object, objects
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Record, Span
 
 _END = "__end__"
 _CALLS = ("model", "embedding", "tool", "retriever", "request")
-_ROUTER_CLASSES = ("Branch<", "RunnableCallable")
+_LAMBDA = "RunnableLambda"
+"""The name of any router in LangGraph.js, and of many a helper."""
+_ROUTER_CLASSES = ("Branch<", "RunnableCallable", _LAMBDA)
 _ROUTER_NAME = re.compile(r"rout|should|condition|decide|branch|next|edge", re.IGNORECASE)
 _LABEL = re.compile(r"[\w:-]+( [\w-]+){0,3}")
 _ENDING = re.compile(r"(?<![a-z])(end|finish|done|stop)(?![a-z])", re.IGNORECASE)
 _COMMAND = {"update", "goto", "graph", "resume"}
-_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 
 
 def mark_node(record: Record) -> None:
@@ -105,16 +107,29 @@ def _last_routes(labels: list[str]) -> list[str]:
 
 
 def _mark_writes(node: Span) -> list[str]:
-    """Set `wrote`, and return where the node's `Command` sent the run."""
+    """Set `wrote`, and return where the node's commands sent the run."""
     with contextlib.suppress(ValueError, RecursionError):
-        keys = _decode_keys(node.raw_output).keys()
-        if not (keys & {"goto", "update"} and keys <= _COMMAND):
-            node.wrote = [key for key in keys if key != "output" or len(keys) > 1] or None
+        keys = _decode_keys(node.raw_output)
+        if isinstance(keys, dict) and list(keys) != ["output"] and not _is_command(keys):
+            node.wrote = list(keys) or None  # the usual update, whose values need no decoding
             return []
-        command = node.output
-        node.wrote = list(update) if isinstance(update := command.get("update"), dict) else None
-        return _routes(command.get("goto"))
+        returned = objects(_items(node.output))  # `create_agent` returns a list of commands
+        commands = [each if _is_command(each) else {"update": each} for each in returned]
+        written = [key for each in commands for key in as_object(each.get("update"))]
+        node.wrote = list(dict.fromkeys(written)) or None
+        return [route for each in commands for route in _routes(each.get("goto"))]
     return []
+
+
+def _is_command(fields: dict[str, Any]) -> bool:
+    return bool(fields.keys() & {"goto", "update"}) and fields.keys() <= _COMMAND
+
+
+def _items(value: Any) -> list[Any]:
+    """What a step returned, as a list. LangChain wraps whatever is no object."""
+    if isinstance(value, dict) and value.keys() == {"output"}:
+        value = value["output"]
+    return value if isinstance(value, list) else [value]
 
 
 def _mark_router(node: Span, nodes: set[str], *, goes_on: bool) -> list[str]:
@@ -137,15 +152,14 @@ def _may_be_router(span: Span, node: Span) -> bool:
 
 def _is_label(text: str, router: Span, goes_on: bool) -> bool:
     """Whether a text that names no node is still a route, and not what a helper returned."""
+    if router.name == _LAMBDA:
+        return False
     if _ROUTER_NAME.search(router.name):
         return bool(_LABEL.fullmatch(text))
     return text.isidentifier() and (goes_on or bool(_ENDING.search(text)))
 
 
 def _routes(value: Any) -> list[str]:
-    if isinstance(value, dict) and value.keys() == {"output"}:
-        value = value["output"]
-    items = value if isinstance(value, list) else [value]
-    names = [item.get("send") if isinstance(item, dict) else item for item in items]
+    names = [item.get("send") if isinstance(item, dict) else item for item in _items(value)]
     is_route = all(isinstance(name, str) and 0 < len(name) <= 64 for name in names)
     return [str(name) for name in names] if is_route else []

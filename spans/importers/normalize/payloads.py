@@ -8,7 +8,7 @@ from tracetui.spans.genai.messages import read_message, role_of
 from tracetui.spans.genai.replies import decode_reply, read_reply
 from tracetui.spans.genai.requests import read_request, take_tools
 from tracetui.spans.genai.tool_schemas import read_tools
-from tracetui.spans.genai.types import Outcome, ToolSchema
+from tracetui.spans.genai.types import ToolSchema
 from tracetui.spans.importers.normalize.draft import Draft
 
 
@@ -57,17 +57,11 @@ def _read_reply(draft: Draft) -> None:
     document, second = decode_reply(draft.output), draft.meta.get("raw_output")
     reply = read_reply(document)
     draft.output = reply.message.to_log()
-    _read_outcome(draft, reply.outcome)
+    draft.add_outcome(reply.outcome)
     if second is not None:  # the provider's whole reply, beside a convention's own messages
-        _read_outcome(draft, read_reply(decode_reply(second)).outcome)
+        draft.add_outcome(read_reply(decode_reply(second)).outcome)
     elif reply.is_wrapped:
         draft.meta["raw_output"] = document
-
-
-def _read_outcome(draft: Draft, outcome: Outcome) -> None:
-    draft.add_usage(outcome.usage)
-    draft.finish = draft.finish or outcome.finish
-    draft.billing.fill_from(outcome)
 
 
 def _read_arguments(draft: Draft) -> None:
@@ -85,7 +79,8 @@ def _read_arguments(draft: Draft) -> None:
 
 def _read_result(draft: Draft) -> None:
     """Take a tool's result out of the message that answers the call."""
-    if role_of(draft.output) != "tool" or not (message := read_message(draft.output)).call_id:
+    returned = _sole(draft.output, "output")  # as LangChain.js wraps it
+    if role_of(returned) != "tool" or not (message := read_message(returned)).call_id:
         return
     draft.output, draft.call_id = message.content, draft.call_id or message.call_id
     if message.failed:

@@ -12,13 +12,13 @@ from stringzilla import contains  # seven times as fast as `in`, and this is ask
 
 from tracetui.spans.genai.coerce import Object, as_count, as_object, unwrap
 from tracetui.spans.importers.normalize.draft import Billing, Draft
-from tracetui.spans.importers.semconv import gen_ai, roundtrip
+from tracetui.spans.importers.semconv import gen_ai, mlflow, roundtrip
 from tracetui.spans.importers.semconv.convention import Convention, SpanEvent
 from tracetui.spans.model.span import CALL_KINDS, Kind
 from tracetui.spans.model.usage import Usage
 
 # Where two disagree, the earlier one is believed.
-_MODULES = ("openinference", "langfuse", "vercel", "gen_ai", "openllmetry", "monocle")
+_MODULES = ("openinference", "langfuse", "vercel", "gen_ai", "openllmetry", "monocle", "mlflow")
 _CONVENTIONS: list[Convention] = [import_module(f"{__name__}.{m}").CONVENTION for m in _MODULES]
 
 _KINDS = {key: kinds for each in _CONVENTIONS for key, kinds in each.kinds.items()}
@@ -47,6 +47,8 @@ def read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> bool:
     """Move into `draft` what any convention understands. True if that made the span whole."""
     if roundtrip.SPAN in attributes and roundtrip.read(draft, attributes):
         return True
+    if mlflow.TRACE_ID in attributes:
+        mlflow.decode(attributes)
     draft.kind, thread = kind_of(attributes), thread_of(attributes)
     draft.usage = usage_of(attributes)
     if draft.kind in CALL_KINDS or draft.usage:
@@ -85,7 +87,7 @@ def may_add_billing(document: bytes) -> bool:
 
 def kind_of(attributes: Object) -> Kind:
     keys = sorted(_KIND_KEYS.intersection(attributes), key=_RANK.__getitem__)
-    said = {key: str(attributes[key]).strip().lower() for key in keys}
+    said = {key: str(attributes[key]).strip(' \t\n"').lower() for key in keys}
     for key, word in said.items():
         if kind := _KINDS[key].get(word):
             return kind

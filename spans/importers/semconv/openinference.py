@@ -37,6 +37,7 @@ _BILLING = {
 }
 
 _HELPER = re.compile(r"Runnable.*|.*Parser")
+_LANGCHAINS_OWN = re.compile(r'{"messages": ?\[\[{"lc"|{"generations"')
 
 
 def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
@@ -69,8 +70,7 @@ def _value(attributes: Object, side: str) -> Any:
 def _messages(attributes: Object, name: str, value: Any) -> Any:
     """The flattened messages, unless `value` has LangChain's own, which say all that and more."""
     flattened = take_list(attributes, name) or unwrap(take(attributes, name))
-    is_langchain = str(value).startswith(('{"messages": [[{"lc"', '{"generations"'))
-    if is_langchain and as_object(value):  # an SDK's limit on length may have cut it
+    if _LANGCHAINS_OWN.match(str(value)) and as_object(value):  # a limit on length may have cut it
         return None
     return [_message(item) for item in flattened or ()] or None
 

@@ -24,7 +24,7 @@ ODD += [[], [None], [[]], ["a", "b"], [{}], {}, {"a": {}}, {"type": []}, {"role"
 
 
 def first_line(name):
-    return json.loads((RECORDED / name).read_text().splitlines()[1])
+    return json.loads((RECORDED / name).read_text(encoding="utf-8").splitlines()[:2][-1])
 
 
 OBSERVATION = {"id": "a", "type": "GENERATION", "startTime": TIME, "input": [{"role": "user"}]}

@@ -12,7 +12,7 @@ from tracetui.fixtures.foreign.record import AGENTS
 from tracetui.spans import load
 from tracetui.spans.log import Log
 
-SDKS = ["openinference", "openllmetry", "langsmith", "langfuse"]
+SDKS = ["openinference", "openllmetry", "langsmith", "langfuse", "mlflow"]
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,9 @@ def test_the_same_findings(ours, theirs):
     assert ("lost-arguments", "warning") in rules(theirs[0])
 
 
-@pytest.mark.parametrize("file", ["openinference.jsonl", "langsmith.jsonl", "console.log"])
+@pytest.mark.parametrize(
+    "file", ["openinference.jsonl", "langsmith.jsonl", "mlflow.jsonl", "console.log"]
+)
 def test_an_error_has_its_type_and_traceback(file):
     [tool] = [s for run in load(RECORDED / file) for s in run.spans if s.name == "get_weather"]
     assert tool.error == "KeyError: 'Olympus Mons'"

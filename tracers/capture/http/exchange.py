@@ -1,7 +1,7 @@
 """One request and its reply, as spans: that of a model call, that of a request, or none."""
 
 from functools import partial
-from time import monotonic_ns
+from time import perf_counter_ns
 from typing import Any
 
 from tracetui.tracers.capture.http import failures, retries
@@ -46,7 +46,7 @@ class Exchange:
         self, request: Request, places: list[Place], endpoint: Endpoint | None, body: Any
     ) -> None:
         self._request, self._places = request, places
-        self._began = monotonic_ns()
+        self._began = perf_counter_ns()
         self._fields: Fields = {}
         self._attempt, self._model = retries.attempt_of(request, places)
         self._in_model: list[Place] = []
@@ -113,7 +113,7 @@ class Exchange:
 
     def _record_afterwards(self, place: Place, failure: Failure) -> None:
         assert place.parent is not None
-        start = place.parent.run.now() - (monotonic_ns() - self._began) // 1000
+        start = place.parent.run.now() - (perf_counter_ns() - self._began) // 1000
         self._end_request_spans(self._request_spans([place], {"start": start}), failure)
 
     def _request_spans(self, places: list[Place], fields: Fields) -> Call:
