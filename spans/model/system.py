@@ -37,7 +37,7 @@ if sys.platform == "win32":
     """By descriptor, the devices that Textual reads keys from and draws on."""
     CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)
 
-    _SHARE_READ_WRITE_DELETE = 7
+    _ACCESS_DENIED, _SHARE_READ_WRITE_DELETE = 5, 7
     kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
     kernel32.CreateFileW.restype = HANDLE
 
@@ -49,9 +49,12 @@ if sys.platform == "win32":
         handle = kernel32.CreateFileW(
             path, DWORD(access), _SHARE_READ_WRITE_DELETE, security, disposition, 0, None
         )
-        if handle == HANDLE(-1).value:
-            raise ctypes.WinError(ctypes.get_last_error())
-        return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+        if handle != HANDLE(-1).value:
+            return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+        code = ctypes.get_last_error()
+        if code == _ACCESS_DENIED and os.path.isdir(path):
+            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+        raise OSError(None, ctypes.FormatError(code).rstrip("."), path, code)
 
     def open_to_read(path: str, *, wait: bool = True) -> int:
         return open_shared(path, _winapi.GENERIC_READ, _winapi.OPEN_EXISTING)

@@ -18,6 +18,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from support.foreign import RECORDED, all_spans, listening, otlp, otlp_span, running
 from support.logs import tracetui
+from support.system import WINDOWS, is_private
 
 from tracetui.spans import Usage, load
 from tracetui.spans.log import Log
@@ -68,7 +69,7 @@ def test_an_app_with_the_real_sdk_shows_live(log, url, compression):
         tail.read(1)
         assert [(s.name, s.depth) for s in tail.run(trace).spans] == [("order", 0), ("chat", 1)]
     provider.shutdown()
-    assert log.stat().st_mode & 0o777 == 0o600
+    assert is_private(log)
 
 
 def test_what_was_received_reads_like_the_file_that_was_sent(log, url):
@@ -159,7 +160,8 @@ def test_a_failed_write_asks_the_sender_to_try_again():
 def test_it_binds_to_loopback_and_says_when_the_port_is_taken(path, url):
     assert url.startswith("http://127.0.0.1:")
     done = tracetui("listen", "-o", path, "--port", urlsplit(url).port)
-    assert done.returncode == 2 and "Address already in use" in done.stderr
+    assert done.returncode == 2 and "cannot listen on" in done.stderr
+    assert WINDOWS or "Address already in use" in done.stderr
 
 
 @pytest.mark.parametrize("command", [["listen"], ["export", "run.jsonl", "--send"]])

@@ -7,6 +7,7 @@ import sys
 import msgspec
 import pytest
 from support.logs import T0, end, start, value, write
+from support.system import WINDOWS
 
 from tracetui.spans import load
 from tracetui.spans.model.shared_values import MISSING
@@ -51,7 +52,10 @@ def test_a_zombie_or_a_reused_pid_is_dead(path, tmp_path):
     code += "print(j.dumps(writers.this_writer()).decode())"
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as child:
         write(path, start("a", writer=msgspec.json.decode(child.stdout.read())))
-        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+        if WINDOWS:  # where a process stays for as long as its parent has its handle
+            child.wait()
+        else:
+            os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
         assert statuses(path) == {"a": "unfinished"}
     earlier = msgspec.to_builtins(this_writer()) | {"started": this_writer().started - 60}
     assert statuses(write(tmp_path / "b", start("b", writer=earlier))) == {"b": "unfinished"}

@@ -6,7 +6,7 @@ import os
 
 import pytest
 from support.logs import as_bytes, end, span, start, write
-from support.system import windows_lacks
+from support.system import needs_unlink, windows_lacks
 
 from tracetui.spans.log import Log
 
@@ -25,7 +25,7 @@ def runs(log):
 
 def problems(log):
     runs(log)
-    return [problem.text.rpartition("/")[2] for problem in log.problems()]
+    return [os.path.basename(problem.text) for problem in log.problems()]
 
 
 def test_a_file_that_does_not_exist_yet(log, path):
@@ -55,7 +55,9 @@ def test_an_open_run_grows(log, path):
     assert [(s.name, s.status) for s in reader.run.spans] == [("root", "ok"), ("step", "cancelled")]
 
 
-@pytest.mark.parametrize("how", ["truncated", "regrown", "replaced"])
+@pytest.mark.parametrize(
+    "how", ["truncated", "regrown", pytest.param("replaced", marks=needs_unlink)]
+)
 def test_a_rewritten_file_is_read_anew(log, path, how):
     write(path, span("a", trace="old"), span("b", "a", trace="old"))
     assert runs(log) == ["old"]
@@ -66,6 +68,7 @@ def test_a_rewritten_file_is_read_anew(log, path, how):
     assert (runs(log), log.generation) == (["new"], 1)
 
 
+@needs_unlink
 def test_a_deleted_file_stays_readable_until_another_takes_its_place(log, path):
     write(path, span("a", output="still here"))
     runs(log)

@@ -116,7 +116,9 @@ def test_a_folder_gives_its_traces_and_names_the_rest(tmp_path):
     write(tmp_path / "README", "Some notes", "on two lines")
     with pytest.warns() as warned:
         assert [len(run.spans) for run in load(tmp_path)] == [2]
-    assert [str(w.message).split(" (")[0] for w in warned] == [f"{tmp_path}/README is not a trace"]
+    assert [str(w.message).split(" (")[0] for w in warned] == [
+        f"{tmp_path / 'README'} is not a trace"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessageChunk
 from langchain_core.tools import tool
 from pydantic import SecretStr
+from support.system import is_private
 from support.tracing import graph_of, named, only_run
 
 from tracetui.fixtures.scripted import ScriptedModel
@@ -48,7 +49,7 @@ def test_equal_secrets_stay_equal_everywhere_and_none_is_written(path, tracing):
     assert called.error == f"PermissionError: neither {called.input['password']} nor {key} is right"
     assert called.error in called.traceback
     assert not re.search(f"{BODY}|tr0ub4dor|c2stcHJvai", path.read_text())
-    assert path.stat().st_mode & 0o777 == 0o600
+    assert is_private(path)
 
 
 def test_the_same_secret_has_another_label_in_another_process():

@@ -67,7 +67,7 @@ def test_a_log_that_cannot_be_written_gives_one_warning(tmp_path, caplog, where)
         assert graph_of(a=noting("a")).invoke({}, config) == {"steps": ["a"]}
         del config
     (warning,) = caplog.messages
-    assert f"cannot write to {path}" in warning
+    assert f"cannot write to {os.path.abspath(path)}" in warning
     caplog.clear()
 
 

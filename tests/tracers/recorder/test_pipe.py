@@ -95,7 +95,7 @@ def test_a_reader_that_leaves_does_not_kill_the_program(pipe):
     assert (program.returncode, out, err.count("cannot write")) == (0, "done\n", 1)
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/fd"), reason="needs /proc")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_a_childs_spans_go_to_the_commands_output_and_not_to_its_own(path):
     child = "from tracetui import span\nwith span('child'): print('answer')"
     parent = f"import subprocess, sys; sys.stderr.write(subprocess.check_output([sys.executable, '-c', {child!r}], text=True))"  # noqa: E501
