@@ -52,7 +52,7 @@ class Destination(ABC):
         _all.add(self)
 
     @abstractmethod
-    def check(self, thorough: bool = True) -> int | None:
+    def check(self, in_passing: bool = False) -> int | None:
         """Get ready to append. Returns the generation, or None if nothing can be written now."""
 
     @abstractmethod

@@ -16,8 +16,6 @@ _FLOOR = 256 << 20
 """Bytes of the disk that are left to the program, or a twentieth of a smaller disk."""
 _BETWEEN_LOOKS = 256 << 10
 """Bytes written between two looks at the free space."""
-_TRUST = 0.005
-"""Seconds for which a `stat` is trusted."""
 
 
 class LogFile(Destination):
@@ -30,17 +28,18 @@ class LogFile(Destination):
         self._is_torn = False
         self._trusted_until = 0.0
 
-    def check(self, thorough: bool = True) -> int | None:
-        """A `stat` costs several writes, so unless `thorough`, one that is recent is trusted.
+    def check(self, in_passing: bool = False) -> int | None:
+        """A `stat` costs more than the write.
 
-        All that this can miss for a moment is a new file in the place of one that has gone.
+        So `in_passing`, for a line that is written again should the file turn out to be gone, skips
+        it within a millisecond of the last one.
         """
         now = monotonic()
+        if in_passing and now < self._trusted_until:
+            return self.generation
         if now < self._rest_until:
             return None
         try:
-            if not thorough and now < self._trusted_until and self._seems_untouched():
-                return self.generation
             if not self._is_at_path():
                 self._open()
             if self._size >= self.max_size and self._rotate():
@@ -50,7 +49,7 @@ class LogFile(Destination):
         except OSError as error:
             self._failed(error)
             return None
-        self._trusted_until = now + _TRUST
+        self._trusted_until = now + 0.001
         return self.generation
 
     def append(self, lines: bytes) -> bool:
@@ -103,10 +102,6 @@ class LogFile(Destination):
         if not system.KEEPS_FILES_OPEN:
             self.close()
         super()._failed(error)
-
-    def _seems_untouched(self) -> bool:
-        has_our_size = os.lseek(self._fd, 0, os.SEEK_END) == self._size < self.max_size
-        return has_our_size and system.native.access(self._name, os.F_OK)
 
     def _is_at_path(self) -> bool:
         """Whether the path still leads to the open file, with all that was written to it."""

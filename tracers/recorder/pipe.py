@@ -18,7 +18,7 @@ class LogPipe(Destination):
         self._queue: deque[memoryview] = deque()
         self._queued = 0
 
-    def check(self, thorough: bool = True) -> int | None:
+    def check(self, in_passing: bool = False) -> int | None:
         return None if monotonic() < self._rest_until else self.generation
 
     def append(self, lines: bytes) -> bool:
