@@ -78,7 +78,7 @@ class OpenSpan:
                 self.stream = None
             if "meta" in fields:
                 fields["meta"] = self.run.plain(fields["meta"])
-            self.run.end(self.id, fields, payloads)
+            self.run.end(self.id, fields, payloads, self.kind == "router")  # its node ends next
         except BaseException as error:
             if is_from_signal(error) or not isinstance(error, Exception):  # so the step has failed
                 fields = self.failure(error)

@@ -30,7 +30,7 @@ class RunWriter:
         self.trace = new_trace_id()
         self.log, self.options = log, options
         self._clock = time_ns() - time.perf_counter_ns()
-        self._generation = -1
+        self._generation: int | None = None
         self._root: str | None = None
         self._open = OpenLines()
         self._waiting: list[bytes] = []  # kept until they are written, should Ctrl-C come between
@@ -58,16 +58,18 @@ class RunWriter:
         }
         if name not in self._plain_names or kind == "model" or kind == "tool":
             self._mask_names(event)
+        # These follow the last event closely, and repeat a state that later spans have too.
+        in_passing = parent is not None and (kind == "node" or kind == "router")
         with self.log.lock:
             if parent is None:
                 self._root = span
                 event = _VERSION | event | {"writer": writer()}
                 del event["parent"]
                 self.log.before_run()
-            self._open.spans[span] = self._write(event, payloads)
+            self._open.spans[span] = self._write(event, payloads, in_passing)
         return span
 
-    def end(self, span: str, fields: Fields, payloads: Fields) -> None:
+    def end(self, span: str, fields: Fields, payloads: Fields, in_passing: bool = False) -> None:
         with self.log.lock:
             now = self.now()
             event = {"event": "end", "trace": self.trace, "id": span, "end": now, **fields}
@@ -75,7 +77,7 @@ class RunWriter:
                 self._mask_names(event)
             if span is self._root:
                 event = _VERSION | event | {"value_events": 0}
-            self._write(event, payloads)
+            self._write(event, payloads, in_passing)
             if self._open.spans.pop(span, None):
                 self._ended += 1
                 self._last_end = now
@@ -140,15 +142,12 @@ class RunWriter:
 
         return DedupSerializer(self.options.masker, emit)
 
-    def _write(self, event: Fields, payloads: Fields) -> bytes:
+    def _write(self, event: Fields, payloads: Fields, in_passing: bool = False) -> bytes:
         """Returns the event's own line, whether or not the log could take it."""
-        is_roots = "v" in event
-        generation = self.log.check(
-            is_roots
-        )  # so a run neither starts nor ends in a file that went
+        generation = self.log.check(in_passing)
+        if generation is None:
+            return self._lose(event)
         if generation != self._generation:
-            if generation is None:
-                return self._lose(event)
             self._catch_up(generation)
         options = self.options
         if payloads and options.content:
@@ -157,9 +156,7 @@ class RunWriter:
             for name, value in payloads.items():
                 event[name] = serializer.serialize(name, value)
             self._serializer = serializer if options is self.options else None
-        if (
-            is_roots and "value_events" in event
-        ):  # known only now; by it a reader sees that none is missing
+        if "value_events" in event:  # known only now; by it a reader sees that none is missing
             event["value_events"] = self._open.value_events
         line = _line(event)
         if self._append_with_values(line) if self._waiting else self.log.append(line):
@@ -190,7 +187,7 @@ class RunWriter:
     def _catch_up(self, generation: int) -> None:
         """Earlier lines may be gone: say so, and repeat those that the open spans need."""
         before, self._generation = self._generation, generation
-        if before < 0 and not self._unwritten:
+        if before is None and not self._unwritten:
             return
         self._forget_values()
         self._waiting += [*self._open.repeat(), self._loss()]

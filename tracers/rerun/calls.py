@@ -133,11 +133,11 @@ class _Unwritten(RunWriter):
         super().__init__(listener.log, OPTIONS)
         self._listener = listener
 
-    def end(self, span: str, fields: Fields, payloads: Fields) -> None:
+    def end(self, span: str, fields: Fields, payloads: Fields, in_passing: bool = False) -> None:
         if call := self._listener.open.pop(span, None):
             self._listener.on_end(call, payloads)
 
-    def _write(self, event: Fields, payloads: Fields) -> bytes:
+    def _write(self, event: Fields, payloads: Fields, in_passing: bool = False) -> bytes:
         return b""
 
 
