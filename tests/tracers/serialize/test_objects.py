@@ -14,6 +14,7 @@ import pydantic
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from sqlalchemy import ForeignKey, create_engine, event, orm, text
+from support.system import SPARE_SIGNAL
 from support.tracing import only_run
 
 from tracetui.tracers import Tracer, traced
@@ -230,13 +231,13 @@ def test_after_a_signal_handlers_exception_values_are_still_whole(path):
             see(state)
         see(state)
 
-    signals, state = [signal.SIGUSR1], {"page": "word " * 400, "rows": [[1], [2], [3], ["now"]]}
-    before = signal.signal(signal.SIGUSR1, time_out)
+    signals, state = [SPARE_SIGNAL], {"page": "word " * 400, "rows": [[1], [2], [3], ["now"]]}
+    before = signal.signal(SPARE_SIGNAL, time_out)
     try:
         with Tracer(path, mask=mask):
             run()
     finally:
-        signal.signal(signal.SIGUSR1, before)
+        signal.signal(SPARE_SIGNAL, before)
     assert only_run(path).spans[-1].input["value"] == state
 
 

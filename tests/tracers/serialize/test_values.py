@@ -6,6 +6,7 @@ import datetime
 import enum
 import gc
 import json
+import os
 import re
 import threading
 import tracemalloc
@@ -281,7 +282,7 @@ def test_memory_stays_flat_over_many_runs(monkeypatch):
     look = RunnableLambda(see, name="look")
     tracemalloc.start()
     try:
-        with Tracer("/dev/null"):
+        with Tracer(os.devnull):
             before, after = held_after(200), held_after(200)
     finally:
         tracemalloc.stop()
