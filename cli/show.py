@@ -123,10 +123,17 @@ def _print_apart(runs: Iterable[bytes], as_json: bool) -> None:
 
 
 def find_span(log: Log, traces: list[str], span_id: str) -> tuple[Run, Span]:
+    from tracetui.spans.search import runs_that_may_match  # slow to import
+    from tracetui.spans.search.prefilter import fold
+    from tracetui.spans.search.query import Query
+
     def matches(run: Run) -> list[tuple[str, str]]:
         return [(run.trace, each) for each in ids_meant(span_id, run.by_id)]
 
-    found = list(chain.from_iterable(log.map_runs(matches, traces)))
+    # Only in our own format do ids stand in the bytes as they are shown, and not all even there.
+    query = Query((fold(span_id),))
+    likely = runs_that_may_match(log, query, traces) if log.index.shard.is_plain else []
+    found = list(chain.from_iterable(log.map_runs(matches, likely or traces)))
     meant = set(ids_meant(span_id, {each for _, each in found}))
     found = [pair for pair in found if pair[1] in meant]
     if not found:
