@@ -25,6 +25,7 @@ COMMANDS = (
     "path",
     "export",
     "listen",
+    "mcp",
 )
 
 
