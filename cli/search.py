@@ -24,7 +24,7 @@ from tracetui.spans.search.narrowing import (
     run_to_search,
     sift,
 )
-from tracetui.spans.search.prefilter import places
+from tracetui.spans.search.prefilter import first_place
 from tracetui.spans.search.query import Query, parse
 
 _QUERY_MAY_START_WITH_A_DASH = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -112,6 +112,6 @@ def _describe(hit: Hit, query: Query, room: int) -> str:
     if hit.field in ("", "name", "model"):
         return f"{lead}  {fit(span.error or '', max(24, room - width(lead) - 2))}"
     lead += f"  {hit.field}: "
-    start = min(places(hit.line, query.words), default=(0, 0))[0]
+    start = first_place(hit.line, query.words)
     shown = hit.line if start <= 20 else "…" + hit.line[start - 16 :]
     return lead + fit(shown.strip(), max(40, room - width(lead)))

@@ -23,8 +23,6 @@ _MOST_RUNNING = 5
 _REMARK_LINES = 4
 _FIGURES = len(" 12.3k tok  4.06s ")
 _USUAL_BAR, _SHORTEST_BAR = 20, 10
-_MOST_CHECKED = 2_000
-"""Spans. Checking takes longer than printing, and a larger tree is not read by eye."""
 
 Marks = dict[str, list[Finding]]
 """By span id, the worst finding first."""
@@ -32,9 +30,8 @@ Marks = dict[str, list[Finding]]
 
 def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
     summary = run.summary
-    is_checked = summary.spans <= _MOST_CHECKED
     marks: Marks = {}
-    for finding in check(run) if is_checked else ():
+    for finding in check(run):
         marks.setdefault(finding.span, []).append(finding)
     rows = outline(run, helpers=helpers, also=marks)
     heading = f"run {short_id(run.trace)}  {units.clock(summary.start, date=True)}  "
@@ -44,8 +41,6 @@ def tree_lines(run: Run, columns: int, *, helpers: bool) -> Iterator[str]:
         yield "! this run lost lines: spans or values are missing"
     yield from _rows(rows, marks, columns)
     yield from _totals(rows, summary)
-    if not is_checked:
-        yield f"findings are not marked above {_MOST_CHECKED:,} spans; `tracetui check` lists them"
 
 
 def _rows(rows: Outline, marks: Marks, columns: int) -> Iterator[str]:

@@ -89,6 +89,8 @@ class WordFinder:
         self._visited: set[str] = set()
         self._complete: set[str] = set()  # the shared values that lack no part
         self._shared: dict[str, Matches] = {}  # of those whose bytes may hold the word
+        self._items: dict[int, Any] = {}  # those of masked lists, by identity
+        self._in_each_item: dict[int, _Entry] = {}
 
     def find(self, span: Span) -> list[tuple[str, Matches]]:
         """The fields of `span` that hold the word, by their keys."""
@@ -114,8 +116,24 @@ class WordFinder:
 
     def _in_masked(self, span: Span) -> list[tuple[str, list[_Entry]]]:
         values = zip(SEARCHED_PAYLOADS, map(span.values.decode, _payloads(span)), strict=True)
-        found = [(key, self._in_item(value, 0, shares=False)) for key, value in values]
+        found = [(key, self._in_decoded(value)) for key, value in values]
         return found + self._in_texts(_texts(span))
+
+    def _in_decoded(self, value: Any) -> list[_Entry]:
+        """A history, alone or in a state, has the same messages as the last: each is read once."""
+        if type(value) is dict:
+            parts = [*value, *value.values()]
+            return [entry for part in parts for entry in self._in_items(part)]
+        return self._in_items(value)
+
+    def _in_items(self, value: Any) -> list[_Entry]:
+        if type(value) is not list:
+            return self._in_item(value, 0, shares=False)
+        for item in [item for item in value if id(item) not in self._items]:
+            self._items[id(item)] = item  # so that its id is not given to another
+            if entries := self._in_item(item, 0, shares=False):
+                self._in_each_item[id(item)] = 0, 0, Matches(entries)
+        return list(filter(None, map(self._in_each_item.get, map(id, value))))
 
     def _in_texts(self, texts: tuple[Any, ...]) -> list[tuple[str, list[_Entry]]]:
         return [
@@ -211,12 +229,15 @@ class WordFinder:
         return entries
 
     def _in_text(self, text: str, at: int) -> list[_Entry]:
+        if self._word not in fold(shown := _unescaped(text)) or text == MISSING:
+            return []
+        if "\n" not in text:
+            return [(at, at, shown)]
         entries: list[_Entry] = []
-        if self._word in fold(_unescaped(text)) and text != MISSING:
-            for line in text.split("\n"):
-                if self._word in fold(shown := _unescaped(line)):
-                    entries.append((at, at, shown))
-                at += len(line) + 1
+        for line in text.split("\n"):
+            if self._word in fold(shown := _unescaped(line)):
+                entries.append((at, at, shown))
+            at += len(line) + 1
         return entries
 
 

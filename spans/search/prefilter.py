@@ -1,7 +1,7 @@
 """Finding words in any case and any script: in text, and in the raw bytes of a log."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 import stringzilla  # lower-casing and searching a log with it is five times as fast as with `bytes`
@@ -34,6 +34,13 @@ def places(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
         origin = [index for index, char in enumerate(text) for _ in fold(char)]
     found = (match for word in words for match in re.finditer(re.escape(word), folded))
     return sorted((origin[m.start()], origin[min(m.end(), len(origin)) - 1] + 1) for m in found)
+
+
+def first_place(text: str, words: Sequence[str]) -> int:
+    """Where the first of `places` begins; 0 if there is none."""
+    if len(words) == 1 and len(folded := fold(text)) == len(text):
+        return max(0, folded.find(words[0]))
+    return min(places(text, words), default=(0, 0))[0]
 
 
 class Needle:
