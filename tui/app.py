@@ -67,6 +67,7 @@ class Explorer(App[None], inherit_bindings=False):
         # Textual queues a key at whichever widget has the focus, so a key that is typed ahead can
         # reach the pane that an earlier one is about to leave. So run each one here, in order.
         jobs.pause_for_key()
+        self.call_after_refresh(jobs.key_answered)
         explorer, screen = self.explorer, self.screen
         if isinstance(screen, SystemModalScreen) or not screen.is_mounted:
             await super().on_event(event)

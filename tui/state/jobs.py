@@ -17,13 +17,22 @@ SLICE = 0.004
 OnEnd = Callable[["Job"], object]
 
 _KEY_SECONDS = 0.015
+_SLOWEST_KEY = 0.1
 _quiet_until = 0.0
+_key_is_answered = threading.Event()
+_key_is_answered.set()
 
 
 def pause_for_key() -> None:
-    """Hold all background work for as long as it takes to answer a key."""
+    """Hold all background work for as long as most keys take, and jobs until `key_answered`."""
     global _quiet_until
     _quiet_until = time.perf_counter() + _KEY_SECONDS
+    _key_is_answered.clear()
+
+
+def key_answered() -> None:
+    """Beside a job, drawing a frame takes several times as long, as they share one interpreter."""
+    _key_is_answered.set()
 
 
 def time_to_wait() -> float:
@@ -65,6 +74,8 @@ class Job:
             for self.progress in steps:
                 if self._cancelled:
                     break
+                if not _key_is_answered.wait(_SLOWEST_KEY):
+                    key_answered()
                 if wait := time_to_wait():
                     time.sleep(wait)
         except RunGone:  # the session is about to start over, or to drop the run
