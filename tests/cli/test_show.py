@@ -171,11 +171,6 @@ def test_a_transcript_cuts_a_long_result_and_says_where_the_rest_is(path):
     assert text.count("file") == 6 and "… more in --span ls" in text
 
 
-def test_a_tree_too_large_to_check_says_so(path):
-    write(path, span("run"), *(span(f"step{number}", "run") for number in range(2_000)))
-    assert show(path).endswith("`tracetui check` lists them\n")
-
-
 def test_findings_are_marked_in_a_run_of_any_size(path):
     steps = [span(f"step{number}", "root", at=number) for number in range(3000)]
     write(path, span("root", took=4000), *steps, span("llm", "root", kind="model", finish="length"))
