@@ -1,7 +1,13 @@
 import os
+import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.system import WINE
+
+if WINE:  # it refuses these options, which Anthropic's client sets where Python has them
+    for option in ("TCP_KEEPIDLE", "TCP_KEEPINTVL", "TCP_KEEPCNT"):
+        vars(socket).pop(option, None)
 
 # Seeded, so that a failure can be repeated. TRACETUI_FUZZ=N tries N random examples instead.
 _examples = int(os.environ.get("TRACETUI_FUZZ", 0))

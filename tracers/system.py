@@ -43,6 +43,10 @@ if sys.platform == "win32":
     # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only `LimitFlags` is set.
     _EXTENDED_LIMITS, _LIMITS_WORDS, _FLAGS_OFFSET = 9, 18 if sys.maxsize > 2**32 else 28, 16
     _KILL_ON_CLOSE_BUT_NO_DESCENDANTS = 0x3000
+    # As they read elsewhere, so that two systems' runs compare. Windows' own are in any language.
+    _NETWORK_ERRORS = {10048: "Address already in use", 10060: "Connection timed out"}
+    _NETWORK_ERRORS |= dict.fromkeys([10061, 1225], "Connection refused")
+    _NETWORK_ERRORS |= dict.fromkeys([10054, 64], "Connection reset by peer")
     _PATIENCE = 2.0
     _in_vain: set[object] = set()
 
@@ -140,6 +144,12 @@ if sys.platform == "win32":
     def is_in_use(error: OSError) -> bool:
         return error.winerror == _SHARING_VIOLATION
 
+    def cause_of(error: OSError) -> str:
+        number = error.winerror or error.errno or 0
+        if error.winerror or number > 10_000:  # Winsock's, which the C runtime has no text for
+            return _NETWORK_ERRORS.get(number) or ctypes.FormatError(number)
+        return os.strerror(number)
+
     def disk_space(fd: int, path: str) -> tuple[int, int]:
         disk = shutil.disk_usage(os.path.dirname(path))
         return disk.free, disk.total
@@ -216,6 +226,10 @@ else:
     def is_in_use(error: OSError) -> bool:
         """Whether a file could not be renamed because another program has it open."""
         return False
+
+    def cause_of(error: OSError) -> str:
+        """In the system's own words. A library's may quote an address."""
+        return os.strerror(error.errno or 0)
 
     def disk_space(fd: int, path: str) -> tuple[int, int]:
         """The free bytes, and all of them."""

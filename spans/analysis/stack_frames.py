@@ -11,10 +11,11 @@ from tracetui.spans.model.span import Span
 FRAME = re.compile(r'^  File "(.+)", line (\d+)(?:, in (.+))?((?:\n    .*)*)\n?', re.MULTILINE)
 """Its groups are the path, the line's number, the function, and the indented code below."""
 _LIBRARY = re.compile(
-    r"[/\\](?:(?:site|dist)-packages|python3\.\d+t?(?![\d/\\t]*(?:site|dist)-))[/\\](\w+)"
+    r"[/\\](?:(?:site|dist)-packages|python3\.\d+t?(?![\d/\\t]*(?:site|dist)-))[/\\]"
+    r"(?!tracetui[/\\]fixtures)(\w+)"  # the demo's agents stand for the user's code
     r"|^<frozen (\w+)"
 )
-_STANDARD_ON_WINDOWS = re.compile(r"\\[Ll]ib\\(\w+)")
+_STANDARD_ON_WINDOWS = re.compile(r"\\[Ll]ib\\(\w+)(?=\\|\.py)")
 _ALTERNATIVE = re.compile(r"^One of several.*", re.MULTILINE)
 _LONGEST = 100_000
 

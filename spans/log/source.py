@@ -151,11 +151,13 @@ class Source:
         if (found := self._look()) is None:
             return False
         seen = system.file_version(found)
-        before, self._seen = self._seen, seen
-        if seen == before:
+        if seen == self._seen:
             return self.unpacking
         if self._origin is None:
-            return self._open(found)
+            is_new = self._open(found)  # if it is locked, the next look tries again
+            self._seen = seen
+            return is_new
+        self._seen = seen
         if not self.is_intact or (self.problem and not self.is_rotated):
             raise self.rewritten()
         return True

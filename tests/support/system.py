@@ -40,6 +40,22 @@ def press_ctrl_c(process):
         process.send_signal(signal.SIGINT)
 
 
+def hold(path, *, share):
+    """Open a file as a Windows program does that bars others. Returns the function to close it."""
+    import _winapi
+
+    handle = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, share, 0, 3, 0, 0)
+    return lambda: _winapi.CloseHandle(handle)
+
+
+def is_open_elsewhere(path):
+    try:
+        hold(path, share=0)()
+    except PermissionError:
+        return True
+    return False
+
+
 def is_private(path):
     """Whether only its owner may read the file. Python cannot read the access lists of Windows."""
     return WINDOWS or os.stat(path).st_mode & 0o777 == 0o600

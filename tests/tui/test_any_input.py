@@ -7,6 +7,7 @@ import random
 import pytest
 from support.explorer import SMALL, explorer
 from support.logs import end, span, start, write
+from support.system import WINDOWS
 
 from tracetui.spans.model.span import KINDS, STATUSES
 from tracetui.tui.widgets.span_tree import SpanTree
@@ -89,7 +90,8 @@ async def test_any_keys_and_resizes_on_any_log(seed, path, demo):
 async def test_escape_sequences_and_markup_stay_text(tmp_path):
     fields = dict.fromkeys(["name", "error", "model", "input", "trace"], HOSTILE)
     line = span("a", kind="node", wrote=[HOSTILE], meta={"thread_id": HOSTILE}, **fields)
-    path = write(tmp_path / "[red]\x1b[2J.jsonl", line, "[/INST]\x1b[2J")
+    name = "[red].jsonl" if WINDOWS else "[red]\x1b[2J.jsonl"  # it allows no controls in a name
+    path = write(tmp_path / name, line, "[/INST]\x1b[2J")
     async with explorer(path) as view:
         for keys in ([], ["t"], ["z"], ["z", "r"], ["r", "B"]):
             await view.press(*keys)

@@ -178,7 +178,7 @@ async def test_the_theme_switches(demo):
 
 
 async def test_the_manual_has_every_key(path):
-    manual = (Path(__file__).parents[2] / "docs/explorer.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/explorer.md").read_text("utf-8")
     async with explorer(path) as view:
         sections = view.app.sections()
     del sections["Detail"]

@@ -7,9 +7,11 @@ import tracemalloc
 
 from support.explorer import explorer
 from support.logs import T0, as_bytes, end, span, start, write
+from support.system import needs_unlink
 
 from tracetui.spans.log import Log
 from tracetui.spans.model.timestamps import now
+from tracetui.tracers.system import replace
 from tracetui.tui.state.session import Session
 
 
@@ -72,13 +74,18 @@ async def test_half_a_line_waits_and_a_bad_one_is_counted(path):
         await view.until("2 runs · 1 bad line")
 
 
-async def test_a_log_that_is_truncated_replaced_or_deleted(path, tmp_path):
+async def test_a_log_that_is_truncated(path):
     async with explorer(write(path, span("first"))) as view:
         path.write_bytes(b"")
         await view.until("No runs in")
         write(path, span("second"))
         await view.until("second · function")
-        write(tmp_path / "new", span("third"), span("child", "third")).replace(path)
+
+
+@needs_unlink
+async def test_a_log_that_is_replaced_or_deleted(path, tmp_path):
+    async with explorer(write(path, span("second"))) as view:
+        replace(str(write(tmp_path / "new", span("third"), span("child", "third"))), str(path))
         await view.until("third · function")
         path.unlink()
         await view.press("enter", "j")

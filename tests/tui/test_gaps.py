@@ -5,6 +5,7 @@ import json
 import pytest
 from support.explorer import SMALL, WIDE, explorer
 from support.logs import T0, end, span, start, write
+from support.system import needs_unlink
 
 PANES = ("runs", "spans", "detail")
 
@@ -42,6 +43,7 @@ async def test_one_page_of_an_export_is_a_partial_log(path):
         assert [pane for pane in PANES if "partial log" in view.pane(pane)] == list(PANES)
 
 
+@needs_unlink
 async def test_a_rotated_log_keeps_its_runs(path):
     async with explorer(write(path, span("before"))) as view:
         path.rename(path.with_suffix(".1"))

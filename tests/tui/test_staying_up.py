@@ -9,6 +9,8 @@ from support.explorer import explorer
 from support.logs import span, write
 from support.terminal import Terminal
 
+from tracetui.tracers.system import replace
+
 
 def runs(first, count):
     for n in range(first, first + count):
@@ -30,7 +32,7 @@ def rewrite(path):
 
 
 def rotate(path):
-    write(path).rename(path.with_suffix(".old"))
+    replace(str(write(path)), str(path.with_suffix(".old")))
     write(path, *runs(700, 2))
 
 

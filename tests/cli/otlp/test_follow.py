@@ -8,6 +8,7 @@ import psutil
 import pytest
 from support.foreign import QUICK, answering, running, wait_for
 from support.logs import T0, end, span, start, write
+from support.system import WINDOWS, is_open_elsewhere
 
 from tracetui.tracers.system import replace
 
@@ -29,6 +30,8 @@ def rotate(path, suffix=".1"):
 
 def holds(export, path):
     """Whether the command has that file open."""
+    if WINDOWS:
+        return is_open_elsewhere(path)
     with contextlib.suppress(FileNotFoundError):
         files = psutil.Process(export.pid).open_files()
         return any(os.path.samefile(file.path, path) for file in files if file.path == str(path))

@@ -150,7 +150,7 @@ def test_a_large_body_is_refused_before_it_is_sent(url):
     connection.close()
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(WINDOWS or not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_failed_write_asks_the_sender_to_try_again():
     with listening("/dev/full") as url:
         reply = requests.post(url, BODY, headers=JSON)
@@ -160,8 +160,7 @@ def test_a_failed_write_asks_the_sender_to_try_again():
 def test_it_binds_to_loopback_and_says_when_the_port_is_taken(path, url):
     assert url.startswith("http://127.0.0.1:")
     done = tracetui("listen", "-o", path, "--port", urlsplit(url).port)
-    assert done.returncode == 2 and "cannot listen on" in done.stderr
-    assert WINDOWS or "Address already in use" in done.stderr
+    assert done.returncode == 2 and "Address already in use" in done.stderr
 
 
 @pytest.mark.parametrize("command", [["listen"], ["export", "run.jsonl", "--send"]])

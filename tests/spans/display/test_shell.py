@@ -5,12 +5,12 @@ import subprocess
 import sys
 
 import pytest
-from support.system import WINDOWS
+from support.system import WINDOWS, WINE
 
 from tracetui.spans.display.shell import command_line
 
 WORDS = [r"C:\my logs\run.jsonl", "a b\\", "R&D", "it's $HOME; `id`", "-a.b", "@x,y", "", "--"]
-WORDS += ['{"left": "0 & 1"}', "%PATH%"]
+WORDS += ['{"left": "0 & 1"}', "50%" if WINE else "%PATH%"]  # Wine's cmd ignores a caret before %
 CONTROLS = ["print('é')\nprint(1)\\n!", "\x1b[201~; $id\r7", "‘’“”\u202e\U000e0001"]
 STARTS = {"bash": "-c", "pwsh": "-Command", "cmd": "/c"}
 

@@ -6,7 +6,7 @@ import os
 
 import pytest
 from support.logs import as_bytes, end, span, start, write
-from support.system import needs_unlink, windows_lacks
+from support.system import hold, needs_unlink, only_on_windows, windows_lacks
 
 from tracetui.spans.log import Log
 
@@ -31,6 +31,14 @@ def problems(log):
 def test_a_file_that_does_not_exist_yet(log, path):
     assert problems(log) == ["run.jsonl does not exist"]
     write(path, span("a"))
+    assert (runs(log), problems(log)) == (["t"], [])
+
+
+@only_on_windows
+def test_a_file_that_is_locked_for_a_moment(log, path):
+    let_go = hold(write(path, span("a")), share=0)
+    assert runs(log) == [] and problems(log)
+    let_go()
     assert (runs(log), problems(log)) == (["t"], [])
 
 

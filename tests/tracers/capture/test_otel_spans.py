@@ -77,7 +77,7 @@ def test_a_request_by_another_client_leaves_its_query_out(path, otel):
         pass
     request = only_run(path).spans[1]
     assert (request.name, request.http_status) == ("GET shop.invalid/stock", 200)
-    assert "home" not in path.read_text()
+    assert "near=" not in path.read_text()
 
 
 @pytest.mark.parametrize(("content", "shown"), [(True, "/hooks/[token]"), (False, "")])
@@ -95,7 +95,7 @@ def test_a_servers_span_has_its_final_name_and_no_query(path, otel):
         request.update_name("GET /stock")
     root = only_run(path).root
     assert (root.name, root.meta["http.target"]) == ("GET /stock", "/stock")
-    assert "home" not in path.read_text()
+    assert "near=" not in path.read_text()
 
 
 def test_spans_that_repeat_langchains_steps_are_left_out(path, otel):

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from support.system import WINDOWS, only_on_windows, press_ctrl_c, windows_lacks
+from support.system import WINDOWS, hold, only_on_windows, press_ctrl_c, windows_lacks
 from support.tracing import graph_of, named, noting, only_run, outline, python
 
 from tracetui.spans import load
@@ -226,11 +226,8 @@ def test_a_folder_can_be_removed_while_its_tracer_lives(tmp_path):
 
 @only_on_windows
 def test_a_backup_that_bars_writers_for_a_moment_costs_no_line(path):
-    import _winapi
-
     path.touch()
-    backup = _winapi.CreateFile(str(path), _winapi.GENERIC_READ, 1, 0, _winapi.OPEN_EXISTING, 0, 0)
-    threading.Timer(0.2, _winapi.CloseHandle, [backup]).start()
+    threading.Timer(0.2, hold(path, share=1)).start()
     with Tracer(path), span("request", input="kept"):
         pass
     assert (only_run(path).root.input, bool(only_run(path).root.incomplete)) == ("kept", False)

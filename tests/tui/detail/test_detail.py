@@ -237,6 +237,7 @@ async def test_no_keys_at_any_size_break_the_pane(demo):
                 for action in random.choices(actions, k=12):
                     await detail.run_action(action)
                     assert [cells(line) for line in detail.draw_lines(*size)] == [size[0]] * size[1]
+        await reader.pilot.pause()  # some actions send a key
 
 
 async def test_a_failure_says_its_error_once_and_marks_the_code_that_raised(path):
