@@ -98,6 +98,16 @@ class Source:
         if self._lines is not None:
             self._find_end(os.fstat(self._lines.fileno()).st_size)
 
+    def adopt(self, file: FileIO) -> bool:
+        """Read a file that was at the path once. If the log has it already, it is closed."""
+        found = os.fstat(file.fileno())
+        if (identity := (found.st_dev, found.st_ino)) in self._opened:
+            file.close()
+            return False
+        self._origin, self.identity, self.is_rotated = file, identity, True
+        self._opened.add(identity)
+        return True
+
     def read(self, low: int, high: int) -> bytes:
         """Call `verify` afterwards: the bytes may be fewer, or another log's."""
         return _pread(self._lines, low, high)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from io import FileIO
 
 from tracetui.spans.log.source import Identity, Source
 from tracetui.spans.model.system import allow_many_files
@@ -30,9 +31,11 @@ class Sources:
             if source.is_rotated and not was_rotated:
                 self._watch_successor(source)
 
-    def add(self, path: str) -> None:
-        """Read the file that is at `path` now, whatever becomes of the name."""
+    def add(self, path: str, file: FileIO | None = None) -> None:
+        """Read `file`, or else the one that is at `path` now, whatever becomes of the name."""
         source = Source(path, self._opened, follow=self._follow, named=False)
+        if file is not None and not source.adopt(file):
+            return
         source.poll()
         if source.identity is not None:
             source.is_rotated = True
