@@ -24,4 +24,6 @@ def command(files: Sequence[str], good: Sequence[str], pair_by: str | None) -> N
     """
     baseline = read_baseline(good, pair_by)
     with options.open_log(files, follow=True) as log:
+        log.poll()
+        log.index.delegate()  # while the explorer loads, and before it starts threads
         explore(log, baseline=baseline)

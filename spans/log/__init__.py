@@ -53,6 +53,7 @@ class Log:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.index.close()
         for source in self._sources.all:
             source.close()
 
@@ -273,6 +274,7 @@ class Log:
         return [problem.text for problem in self.problems()] + notes
 
     def _start_over(self, *, was_cut: bool = True) -> None:
+        self.index.close()
         self.truncations += was_cut
         self._sources.start_over(keep_deleted=was_cut)
         prices = self.index.shard.prices

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:  # slow to import, and a small log needs no processes
+    from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,13 +33,7 @@ def fork_map(
     if cores() == 1 or len(items) < 2:
         yield from map(function, items)
         return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
-    global _job
-    _job = function, items
-    fork = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(cores(), fork, _serve_parent)
+    pool = _pool(function, items, cores())
     try:
         # A few ahead and no more, or results pile up behind a slow reader such as `less`.
         ahead = min(len(items), 2 * cores())
@@ -47,6 +44,26 @@ def fork_map(
             yield futures.pop(0).result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def fork_behind(
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> "list[Future[Result]]":
+    """Start on `items`, on all cores but one. Cancel what is left, or the exit waits for it."""
+    pool = _pool(function, items, cores() - 1)
+    futures = [pool.submit(_work, number) for number in range(len(items))]
+    pool.shutdown(wait=False)
+    return futures
+
+
+def _pool(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> "Executor":
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    global _job
+    _job = function, items
+    fork = multiprocessing.get_context("fork")
+    return ProcessPoolExecutor(workers, fork, _serve_parent)
 
 
 def _serve_parent() -> None:

@@ -1,16 +1,21 @@
 """The index of a log: an entry for each run, made from the end of each file towards its start."""
 
+import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from tracetui.spans.log.index.run_entry import RunEntry
 from tracetui.spans.log.index.shard import IndexShard
-from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_map
+from tracetui.spans.log.parallel import WORTH_FORKING, cores, fork_behind, fork_map
 from tracetui.spans.log.source import CHUNK, Source
 from tracetui.spans.model.errors import RunGone
 from tracetui.spans.model.shared_values import REFERENCE
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 # An address is a source's number and an offset into it, in one integer.
 _OFFSET_BITS = 44
@@ -29,14 +34,15 @@ class Index:
         self._sieve = sieve
         self._reached: list[int] = []
         self._unread: list[tuple[int, int]] = []
+        self._delegated: dict[tuple[int, int], Future[IndexShard]] = {}
 
     @property
     def complete(self) -> bool:
-        return not self._unread
+        return not (self._unread or self._delegated)
 
     @property
     def unread_bytes(self) -> int:
-        return sum(high - low for low, high in self._unread)
+        return sum(high - low for low, high in [*self._unread, *self._delegated])
 
     def catch_up(self) -> None:
         """Take on the lines that the sources have gained. They are read before older ones."""
@@ -49,20 +55,45 @@ class Index:
 
     def step(self) -> None:
         """Read one chunk: about a millisecond's work."""
-        self._count(*self._take(CHUNK))
-        if not self._unread:
+        if self._unread:
+            self._count(*self._take(CHUNK))
+        else:
+            self._collect()
+        if self.complete:
             self.shard.find_traced_parents()
+
+    def delegate(self) -> None:
+        """Have other processes help `step` with a large log. Forks: see `fork_map`."""
+        if cores() > 1 and self.unread_bytes > WORTH_FORKING:
+            newest = self._take(CHUNK)
+            shares = self._take_all(max(16 * CHUNK, self.unread_bytes // 256))
+            self._delegated = dict(zip(shares, fork_behind(self._count_share, shares), strict=True))
+            self._unread = [newest]
+
+    def close(self) -> None:
+        for future in self._delegated.values():
+            future.cancel()
+
+    def _collect(self) -> None:
+        """Take in a share that a worker has read, or take back one that none has begun."""
+        for share, future in self._delegated.items():
+            if future.done() or future.cancel():
+                del self._delegated[share]
+                if future.cancelled() or future.exception():  # an error is raised by `_count`
+                    self._unread.append(share)
+                else:
+                    self.shard.merge(future.result())
+                return
+        time.sleep(0.001)
 
     def finish(self, *, fork: bool) -> None:
         """Read all that is left; if `fork`, on every core."""
         if fork and self.unread_bytes > WORTH_FORKING:
-            shares, size = [], min(WORTH_FORKING, self.unread_bytes // (8 * cores()))
-            while self._unread:
-                shares.append(self._take(size))
+            shares = self._take_all(min(WORTH_FORKING, self.unread_bytes // (8 * cores())))
             for shard in fork_map(self._count_share, shares):
                 self.shard.merge(shard)
             self.shard.find_traced_parents()
-        while self._unread:
+        while not self.complete:
             self.step()
 
     def number_at(self, address: int) -> int:
@@ -113,7 +144,7 @@ class Index:
 
     def line_numbers(self, addresses: list[int]) -> list[int | None]:
         """Counted from 1 in the user's file; None while earlier lines are unread."""
-        if self._unread:
+        if not self.complete:
             return [None] * len(addresses)
         starts = sorted(self.shard.newlines)
         before = [0, *accumulate(self.shard.newlines[start] for start in starts)]
@@ -125,6 +156,12 @@ class Index:
             origins = self.source_at(address).line_numbers
             numbers.append(origins[line] if line < len(origins) else line + 1)
         return numbers
+
+    def _take_all(self, size: int) -> list[tuple[int, int]]:
+        shares = []
+        while self._unread:
+            shares.append(self._take(size))
+        return shares
 
     def _take(self, size: int) -> tuple[int, int]:
         """Remove about `size` bytes of whole lines from the end of what is unread."""
