@@ -116,6 +116,11 @@ def comparisons(
             timed([TRACETUI, "search", "zebra", log]).seconds,
             jq,
         )
+        copying = timed(["jq", "-c", ".", log]).seconds
+        yield "`export`; `jq -c .`", ours["export"].seconds, copying
+        for form in ("otlp", "chrome"):
+            seconds = timed([TRACETUI, "export", log, "--format", form]).seconds
+            yield f"`export --format {form}`; `jq -c .`", seconds, copying
     if shape == "otlp" and shutil.which("otel-tui"):
         theirs = otel_tui(log)
         yield (

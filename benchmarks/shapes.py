@@ -57,9 +57,32 @@ def _agent(
     graph.compile().invoke({"messages": [("user", "Read the manual.")]}, config)
 
 
-def _traced(path: Path, *, runs: int) -> None:
-    """One traced run of 99 spans, repeated under other ids and a second apart."""
-    _agent(path, turns=20)
+def _sdk_call(path: Path) -> None:
+    """A call by OpenAI's own client, outside any graph: a run of one span."""
+    import httpx
+    import openai
+
+    from tracetui.tracers import Tracer
+
+    message = {"role": "assistant", "content": "It is a complaint about a late delivery."}
+    reply = {
+        "id": "chatcmpl-1",
+        "model": "gpt-4o-mini-2024-07-18",
+        "choices": [{"index": 0, "finish_reason": "stop", "message": message}],
+        "usage": {"prompt_tokens": 312, "completion_tokens": 17, "total_tokens": 329},
+    }
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, json=reply))
+    client = openai.OpenAI(api_key="none", http_client=httpx.Client(transport=transport))
+    ticket = "Classify the ticket on page 7. " + "My parcel was due on Monday. " * 9
+    with Tracer(path):
+        client.chat.completions.create(
+            model="gpt-4o-mini", messages=[{"role": "user", "content": ticket}]
+        )
+
+
+def _traced(path: Path, *, runs: int, run: Callable[[Path], None]) -> None:
+    """One traced run, repeated under other ids and a second apart."""
+    run(path)
     text = path.read_text()
     trace = json.loads(text.partition("\n")[0])["trace"]
     pieces = re.split(r'(?:(?<="start":)|(?<="end":))(\d{10})', text)
@@ -67,8 +90,8 @@ def _traced(path: Path, *, runs: int) -> None:
         for number in range(runs):
             copy = pieces.copy()
             copy[1::2] = [str(int(second) - runs + number) for second in pieces[1::2]]
-            run = "".join(copy).replace(trace, f"{number:016x}")
-            out.write(run if number % 3 else run.replace("page 7. ", f"{RARE_WORD}. ", 1))
+            lines = "".join(copy).replace(trace, f"{number:016x}")
+            out.write(lines if number % 3 else lines.replace("page 7. ", f"{RARE_WORD}. ", 1))
 
 
 def _write(path: Path, spans: Iterable[dict[str, Any]]) -> None:
@@ -97,6 +120,7 @@ def _non_latin(runs: int) -> Iterator[dict[str, Any]]:
         yield ids | times | {"name": "ответ", "kind": "tool", "input": text, "output": text[::-1]}
 
 
+_99_spans = partial(_agent, turns=20)
 SHARED_SHAPES: dict[str, Callable[[Path], None]] = {
     "usual": partial(_make_log, runs=1_000, spans=100),
     "million": partial(_make_log, runs=10_000, spans=100),
@@ -108,8 +132,9 @@ SHARED_SHAPES: dict[str, Callable[[Path], None]] = {
 SHAPES: dict[str, Callable[[Path], None]] = {
     "small": _demo,
     **SHARED_SHAPES,
-    "traced_usual": partial(_traced, runs=1_000),
-    "traced_million": partial(_traced, runs=10_100),
+    "traced_usual": partial(_traced, runs=1_000, run=_99_spans),
+    "traced_million": partial(_traced, runs=10_100, run=_99_spans),
+    "sdk_calls": partial(_traced, runs=200_000, run=_sdk_call),
     "deep": lambda path: _write(path, _deep(2_000)),
     "turns_1000": partial(_agent, turns=1_000),
     "values_20mb": partial(_agent, turns=3, result=lambda page: page * (20_000_000 // len(page))),

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from support.logs import T0, TRACETUI, as_bytes, rows, span, tracetui, write
+from support.system import windows_lacks
 
 from tracetui.spans.log.parallel import WORTH_FORKING
 
@@ -157,6 +158,7 @@ def test_shell_completion(path, typed, offered):
 
 
 @pytest.mark.parametrize("redirect", [">/dev/full", ">&-", "<&-"])
+@windows_lacks("sh")
 def test_a_stream_that_fails_gets_one_line(path, redirect):
     if redirect == ">/dev/full" and not os.path.exists("/dev/full"):
         pytest.skip("this system has no full device")

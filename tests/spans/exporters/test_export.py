@@ -12,6 +12,7 @@ from google.protobuf.json_format import Parse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from support.foreign import RECORDED, all_spans, otlp, otlp_span
 from support.logs import T0, TRACETUI, end, rows, span, start, tracetui, value, write
+from support.system import is_private, link
 
 from tracetui.spans import load
 
@@ -45,7 +46,7 @@ def test_a_smaller_log_has_the_chosen_runs_as_they_were_written(demo, path):
     assert path.read_text().splitlines() == [
         line for line in demo.read_text().splitlines() if run.trace in line
     ]
-    assert path.stat().st_mode & 0o777 == 0o600
+    assert is_private(path)
 
 
 def test_a_name_that_ends_in_gz_is_packed(demo, tmp_path):
@@ -100,7 +101,7 @@ def test_a_file_has_secrets_masked_and_emails_on_request(path, form):
 
 def test_the_input_is_never_overwritten(path, tmp_path):
     before = write(path, span("a")).read_bytes()
-    (tmp_path / "soft").symlink_to(path)
+    link(tmp_path / "soft", path)
     os.link(path, tmp_path / "hard")
     for given, out in [(path, "soft"), (path, "hard"), (tmp_path, "run.jsonl")]:
         done = tracetui("export", given, "--format", "otlp", "-o", tmp_path / out)
