@@ -9,6 +9,7 @@ from tracetui.spans.genai.messages import read_message
 from tracetui.spans.genai.types import Message
 from tracetui.spans.importers.semconv import gen_ai, openinference, roundtrip
 from tracetui.spans.model.json_codec import dumps
+from tracetui.spans.model.usage import Usage
 
 Attributes = dict[str, str | int | float]
 Flattened = dict[int, tuple[Object, Attributes]]
@@ -104,7 +105,8 @@ def _call(line: SpanFields) -> Object:
         "llm.invocation_parameters": params,
         "llm.finish_reason": line.get("finish"),
     }
-    if usage := line.get("usage"):
+    if "usage" in line:
+        usage = Usage(**line["usage"])
         found |= {key: getattr(usage, name) for key, name in _TOKENS.items()}
     return found
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from functools import partial
-from itertools import chain
+from itertools import chain, cycle
+from mmap import mmap
 
 from tracetui.spans.exporters.masked_span import BulkMask
 from tracetui.spans.log import Log
-from tracetui.spans.log.parallel import FEWEST_BATCHES, cores, fork_map
+from tracetui.spans.log.parallel import FEWEST_BATCHES, cores, fork_map, in_hand
 
 Pieces = Callable[[str], Iterable[bytes]]
 """What to write for a run. With its history spelled out in every span, that can be gigabytes."""
 
-_BATCH = 1 << 20
+_BATCH = 1 << 19
 """Bytes of log."""
-_MOST_HELD = 32 << 20
+_MOST_HELD = 16 << 20
 """Bytes of output for one batch."""
 
 
@@ -31,18 +31,28 @@ def spread(pieces: Pieces, log: Log, traces: list[str], mask: BulkMask) -> Itera
         for trace in chain.from_iterable(batches[:alone]):
             yield from pieces(trace)
         batches, done = batches[alone:], 0
-        with closing(fork_map(partial(_whole, pieces, mask), batches)) as results:
-            while (data := next(results, None)) is not None:
-                yield data
-                done += 1
+        for data in _from_workers(pieces, batches, mask) if batches else ():
+            yield data
+            done += 1
         batches, alone = batches[done:], 1 if done > FEWEST_BATCHES else 2 * alone
 
 
-def _whole(pieces: Pieces, mask: BulkMask, batch: list[str]) -> bytes | None:
-    """None if the parent has to do this batch: it is too large to hold, or it names a secret."""
-    known, held, size = mask.known_secrets, [], 0
-    for piece in chain.from_iterable(map(pieces, batch)):
-        held.append(piece)
-        if (size := size + len(piece)) > _MOST_HELD:
-            return None
-    return b"".join(held) if mask.known_secrets == known else None
+def _from_workers(pieces: Pieces, batches: list[list[str]], mask: BulkMask) -> Iterator[bytes]:
+    """The output of each batch, up to the first that is too large to hold or names a secret."""
+    # Shared memory, as a pipe would cost a quarter of the time.
+    buffers, known = [mmap(-1, _MOST_HELD) for _ in range(in_hand())], mask.known_secrets
+
+    def write(number: int) -> int | None:
+        buffer = buffers[number % len(buffers)]
+        buffer.seek(0)
+        for piece in chain.from_iterable(map(pieces, batches[number])):
+            if buffer.tell() + len(piece) > _MOST_HELD:
+                return None
+            buffer.write(piece)
+        return buffer.tell() if mask.known_secrets == known else None
+
+    with closing(fork_map(write, range(len(batches)))) as sizes:
+        for buffer, size in zip(cycle(buffers), sizes):
+            if size is None:
+                return
+            yield buffer[:size]

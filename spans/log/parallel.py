@@ -26,6 +26,14 @@ def cores() -> int:
     return min(8, len(available(0)) if available else os.cpu_count() or 1)
 
 
+def in_hand() -> int:
+    """How many items `fork_map` has begun at a time, counting the one that it last yielded.
+
+    A few and no more, or results pile up behind a slow reader such as `less`.
+    """
+    return 2 * cores() + 1
+
+
 def fork_map(
     function: Callable[[Item], Result], items: Sequence[Item]
 ) -> Generator[Result, None, None]:
@@ -35,8 +43,7 @@ def fork_map(
         return
     pool = _pool(function, items, cores())
     try:
-        # A few ahead and no more, or results pile up behind a slow reader such as `less`.
-        ahead = min(len(items), 2 * cores())
+        ahead = min(len(items), in_hand() - 1)
         futures = [pool.submit(_work, number) for number in range(ahead)]
         for number in range(ahead, len(items) + ahead):
             if number < len(items):

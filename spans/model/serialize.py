@@ -1,10 +1,8 @@
 """A span as one line of JSON: what `show --json` prints, and every command reads."""
 
-from itertools import compress
-from operator import is_not
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec import Raw, defstruct, to_builtins
 from msgspec.structs import astuple
 
 from tracetui.spans.model.json_codec import raw
@@ -12,10 +10,15 @@ from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import ABSENT, FIELDS, PAYLOADS, Span, Trait
 from tracetui.spans.model.timestamps import LEAST_MICROS, unmistakable
 
-_KEYS = [field.key for field in FIELDS]
 _TIMES = [field.key for field in FIELDS if Trait.TIME in field.traits]
 # A null parent or end says something, so it is printed.
 _UNSET = [... if f.key in ("parent", "end") else ABSENT if f.is_payload else None for f in FIELDS]
+_Line = defstruct(
+    "_Line",
+    [(field.key, Any, unset) for field, unset in zip(FIELDS, _UNSET, strict=True)],
+    omit_defaults=True,
+    gc=False,
+)
 
 
 def as_line(span: Span) -> dict[str, Any]:
@@ -36,10 +39,8 @@ def decoded_line(span: Span) -> dict[str, Any]:
 
 
 def _fields(span: Span) -> dict[str, Any]:
-    values = astuple(span)  # which begin with FIELDS
-    line = dict(compress(zip(_KEYS, values, strict=False), map(is_not, values, _UNSET)))
-    if span.logs:
-        line["logs"] = to_builtins(span.logs)
+    fields = _Line(*astuple(span)[: len(FIELDS)])  # it begins with FIELDS
+    line: dict[str, Any] = to_builtins(fields, builtin_types=(Raw,))
     if span.start < LEAST_MICROS:
         _spell_out_times(line)
     return line
