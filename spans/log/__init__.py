@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from io import FileIO
 from itertools import chain
 from typing import Self, TypeVar
 
@@ -87,9 +88,9 @@ class Log:
         if any(source.is_spent for source in self._sources.all):
             self._start_over(was_cut=False)
 
-    def add(self, path: str) -> None:
-        """Take in the file that is at `path` now, if any, as one that was rotated away."""
-        self._sources.add(path)
+    def add(self, path: str, file: FileIO | None = None) -> None:
+        """Take in `file`, or else the one at `path` now, if any, as one that was rotated away."""
+        self._sources.add(path, file)
         self.index.catch_up()
 
     def read_all(self, *, fork: bool = False) -> None:
