@@ -5,6 +5,7 @@ Its spans are OpenTelemetry's: as OTLP has them, or in MLflow 2 as the console e
 
 import re
 from collections import defaultdict
+from itertools import chain, starmap
 
 from tracetui.spans.genai.coerce import Object, as_object, first, objects
 from tracetui.spans.importers import otel_console, otlp
@@ -24,9 +25,9 @@ def read(document: Object) -> list[Draft] | None:
         return [_read_span(document)]
     listed = objects(document.get("traces")) or rows_of(document, "spans")
     traces = list(map(_parts, listed or [document]))
-    if any(spans and _is_span(spans[0]) for _, spans in traces):
-        return [draft for info, spans in traces for draft in _read_trace(info, spans)]
-    if any(first(info, *_METADATA) and not spans for info, spans in traces):
+    if any(_is_span(spans[0]) for _, spans in traces if spans):
+        return list(chain.from_iterable(starmap(_read_trace, traces)))
+    if any(first(info, *_METADATA) for info, _ in traces):
         raise ValueError(_NO_SPANS)
     return None
 

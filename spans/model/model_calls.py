@@ -96,16 +96,17 @@ def _innermost(models: list[Span]) -> tuple[list[Span], list[Span]]:
             continue
         if not inner:
             real.append(model)
-        elif model.children == real[-1:] and model.raw_output and _lacks_reply(real[-1]):
+        elif model.children == real[-1:] and _alone_has_reply(model):
             real[-1] = model
         if model.usage and not any(inner):
             billed.append(model)
     return real[::-1], billed[::-1]
 
 
-def _lacks_reply(call: Span) -> bool:
+def _alone_has_reply(wrapper: Span) -> bool:
     """As when MLflow sees only the raw response that LangChain asked a provider's SDK for."""
-    return call.status == "ok" and not call.raw_output
+    [call] = wrapper.children
+    return bool(wrapper.raw_output) and call.status == "ok" and not call.raw_output
 
 
 def _wrapped(model: Span) -> Iterator[Span]:

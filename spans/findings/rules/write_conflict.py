@@ -20,7 +20,7 @@ def find(context: RunContext) -> Iterator[Finding]:
     for graph in context.error_origins:
         if not (refusal := _REFUSAL.search(graph.error or "", 0, 1000)):
             continue
-        key, steps = refusal[1] or refusal[2], waves(context.run, _nodes(graph))
+        key, steps = "".join(refusal.groups("")), waves(context.run, _nodes(graph))
         writers = [node for step in steps[-1:] for node in step if _wrote(node, key)]
         if writers[1:]:
             names = sorted({node.name for node in writers})

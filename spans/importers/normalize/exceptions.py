@@ -22,8 +22,7 @@ def is_failure(error: str) -> bool:
 
 def set_status(draft: Draft) -> None:
     """Give the status that an exception means. One that is no failure moves to `meta`."""
-    said, js_stack = _split_javascript(draft.error or "")
-    traceback = draft.traceback or js_stack
+    said, traceback = _split_javascript(draft.error or "", draft.traceback)
     if draft.failed and is_failure(said):
         summary, stack = _split(said)
         draft.status, draft.error, draft.traceback = "error", summary or "Error", traceback or stack
@@ -41,12 +40,12 @@ def _questions(said: str) -> Any:
     return values[0] if len(values) == 1 else values or None
 
 
-def _split_javascript(said: str) -> tuple[str, str | None]:
+def _split_javascript(said: str, traceback: str | None = None) -> tuple[str, str | None]:
     """LangChain.js writes an error's message, and then its stack, which begins with it again."""
     head, found, _ = said.partition(_FIRST_JS_FRAME)
     if found and (twice := _JS_MESSAGE_TWICE.fullmatch(head)):
-        return twice["error"].strip(), said[twice.start("error") :] + "\n"
-    return said, None
+        return twice["error"].strip(), traceback or said[twice.start("error") :] + "\n"
+    return said, traceback
 
 
 def _split(said: str) -> tuple[str, str | None]:

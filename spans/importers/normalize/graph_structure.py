@@ -113,12 +113,15 @@ def _mark_writes(node: Span) -> list[str]:
         if isinstance(keys, dict) and list(keys) != ["output"] and not _is_command(keys):
             node.wrote = list(keys) or None  # the usual update, whose values need no decoding
             return []
-        returned = objects(_items(node.output))  # `create_agent` returns a list of commands
-        commands = [each if _is_command(each) else {"update": each} for each in returned]
+        commands = list(map(_as_command, objects(_items(node.output))))  # it may return several
         written = [key for each in commands for key in as_object(each.get("update"))]
         node.wrote = list(dict.fromkeys(written)) or None
         return [route for each in commands for route in _routes(each.get("goto"))]
     return []
+
+
+def _as_command(returned: dict[str, Any]) -> dict[str, Any]:
+    return returned if _is_command(returned) else {"update": returned}
 
 
 def _is_command(fields: dict[str, Any]) -> bool:

@@ -65,16 +65,16 @@ def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
         attributes.pop(TRACE_ID, None)
     given, returned = take(attributes, "mlflow.spanInputs"), take(attributes, "mlflow.spanOutputs")
     if draft.kind == "model":
-        given, returned = _read_model(draft, attributes, given, returned)
-        returned = _read_stream(draft, events, returned)
+        _read_request(draft, attributes, given)
+        returned = _read_reply(draft, events, returned)
     elif draft.kind == "embedding":
         draft.billing.fill(model=as_object(given).get("model"))
         draft.add_usage(read_outcome(as_object(returned)).usage)
     draft.set_payloads(given, returned)
 
 
-def _read_model(draft: Draft, attributes: Object, given: Any, returned: Any) -> tuple[Any, Any]:
-    """Returns the request and the reply. MLflow's own copies of their parts say less."""
+def _read_request(draft: Draft, attributes: Object, given: Any) -> None:
+    """MLflow's own copies of its parts say less, and so only stand in for what cannot be read."""
     request = as_object(given)
     for key in request.keys() & attributes.keys():
         if attributes[key] == request[key]:
@@ -83,17 +83,16 @@ def _read_model(draft: Draft, attributes: Object, given: Any, returned: Any) -> 
     tools = take(attributes, "mlflow.chat.tools")
     if not (draft.tools or request.get("tools") or draft.params.get("tools")):
         draft.tools = tools
-    if isinstance(returned, str) and _UNREAD_REPLY.fullmatch(returned):
-        draft.meta["raw_output"], returned = returned, None
     messages = objects(take(attributes, "mlflow.chat.messages"))
     if messages and read_request(given) is None:
-        has_reply = role_of(messages[-1]) == "assistant"
-        draft.set_payloads(*((messages[:-1], messages[-1]) if has_reply else (messages, None)))
-    return given, returned
+        reply = messages.pop() if role_of(messages[-1]) == "assistant" else None
+        draft.set_payloads(messages, reply)
 
 
-def _read_stream(draft: Draft, events: list[SpanEvent], returned: Any) -> Any:
-    """Returns the reply. Its chunks only repeat it, unless it is empty."""
+def _read_reply(draft: Draft, events: list[SpanEvent], returned: Any) -> Any:
+    """Returns the reply, if it was kept. The chunks of its stream then only repeat it."""
+    if isinstance(returned, str) and _UNREAD_REPLY.fullmatch(returned):
+        draft.meta["raw_output"], returned = returned, None
     chunks = [event for event in events if event.name.startswith(_CHUNKS)]
     if not chunks:
         return returned
