@@ -24,6 +24,8 @@ How = Literal["changed", "added", "removed", "slower", "faster"]
 
 LEAST_SLOWDOWN = 200_000
 """Microseconds. A step that did the same differs if its own time moved by this, and twofold."""
+_EDITABLE = 16
+"""How many of a prompt's first messages, and how many calls with edits in them, are followed."""
 _Place = tuple[str | None, str | None, int]
 _Partners = tuple[Span, Span]
 # A call's own arguments and results always matter. State and history are mostly handed on.
@@ -56,6 +58,8 @@ class StepDiff(Struct, frozen=True):
     before: Side | None
     after: Side | None
     changes: list[Change] = []
+    also_in: list[str] = []
+    """The later model calls of the second run whose prompts have an edit that arose in this one."""
 
 
 class Diff(Struct, frozen=True):
@@ -83,6 +87,8 @@ class _Walk:
         self._steps: dict[Pair, StepDiff] = {}
         self._retimed: list[StepDiff] = []
         self._aligned = 0
+        self._edits: dict[_Partners, dict[int, tuple[int, int]]] = {}
+        """For each model whose prompt was edited, the two digests of those messages, by place."""
 
     def diff(self) -> Diff:
         before, after = self._runs
@@ -145,7 +151,26 @@ class _Walk:
         ):
             return []
         since = None if old.kind in _OWN_INPUT else 0
-        return self._changes.between("input", old.input, new.input, since=since)
+        changes = self._changes.between("input", old.input, new.input, since=since)
+        if old.kind == "model" and type(old.input) is type(new.input) is list:
+            self._follow_edits(old, new, changes)
+        return changes
+
+    def _follow_edits(self, old: Span, new: Span, changes: list[Change]) -> None:
+        """An edit of a prompt is listed once, with the later calls that it reaches too."""
+        one, other = self._changes.sides
+        messages = list(zip(old.input[:_EDITABLE], new.input, strict=False))
+
+        def digests(at: int) -> tuple[int, int]:
+            return one.digest(messages[at][0]), other.digest(messages[at][1])
+
+        for origin, edits in self._edits.items():
+            if any(at < len(messages) and digests(at) == pair for at, pair in edits.items()):
+                self._steps[origin].also_in.append(new.id)
+        paths = {change.path.partition(".")[0] for change in changes}
+        edits = {at: digests(at) for at in range(len(messages)) if f"input[{at}]" in paths}
+        if edits and len(self._edits) < _EDITABLE:
+            self._edits[old, new] = edits
 
     def _settings(self, old: Span, new: Span) -> Iterator[Change]:
         if old.model != new.model:

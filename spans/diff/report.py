@@ -41,6 +41,8 @@ def diff_lines(diff: Diff, width: int = 100, *, most_steps: int | None = None) -
             lines.append(ReportLine())
         lines.append(_heading(step))
         lines += _change_lines(diff, step, width, is_cut=most_steps is not None)
+        if step.also_in:
+            lines.append(_about(_side(step), fit(_reach(step.also_in), width), "dim"))
         follows_short_step = not step.changes
     if rest := _rest(diff.steps, most_steps, "step", indent=0):
         lines += [ReportLine(), *rest]
@@ -49,6 +51,11 @@ def diff_lines(diff: Diff, width: int = 100, *, most_steps: int | None = None) -
 
 def _about(side: Side, text: str, style: Style) -> ReportLine:
     return ReportLine(text, style, side.trace, side.span)
+
+
+def _reach(calls: list[str]) -> str:
+    ids = ", ".join(map(short_id, calls[:100]))
+    return f"    the same edit reaches {units.plural(len(calls), 'later call')}: {ids}"
 
 
 def _rest(items: Sized, shown: int | None, noun: str, *, indent: int) -> list[ReportLine]:

@@ -30,7 +30,7 @@ _SAFE_PARAMS = frozenset(
         *("reasoning", "reasoning_effort", "effort", "verbosity", "think", "thinking"),
         *("thinking_budget", "thinking_level", "thinking_config", "thinkingConfig"),
         *("tool_choice", "parallel_tool_calls", "response_format", "format", "output_config"),
-        *("stream", "stream_usage", "service_tier", "speed"),
+        *("stream", "stream_usage", "stream_options", "service_tier", "speed"),
     ]
 )
 

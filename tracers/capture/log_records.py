@@ -21,48 +21,71 @@ _CLIENTS = frozenset(
 )
 _QUERY = re.compile(r"""\?[^\s'")]+""")
 _LEVELS = ("debug", "info", "warning", "error", "critical")
-_busy = threading.local()
+
+
+class _ThisThread(threading.local):
+    is_busy = False
+    verdicts: list[object] | None = None
+    """What each handler's filters have said of the record that is being handled."""
+
+
+_thread = _ThisThread()
 
 
 def hook(module: Any) -> None:
     patch(module.Logger, "callHandlers", _call_handlers)
+    patch(module.Handler, "filter", _filter)
 
 
 def _call_handlers(call_handlers: Any) -> Any:
     def wrapper(logger: logging.Logger, record: logging.LogRecord) -> Any:
+        outer, _thread.verdicts = _thread.verdicts, []  # a handler may log
         try:
             return call_handlers(logger, record)
         finally:  # afterwards, because a handler's filter may redact the record
-            _take(logger, record)
+            verdicts, _thread.verdicts = _thread.verdicts, outer
+            _take(record, verdicts)
 
-    # Handlers such as loguru's find the caller by skipping the frames of `logging`'s own file.
+    return _as_loggings_own(wrapper)
+
+
+def _filter(apply_filters: Any) -> Any:
+    def wrapper(handler: logging.Handler, record: logging.LogRecord) -> Any:
+        verdict = apply_filters(handler, record)
+        if _thread.verdicts is not None:
+            _thread.verdicts.append(verdict)
+        return verdict
+
+    return _as_loggings_own(wrapper)
+
+
+def _as_loggings_own(wrapper: Any) -> Any:
+    """Handlers such as loguru's find the caller by skipping the frames of `logging`'s own file."""
     wrapper.__code__ = wrapper.__code__.replace(co_filename=logging.__file__)
     return wrapper
 
 
-def _take(logger: logging.Logger, record: logging.LogRecord) -> None:
-    if getattr(_busy, "is_busy", False):  # a mask function may log
+def _take(record: logging.LogRecord, verdicts: list[object]) -> None:
+    if _thread.is_busy:  # a mask function may log
         return
     try:
-        _busy.is_busy = True
-        places = context.places(captured=True, may_start_run=False)
-        if places and _is_the_programs(record) and not _was_filtered_out(logger, record):
-            for _, _, span in places:
+        _thread.is_busy = True
+        if _is_the_programs(record) and (kept := _as_kept(record, verdicts)):
+            for _, _, span in context.places(captured=True, may_start_run=False):
                 assert span is not None
-                span.run.log_record(span.id, _fields(record, span))
+                span.run.log_record(span.id, _fields(kept, span))
     except Exception as fault:
         report("logging", fault)
     finally:
-        _busy.is_busy = False
+        _thread.is_busy = False
 
 
-def _was_filtered_out(logger: logging.Logger | None, record: logging.LogRecord) -> bool:
-    """Whether a handler with a filter was given it, and no handler made its text."""
-    while logger and "message" not in vars(record):
-        if any(each.filters and record.levelno >= each.level for each in logger.handlers):
-            return True
-        logger = logger.parent if logger.propagate else None
-    return False
+def _as_kept(record: logging.LogRecord, verdicts: list[object]) -> logging.LogRecord | None:
+    """None if every handler dropped it. Since Python 3.12, a filter may return a redacted copy."""
+    for verdict in verdicts:
+        if isinstance(verdict, logging.LogRecord) and verdict is not record:
+            return verdict
+    return record if any(verdicts) or not verdicts else None
 
 
 def _library(record: logging.LogRecord) -> str:

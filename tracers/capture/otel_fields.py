@@ -13,7 +13,7 @@ from tracetui.spans.importers.normalize.records import as_record
 from tracetui.spans.importers.semconv.convention import SpanEvent
 from tracetui.spans.model import json_codec
 from tracetui.spans.model.span import FIELDS, Record
-from tracetui.tracers.capture.http.request import Request
+from tracetui.tracers.capture.http.request import span_name
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
 
@@ -36,7 +36,7 @@ def name_of(span: Any, kind: str | None, content: bool) -> str:
         return str(span.name)
     parts = urlsplit(str(url))
     method, host = str(first(attributes, *_METHOD)), str(parts.hostname)
-    return Request(method, host, unquote(parts.path), url, {}, None).name(content)
+    return span_name(method, host, unquote(parts.path), content=content)
 
 
 def ended(span: Any, ours: OpenSpan) -> tuple[Fields, Fields]:

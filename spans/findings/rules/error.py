@@ -7,6 +7,7 @@ from itertools import chain
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.display.labels import label
 from tracetui.spans.findings.finding import Finding, Level, found, reason
+from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.span import Span
 
 _HTTP_REFUSAL = re.compile(r"(?:HTTP )?4\d\d")
@@ -28,7 +29,9 @@ def find(context: RunContext) -> Iterator[Finding]:
 def _finding(
     context: RunContext, origin: Span, outermost: Span, level: Level, outcome: str
 ) -> Finding:
-    if level == "warning" and (later := _recovery(context, origin, outermost)):
+    if outermost is context.run.root and (retry := (outermost.meta or {}).get("retried_in")):
+        level, outcome = "note", f", and was tried again in run {short_id(str(retry))}"
+    elif level == "warning" and (later := _recovery(context, origin, outermost)):
         level, outcome = "note", f", and {label(later)} worked later"
     elif origin.id in context.run.tops:
         outcome = ""

@@ -15,8 +15,11 @@ from tracetui.spans.model.span import Span
 _ADVICE = "; with OpenAI's API, {} brings them back."
 _IN_LANGCHAIN = "stream_usage=True on the model"
 _IN_A_RAW_CALL = 'stream_options={"include_usage": True}'
+_IF_ASKED_FOR = "; they were asked for, and come last, so read the stream to its end."
 # An unknown provider gets the advice: most are built on OpenAI's client.
-_WITHOUT_THE_OPTION = re.compile("huggingface|o?llama|google|amazon|aws|mistral|cohere|groq")
+_WITHOUT_THE_OPTION = re.compile(
+    "anthropic|huggingface|o?llama|google|amazon|aws|mistral|cohere|groq"
+)
 
 
 def find(context: RunContext) -> Iterator[Finding]:
@@ -27,11 +30,18 @@ def find(context: RunContext) -> Iterator[Finding]:
         if span.status == "ok" and _was_streamed(span):
             uncounted[called(span)].append(span)
     for model, spans in uncounted.items():
-        provider = spans[0].provider or str(members(spans[0].params).get("provider"))
         message = f"{units.plural(len(spans), 'streamed call')} to {model} reported no token counts"
-        option = _IN_A_RAW_CALL if spans[0].http_status else _IN_LANGCHAIN
-        message += "." if _WITHOUT_THE_OPTION.match(provider) else _ADVICE.format(option)
-        yield found(spans[0], "note", message, *spans)
+        yield found(spans[0], "note", message + _advice(spans[0]), *spans)
+
+
+def _advice(call: Span) -> str:
+    params = members(call.params)
+    if params.get("stream_usage") or members(params.get("stream_options")).get("include_usage"):
+        return _IF_ASKED_FOR
+    if _WITHOUT_THE_OPTION.match(call.provider or str(params.get("provider"))):
+        return "."
+    is_raw = call.http_status or "completion" in call.name.lower()  # as other tracers name it
+    return _ADVICE.format(_IN_A_RAW_CALL if is_raw else _IN_LANGCHAIN)
 
 
 def _was_streamed(model: Span) -> bool:

@@ -11,8 +11,11 @@ from tracetui.spans.analysis.polling import is_waiting
 from tracetui.spans.analysis.tool_calls.requests import ToolRequest
 from tracetui.spans.display.labels import called
 from tracetui.spans.findings.finding import Finding, found, quoted, spent
+from tracetui.spans.genai.messages import read_message
 from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import Span
+
+_MOST_AGENTS = 16
 
 
 class _Repeat(Struct):
@@ -44,7 +47,38 @@ def _tool_repeats(context: RunContext) -> Iterator[_Repeat]:
     for calls in groups:
         # What is done between polls, such as waiting, is part of the polling.
         if bisect_left(polls, calls[0].start) == bisect_right(polls, calls[-1].start):
-            yield from _repeat(context, calls, not_run)
+            for own in _by_agent(context, calls):
+                yield from _repeat(context, own, not_run)
+
+
+def _by_agent(context: RunContext, calls: list[Span]) -> list[list[Span]]:
+    """The calls in groups, in each of which the later ones could have used the first's result."""
+    groups: list[list[Span]] = []
+    for call in calls:
+        asker = request.model if (request := context.request_of.get(call)) else call
+        latest = groups[-_MOST_AGENTS:]
+        if group := next((each for each in latest if _could_know(context, each[0], asker)), None):
+            group.append(call)
+        else:
+            groups.append([call])
+    return groups
+
+
+def _could_know(context: RunContext, first: Span, asker: Span) -> bool:
+    """Whether `asker`, a model or a call by code, is of the same agent or was shown the result."""
+    request = context.request_of.get(first)
+    if request is None or asker.kind != "model":
+        return context.enclosing(first, "graph") is context.enclosing(asker, "graph")
+    if _agent(context, request.model) == _agent(context, asker):
+        return True
+    prompt = asker.input if request.id and isinstance(asker.input, list) else ()
+    return any(read_message(item).call_id == request.id for item in prompt)
+
+
+def _agent(context: RunContext, model: Span) -> tuple[Span | None, str | None]:
+    """Its graph, and the name of the node or else the function that asks it."""
+    step = context.enclosing(model, "node", "graph") or context.enclosing(model, "function")
+    return context.enclosing(model, "graph"), step.name if step else None
 
 
 def _repeat(
@@ -56,7 +90,11 @@ def _repeat(
     for call in calls:
         requests += not_run.get(call, ())
     known_at = context.run.end_of(first)
-    requests = [request for request in requests if request.model.start >= known_at]
+    requests = [
+        request
+        for request in requests
+        if request.model.start >= known_at and _could_know(context, first, request.model)
+    ]
     if again or requests:
         yield _Repeat(first, again, requests)
 

@@ -54,6 +54,20 @@ def test_the_paris_runs_lead_to_the_tools_input(path):
     assert 'input.timezone\n      - "Europe/Paris"\n      + (absent)' in text
 
 
+def test_an_edited_prompt_is_listed_once_with_the_calls_that_it_reaches(path):
+    def agent(prompt):
+        chat = model(ask("look"), "Done.")
+        return create_agent(
+            chat, [tool("look", description="Look.")(lambda: 1)], system_prompt=prompt
+        )
+
+    before, after = trace(path, agent("Be brief.")), trace(path, agent("Be quick."))
+    assert differing(before, after) == [("changed", "Model", 1, "input[0].content")]
+    second = after.calls.models[1].id
+    assert rows("diff", path)[0]["also_in"] == [second]
+    assert f"the same edit reaches 1 later call: {second[-8:]}" in tracetui("diff", path).stdout
+
+
 def test_the_same_run_twice_has_no_differences(path):
     assert differing(reader(path, range(3)), reader(path, range(3))) == []
 

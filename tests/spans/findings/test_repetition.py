@@ -57,6 +57,16 @@ def test_a_call_made_again_says_what_it_wasted(path):
     assert finding.message.endswith(f"and {third.usage.total} tokens.")
 
 
+@pytest.mark.parametrize(("shares_history", "expected"), [(False, []), (True, ["repeated-call"])])
+def test_a_second_agent_repeats_a_call_only_if_it_saw_the_result(path, shares_history, expected):
+    def agent(answer):
+        graph = react(model(ask("look", at="a"), answer), [answering("A")])
+        return graph if shares_history else lambda _: graph.invoke({"messages": [answer + "?"]})
+
+    run = trace(path, chain(MessagesState, ("one", agent("One")), ("two", agent("Two"))))
+    assert [finding.rule for finding in findings(run)] == expected
+
+
 def test_code_that_calls_a_tool_or_a_model_twice(path):
     look, chat = answering("A"), model("Yes.")
 

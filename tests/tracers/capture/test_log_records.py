@@ -1,6 +1,7 @@
 """`logging` records stand on the span that wrote them."""
 
 import logging
+import logging.handlers
 import sys
 import warnings
 
@@ -78,6 +79,24 @@ def test_what_a_handlers_filter_drops_is_dropped(path, log):
         log.info("patient Ada")
         log.info("done")
     assert said(only_run(path).root) == [("info", "done")]
+
+
+def test_what_a_filter_keeps_is_kept_though_its_handler_makes_no_text(path, log):
+    log.handlers = [handler := logging.handlers.BufferingHandler(10)]
+    handler.addFilter(lambda record: "patient" not in record.msg)
+    with Tracer(path), span("job"):
+        log.info("patient Ada")
+        log.info("%d done", 3)
+    assert said(only_run(path).root) == [("info", "3 done")]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="a filter can only say yes or no")
+def test_a_filters_redacted_copy_takes_the_records_place(path, log):
+    log.handlers = [handler := logging.handlers.BufferingHandler(10)]
+    handler.addFilter(lambda record: logging.makeLogRecord(vars(record) | {"args": ("***",)}))
+    with Tracer(path), span("job"):
+        log.info("patient %s", "Ada")
+    assert said(only_run(path).root) == [("info", "patient ***")]
 
 
 def test_a_clients_warning_loses_its_query(path, monkeypatch):

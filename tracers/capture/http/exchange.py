@@ -10,7 +10,7 @@ from tracetui.tracers.capture.http.events import parsed
 from tracetui.tracers.capture.http.failures import Failure
 from tracetui.tracers.capture.http.model_call import ModelCall
 from tracetui.tracers.capture.http.reply_body import ReplyBody
-from tracetui.tracers.capture.http.request import Request
+from tracetui.tracers.capture.http.request import Request, span_name
 from tracetui.tracers.capture.patching import report
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.call import Call
@@ -64,6 +64,17 @@ class Exchange:
             own, self._in_model = own + self._in_model, []
         self._light = self._request_spans(own, numbered) if own else None
         self._entered = self._light or self._model
+        if retries.failed_runs:
+            retries.mark_as_retried(request, self._roots())
+
+    def _roots(self) -> list[OpenSpan]:
+        """The spans of its model call that are runs of their own."""
+        own = self._model.spans.values() if self._model else ()
+        calls = [
+            *own,
+            *(place.parent for place in self._places if _is_a_frameworks_model(place.parent)),
+        ]
+        return [span for span in calls if span and span.parent is None]
 
     def __enter__(self) -> None:
         if self._entered:
@@ -99,6 +110,8 @@ class Exchange:
         failed = failure.is_transient and retries.FailedAttempt(
             self._request, self._places, self._attempt
         )
+        if failed:
+            retries.note_failed_runs(self._request, self._roots())
         will_retry = retries.sdk_will_retry() if failed else False
         if model and failed and model.is_a_run and will_retry:
             # A run has one root, so the attempts go under the call, and not beside it.
@@ -117,7 +130,8 @@ class Exchange:
         self._end_request_spans(self._request_spans([place], {"start": start}), failure)
 
     def _request_spans(self, places: list[Place], fields: Fields) -> Call:
-        name = self._request.name(content=context.records_content(places))
+        sent, content = self._request, context.records_content(places)
+        name = span_name(sent.method, sent.host, sent.path, content=content)
         return Call(places, name, "request", fields, dict)
 
     def _end_request_spans(self, call: Call, failure: Failure | None) -> None:

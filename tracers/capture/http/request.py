@@ -25,11 +25,6 @@ class Request(NamedTuple):
     body: bytes | None
     """None for a stream, which only its library may read."""
 
-    def name(self, content: bool) -> str:
-        """A path may tell what was asked for, and what follows a `;` in it is as a query."""
-        path = _LONG_WORD.sub(_unless_random, self.path.partition(";")[0]) if content else ""
-        return f"{self.method} {self.host}{path}"
-
     @property
     def fingerprint(self) -> int:
         """The same for each attempt."""
@@ -43,6 +38,12 @@ class Request(NamedTuple):
             return bool(_LANGSMITH_UPLOAD.search(self.path))
         is_export = self.method == "POST" and bool(_UPLOAD.search(self.path))
         return is_export or "OTel-OTLP-Exporter" in sender
+
+
+def span_name(method: str, host: str, path: str, *, content: bool) -> str:
+    """A path may tell what was asked for, and what follows a `;` in it is as a query."""
+    path = _LONG_WORD.sub(_unless_random, path.partition(";")[0]) if content else ""
+    return f"{method} {host}{path}"
 
 
 def _unless_random(word: re.Match[str]) -> str:

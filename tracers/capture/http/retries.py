@@ -1,9 +1,10 @@
-"""Which attempt a request is, and a run that waits for the next."""
+"""Which attempt a request is, a run that waits for the next, and one that is tried again."""
 
 import sys
 import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
+from itertools import product
 from time import monotonic
 from types import FrameType
 from typing import Any
@@ -12,6 +13,7 @@ from tracetui.spans.genai.coerce import as_count
 from tracetui.tracers.capture.http.model_call import ModelCall
 from tracetui.tracers.capture.http.request import Request
 from tracetui.tracers.recorder.context import Place
+from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.watcher import watch
 
 _LONGEST_WAIT = 130.0  # seconds; more than an SDK waits at a server's request
@@ -56,6 +58,26 @@ def attempt_of(request: Request, places: list[Place]) -> tuple[int, ModelCall | 
         if call is not None or any(place.parent for place in places):
             return before.number + 1, call
     return (as_count(request.headers.get("x-stainless-retry-count", 0)) or 0) + 1, None
+
+
+failed_runs: dict[int, tuple[float, list[OpenSpan]]] = {}
+"""By the fingerprint of their request: until when it would be their retry, and their roots."""
+
+
+def note_failed_runs(request: Request, roots: list[OpenSpan]) -> None:
+    """The program's own loop, such as tenacity's, shows only when it sends the request again."""
+    if roots:
+        failed_runs[request.fingerprint] = monotonic() + _LONGEST_WAIT, roots
+
+
+def mark_as_retried(request: Request, roots: list[OpenSpan]) -> None:
+    """Tell the runs that have just failed with this request which of `roots` tries it again."""
+    for fingerprint, (deadline, _) in failed_runs.copy().items():
+        if deadline < monotonic():
+            failed_runs.pop(fingerprint, None)
+    for failed, retry in product(failed_runs.pop(request.fingerprint, (0, []))[1], roots):
+        if not failed.is_open and failed.run.log is retry.run.log:
+            failed.run.update(failed.id, {"meta": {"retried_in": retry.run.trace}}, {})
 
 
 def sdk_will_retry() -> bool | None:

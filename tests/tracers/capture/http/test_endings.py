@@ -8,12 +8,15 @@ import httpx
 import httpx2
 import openai
 import pytest
+import tenacity
 from langchain_core.language_models import SimpleChatModel
 from langchain_openai import ChatOpenAI
 
+from tests.support.logs import tracetui
 from tests.support.providers_replies import CHAT, CLAUDE_STREAM, GEMINI, SAID, chat_chunk
 from tests.support.sdk_mock import KEY, QUESTION, Answer
 from tests.support.tracing import only_run
+from tracetui.spans import load
 from tracetui.tracers import Tracer
 
 BUSY = Answer({"error": {"message": "Slow down.", "code": "rate_limit"}}, 429)
@@ -109,6 +112,28 @@ def test_outside_a_run_the_last_refusal_ends_the_run(server, path, retries, span
     assert [span.status for span in only_run(path).spans] == ["error"] * spans
 
 
+@pytest.mark.parametrize("way", ["sdk", "sdk with retries", "langchain"])
+def test_a_run_that_tenacity_tries_again_is_a_note(server, path, way):
+    retries = int(way == "sdk with retries")
+    model = ChatOpenAI(base_url=server.url, api_key=KEY, max_retries=0)
+
+    @tenacity.retry(stop=tenacity.stop_after_attempt(2), reraise=True)
+    def call():
+        if way == "langchain":
+            return model.invoke("Hi")
+        return ask(server.openai(max_retries=retries))
+
+    server.gives(*[BUSY] * (1 + retries), CHAT, BUSY)
+    with Tracer(path):
+        call()
+        assert tracetui("check", path).returncode == 0
+        with pytest.raises(openai.RateLimitError):
+            call()
+    failed, worked, failed_again, gave_up = load(path)
+    assert f"tried again in run {worked.trace[-8:]}" in failed.findings[0].message
+    assert [run.findings[0].level for run in (failed_again, gave_up)] == ["note", "error"]
+
+
 def test_a_run_ends_if_its_retry_never_comes(server, path):
     server.gives(Answer({}, 429, {"retry-after-ms": "20000"}))
 
@@ -191,3 +216,13 @@ def test_a_stream_of_an_unknown_shape_warns_and_reaches_the_program(
     assert (span.status, got[0].text.count("data:")) == ("ok", 2)
     assert "cannot capture all that openai does" in caplog.text
     caplog.clear()
+
+
+def test_a_stream_that_is_left_before_its_counts_is_not_told_to_ask_for_them(server, path):
+    server.gives(Answer([*BEGUN, chat_chunk({}, "stop")], pause=(more := threading.Event())))
+    with Tracer(path):
+        with ask(server.openai(), stream=True, stream_options={"include_usage": True}) as stream:
+            next(chunk for chunk in stream if chunk.choices[0].finish_reason)
+        more.set()
+    (finding,) = only_run(path).findings
+    assert finding.message.endswith("so read the stream to its end.")
