@@ -103,6 +103,19 @@ def read_all(items: list[Any], role: str = "user") -> list[Message] | None:
     return None if None in found else [message for each in found for message in each or ()]
 
 
+def as_logged(prompt: list[Any]) -> list[Object]:
+    """A prompt in the log's form. An item that is no message, such as a reference, is a block."""
+    logged = []
+    for item in prompt:
+        is_only_text = type(item) is dict and len(item) == 2 and type(item.get("content")) is str
+        if is_only_text and item.get("role") in ("user", "assistant", "system"):
+            logged.append(item)  # as most are, it is in that form already
+        else:
+            messages = read_messages(item) or [read_message({"role": "user", "content": [item]})]
+            logged += [message.to_log() for message in messages]
+    return logged
+
+
 def split_results(message: Message) -> list[Message]:
     """The tool results among a message's blocks, and then the message if anything is left of it."""
     results, rest = [], []

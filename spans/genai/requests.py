@@ -54,6 +54,12 @@ def read_request(document: Any, system: Any = None) -> Request | None:
     return Request(_with_system(messages, system), tools, params)
 
 
+def read_settings(settings: Object) -> Request:
+    """All of a request but its prompt. Its only messages are its system instructions."""
+    params = _ungrouped(settings)
+    return Request(_with_system([], take(params, *_INSTRUCTIONS)), take_tools(params), params)
+
+
 def take_tools(params: Object) -> list[ToolSchema]:
     """Remove the tools from a request's parameters, and read them."""
     offered = take(params, "tools", "functions")
@@ -113,8 +119,8 @@ def caches_for_an_hour(holders: list[Object]) -> bool:
 def _ungrouped(params: Object) -> Object:
     """A copy, with the parameters that a provider nests moved to the top."""
     params = dict(params)
-    for group in _GROUPS:
-        if isinstance(params.get(group), dict):
+    for group in filter(params.__contains__, _GROUPS):
+        if isinstance(params[group], dict):
             params |= {key: item for key, item in params.pop(group).items() if item is not None}
     return params
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from itertools import filterfalse
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object, as_object, objects, take, take_under, unwrap
@@ -93,17 +94,14 @@ def _read_reply(draft: Draft, events: list[SpanEvent], returned: Any) -> Any:
     """Returns the reply, if it was kept. The chunks of its stream then only repeat it."""
     if isinstance(returned, str) and _UNREAD_REPLY.fullmatch(returned):
         draft.meta["raw_output"], returned = returned, None
-    chunks = [event for event in events if event.name.startswith(_CHUNKS)]
-    if not chunks:
-        return returned
-    draft.first_token = draft.first_token or chunks[0].time
+    if chunks := [event for event in events if event.name.startswith(_CHUNKS)]:
+        draft.first_token = draft.first_token or chunks[0].time
     if not isinstance(returned, dict):  # MLflow 2 keeps only the text
         for chunk in chunks[-2:]:
-            draft.add_outcome(
-                read_reply(unwrap(chunk.attributes.get("mlflow.chunk.value"))).outcome
-            )
+            said = unwrap(chunk.attributes.get("mlflow.chunk.value"))
+            draft.add_outcome(read_reply(said).outcome)
     if returned is not None:
-        events[:] = [event for event in events if not event.name.startswith(_CHUNKS)]
+        events[:] = filterfalse(set(chunks).__contains__, events)
     return returned
 
 

@@ -29,10 +29,12 @@ def begin(request: Request) -> "Exchange | None":
     for endpoint in endpoints:
         if endpoint.takes(body):
             return Exchange(request, places, endpoint, body)
-    places = [place for place in places if place.parent]
-    return (
-        Exchange(request, places, None, None) if places and not request.is_tracing_upload else None
-    )
+    return _begin_plain(request, [place for place in places if place.parent])
+
+
+def _begin_plain(request: Request, places: list[Place]) -> "Exchange | None":
+    is_traced = places and not request.is_tracing_upload
+    return Exchange(request, places, None, None) if is_traced else None
 
 
 class Exchange:
@@ -49,14 +51,7 @@ class Exchange:
         self._began = perf_counter_ns()
         self._fields: Fields = {}
         self._attempt, self._model = retries.attempt_of(request, places)
-        self._in_model: list[Place] = []
-        if self._model is not None:
-            self._in_model, own = self._model.places_within(), []
-        elif endpoint and endpoint.api.kind == "embedding":
-            own = places
-        else:
-            self._in_model = [place for place in places if _is_a_frameworks_model(place.parent)]
-            own = [place for place in places if not _is_a_frameworks_model(place.parent)]
+        self._in_model, own = self._divided(endpoint)
         numbered = {"attempt": self._attempt} if self._attempt > 1 else {}
         if endpoint and own:
             self._model, own = ModelCall(own, endpoint, request.host, body, numbered), []
@@ -67,12 +62,20 @@ class Exchange:
         if retries.failed_runs:
             retries.mark_as_retried(request, self._roots())
 
+    def _divided(self, endpoint: Endpoint | None) -> tuple[list[Place], list[Place]]:
+        """The places where a model's span stands for it, and those where it needs its own."""
+        if self._model is not None:
+            return self._model.places_within(), []
+        is_embedding = endpoint and endpoint.api.kind == "embedding"
+        in_model = [] if is_embedding else list(filter(_is_in_a_frameworks_model, self._places))
+        return in_model, [place for place in self._places if place not in in_model]
+
     def _roots(self) -> list[OpenSpan]:
         """The spans of its model call that are runs of their own."""
         own = self._model.spans.values() if self._model else ()
         calls = [
             *own,
-            *(place.parent for place in self._places if _is_a_frameworks_model(place.parent)),
+            *(place.parent for place in self._places if _is_in_a_frameworks_model(place)),
         ]
         return [span for span in calls if span and span.parent is None]
 
@@ -97,6 +100,7 @@ class Exchange:
     def end(self, document: Any, failure: Failure | None) -> None:
         try:
             if failure:
+                retries.note_failed_runs(self._request, failure, self._roots())
                 self._fail(document, failure)
             elif self._model:
                 self._model.finish(document, None, self._fields)
@@ -110,8 +114,6 @@ class Exchange:
         failed = failure.is_transient and retries.FailedAttempt(
             self._request, self._places, self._attempt
         )
-        if failed:
-            retries.note_failed_runs(self._request, self._roots())
         will_retry = retries.sdk_will_retry() if failed else False
         if model and failed and model.is_a_run and will_retry:
             # A run has one root, so the attempts go under the call, and not beside it.
@@ -142,5 +144,5 @@ class Exchange:
         call.each(end)
 
 
-def _is_a_frameworks_model(span: OpenSpan | None) -> bool:
-    return span is not None and span.reports_reply
+def _is_in_a_frameworks_model(place: Place) -> bool:
+    return place.parent is not None and place.parent.reports_reply

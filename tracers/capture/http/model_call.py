@@ -3,11 +3,10 @@
 from typing import Any
 
 from tracetui.spans.genai.coerce import Object
-from tracetui.spans.genai.messages import read_messages
+from tracetui.spans.genai.messages import as_logged
 from tracetui.spans.genai.providers import provider_at
 from tracetui.spans.genai.replies import read_reply
-from tracetui.spans.genai.requests import read_request, safe_params, take_tools
-from tracetui.spans.genai.types import Request
+from tracetui.spans.genai.requests import read_settings, safe_params
 from tracetui.spans.model.span import Part
 from tracetui.tracers.capture.http.apis import Endpoint
 from tracetui.tracers.capture.http.apis.embeddings import read_embeddings, texts_in
@@ -97,21 +96,15 @@ def _ending(failure: Failure | None, span: OpenSpan) -> Fields:
     return failure.to_log(span.run.options) if failure else {}
 
 
-def _read(prompt: Any, body: Object) -> Request:
-    """An item that is no message, such as a reference to an earlier one, is shown as a block."""
-    params = {key: value for key, value in body.items() if value is not prompt and key != "prompt"}
-    items = prompt if type(prompt) is list else [prompt]
-    request = read_request(params | {"messages": items})
-    if request is None and items:
-        items = [item if read_messages(item) else {"content": [item]} for item in items]
-        request = read_request(params | {"messages": items})
-    return request or Request([], take_tools(params), params)
-
-
 def _of_a_chat(prompt: Any, body: Object) -> tuple[Fields, Fields]:
     """The payloads of its start, and the parameters that they leave out."""
-    request = _read(prompt, body)
-    payloads: Fields = {"input": [message.to_log() for message in request.messages]}
+    request = read_settings(
+        {key: value for key, value in body.items() if value is not prompt and key != "prompt"}
+    )
+    instructions = [message.to_log() for message in request.messages]
+    payloads: Fields = {
+        "input": instructions + as_logged(prompt if type(prompt) is list else [prompt])
+    }
     if params := safe_params(request.params):
         payloads["params"] = params
     if request.tools and all(tool.name for tool in request.tools):

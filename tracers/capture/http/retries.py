@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 from tracetui.spans.genai.coerce import as_count
+from tracetui.tracers.capture.http.failures import Failure
 from tracetui.tracers.capture.http.model_call import ModelCall
 from tracetui.tracers.capture.http.request import Request
 from tracetui.tracers.recorder.context import Place
@@ -64,9 +65,9 @@ failed_runs: dict[int, tuple[float, list[OpenSpan]]] = {}
 """By the fingerprint of their request: until when it would be their retry, and their roots."""
 
 
-def note_failed_runs(request: Request, roots: list[OpenSpan]) -> None:
+def note_failed_runs(request: Request, failure: Failure, roots: list[OpenSpan]) -> None:
     """The program's own loop, such as tenacity's, shows only when it sends the request again."""
-    if roots:
+    if roots and failure.is_transient:
         failed_runs[request.fingerprint] = monotonic() + _LONGEST_WAIT, roots
 
 
