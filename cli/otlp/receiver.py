@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import ipaddress
 import logging
-import os
 import signal
 import socket
 from collections import deque
@@ -22,9 +21,8 @@ from tracetui.cli.otlp import bodies
 from tracetui.cli.otlp.bodies import JSON, PROTOBUF, Refusal
 from tracetui.spans.exporters.masked_span import Mask
 from tracetui.spans.model.errors import InputError
-from tracetui.spans.model.system import IS_WINDOWS
 from tracetui.tracers.recorder.span_recorder import destination_at
-from tracetui.tracers.system import STOP_SIGNALS, absolute
+from tracetui.tracers.system import STOP_SIGNALS, absolute, cause_of
 
 PATH = "/v1/traces"
 _ENCODINGS = ("gzip", "x-gzip", "deflate")
@@ -94,11 +92,7 @@ class Receiver:
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
-            reason = (
-                error.strerror
-                if isinstance(error, socket.gaierror) or IS_WINDOWS  # no text for these numbers
-                else os.strerror(error.errno or 0)
-            )
+            reason = error.strerror if isinstance(error, socket.gaierror) else cause_of(error)
             raise InputError(f"cannot listen on {host}:{port}: {reason}") from None
         if self._log.check() is None:
             raise InputError(self._failure)

@@ -1,6 +1,5 @@
 """How an exchange failed, in words that hold nothing of its URL, its headers or its body."""
 
-import os
 import socket
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from tracetui.spans.genai.coerce import as_text, first
 from tracetui.tracers.recorder.errors import status_of
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.signals import is_from_signal
+from tracetui.tracers.system import cause_of
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _DEEPEST_CAUSE = 8
@@ -59,7 +59,7 @@ def _system_cause(error: BaseException | None) -> str | None:
         if type(error).__module__ == "ssl":
             return getattr(error, "reason", None)
         if isinstance(error, OSError) and type(error.errno) is int:
-            return os.strerror(error.errno)
+            return cause_of(error)
         error = error and (error.__cause__ or error.__context__)
     return None
 
