@@ -72,6 +72,11 @@ def test_mlflows_own_cost_is_believed():
     assert read_costs == pytest.approx([cost["total_cost"] for cost in costs])
 
 
+def test_a_run_is_found_by_mlflows_id():
+    [root, *_] = rows("show", SAVED, "--run", wanted := TRACES[1]["info"]["trace_id"])
+    assert f"tr-{root['trace']}" == wanted
+
+
 def test_the_artifact_has_the_spans_alone(tmp_path):
     (file := tmp_path / "traces.json").write_text(json.dumps(TRACES[0]["data"]))
     assert load(file)[0].summary.usage == load(SAVED)[0].summary.usage
