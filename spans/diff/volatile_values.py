@@ -7,14 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from tracetui.spans.model.ids import UUID
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.timestamps import LEAST_MICROS, to_micros
 
 _STAMP_KEY = re.compile(r"(?:created|updated|modified|generated)(?:_?at)?|time_?stamp|ts", re.I)
 _MADE_UP = re.compile(
-    r"[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{12}"
-    # With no dashes, only its version and variant tell a UUID from a hash or an address.
-    r"|(?<![0-9a-f])[0-9a-f]{12}[1467][0-9a-f]{3}[89ab][0-9a-f]{15}(?![0-9a-f])"
+    f"{UUID}"
     r"|\b(?:call|toolu|chatcmpl|msg|resp|req|run|fc|rs)[_-](?:[a-z0-9]{1,4}_)?"
     r"(?:[a-z0-9]{20,}|(?=[a-z]*\d)[a-z0-9]{12,})\b"
     r"|0x[0-9a-f]{6,}>"  # the address in a repr

@@ -2,6 +2,13 @@
 
 from collections.abc import Collection
 
+UUID = (
+    r"[0-9a-fA-F]{8}-(?:[0-9a-fA-F]{4}-){3}[0-9a-fA-F]{12}"
+    # With no dashes, only its version and variant tell a UUID from a hash or an address.
+    r"|(?<![0-9a-f])[0-9a-f]{12}[1467][0-9a-f]{3}[89ab][0-9a-f]{15}(?![0-9a-f])"
+)
+"""A pattern."""
+
 
 def short_id(identifier: str) -> str:
     """The end of an id, as UUIDv7 ids share their beginnings."""

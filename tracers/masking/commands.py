@@ -16,11 +16,14 @@ _COMMANDS = {
     "-P": lazy_pattern(r"\b(?:sqlcmd|mosquitto)"),
 }
 _USER_OPTIONS = ("-u", "-U", "--user", "--proxy-user")
+_HTTPIE = lazy_pattern(r"\b(?:https?|xhs?)(?![\w:/.-])")
+_SAMBA = lazy_pattern(r"\b(?:smb[a-z]+|rpcclient|samba-tool|winexe|net (?:rpc|ads))\b")
 _OPTION = lazy_pattern(
     rf"""(?P<option>-(?<![^\s"']-)(?:-[\w-]{{1,60}}+|[abpPuU]))
     (?P<gap>[ ]{{0,4}}+|=|{QUOTE},[ ]?(?={QUOTE}))
     (?:(?P<quote>{QUOTE})(?!,)(?P<quoted>(?:(?!(?P=quote)).){{0,512}}+)
-      |(?P<bare>[^\s"'\\=][^\s"'\\]{{0,512}}+))
+      |(?P<bare>(?:\w++\\{{1,4}}+(?=[\w.-]++%))?  # a Windows domain
+        [^\s"'\\=][^\s"'\\]{{0,512}}+))
     """,
     re.VERBOSE,
 )
@@ -28,8 +31,8 @@ _OPTION = lazy_pattern(
 
 def secret_in_argument(command: str, option: str, value: str) -> str | None:
     """The end of `value` that is secret, where it follows `option` in `command`."""
-    if option in _USER_OPTIONS:
-        return _password_of_user(command, option, value)
+    if _takes_login(command, option):
+        return _password_of_user(command, option, value) if is_given(value) else None
     if value.startswith("-") or not is_no_path(value):
         return None
     test = _is_no_port_or_file if _takes_password(command, option) else _test_of(option)
@@ -37,10 +40,17 @@ def secret_in_argument(command: str, option: str, value: str) -> str | None:
 
 
 def _password_of_user(command: str, option: str, value: str) -> str | None:
-    """In `-u user:password`. To Docker, it is a user and a group."""
-    password = value.partition(":")[2]
-    is_login = "curl" in command or is_unusual(password)
+    """In `-u user:password`, or Samba's `user%password`. To Docker, it is a user and a group."""
+    is_samba, is_httpie = bool(_SAMBA.search(command)), option not in _USER_OPTIONS
+    _, separator, password = value.partition("%" if is_samba else ":")
+    if is_httpie and not separator:  # a bearer token
+        return value if is_unusual(value) else None
+    is_login = is_samba or is_httpie or "curl" in command or is_unusual(password)
     return password if is_login and is_given(password) else None
+
+
+def _takes_login(command: str, option: str) -> bool:
+    return option in _USER_OPTIONS or (option in ("-a", "--auth") and bool(_HTTPIE.search(command)))
 
 
 def _takes_password(command: str, option: str) -> bool:
@@ -61,7 +71,7 @@ def command_candidates(text: str) -> Iterator[Candidate]:
         start, end = match.span(part)
         command = text[max(0, match.start() - 160) : match.start()].rpartition("\n")[2]
         may_be_secret = (
-            option in _USER_OPTIONS or _takes_password(command, option) or _test_of(option)
+            _takes_login(command, option) or _takes_password(command, option) or _test_of(option)
         )
         if not may_be_secret or _is_no_value(match, command):
             continue

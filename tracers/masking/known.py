@@ -1,5 +1,6 @@
 """Secrets that are known by their value, and so are masked wherever a text quotes them."""
 
+import base64
 import json
 import os
 import re
@@ -116,10 +117,17 @@ def _secrets_of_variable(stored_name: Any, stored_value: Any) -> tuple[str, ...]
 
 @lru_cache(maxsize=4 * _KEPT)
 def _spellings(secret: str) -> tuple[str, ...]:
-    """As it is, and as a URL, JSON and `repr` write it."""
+    """As it is, and as a URL, JSON, `repr` and base64 write it."""
     if not secret.isprintable():
         return ()
     encoded = [quote(secret), quote(secret, safe=""), quote_plus(secret)]
     encoded.append(quote(secret, safe="!$&'()*+,/:;=?@"))
     encoded += [_PERCENT_ESCAPE.sub(lambda escape: escape[0].lower(), text) for text in encoded]
-    return (*dict.fromkeys([secret, *encoded, json.dumps(secret)[1:-1], repr(secret)[1:-1]]),)
+    encoded += [json.dumps(secret)[1:-1], repr(secret)[1:-1], *_in_base64(secret.encode())]
+    return (*dict.fromkeys([secret, *encoded]),)
+
+
+def _in_base64(secret: bytes) -> list[str]:
+    """Its whole groups of three bytes, wherever the first begins, as in `user:secret`."""
+    tails = (secret[skipped:] for skipped in range(3))
+    return [base64.b64encode(tail[: len(tail) // 3 * 3]).decode() for tail in tails]

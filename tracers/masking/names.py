@@ -25,7 +25,7 @@ def _any_of(words: str) -> str:
 
 NAME_PARTS = (
     *("pass", "pw", "secret", "cred", "key", "token"),
-    *("auth", "cookie", "pat", "jwt", "bearer"),
+    *("auth", "cookie", "pat", "jwt", "bearer", "sess"),
 )
 """Every secret name has one of these in it."""
 _NAME_PART = re.compile("|".join(NAME_PARTS))
@@ -89,6 +89,8 @@ _RULES: list[tuple[re.Pattern[str], Test | None, Test | None]] = [
         (r"headers?_(?:authorization|(?:set_)?cookie)$", is_given, is_given),
         (r"authorization$|(?:^|_)auth$", is_authorization, is_authorization),
         (r"(?:^|_)cookies?$", is_cookie, is_cookie),
+        # Cookies of Django, Java, PHP and ASP.NET. A `session_id` names a conversation.
+        (r"sess(?:ion)?id$|(?:^|_)net_session_id$", is_unusual, is_unusual),
         (rf"credentials?$|creds$|secrets$|{_STRONG_TOKENS}s$|^pass$", is_unusual, is_unusual),
         (rf"(?:^|_)(?:{_DATA_KEYS}_keys?|{_DATA_TOKENS}_token|boarding_pass)$", None, None),
         (rf"(?:^|_)(?:{_RECORD_KEYS}_keys?|sync_token)$|^keys?$", None, is_random),

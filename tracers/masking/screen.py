@@ -10,7 +10,7 @@ from functools import cache
 from pydantic_core import SchemaValidator, core_schema
 
 from tracetui.tracers.masking.names import VARIANTS
-from tracetui.tracers.masking.shapes import PREFIXES, either
+from tracetui.tracers.masking.shapes import DSN_ADDRESS, ENCODED_KEY, PREFIXES, either
 
 
 def screen(pattern: str) -> Callable[[str], bool]:
@@ -32,7 +32,7 @@ _WITH_UNDERSCORE = {prefix for prefix in PREFIXES if "_" in prefix}
 _WITH_HYPHEN = {prefix for prefix in PREFIXES if "-" in prefix}
 _NAME = (
     r"(?:(?i:passw(?:or)?d|secret|(?:api|access|private|signing|encryption|subscription)[_-]?key)"
-    r"[\w-]*|(?:KEY|TOKEN)_\w*"
+    r"[\w-]*|(?:KEY|TOKEN)_\w*|sess(?:ion)?id|SESS(?:ION)?ID|NET_SessionId"
     r"|(?i:pass|phrase|passcode|pwd?|credentials?|creds|keys?|token|auth|authorization|cookies?"
     r"|pat|jwt|bearer|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?tokens)"
     rf"(?i:[_-]?(?:{VARIANTS}|\d))*)"
@@ -54,16 +54,17 @@ _ENDINGS = {
 # characters or more.
 _BEGINNINGS = [
     ("@", r"://(?u:[^ ])+@"),
+    ("@", DSN_ADDRESS),
     ("%", r"(?i:key|token|secret|password)%3D"),
     ("_", _key_sign(_WITH_UNDERSCORE)),
     ("_", rf"(?:_KEY|_key|_TOKEN|_token|_PASS){_ODD_WORD}"),
     ("-", r" -(?:[abpPuU]|\w+-pass)"),
     ("-", r"--[\w-]*(?:pass|pwd|secret|cred|key|token|auth|cookie|pat |user)"),
     ("-", _key_sign(_WITH_HYPHEN)),
-    ("", _key_sign(set(PREFIXES) - _WITH_UNDERSCORE - _WITH_HYPHEN)),
+    ("", _key_sign(set(PREFIXES) - _WITH_UNDERSCORE - _WITH_HYPHEN) + f"|{ENCODED_KEY}"),
     (
         "",
-        r"pwd is|pass is|earer |EARER |"
+        r"pwd is|pass is|earer |EARER |asic [\w+/]+(?:[a-z][A-Z\d]|\d[a-zA-Z]|=)|"
         r"hooks\.slack|/api/webhooks/|/IncomingW|IFIED BY '|ified by '|Auth\("
         rf"|PRIVATE KEY|(?:swor|SWOR|hras|cret|CRET|API [kK]|api k)\w*(?: is| was| for|{_ODD_WORD})"
         r"""|e[yn] (?:is|was)[ :*"'`\\]+[\w+/=.%-]{16}""",

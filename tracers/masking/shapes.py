@@ -1,5 +1,6 @@
 """Secrets that are known by their shape: providers' keys, private keys, and parts of URLs."""
 
+import base64
 import re
 import string
 from collections.abc import Iterable, Iterator
@@ -59,6 +60,29 @@ _AUTHORITY = lazy_pattern(
     r"""://([^\s"'/:?#]{0,512}+(?::(?!\d{1,5}[/?#])(?:(?!://)[^\s"']){0,512}+)?)"""
 )
 _LOGIN = lazy_pattern(r"(?!\[secret:)(?P<user>[^:]*)(?::(?P<password>[^/]*|[^{$<\[@][^@]*))?@")
+DSN_ADDRESS = r"@(?:(?:tcp[46]?|unix|cloudsql)\(|/\w)"
+"""What follows the password in Go's `user:password@tcp(host)/db`, which has no scheme."""
+_DSN = lazy_pattern(rf""":(?<=\w:)(?!//)([^\s"']{{0,128}}?)(?:({DSN_ADDRESS})|\Z)""", re.ASCII)
+ENCODED_KEY = r"OnNr|6c2st|pzay[0-3]\w"
+"""How base64 writes the `:sk-` of `user:sk-...`, at each of its three alignments."""
+_IN_BASE64 = "([A-Za-z0-9+/]*=*)"
+
+
+def _decoded(value: str) -> str:
+    """The printable text that `value` is the base64 of; else empty."""
+    try:
+        text = base64.b64decode(value + "==").decode("ascii")
+    except ValueError:
+        return ""
+    return text if text.isprintable() else ""
+
+
+def _is_encoded_login(value: str) -> bool:
+    return len(value) >= 8 and ":" in _decoded(value)
+
+
+def _is_encoded_key(value: str) -> bool:
+    return is_random(_decoded(value))
 
 
 def _is_bot_token(value: str) -> bool:
@@ -77,6 +101,8 @@ _PLACES: list[tuple[re.Pattern[str], Test]] = [
         (r":(?<=\d{8}:)([\w-]*)", _is_bot_token),  # Telegram's
         (r"earer(?<=[Bb]earer) +([\w.+/=~-]*[\w=]|)\.?", is_unusual),
         (r"EARER +([\w.+/=~-]*[\w=]|)\.?", is_unusual),
+        (f"asic(?<=[Bb]asic) {_IN_BASE64}", _is_encoded_login),
+        (f"(?:{ENCODED_KEY}){_IN_BASE64}", _is_encoded_key),
         (r"(?:IDENTIFIED BY|identified by) '([^'\n]{0,512})", is_given),
     )
 ]  # fmt: skip
@@ -107,6 +133,9 @@ def place_candidates(text: str) -> Iterator[Candidate]:
         for match in pattern.finditer(text):
             secrets = [match.span(1)] if test(match[1]) else []
             yield Candidate(match.start(1), match.end(), secrets)
+    for dsn in _DSN.finditer(text):
+        is_password = dsn[2] and is_given(dsn[1])
+        yield Candidate(dsn.start(1), dsn.end(), [dsn.span(1)] if is_password else [])
     for authority in _AUTHORITY.finditer(text):
         start, end = authority.span(1)
         if "@" in authority[1] or end == len(text):

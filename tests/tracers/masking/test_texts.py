@@ -1,5 +1,6 @@
 """Which parts of a text are secrets, whole or streamed."""
 
+import base64
 import re
 
 import pytest
@@ -82,6 +83,17 @@ SECRETS = [
     ("https://discord.test/api/webhooks/1042/{}", BODY),
     ("https://hooks.slack" + ".com/triggers/T01/1042/{}", HEX),
     ("/bot1234567890:{}/getMe", "AA" + BODY + "x"),
+    ("ada:{}@tcp(db:3306)/shop?tls=true", "swordfish"),
+    ('sql.Open("mysql", "root:{}@unix(/run/db.sock)/shop")', "p@ss/w:rd"),
+    ("DSN=ada:{}@/shop", "swordfish"),
+    # Cookies and encoded logins, outside their headers
+    ("<Cookie sessionid={} for shop.test/>", BODY.lower()),
+    ("/cart;jsessionid={}", HEX),
+    ('{{"name": "PHPSESSID", "value": "{}"}}', HEX),
+    ("ASP.NET_SessionId={}; path=/", BODY),
+    ("Log in with Basic {}, please", "YWRhOnN3b3JkZmlzaA=="),
+    ("LOGIN=YWRhOnNr{}", "LXByb2otWnE4MW1YdzQ3UnRZYjAyTHBLZDk="),
+    ("'basic {}'", "YWRhOmxvdmVsYWNl"),
     # Headers
     ("Proxy-Authorization: DeepL-Auth-Key {}\nHost: x", BODY),
     ("Authorization: Digest {}\nHost: x", 'username="ada", response="6629fae4"'),
@@ -94,6 +106,11 @@ SECRETS = [
     ("curl --user 'ada:{}' x", "swordfish"),
     ("mysql -uroot -p{} shop", "swordfish"),
     ("docker login -u ada -p {} registry.test", "swordfish"),
+    ("smbclient //files/share -U ada%{} -c ls", "swordfish"),
+    (r"rpcclient --user=SHOP\ada%{} files", "sword:fish"),
+    ("http -a ada:{} GET shop.test", "pw"),
+    ("xh POST shop.test -A bearer -a {}", BODY),
+    ("Command '['https', '--auth', 'ada:{}', 'shop.test']' failed", "pw"),
     ("redis-cli -h cache -a {} ping", "swordfish"),
     ("deploy --client-secret={} --region eu", "swordfish"),
     ("Command '['deploy', '--token', '{}']' failed", BODY),
@@ -148,6 +165,10 @@ ORDINARY = [
     "auth = BasicAuth(user=name)\ntoken = base64.b64encode(pair)\nclient_secret: ClientSecret\n",
     '__all__ = ["APIKey", "AsyncAPIKeysWithRawResponse"]; API_KEY = "OPENAI_API_KEY"',
     "socks5://<user>:<password>@proxy\nOPENAI_API_KEY=sk-...",
+    f'{{"session_id": "{HEX}", "sessionId": "{HEX}"}} sessionid=None',
+    "ada:${PASSWORD}@tcp(db)/shop, alias:@/components, at 12:30@home",
+    "curl https://shop.test | tee -a log:2027; date -U +%Y; smbclient -U ada //files/share",
+    "Basic JavaScript, basic OAuth2 flows and Basic Authentication",
     "hf_HubDownloadManagerConfig and sk-2027-summer-collection-blue",
 ]
 
@@ -186,6 +207,15 @@ def test_a_stream_is_masked_as_its_whole_text_is(lines, random, with_details):
 def test_a_key_that_a_text_names_is_masked_all_through_it():
     masked = Masker().text(f'{{"url": "/v1/{BODY}/rates", "api_key": "{BODY}"}}')
     assert re.sub(LABEL, "?", masked) == '{"url": "/v1/?/rates", "api_key": "?"}'
+
+
+@pytest.mark.parametrize("user", ["a", "ad", "ada"])
+@pytest.mark.parametrize("key", [HEX, KEY], ids=["of a variable", "of a shape"])
+def test_a_key_in_base64(user, key, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", HEX)
+    masked = Masker().text(base64.b64encode(f"{user}:{key}".encode()).decode())
+    head, tail = re.split(LABEL, masked)
+    assert len(head + tail) <= 12
 
 
 def test_only_a_tail_that_could_begin_a_secret_is_held_back():
