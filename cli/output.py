@@ -17,8 +17,13 @@ from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.system import CLOSED_PIPE
 
 # JSON escapes the C0 controls. These are the C1 controls, line separators and bidi overrides.
-_UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]|\xd8\x9c")
-_UNSAFE_LEADS = (b"\xc2", b"\xe2\x80", b"\xe2\x81", b"\xd8\x9c")
+# By how they begin, as a pattern with a fixed beginning is sought far quicker.
+_UNSAFE = {
+    b"\xc2": re.compile(rb"\xc2[\x80-\x9f]"),
+    b"\xe2\x80": re.compile(rb"\xe2\x80[\x8e\x8f\xa8-\xae]"),
+    b"\xe2\x81": re.compile(rb"\xe2\x81[\xa6-\xa9]"),
+    b"\xd8\x9c": re.compile(rb"\xd8\x9c"),
+}
 
 
 class ReaderLeft(Exception):
@@ -41,8 +46,9 @@ def printable_json(data: bytes) -> bytes:
     """The same JSON, with nothing that a terminal would obey."""
     if data.isascii():
         return data
-    if any(stringzilla.contains(data, lead) for lead in _UNSAFE_LEADS):  # `in` is far slower
-        data = _UNSAFE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), data)
+    for beginning, pattern in _UNSAFE.items():
+        if stringzilla.contains(data, beginning):  # `in` is far slower
+            data = pattern.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), data)
     try:
         data.decode()
     except UnicodeDecodeError:  # a payload is passed on as it was read

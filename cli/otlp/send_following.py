@@ -33,7 +33,9 @@ def send_following(
         with contextlib.closing(Checkpoint(path)) as checkpoint:
             if checkpoint.position():
                 warn(f"going on from the last export; to send all again, delete {path}")
-            return _FollowLoop(log, Follower(log, wanted, checkpoint), sender, mask).run()
+            follower = Follower(log, wanted, checkpoint)
+            with contextlib.closing(follower.files):
+                return _FollowLoop(log, follower, sender, mask).run()
     except (OSError, sqlite3.Error) as error:
         reason = f"cannot keep a checkpoint in {path} ({error}); XDG_STATE_HOME moves it"
         raise InputError(reason) from None

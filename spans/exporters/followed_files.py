@@ -2,6 +2,7 @@
 
 from tracetui.spans.exporters.position import FileProgress, Position, last_written
 from tracetui.spans.log import Log
+from tracetui.spans.log.catcher import Catcher
 from tracetui.spans.log.source import Source
 
 _LOST = "spans are lost: a file of the log was emptied or deleted before they were sent"
@@ -26,11 +27,17 @@ class FollowedFiles:
         self._ends: dict[Source, int] = {}
         for path in self.position.renamed_files(log.paths):
             log.add(path)
+        self._catcher = Catcher(lambda: log.index.sources)
+
+    def close(self) -> None:
+        self._catcher.close()
 
     def watch(self) -> None:
-        """Open any new file of the log, before rotation deletes it. Call it often while waiting."""
+        """Take in the log's new files, and note their sizes. Call it often while waiting."""
         log = self._log
         log.poll()
+        for path, file in self._catcher.take():
+            log.add(path, file)
         if self._listed != self._listing():
             self._listed = self._listing()
             for path in self.position.rotated_files(log.paths):
@@ -41,6 +48,7 @@ class FollowedFiles:
         """Index all that the files hold."""
         log = self._log
         self._written = last_written(log.paths)
+        self.watch()
         while log.read(1.0, keep_deleted=True) or self._listed != self._listing():
             self.watch()
         self._sizes = self.position.measure(log)

@@ -44,6 +44,8 @@ class Source:
         self.identity: Identity | None = None
         self.is_rotated = False
         """Whether another file has taken its path. It is still followed, by its descriptor."""
+        self.is_spent = False
+        """Whether, at the last `poll`, it had been rotated away and deleted."""
         self.files: list[str] = []
         """What is in it, if it is a folder."""
         self.unpacking = False
@@ -124,11 +126,6 @@ class Source:
         size = min(end, _MARK_BYTES)
         return len(mark) == size and _pread(self._origin, end - size, end) == mark
 
-    @property
-    def is_spent(self) -> bool:
-        """Whether it was rotated away, and then deleted."""
-        return self.is_rotated and not self.stat().st_nlink
-
     def stat(self) -> os.stat_result:
         assert self._origin is not None
         return os.fstat(self._origin.fileno())
@@ -160,6 +157,7 @@ class Source:
     def _has_news(self) -> bool:
         if (found := self._look()) is None:
             return False
+        self.is_spent = self.is_rotated and not found.st_nlink
         seen = system.file_version(found)
         if seen == self._seen:
             return self.unpacking

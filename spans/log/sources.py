@@ -42,17 +42,18 @@ class Sources:
             self.all.append(source)
 
     def start_over(self, *, keep_deleted: bool) -> None:
-        """Open the paths anew. Pipes stay, as they cannot be read twice, and rotated files."""
+        """Open the paths anew. Pipes stay, as they cannot be read twice, and rotated files.
+
+        If the aim is only to drop deleted files, all others stay: they may have been rotated since.
+        """
         before, self.all = self.all, []
         for source in before:
-            is_kept = (
-                source.is_rotated and source.is_intact and (keep_deleted or not source.is_spent)
-            )
-            if is_kept or source.is_pipe:
+            is_wanted = source.is_rotated if keep_deleted else not source.is_spent
+            if source.is_pipe or (is_wanted and source.is_intact):
                 self.all.append(source)
             else:
                 source.close()
-        self._watched = {source.path for source in self.all if source.is_pipe}
+        self._watched = {source.path for source in self.all if not source.is_rotated}
         for path in self._paths:
             self._watch(path, named=True)
 

@@ -10,6 +10,8 @@ from support.foreign import QUICK, answering, running, wait_for
 from support.logs import T0, end, span, start, write
 from support.system import WINDOWS, is_open_elsewhere
 
+from tracetui.spans.exporters.followed_files import FollowedFiles
+from tracetui.spans.log import Log
 from tracetui.tracers.system import replace
 
 
@@ -68,6 +70,18 @@ def test_files_that_rotation_deletes_in_an_outage_are_still_sent(path, backend, 
         job(path, "e")
     assert sorted(backend.taken) == ["a", "b", "before b", "before c", "before d", "c", "d", "e"]
     assert export.returncode == 0
+
+
+def test_files_that_come_and_go_between_two_reads_are_kept(path):
+    job(path, "a")
+    with Log([path], follow=True) as log, contextlib.closing(FollowedFiles(log, None)) as files:
+        files.read()
+        for name in "bcde":
+            rotate(path)
+            job(path, name)
+            wait_for(lambda: holds(psutil.Process(), path))
+        files.read()
+        assert sorted(log.traces()) == list("abcde")
 
 
 def test_a_span_that_ends_after_a_rotation_is_sent_whole(path, backend, following):
