@@ -52,7 +52,7 @@ async def test_a_node_says_what_it_wrote_and_where_it_went(path, tracing, call):
         (1, ["steps"], ["vlaue"], ["work"], None),
         (2, ["steps"], ["vlaue"], [END], None),
     ]
-    file, line = nodes[0].source.split(":")
+    file, line = nodes[0].source.rsplit(":", 1)
     with open(file) as source:
         assert "def work(" in source.readlines()[int(line) - 1]
 

@@ -90,6 +90,14 @@ def test_a_result_keeps_its_types(path, record, value):
         assert repr(returning(None)()) == repr(value)
 
 
+@pytest.mark.parametrize(("kind", "text"), [("PosixPath", "a/b"), ("WindowsPath", r"a\\b")])
+def test_a_path_that_another_system_recorded_is_this_ones(path, record, kind, text):
+    record(returning(pathlib.PurePosixPath("here")))
+    path.write_text(path.read_text().replace("PurePosixPath", kind).replace('"here"', f'"{text}"'))
+    with Rerun(path):
+        assert returning(None)() == pathlib.Path("a", "b")
+
+
 @pytest.mark.parametrize(
     "value", [threading.Lock(), Account(pin=1), iter([1]), Temporary(), {(1, 2): 3}], ids=type
 )

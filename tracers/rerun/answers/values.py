@@ -13,6 +13,7 @@ import sys
 import types
 import zoneinfo
 from collections.abc import Callable
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from tracetui.tracers.rerun.answers.classes import find_class
@@ -209,12 +210,15 @@ def _called(kind: Any, parts: Any, _: Any) -> Any:
 
 
 _PARSED = """builtins.float builtins.complex decimal.Decimal fractions.Fraction uuid.UUID
-    pathlib.PosixPath pathlib.PurePosixPath pathlib.PureWindowsPath ipaddress.IPv4Address
+    pathlib.PurePosixPath pathlib.PureWindowsPath ipaddress.IPv4Address
     ipaddress.IPv6Address ipaddress.IPv4Interface ipaddress.IPv6Interface collections.Counter
     numpy.float16 numpy.float32 numpy.float64 numpy.int32 numpy.int64 numpy.bool""".split()  # noqa: SIM905
 _EXACT: dict[str, Callable[[Any, Any, dict[str, Any]], Any]] = {
     **dict.fromkeys(_PARSED, _called),
     "builtins.int": lambda _, number, __: int(number, 0) if type(number) is str else number,
+    # As this system's kind of path: a teammate may have made the recording on another.
+    "pathlib.PosixPath": lambda _, text, __: Path(text),
+    "pathlib.WindowsPath": lambda _, text, __: Path(PureWindowsPath(text).as_posix()),
     "builtins.bytes": _bytes,
     "builtins.bytearray": _bytes,
     "datetime.datetime": _datetime,
