@@ -81,10 +81,11 @@ if sys.platform == "win32":
     def users_shell() -> str:
         import psutil
 
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             for parent in psutil.Process().parents():
                 name = parent.name().lower().removesuffix(".exe")
-                if name in ("cmd", "powershell", "pwsh", "bash", "zsh", "sh"):
+                runs_a_batch_file = name == "cmd" and "/c" in map(str.lower, parent.cmdline())
+                if name in ("cmd", "powershell", "pwsh", "bash", "zsh") and not runs_a_batch_file:
                     return name
         return "powershell"
 
