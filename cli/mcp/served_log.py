@@ -45,8 +45,12 @@ class ServedLog(Log):
         """The lines that a command would print on standard error."""
         return text_lines(f"note: {self.mask(note)}" for note in self.notes()).decode()
 
+    def unmasked(self, trace: str) -> Run:
+        """Masking takes longer than most tools' own work. This can tell that none is needed."""
+        return super().run(trace)
+
     def run(self, trace: str) -> Run:
-        run = super().run(trace)
+        run = self.unmasked(trace)
         if needs_no_mask(self, trace, self.mask):
             return run
         for span in run.spans:  # one may name a secret that another quotes
@@ -59,9 +63,9 @@ class ServedLog(Log):
         return replace(summary, thread=self.mask(summary.thread)) if summary.thread else summary
 
     def newest_first(
-        self, call: Hashable, function: Callable[[Run], Result], traces: list[str]
+        self, call: Hashable, function: Callable[[str], Result], traces: list[str]
     ) -> Iterator[Result]:
-        """`function` of each run, in growing batches: a first page should not wait for them all.
+        """`function` of each trace, in growing batches: a first page should not wait for them all.
 
         A run's result is kept until the run changes, or the same tool gets another `call`.
         """
@@ -73,7 +77,7 @@ class ServedLog(Log):
             batch, waiting, size = waiting[:size], waiting[size:], 2 * size
             states = self._states(batch)
             stale = [trace for trace in batch if results.get(trace, [None])[0] != states[trace]]
-            for trace, result in zip(stale, self.map_runs(function, stale), strict=True):
+            for trace, result in zip(stale, self.map_traces(function, stale), strict=True):
                 results[trace] = states[trace], result
             yield from [results[trace][1] for trace in batch]
 
@@ -81,7 +85,7 @@ class ServedLog(Log):
         """For each run, a value that is equal to an earlier one only if its results are."""
         newest = set(self.traces()[-_UNSETTLED:])
         return {
-            trace: object()  # it is running, or was: time passes, and its writer may be killed
+            trace: object()  # time passes, and its writer may be killed
             if Log.summary(self, trace, exact=False).status == "running"
             else (self.revision(trace), len(self) if trace in newest else None)
             for trace in traces

@@ -10,7 +10,6 @@ from itertools import islice
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
 from tracetui.cli import check, diff, options, runs, search, show, stats
 from tracetui.cli.mcp.served_log import ServedLog
@@ -29,6 +28,7 @@ from tracetui.spans.search import runs_that_may_match
 from tracetui.spans.stats import Stats as Totals
 from tracetui.spans.stats import measure
 from tracetui.spans.stats.compare import compare
+from tracetui.spans.stats.per_run import Measured, StepKey
 from tracetui.spans.stats.report import comparison_lines, stats_lines
 from tracetui.spans.views.markdown import run_markdown, span_markdown
 
@@ -60,7 +60,7 @@ class Runs(Call, frozen=True):
     def texts(self, log: ServedLog) -> Iterator[str]:
         traces = options.choose_runs(log, "all", self.where or None)
         yield f"{log.remarks()}{plural(len(traces), 'run')}, newest first.\n"
-        rows = log.newest_first(Runs(), _row, traces)
+        rows = log.newest_first(Runs(), lambda trace: _row(log.run(trace)), traces)
         while some := list(islice(rows, _ROWS_IN_A_TABLE)):
             yield _text(runs.run_table(some))
 
@@ -89,8 +89,8 @@ class Show(Call, frozen=True):
             return [span_markdown(*show.find_span(log, traces, self.span), _as_it_is)]
         if self.transcript:
             return _apart(log.remarks(), map(_text, transcript_lines(log, traces, _COLUMNS)))
-        in_brief = partial(run_markdown, mask=_as_it_is)
-        return _apart(log.remarks(), log.newest_first(Show(), in_brief, traces))
+        briefs = (run_markdown(log.run(trace), mask=_as_it_is) for trace in reversed(traces))
+        return _apart(log.remarks(), briefs)
 
 
 class Search(Call, frozen=True):
@@ -111,8 +111,14 @@ class Search(Call, frozen=True):
         query = search.read_query(self.query, every=self.all)
         traces = options.require_runs(log, self.run, self.where or None)
         describe = partial(search.describe_hits, query, _COLUMNS)
+
+        def hits_in(trace: str) -> bytes:
+            if query.tests_text or describe(log.unmasked(trace)):
+                return describe(log.run(trace))
+            return b""
+
         likely = runs_that_may_match(log, query, traces)
-        hits = filter(None, log.newest_first(replace(self, page=1), describe, likely))
+        hits = filter(None, log.newest_first(Search(self.query, all=self.all), hits_in, likely))
         yield log.remarks()
         yield next(hits, b"No span matches.\n").decode()
         yield from map(bytes.decode, hits)
@@ -135,7 +141,10 @@ class Check(Call, frozen=True):
         yield log.remarks() + _text(check.describe_gaps(list(map(log.mask, gaps))))
         levels: Counter[Level] = Counter({"warning": len(gaps)})
         purpose = Check(select=self.select, ignore=self.ignore)
-        for data, its_levels in filter(None, log.newest_first(purpose, report, traces)):
+        reports = log.newest_first(
+            purpose, lambda trace: report(log.unmasked(trace)) and report(log.run(trace)), traces
+        )
+        for data, its_levels in filter(None, reports):
             levels.update(its_levels)
             yield data.decode()
         yield _text([check.tally(levels, len(traces))])
@@ -195,8 +204,18 @@ def _rules(names: str) -> list[str]:
 
 
 def _totals(log: ServedLog, traces: list[str]) -> Totals:
+    shown: set[StepKey] = set()
+
+    def measure_masked(trace: str) -> Measured:
+        """Its only texts are the names of steps, and a log has few: most runs need no masking."""
+        measured = measure(log.unmasked(trace))
+        if not shown.issuperset(measured.steps):
+            measured = measure(log.run(trace))
+            shown.update(measured.steps)
+        return measured
+
     totals = Totals()
-    for measured in reversed(list(log.newest_first(Stats(), measure, traces))):
+    for measured in reversed(list(log.newest_first(Stats(), measure_masked, traces))):
         totals.add(measured)
     return totals
 

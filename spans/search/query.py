@@ -70,6 +70,12 @@ class Query(Struct, frozen=True):
     every: bool = False
     """Whether a single word finds every span that holds it, and not only where it first appears."""
 
+    @property
+    def tests_text(self) -> bool:
+        """Whether it looks at any text of the traced program's."""
+        textless = (*_CHOICES, *NUMBER_FIELDS, "run", "id")
+        return bool(self.words or self.without) or any(t.field not in textless for t in self.terms)
+
     def uses(self, *fields: str) -> bool:
         return any(term.field in fields for term in self.terms)
 

@@ -60,6 +60,8 @@ async def test_no_tool_shows_a_secret_and_no_query_can_probe_for_one(path):
         assert KEY not in await agent.call("show", run=KEY, fails=True)
 
         probes = ["zq81", "tr0ub4", "ada@", "name:*zq81*", "thread:sk-*", "meta.user:ada*"]
+        either = await agent.read("search", query="name:*secret*,*zq81*")
+        assert await agent.read("search", query="name:*secret*,*zzzz*") == either
         for probe in probes:
             assert await agent.read("search", query=probe) == "No span matches."
             assert (await agent.read("runs", where=probe)).startswith("0 runs")
