@@ -72,14 +72,6 @@ _Part = _Slice | str | list[msgspec.Raw]
 _decode_join = msgspec.json.Decoder(list[_Part]).decode
 
 
-def joins_text(join: msgspec.Raw) -> bool:
-    """Whether a join may make a text, whose lines need not be those of its parts."""
-    try:
-        return list not in map(type, _decode_join(join))
-    except (ValueError, RecursionError):
-        return True
-
-
 class WordFinder:
     """Finds one folded word or phrase in the spans of one run."""
 

@@ -177,7 +177,8 @@ def test_of_an_agents_run_only_the_spans_that_bring_a_word_in_are_built(path):
         (sifted := sift(log, query := parse("oslo"))).finish(fork=False)
         part = run_to_search(log, query, sifted, *log.traces())
     assert [each.kind for each in part.spans] == ["graph", "node", "tool"]
-    assert [hit.span.input for hit in search_run(part, query)] == [{"page": 2}]
+    [hit] = search_run(part, query)
+    assert (hit.span.name, hit.field, hit.line[:20]) == ("read", "output", "Page 2 is about Oslo")
 
 
 def texts_in(value):
