@@ -22,6 +22,7 @@ from tracetui.spans.display.units import plural
 from tracetui.spans.findings import Level
 from tracetui.spans.findings.budgets import Budgets
 from tracetui.spans.genai.pricing import run_cost
+from tracetui.spans.model.errors import InputError
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.spans.search import runs_that_may_match
@@ -159,13 +160,23 @@ class Diff(Call, frozen=True):
     where: Where = ""
 
     def texts(self, log: ServedLog) -> list[str]:
-        choices = [self.before or "last", self.after or "last"] if self.before or self.after else []
-        logs = log.parts if len(log.paths) == 2 and not choices else [log]
-        for each in logs:
-            each.refresh()
-        pair = diff.two_runs(logs, choices, self.where or None)
+        pair = self._named_runs(log) if self.before or self.after else self._last_runs(log)
         incomplete = [run.trace for run in pair if run.root.incomplete]
         return _report(log, incomplete, diff_lines(compare_runs(*pair), _COLUMNS))
+
+    def _last_runs(self, log: ServedLog) -> tuple[Run, Run]:
+        logs = log.parts if len(log.paths) == 2 else [log]
+        for each in logs:
+            each.refresh()
+        return diff.two_runs(logs, [], self.where or None)
+
+    def _named_runs(self, log: ServedLog) -> tuple[Run, Run]:
+        if not self.before:
+            raise InputError("give `before` too: the run to compare this one with")
+        old, new = diff.two_runs([log], [self.before, self.after or "last"], self.where or None)
+        if old.trace == new.trace:  # which would pass for proof that an edit changed nothing
+            raise InputError(f"both are the same run; is the new one in {', '.join(log.paths)}?")
+        return old, new
 
 
 class Stats(Call, frozen=True):

@@ -6,7 +6,7 @@ references alone tell that such a payload brings nothing new, so it need not be 
 
 import math
 from io import BytesIO
-from itertools import chain, compress
+from itertools import chain
 from operator import attrgetter
 from typing import Annotated
 
@@ -17,13 +17,14 @@ from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import REFERENCE
-from tracetui.spans.model.span import ABSENT, FIELDS, Trait
+from tracetui.spans.model.span import ABSENT, FIELDS, Record, Trait
 from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
 from tracetui.spans.search.hits import OWN_WORK
 from tracetui.spans.search.matches import SEARCHED_PAYLOADS
 from tracetui.spans.search.prefilter import Needle
 
 _NULL = Raw(b"null")
+_SEARCHED = [field for field in FIELDS if field.key in SEARCHED_PAYLOADS]
 _Micros = Annotated[int, Meta(ge=LEAST_MICROS, lt=LEAST_NANOS)]
 
 
@@ -50,12 +51,12 @@ class _Moment:
     """A span's start or its end: its time, and the payloads that appear then."""
 
     def __init__(self, time: str, *, at_start: bool) -> None:
-        fields = [f for f in FIELDS if f.key in SEARCHED_PAYLOADS]
-        own = [f for f in fields if (Trait.AT_START in f.traits) == at_start]
+        own = [f for f in _SEARCHED if (Trait.AT_START in f.traits) == at_start]
         self.time = attrgetter(time)
         self.time_and_payloads = attrgetter(time, *[f.attribute for f in own])
-        self.other_payloads = attrgetter(*[f.attribute for f in fields if f not in own])
-        self.own_kinds = {kind for kind in OWN_WORK for f in own if f.key in OWN_WORK[kind]}
+        self.other_payloads = attrgetter(*[f.attribute for f in _SEARCHED if f not in own])
+        keys = {f.key for f in own}
+        self.own_kinds = {kind for kind, work in OWN_WORK.items() if keys.intersection(work)}
 
 
 _MOMENTS = {"start": _Moment("start", at_start=True), "end": _Moment("end", at_start=False)}
@@ -138,20 +139,26 @@ class _Spread:
 def _build(trace: str, lines: list[bytes], events: list[_Event], telling: set[int]) -> Run | None:
     """The spans of the `telling` events and their ancestors, with no other event's payloads."""
     builder = RunBuilder(trace)
-    for event in [event for event in events if event.ref]:
-        builder.values.add(event.ref or "", event.value, event.join)
+    for event in events:
+        if event.ref:
+            builder.values.add(event.ref, event.value, event.join)
     spans = _with_ancestors([events[at].id for at in telling], events)
-    places = list(compress(range(len(events)), [event.id in spans for event in events]))
+    places = [at for at, event in enumerate(events) if event.id in spans]
     records = read_lines([lines[at] for at in places])
     if len(records) != len(places):
         return None
     for at, record in zip(places, records, strict=True):
-        for payload in () if at in telling else SEARCHED_PAYLOADS.values():
-            if getattr(record, payload):
-                setattr(record, payload, _NULL)
-        builder.add(record)
+        builder.add(record if at in telling else _emptied(record))
     builder.settle(whole=True)
     return builder.run
+
+
+def _emptied(record: Record) -> Record:
+    """Null is still a payload: it replaces an earlier one, and hides what was streamed."""
+    for field in _SEARCHED:
+        if getattr(record, field.attribute):
+            setattr(record, field.attribute, _NULL)
+    return record
 
 
 def _with_ancestors(ids: list[str | None], events: list[_Event]) -> set[str]:

@@ -74,6 +74,8 @@ async def test_a_wrong_call_is_told_how_to_put_it_right(path):
         assert 'did you mean "loop"' in await agent.call("check", select="lop", fails=True)
         assert "has 1 page" in await agent.call("runs", page=2, fails=True)
         assert "diff needs two" in await agent.call("diff", fails=True)
+        assert "the same run" in await agent.call("diff", before="t", fails=True)
+        assert "`before` too" in await agent.call("diff", after="t", fails=True)
         assert await agent.read("search", query="zebra") == "No span matches."
         assert "# Run `t`" in await agent.read("show", run=None, span="", page="1")
 
