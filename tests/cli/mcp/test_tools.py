@@ -6,6 +6,7 @@ import sys
 import psutil
 from support.logs import end, span, start, tracetui, write
 from support.mcp_client import serving
+from support.system import needs_unlink
 
 PARIS = [sys.executable, "-m", "tracetui.fixtures.agents.paris"]
 
@@ -80,6 +81,7 @@ async def test_a_wrong_call_is_told_how_to_put_it_right(path):
         assert "# Run `t`" in await agent.read("show", run=None, span="", page="1")
 
 
+@needs_unlink
 async def test_it_follows_a_log_that_grows_is_emptied_rotated_and_deleted(path):
     async with serving(path) as agent:
         write(path, start("job", trace="one"))
