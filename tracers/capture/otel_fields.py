@@ -12,7 +12,7 @@ from tracetui.spans.importers.normalize.draft import Draft
 from tracetui.spans.importers.normalize.records import as_record
 from tracetui.spans.importers.semconv.convention import SpanEvent
 from tracetui.spans.model import json_codec
-from tracetui.spans.model.span import FIELDS, Record
+from tracetui.spans.model.span import CALL_KINDS, FIELDS, Record
 from tracetui.tracers.capture.http.request import span_name
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields
@@ -39,10 +39,13 @@ def name_of(span: Any, kind: str | None, content: bool) -> str:
     return span_name(method, host, unquote(parts.path), content=content)
 
 
-def ended(span: Any, ours: OpenSpan) -> tuple[Fields, Fields]:
-    """The fields and payloads with which `ours`, the copy of `span`, ends."""
+def ended(span: Any, ours: OpenSpan, was_alone: bool) -> tuple[Fields, Fields]:
+    """The fields and payloads with which `ours`, the copy of `span`, ends.
+
+    MLflow says only now that it was a model call. Unless it `was_alone`, a hook has counted that.
+    """
     record = _as_record(span)
-    fields = filled({name: getattr(record, name) for name in _KEPT})
+    fields = _of_a_call(record) if was_alone or record.kind not in CALL_KINDS else {}
     name = name_of(span, ours.kind, ours.run.options.content)
     if name != ours.name:  # a server names it once it has routed
         fields["name"] = name
@@ -60,6 +63,10 @@ def ended(span: Any, ours: OpenSpan) -> tuple[Fields, Fields]:
     raw = {field.key: getattr(record, field.attribute) for field in FIELDS if field.is_payload}
     payloads = {name: json_codec.loads(value) for name, value in raw.items() if value}
     return ours.run.plain(to_builtins(fields)), payloads
+
+
+def _of_a_call(record: Record) -> Fields:
+    return filled({name: getattr(record, name) for name in _KEPT})
 
 
 def _as_record(span: Any) -> Record:

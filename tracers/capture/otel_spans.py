@@ -6,6 +6,7 @@ The SDK's spans are patched. Setting a provider of ours would make the SDK refus
 import sys
 import weakref
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -47,6 +48,7 @@ class _Copy:
         self._kind = None if _repeats_a_framework(span) else otel_fields.kind_of(span)
         self._calls: list[Call] = []
         self._is_open = True
+        self._company: dict[str, int] = {}
         places = context.places(captured=True, may_start_run=False) if self._kind else []
         self._held: list[tuple[Place, int]] = []
         if self._kind in _CALL_KINDS:
@@ -81,6 +83,7 @@ class _Copy:
         name = otel_fields.name_of(self._span(), self._kind, context.records_content(places))
         call = Call(places, name, str(self._kind), {"start": self._start}, dict)
         self._calls.append(call)
+        self._company |= {ours.id: _company(ours) for ours in call.spans.values()}
         return call
 
     def end(self, span: Any) -> None:
@@ -90,7 +93,17 @@ class _Copy:
         if unseen:
             self._write_start(unseen)
         for call in self._calls:
-            call.each(lambda ours: ours.end(*otel_fields.ended(span, ours)))
+            call.each(partial(self._end, span))
+
+    def _end(self, span: Any, ours: OpenSpan) -> None:
+        is_in_a_call = ours.parent is not None and ours.parent.kind in _CALL_KINDS
+        was_alone = _company(ours) == self._company[ours.id] and not is_in_a_call
+        ours.end(*otel_fields.ended(span, ours, was_alone))
+
+
+def _company(span: OpenSpan) -> int:
+    """How many spans have started under it or beside it."""
+    return span.children + (span.parent.children if span.parent else 0)
 
 
 def _repeats_a_framework(span: Any) -> bool:
