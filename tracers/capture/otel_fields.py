@@ -60,9 +60,12 @@ def ended(span: Any, ours: OpenSpan, was_alone: bool) -> tuple[Fields, Fields]:
         fields |= filled(
             {"error": record.error, "traceback": record.traceback, "meta": record.meta}
         )
+    return ours.run.plain(to_builtins(fields)), _payloads(record)
+
+
+def _payloads(record: Record) -> Fields:
     raw = {field.key: getattr(record, field.attribute) for field in FIELDS if field.is_payload}
-    payloads = {name: json_codec.loads(value) for name, value in raw.items() if value}
-    return ours.run.plain(to_builtins(fields)), payloads
+    return {name: json_codec.loads(value) for name, value in raw.items() if value}
 
 
 def _of_a_call(record: Record) -> Fields:

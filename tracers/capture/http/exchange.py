@@ -123,13 +123,13 @@ class Exchange:
         elif model:
             model.finish(document, failure, self._fields)
         if will_retry is not False:  # or the model's own span tells all
-            for place in unseen:
-                self._record_afterwards(place, failure)
+            self._record_afterwards(unseen, failure)
 
-    def _record_afterwards(self, place: Place, failure: Failure) -> None:
-        assert place.parent is not None
-        start = place.parent.run.now() - (perf_counter_ns() - self._began) // 1000
-        self._end_request_spans(self._request_spans([place], {"start": start}), failure)
+    def _record_afterwards(self, places: list[Place], failure: Failure) -> None:
+        for place in places:
+            assert place.parent is not None
+            start = place.parent.run.now() - (perf_counter_ns() - self._began) // 1000
+            self._end_request_spans(self._request_spans([place], {"start": start}), failure)
 
     def _request_spans(self, places: list[Place], fields: Fields) -> Call:
         sent, content = self._request, context.records_content(places)
