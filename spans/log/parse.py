@@ -19,14 +19,14 @@ if TYPE_CHECKING:  # the importers are slow to import, and a clean log needs non
 Pages: TypeAlias = "set[Page]"
 """The pages of other tools' APIs that were met."""
 
-_Micros = Annotated[int, msgspec.Meta(ge=LEAST_MICROS, lt=LEAST_NANOS)]
+Micros = Annotated[int, msgspec.Meta(ge=LEAST_MICROS, lt=LEAST_NANOS)]
 
 
 class _CleanRecord(Record, gc=False):
     """The decoder refuses a time in another unit."""
 
-    start: _Micros | None = None
-    end: _Micros | None = None
+    start: Micros | None = None
+    end: Micros | None = None
 
 
 _decode = msgspec.json.Decoder(_CleanRecord).decode

@@ -8,24 +8,21 @@ import math
 from io import BytesIO
 from itertools import chain
 from operator import attrgetter
-from typing import Annotated
 
-from msgspec import Meta, Raw, Struct, json
+from msgspec import Raw, Struct, json
 
-from tracetui.spans.log.parse import read_lines
+from tracetui.spans.log.parse import Micros, read_lines
 from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.json_codec import dumps
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.shared_values import REFERENCE
 from tracetui.spans.model.span import ABSENT, FIELDS, Record, Trait
-from tracetui.spans.model.timestamps import LEAST_MICROS, LEAST_NANOS
 from tracetui.spans.search.hits import OWN_WORK
 from tracetui.spans.search.matches import SEARCHED_PAYLOADS
 from tracetui.spans.search.prefilter import Needle
 
 _NULL = Raw(b"null")
 _SEARCHED = [field for field in FIELDS if field.key in SEARCHED_PAYLOADS]
-_Micros = Annotated[int, Meta(ge=LEAST_MICROS, lt=LEAST_NANOS)]
 
 
 class _Event(Struct, gc=False, rename=lambda name: name.removeprefix("raw_")):
@@ -35,8 +32,8 @@ class _Event(Struct, gc=False, rename=lambda name: name.removeprefix("raw_")):
     id: str | None = None
     parent: str | None = None
     kind: str | None = None
-    start: _Micros | None = None
-    end: _Micros | None = None
+    start: Micros | None = None
+    end: Micros | None = None
     ref: str | None = None
     value: Raw = ABSENT
     join: Raw = ABSENT
