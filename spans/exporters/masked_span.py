@@ -41,7 +41,7 @@ class BulkMask(Protocol):
 
 
 def plain_line(span: Span) -> SpanFields:
-    """The span's input still shares its items with other spans', so a mask can remember them."""
+    """With the input last. Payloads share items with other spans', so a mask can remember them."""
     line = decoded_line(span)
     if "input" in line:
         line["input"] = line.pop("input")

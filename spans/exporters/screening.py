@@ -30,7 +30,7 @@ def masked_lines(log: Log, run: Run, spans: list[Span], mask: BulkMask) -> Itera
     if _is_clear(log, run.trace, mask):
         yield from map(plain_line, spans)
         return
-    for shares_values, alike in groupby(spans, lambda span: span.values is not Values.NONE):
+    for shares_values, alike in groupby(spans, _shares_values):
         if shares_values:  # a call remembers a history, which `may_change` would read each time
             yield from (masked(plain_line(span), mask) for span in alike)
             continue
@@ -43,7 +43,7 @@ def needs_no_mask(log: Log, trace: str, mask: BulkMask) -> bool:
     if _is_clear(log, trace, mask):
         return True
     run = read_run(log.index, trace)
-    if not log.index.entry(trace).has_writer:  # its lines are never passed on
+    if run.writer is None and not any(map(_shares_values, run.spans)):  # no line is passed on
         groups = _in_groups(chain(map(_whole_texts, run.spans), [{"asked": run.asked}]))
         return all(_are_unchanged(group, mask) for group in groups if mask.may_change(group))
     lines = log.index.lines_of(trace)
@@ -71,6 +71,10 @@ def _is_clear(log: Log, trace: str, mask: BulkMask) -> bool:
     if not entry.has_tokens:
         return True
     return not mask.may_change(list(_streams(read_run(log.index, trace).spans)))
+
+
+def _shares_values(span: Span) -> bool:
+    return span.values is not Values.NONE
 
 
 def _in_groups(items: Iterator[Item]) -> Iterator[list[Item]]:

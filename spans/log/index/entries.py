@@ -1,4 +1,4 @@
-"""The entries of an index, by run. Most are kept packed, which takes a quarter of the memory."""
+"""The entries of an index, by run. Most are kept packed, which takes a third of the memory."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
