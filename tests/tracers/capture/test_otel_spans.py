@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from opentelemetry.trace import SpanKind
 from support.tracing import graph_of, named, noting, only_run, outline
 
-from tracetui import Tracer, span
+from tracetui import Tracer, span, traced
 
 CHAT = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "claude-haiku-4-5"}
 COUNTS = {"gen_ai.usage.input_tokens": 90, "gen_ai.usage.output_tokens": 10}
@@ -114,3 +114,14 @@ def test_without_content_attributes_and_messages_stay_out(path, otel):
         raise ValueError("private")
     assert outline(only_run(path))[1:] == ["  function query error"]
     assert "private" not in path.read_text()
+
+
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_a_call_that_says_so_only_at_its_end_counts_once(path, otel, is_seen):
+    """As those of MLflow's autolog do."""
+    reply = {"choices": [{}], "usage": {"prompt_tokens": 90, "completion_tokens": 10}}
+    with Tracer(path), span("job"), otel("Completions") as late:
+        if is_seen:
+            traced(kind="model")(lambda: reply)()
+        late.set_attributes(CHAT | COUNTS)
+    assert [each.usage.total for each in only_run(path).spans if each.usage] == [100]
