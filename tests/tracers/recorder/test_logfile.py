@@ -216,6 +216,20 @@ def test_a_program_that_has_the_log_open_costs_no_line(path):
     assert [run.root.output for run in runs] == ["long " * 2500, "while it is open", "after"]
 
 
+def test_it_needs_none_of_the_calls_that_langgraph_dev_forbids(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Tracer(os.devnull)  # the first one imports modules, for which pytest needs them
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("getcwd", "mkdir", "read", "rename", "replace", "unlink", "write"):
+            patch.delattr(os, name)
+        with Tracer("logs/run.jsonl", max_size="10kB"):
+            for number in range(50):
+                with span("request", input=number):
+                    pass
+    numbers = [run.root.input for run in load(tmp_path / "logs")]
+    assert numbers == list(range(numbers[0], 50)) and numbers[0] > 0
+
+
 def test_a_folder_can_be_removed_while_its_tracer_lives(tmp_path):
     with Tracer(tmp_path / "logs" / "run.jsonl"):
         with span("request"):
