@@ -2,6 +2,8 @@
 
 import functools
 import inspect
+import sys
+from hashlib import blake2b
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -20,6 +22,25 @@ def code_of(function: Any) -> CodeType | None:
         reraise_if_from_signal(error)
         return None
     return code if isinstance(code, CodeType) else None
+
+
+@functools.lru_cache(maxsize=1024)
+def digest_of(code: CodeType) -> str:
+    """As `3.12:a1f3`. Comments and a function's place in its file do not count."""
+    parts = code.co_code, code.co_names, list(map(_constant, code.co_consts))
+    digest = blake2b(ascii(parts).encode(), digest_size=2).hexdigest()
+    return f"{sys.version_info.major}.{sys.version_info.minor}:{digest}"
+
+
+def is_edited(old: str, new: str) -> bool:
+    """From two digests. Those of two versions of Python cannot be compared."""
+    return old != new and old.partition(":")[0] == new.partition(":")[0]
+
+
+def _constant(value: object) -> object:
+    if type(value) is frozenset:  # which has another order in each process
+        return sorted(map(ascii, value))
+    return digest_of(value) if type(value) is CodeType else value
 
 
 def source_of(code: CodeType) -> str:

@@ -31,7 +31,8 @@ Find the first step whose output is wrong. `search` finds where a value came fro
 3. Edit the code, and rerun it in your shell: `{rerun} -- \
 COMMAND`. Model and tool calls are answered from the log, with no key, cost or side effect. It \
 stops at the first call that differs from the recorded one; `--allow STEP` (model, or a tool's \
-name) lets that run for real, which may cost money or change things.
+name) lets that run for real, which may cost money or change things. An answered tool does not \
+run, so to try an edit inside one, add `--live TOOL`.
 4. Diff. `diff` with before=RUN shows where the new run parts from it. Then `check` the new run.
 
 With no runs yet, trace the program: `{trace} -- COMMAND`.

@@ -10,6 +10,7 @@ from tracetui.tracers.recorder.hangs import write_stacks
 from tracetui.tracers.recorder.open_span import OpenSpan
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.recorder.span_recorder import SpanRecorder
+from tracetui.tracers.source_code import digest_of
 
 
 class BaseTracer:
@@ -165,6 +166,8 @@ def make_answerable(span: OpenSpan, fields: Fields, payloads: Fields, unlisted: 
     match: Fields = {}
     if span.parent and (position := framework.position(span)):
         match["task"] = position
+    if span.code:
+        match["code"] = digest_of(span.code)
     if span.kind != "model":
         span.effects = framework.watch_task()
     if unlisted:

@@ -1,10 +1,13 @@
 """`Rerun`: a rerun for the length of a `with` block."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from types import TracebackType
 from typing import Any, Self
 
+from tracetui.spans.analysis.stack_frames import library_of
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.autoinstrument import rerun_variables
 from tracetui.tracers.rerun import process, recording, report
@@ -69,11 +72,27 @@ class Rerun:
         __tracebackhide__ = True
         with self._stack:
             verdict = report.verdict(self.plan, self.recording, self.ledger)
+        for warning in verdict.warnings:
+            warnings.warn(f"tracetui: {warning}", stacklevel=2)
         if verdict.has_stopped or (verdict.has_unused and error is None):
-            diverged = Diverged(verdict.lines[-1])
+            diverged = Diverged(verdict.summary)
             if isinstance(error, Stop):  # which shows where the program stood
-                raise diverged.with_traceback(traceback) from None
+                raise diverged.with_traceback(own_frames(traceback)) from None
             raise diverged
+
+
+def own_frames(traceback: TracebackType | None) -> TracebackType | None:
+    """Without the dozens of frames of LangGraph, LangChain and tracetui, which say nothing."""
+    kept = []
+    while traceback:
+        frame = traceback.tb_frame
+        is_ours = frame.f_globals.get("__name__", "").startswith("tracetui.tracers.")
+        if not (is_ours or library_of(frame.f_code.co_filename)):
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    for entry in reversed(kept):
+        traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return traceback
 
 
 def _listed(steps: str | Iterable[str]) -> list[str]:

@@ -15,12 +15,16 @@ from tracetui.tracers.masking_settings import MaskSettings
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.running_test import PHASE
 from tracetui.tracers.rerun import report
-from tracetui.tracers.rerun.block import Diverged, Rerun, environment
+from tracetui.tracers.rerun.block import Diverged, Rerun, environment, own_frames
 from tracetui.tracers.rerun.calls import Stop
 from tracetui.tracers.rerun.recording import Recording
 from tracetui.tracers.tracer import Tracer
 
 _LONGEST_NAME = 150
+_IN_A_TEST = (
+    'In a test, --allow STEP is @pytest.mark.recorded(allow="STEP"), and likewise the others. '
+    "To accept the change, record the test again with pytest --tracetui-record."
+)
 
 
 def file_name(test: str) -> str:
@@ -92,8 +96,9 @@ class RerunTest:
         __tracebackhide__ = True
         rerun = self._rerun
         if not is_known and rerun.ledger.is_stopped:
-            said = report.verdict(rerun.plan, rerun.recording, rerun.ledger).lines[-1]
-            raise Diverged(said).with_traceback(error.__traceback__ if error else None) from None
+            said = report.verdict(rerun.plan, rerun.recording, rerun.ledger).summary
+            traceback = own_frames(error.__traceback__ if error else None)
+            raise Diverged(f"{said}\n{_IN_A_TEST}").with_traceback(traceback) from None
 
     def _fail_if_unused(self, phase: str) -> None:
         __tracebackhide__ = True
@@ -104,7 +109,7 @@ class RerunTest:
             if phase == "teardown" or PHASE not in (call.run.root.meta or {})
         ]
         if unused and phase != "setup" and rerun.plan.is_strict:
-            raise Diverged(report.not_made(unused))
+            raise Diverged(f"{report.not_made(unused)}\n{_IN_A_TEST}")
 
 
 class _MarkedRerun(Rerun):

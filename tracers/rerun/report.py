@@ -5,6 +5,7 @@ from itertools import compress, count
 from operator import ne
 from typing import Any, NamedTuple
 
+from tracetui.spans.analysis.stack_frames import library_of
 from tracetui.spans.model import json_codec
 from tracetui.spans.model.ids import short_id
 from tracetui.tracers.masking import Masker
@@ -15,6 +16,7 @@ from tracetui.tracers.rerun.plan import Plan
 from tracetui.tracers.rerun.recording import Recorded, Recording
 from tracetui.tracers.rerun.request import Request
 from tracetui.tracers.serialize.to_json import Serializer
+from tracetui.tracers.source_code import is_edited
 
 _BEFORE, _WIDTH = 30, 120
 _FRESH_THREAD = (
@@ -24,22 +26,45 @@ _FRESH_THREAD = (
 
 
 class Verdict(NamedTuple):
-    lines: list[str]
-    """The last ones say why, if it has diverged."""
+    warnings: list[str]
+    summary: str
+    """Why it has diverged, or else what it did."""
     has_stopped: bool
     has_unused: bool
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self.warnings, self.summary]
 
 
 def verdict(plan: Plan, recording: Recording, ledger: Ledger) -> Verdict:
     notes = ledger.notes()
-    lines = list(dict.fromkeys(detail for what, detail in notes if what == "warning"))
+    warnings = _details(notes, "warning") + [
+        f"{name} has been edited, and the log answered for its old code. "
+        f'To run the new code, add --live {name} (in Python, live="{name}").'
+        for name in _details(notes, "edited")
+    ]
     for what, detail in notes:
         if what == "stop":
-            return Verdict([*lines, detail], True, False)
+            return Verdict(warnings, detail, True, False)
     unused = unused_calls(recording, ledger)
     if unused and plan.is_strict:
-        return Verdict([*lines, not_made(unused)], False, True)
-    return Verdict([*lines, _tally(notes, len(unused))], False, False)
+        return Verdict(warnings, not_made(unused), False, True)
+    summary = _tally(notes, len(unused))
+    allowed = [name for name in plan.allow if name in recording.tools]
+    if allowed and not warnings and not _details(notes, "live"):
+        summary += f". --allow runs only what the log lacks; to run it anyway, --live {allowed[0]}"
+    return Verdict(warnings, summary, False, False)
+
+
+def _details(notes: list[tuple[str, str]], kind: str) -> list[str]:
+    return list(dict.fromkeys(detail for what, detail in notes if what == kind))
+
+
+def has_new_code(request: Request, recorded: Recorded) -> bool:
+    """Whether the user has edited the call's function. A library's changes with each upgrade."""
+    is_new = is_edited(recorded.request.code, request.code)
+    return is_new and not library_of(recorded.span.source or "")
 
 
 def unused_calls(recording: Recording, ledger: Ledger) -> list[Recorded]:
@@ -62,7 +87,7 @@ def _tally(notes: list[tuple[str, str]], unused: int) -> str:
     if counts["inexact"]:
         line += f" ({counts['inexact']} apart from ids, times or masks)"
     line += f", {counts['live']} live" + (f", {unused} recorded and not made" if unused else "")
-    asked, taken = ({name for what, name in notes if what == word} for word in ("asked", "taken"))
+    asked, taken = set(_details(notes, "asked")), set(_details(notes, "taken"))
     if untaken := ", ".join(sorted(asked - taken)):
         line += f". No tool call took what a model asked of {untaken}: any code for that ran"
     return line

@@ -25,6 +25,8 @@ class Request(Struct, frozen=True):
     """All that must match."""
     key: int
     """The same for bodies that differ in no more than their messages' ids."""
+    code: str
+    """The digest of its function, if it has one. It need not match."""
 
     @property
     def family(self) -> tuple[str, str]:
@@ -60,7 +62,8 @@ def read_request(span: Fields, nodes: tuple[str, ...], digests: Digests) -> Requ
         key = hash((key, *[_message_digest(message, digests) for message in prompt or ()]))
         body = {"messages": prompt} | body
     task = tuple(match.get("task") or ())
-    return Request(kind, name, model, nodes, span.get("call_id"), task, body, key)
+    code = str(match.get("code", ""))
+    return Request(kind, name, model, nodes, span.get("call_id"), task, body, key, code)
 
 
 def _settings(span: Fields) -> Fields:

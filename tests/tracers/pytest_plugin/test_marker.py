@@ -1,5 +1,7 @@
 """`@pytest.mark.recorded`, in a pytest of its own."""
 
+import re
+
 from support.suites import pytest_in
 
 from tracetui import load
@@ -59,3 +61,46 @@ def test_tracing_the_session_leaves_the_recordings_alone(tmp_path, path):
     runs = [(run.root.served, run.test_outcome) for run in load(path)]
     assert runs[:12] == [(None, "passed")] * 6 + [("recorded", "passed")] * 6
     assert {outcome for _, outcome in runs[12:]} == {"failed"}
+
+
+CONVERT = """
+import pytest
+from langchain_core.tools import tool
+from tracetui import traced
+
+@traced(kind="tool")
+def fetch_rate(currency):
+    print("really fetched")
+    return 1.25
+
+@tool
+def convert(amount: float, currency: str) -> float:
+    "To dollars."
+    return amount * fetch_rate(currency) if currency in {"GBP", "EUR", "CHF"} else amount
+
+@pytest.mark.recorded
+def test_answered():
+    assert convert.invoke({"amount": 240, "currency": "GBP"}) == 300
+
+@pytest.mark.recorded(live="convert")
+def test_live():
+    assert convert.invoke({"amount": 240, "currency": "GBP"}) == 300
+"""
+
+
+def test_a_bug_within_a_tool_fails_the_test_that_runs_it_and_warns_the_other(tmp_path):
+    def pytest(source, *options):
+        (tmp_path / "test_money.py").write_text(source)
+        return pytest_in(tmp_path, "-s", *options, PYTHONDONTWRITEBYTECODE="1")
+
+    pytest(CONVERT, "--tracetui-record")
+    moved = pytest(CONVERT.replace("@tool\n", "\n# For the clerk.\n@tool\n"))
+    assert "2 passed in" in moved and "really" not in moved
+    broken = pytest(CONVERT.replace("amount * fetch", "amount / fetch"))
+    assert "FAILED test_money.py::test_live" in broken and "1 failed, 1 passed, 1 warning" in broken
+    assert "convert has been edited" in broken and 'live="convert"' in broken
+    assert "really" not in broken
+
+    diverged = pytest(CONVERT.replace("240", "200"), "-k", "answered")
+    assert '@pytest.mark.recorded(allow="STEP")' in diverged
+    assert re.findall(r"^(\S+\.py):\d+", diverged, re.MULTILINE) == ["test_money.py"]

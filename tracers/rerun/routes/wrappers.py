@@ -99,4 +99,7 @@ def _stop_at_the_cut(session: Session, pending: Pending) -> NoReturn:
     request = pending.request
     reason = f"{report.place_of(request)} did not finish in the recording"
     option = "--live" if pending.answer.cut_after else "--allow"
-    session.stop(f"{reason}. Add {option} {request.model or request.name}.", pending.number)
+    remedy = f"Add {option} {request.model or request.name}."
+    if pending.answer.recorded is next(reversed(session.recording.calls.values())):
+        remedy += " It is the log's last call, so any that follow need --allow all."
+    session.stop(f"{reason}. {remedy}", pending.number)
