@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import tempfile
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -106,6 +107,9 @@ class TracedSession:
 
         if not (text := runs and describe(self._log, since, [run.trace for run in runs])):
             return
+        # One character that a pipe's code page lacks makes pytest escape it all, newlines too.
+        encoding = getattr(sys.__stdout__, "encoding", None) or "utf-8"
+        text = text.encode(encoding, "replace").decode(encoding)
         if hasattr(report.longrepr, "addsection"):  # which `--show-capture=no` does not hide
             report.longrepr.addsection("tracetui", text)  # type: ignore[union-attr]
         else:

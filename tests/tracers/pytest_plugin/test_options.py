@@ -88,6 +88,12 @@ def test_a_report_leads_with_the_worst_run_and_finds_runs_across_a_rotation(tmp_
     assert len(rows(*command, "run.jsonl.1", cwd=tmp_path)) == 41
 
 
+def test_a_report_keeps_its_lines_in_a_pipe_that_is_not_utf8(tmp_path):
+    write_suite(tmp_path, test_b=MANY)
+    output = pytest_in(tmp_path, "--tracetui", PYTHONIOENCODING="ascii")
+    assert "\n  tracetui show run.jsonl" in output
+
+
 def test_with_the_plugin_off_the_runs_are_traced_and_have_no_test(tmp_path, path):
     write_suite(tmp_path, test_shop=TESTS)
     assert "1 passed" in pytest_in(tmp_path, "-p", "no:tracetui", run=[], plugins=())
