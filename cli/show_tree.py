@@ -51,8 +51,8 @@ def _rows(rows: Outline, marks: Marks, columns: int) -> Iterator[str]:
     tokens, origins = usage_by_span(run), error_origins(run)
     for span, depth, text in zip(rows.spans, rows.depths, labels, strict=True):
         spent = f"{units.count(tokens[span.id].total)} tok" if span.id in tokens else ""
-        cell, glyphs = bar(span.start, run.end_of(span), window, bar_cells)
-        yield f"{padded(text, cells)} {spent:>9}{units.elapsed(run, span):>7} {' ' * cell}{glyphs}"
+        cell, glyphs = bar(span.start, rows.end_of(span), window, bar_cells)
+        yield f"{padded(text, cells)} {spent:>9}{rows.elapsed(span):>7} {' ' * cell}{glyphs}"
         if span.status != "ok" or span.id in marks:
             indent = " " * (len(_indent(depth)) + 3)
             for remark in _remarks(span, marks.get(span.id, []), is_origin=span in origins):

@@ -50,6 +50,14 @@ def logged(span: Span) -> str:
     return said and f"logged {said}"
 
 
+def dropped_input(span: Span) -> str:
+    """Says which keys of a graph's or a tool's input never reached it; empty if all did."""
+    if span.kind == "node" or not span.dropped:
+        return ""
+    keys = fit(", ".join(span.dropped), 200)
+    return f"dropped on the way in, as the {span.kind} takes no such key: {keys}"
+
+
 def rerun_of(run: Run) -> str:
     """`rerun of 156407f9`; empty for a run that is none."""
     root = run.root

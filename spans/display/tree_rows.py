@@ -1,10 +1,12 @@
 """A run as rows: which spans show, how deep, and what each one says of itself."""
 
 import re
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterator, Sequence
 
+from tracetui.spans.display import units
 from tracetui.spans.display.labels import called, http_status, listed, logged, route
 from tracetui.spans.display.middleware import HOOK_ENDINGS, only_kept_count
+from tracetui.spans.display.series import SHORTEST_SERIES, series_among, times
 from tracetui.spans.display.waterfall import Window
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
@@ -19,8 +21,9 @@ class Outline:
     """The rows of a run with nothing folded, as lists of one length. `build` fills them.
 
     Without `helpers`, routers, the framework's own runnables and idle hooks are left out and their
-    children move up, unless one is slow, fails by itself, logs a warning or is in `also`. With
-    `only`, just those spans and their ancestors show.
+    children move up, unless one is slow, fails by itself, logs a warning or is in `also`; and
+    a series has only the row of its first call. With `only`, just those spans and their ancestors
+    show.
     """
 
     def __init__(
@@ -40,6 +43,8 @@ class Outline:
         """By span id."""
         self.visits: dict[str, int] = {}
         """By span id, for a node's second and later visits within its graph."""
+        self.series: dict[str, Sequence[Span]] = {}
+        """By span id, the calls that a row stands for, its own first."""
         self.running: list[Span] = []
         self.hidden = 0
         self._first, self._last = 1 << 62, 0
@@ -102,10 +107,21 @@ class Outline:
                 if span.status == "running":
                     self.running.append(span)
                 depth += 1
-            if span.children:
-                pending += [(child, depth, in_node) for child in reversed(span.children)]
+            if children := span.children:
+                if len(children) >= SHORTEST_SERIES and only is None and not self._helpers:
+                    children = self._without_repeats(children)
+                pending += [(child, depth, in_node) for child in reversed(children)]
                 if span.name == "RunnableWithFallbacks" and span.id not in self.rows:
                     _put_attempts_in_order(pending, span)
+
+    def _without_repeats(self, siblings: Sequence[Span]) -> Sequence[Span]:
+        repeats: set[Span] = set()
+        for series in series_among(siblings, self._also):
+            self.series[series[0].id] = series
+            self._last = max(self._last, series[-1].last_heard)
+            repeats.update(series[1:])
+        self.hidden += len(repeats)
+        return [span for span in siblings if span not in repeats] if repeats else siblings
 
     def _count_visit(self, node: Span) -> None:
         key = node.parent, node.name
@@ -131,6 +147,16 @@ class Outline:
             return self.rows[span.id]
         return next((self.rows[s.id] for s in self.run.ancestors(span) if s.id in self.rows), 0)
 
+    def end_of(self, span: Span) -> int:
+        """How far its row's bar reaches."""
+        return self.run.end_of(self.series[span.id][-1] if span.id in self.series else span)
+
+    def elapsed(self, span: Span) -> str:
+        """Its row's time: of a series, from the first call to the last."""
+        if span.id in self.series:
+            return units.duration(self.end_of(span) - span.start)
+        return units.elapsed(self.run, span)
+
     def label(self, span: Span) -> list[tuple[str, str]]:
         """A row's pieces, each with its part: `name` first, and `wrote` last."""
         pieces = [(called(span), "name")]
@@ -138,6 +164,8 @@ class Outline:
             pieces.append((f" ×{visit}", "visit"))
         if span.attempt or span.http_status or span.served:
             pieces += _how_it_ran(span)
+        if series := self.series.get(span.id):
+            pieces.append((f"  {times(series)}", "visit"))
         if (span.next or span.kind == "node") and (targets := self._targets(span)):
             pieces.append((f" → {route(targets)}", "route"))
         if span.logs and (records := logged(span)):

@@ -37,7 +37,7 @@ RULES = {
     "broken-history": {"model"},
     "doubled-messages": {"node"},
     "prompt-growth": {"model"},
-    "dropped-write": {"node"},
+    "dropped-write": {"node", "graph"},
     "write-conflict": {"error"},
     "unknown-node": {"known_nodes"},
     "call-limit": {"node", "chain"},

@@ -31,6 +31,8 @@ TestOutcome = Literal["passed", "failed", "skipped", "xfailed", "xpassed"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CALL_KINDS: tuple[Kind, ...] = ("model", "embedding")
 """The kinds whose tokens are paid for."""
+PROGRESS_KINDS: tuple[Kind, ...] = ("node", "graph", *CALL_KINDS)
+"""The kinds that get a run on, however often they repeat. So does a tool that a model asked for."""
 STATUSES: tuple[Status, ...] = get_args(Status)
 TEST_OUTCOMES: tuple[TestOutcome, ...] = get_args(TestOutcome)
 
@@ -123,6 +125,7 @@ class _Fields(Struct, omit_defaults=True, gc=False):
     call_id: Annotated[str | None, Trait.AT_START] = None
     wrote: list[str] | None = None
     dropped: list[str] | None = None
+    unset: list[str] | None = None
     next: list[str] | None = None
     known_nodes: list[str] | None = None
     caught_interrupts: int | None = None

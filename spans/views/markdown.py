@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from heapq import nlargest
 from itertools import chain, islice
 from operator import itemgetter
@@ -14,8 +14,10 @@ from msgspec.structs import replace
 from tracetui.spans.analysis.error_origins import error_origins
 from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.intervals import own_time
+from tracetui.spans.analysis.repeats import repeats_of
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import (
+    dropped_input,
     http_status,
     label,
     logged,
@@ -24,6 +26,7 @@ from tracetui.spans.display.labels import (
     stop_line,
     tested,
 )
+from tracetui.spans.display.series import SHORTEST_SERIES, series_among, times
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.exporters.masked_span import Mask, masked_run
@@ -39,6 +42,9 @@ from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import FIELDS, PAYLOADS, LogRecord, Span, Trait
 from tracetui.tracers.serialize.json_masker import JsonMasker
+
+Series = dict[Span, Sequence[Span]]
+"""By its first call."""
 
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""
@@ -79,7 +85,8 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     span = run.by_id[span.id]
     lines = [f"# {_row(run, span)}", ""]
     if where := printable(stop_line(span, with_code=True)):
-        lines += [f"{'Silent' if span.status == 'running' else 'Stopped'} {_plain(where)}", ""]
+        state = _stuck(span).capitalize() if span.status == "running" else "Stopped"
+        lines += [f"{state} {_plain(where)}", ""]
     if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
     fields = as_line(span) | {"meta": run.meta_of(span) or None}
@@ -89,7 +96,13 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     lines += _file_lines(run, span)
     for title, value in _sections(fields):
         lines += ["", f"## {title}", "", *_block(value)]
+        if title == "Input" and (dropped := dropped_input(span)):
+            lines += ["", f"✗ {_plain(dropped)}"]
     return _text(lines)
+
+
+def _stuck(span: Span) -> str:
+    return "repeating" if repeats_of(span) else "silent"
 
 
 def _file_lines(run: Run, span: Span) -> Iterator[str]:
@@ -164,10 +177,12 @@ def _place(span: Span) -> str:
 
 
 def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:
-    wanted = _by_importance(run, findings, max(1, room // 40))
+    series = _series(run, findings)
+    spans = _without_repeats(run, series)
+    wanted = _by_importance(run, spans, findings, max(1, room // 40))
     count = min(len(wanted), max(1, room // _ROW))
     while count > 0:
-        rows = list(_rows(run, set(wanted[:count])))
+        rows = list(_rows(run, spans, set(wanted[:count]), series))
         cells = _LONGEST_VALUE
         while (size := _size(lines := _render(rows, cells))) > room and cells > _SHORTEST_VALUE:
             cells = max(_SHORTEST_VALUE, cells * 3 // 4)
@@ -177,9 +192,23 @@ def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:
     return []
 
 
-def _by_importance(run: Run, findings: list[Finding], most: int) -> list[Span]:
-    """At most `most` spans, each after its nearest ancestors."""
-    steps = [s for s in run.spans if s.kind not in HELPER_KINDS or s.id in run.tops]
+def _series(run: Run, findings: list[Finding]) -> Series:
+    apart = {each for finding in findings for each in (finding.span, *finding.related[:2])}
+    families = [span.children for span in run.spans if len(span.children) >= SHORTEST_SERIES]
+    return {calls[0]: calls for family in families for calls in series_among(family, apart)}
+
+
+def _without_repeats(run: Run, series: Series) -> list[Span]:
+    repeats = {call.id for calls in series.values() for call in calls[1:]}
+    for span in run.spans if repeats else ():
+        if span.parent in repeats:
+            repeats.add(span.id)
+    return [span for span in run.spans if span.id not in repeats]
+
+
+def _by_importance(run: Run, spans: list[Span], findings: list[Finding], most: int) -> list[Span]:
+    """At most `most` of `spans`, each after its nearest ancestors."""
+    steps = [s for s in spans if s.kind not in HELPER_KINDS or s.id in run.tops]
     marked = [run.by_id[finding.span] for finding in findings[:most]]
     related = [run.by_id[other] for finding in findings[:8] for other in finding.related[:2]]
     slowest = _slowest(run, steps)
@@ -207,21 +236,24 @@ def _with_ancestors(run: Run, spans: Iterator[Span], most: int) -> list[Span]:
     return list(wanted)
 
 
-def _rows(run: Run, kept: set[Span]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+def _rows(
+    run: Run, spans: list[Span], kept: set[Span], series: Series
+) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Each row's text and its values. A row without values counts the spans left out there."""
     depths: list[int] = []  # of the shown ancestors
     left_out = 0
     origins = _shown_origins(run, kept)
-    for span in run.spans:
+    for span in spans:
         while depths and depths[-1] >= span.depth:
             depths.pop()
         if span not in kept:
-            left_out += span.kind not in HELPER_KINDS
+            left_out += len(series[span]) if span in series else span.kind not in HELPER_KINDS
             continue
         indent = "  " * min(len(depths), _DEEPEST_INDENT)
         if left_out:
             yield f"{indent}- … {units.plural(left_out, 'span')}", []
-        yield f"{indent}- {_row(run, span)}", list(_values(span, origins))
+        count = f", {times(series[span])}" if span in series else ""
+        yield f"{indent}- {_row(run, span)}{count}", list(_values(span, origins))
         depths.append(span.depth)
         left_out = 0
     if left_out:
@@ -259,11 +291,13 @@ def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
     if span.error and span in origins:
         yield "error", span.error
     if span.stack and (where := stop_line(span, with_code=True)):
-        yield "silent", where
+        yield _stuck(span), where
     if count := logged(span):
         yield f"{count}, last", _last_warning(span)
     if span.raw_interrupt:
         yield "asks", _gist(span.interrupt)
+    if span.dropped and span.kind != "node":
+        yield "dropped from its input", ", ".join(span.dropped)
     if span.kind == "graph" and span.depth:  # a subgraph repeats its node
         return
     if span.raw_input and span.kind != "node":  # a node reads what earlier ones wrote

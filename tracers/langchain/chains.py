@@ -16,9 +16,10 @@ def started(
     parent, metadata = step.parent, step.sent or {}
     if (graph := private_api.graph_of(sender)) is not None:
         step.kind, step.frame, step.graph = "graph", sender, graph
-    elif parent and _is_new_visit(step, metadata):
+        return nodes.left_out(inputs, graph), {"input": inputs}
+    if parent and _is_new_visit(step, metadata):
         return _node_started(step, parent, event, sender), {"input": inputs}
-    elif type(parent) is Step and parent.visit is not None and private_api.is_router(sender):
+    if type(parent) is Step and parent.visit is not None and private_api.is_router(sender):
         step.kind = "router"
         if event.get("name") in (None, "", "RunnableCallable"):
             step.name = private_api.router_name(sender)

@@ -1,4 +1,4 @@
-"""What a node did: the update that it returned, the keys that it wrote, and where it went next."""
+"""What a node did: its update, the keys that it wrote, where it went. And what a graph took in."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -37,6 +37,18 @@ def handed_off(command: Any, state_keys: Collection[str] | None) -> tuple[Fields
     """The same for a node that a `Command` left for the graph that has `state_keys`."""
     update, goto = _unpack(command)
     return _declared(update, goto, state_keys), update
+
+
+def left_out(given: Any, graph: object) -> Fields:
+    """The fields of a graph's start, if its input has keys that it does not take."""
+    taken = private_api.input_keys(graph)
+    if not taken or _is_command(given):
+        return {}
+    keys = _keys_in(given)
+    if not (dropped := _not_among(keys, taken)):
+        return {}
+    arrived = {key for key in keys if key in taken}
+    return {"dropped": dropped, "unset": _not_among(private_api.wanted_keys(graph), arrived)}
 
 
 def _declared(update: Any, goto: list[str], state_keys: Collection[str] | None) -> Fields:

@@ -79,6 +79,27 @@ def state_keys(graph: object) -> Collection[str] | None:
     return getattr(graph, "channels", None)
 
 
+def input_keys(graph: object) -> Collection[str]:
+    """Those that a graph takes from its input. Empty if its state has no keys."""
+    builder = getattr(graph, "builder", None)
+    keys = getattr(builder, "schemas", {}).get(getattr(builder, "input_schema", None), ())
+    return () if "__root__" in keys else keys
+
+
+def wanted_keys(graph: Any) -> list[str]:
+    """Those that a caller may mean to set: of its input, and of its state but for its results."""
+    keys = list(input_keys(graph))
+    try:
+        builder = graph.builder
+        if builder.input_schema.__module__.startswith("langchain."):  # middleware's are private
+            return keys
+        has_own_output = builder.output_schema is not builder.state_schema
+        others = {*keys, *(builder.schemas[builder.output_schema] if has_own_output else ())}
+        return keys + [key for key in builder.channels if key not in others]
+    except (AttributeError, KeyError):
+        return keys
+
+
 def misrouted(graph: object, chosen: Iterable[str]) -> dict[str, list[str]]:
     """The field `known_nodes`, if any of the `chosen` is none of a graph's nodes."""
     nodes = getattr(graph, "nodes", None)

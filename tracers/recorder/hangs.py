@@ -1,56 +1,76 @@
-"""Writes the stack of a step that has gone silent, while it still hangs."""
+"""Writes the stack of a step that has gone silent or only repeats itself, while it still hangs."""
 
 from time import monotonic
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tracetui.tracers.recorder import stacks
 from tracetui.tracers.recorder.open_span import OpenSpan, open_roots
 from tracetui.tracers.system import at_fork
 
 SILENCE = 5.0
-"""Seconds before the first look. Each later one comes when the silence has doubled."""
+"""Seconds before the first look. Each later one comes when the wait has doubled."""
+_FEWEST_REPEATS = 2
 
 
-class _Silence(Struct):
-    activity: object
-    since: float
-    due: float
+class _Lull(Struct):
+    """The time for which `activity` has stayed the same. None means that there is no lull."""
+
+    activity: object = None
+    since: float = 0.0
+    due: float = 0.0
+
+    def is_due(self, activity: object, now: float) -> bool:
+        if activity is None or activity != self.activity:
+            self.activity, self.since, self.due = activity, now, now + SILENCE
+        if now < self.due:
+            return False
+        self.due = now + (now - self.since)
+        return True
+
+
+class _Watch(Struct):
+    began: float
+    silence: _Lull = field(default_factory=_Lull)
+    repetition: _Lull = field(default_factory=_Lull)
     stack: str = ""
+
+    def look(self, span: OpenSpan, now: float, *, is_leaf: bool, is_held_up: bool) -> None:
+        streamed = span.stream and span.stream.written_at
+        polls = span.repeats >= _FEWEST_REPEATS and not is_held_up
+        activity = (span.children, streamed) if is_leaf else None
+        progress = (span.children - span.repeats, streamed) if polls else None
+        if self.silence.is_due(activity, now) | self.repetition.is_due(progress, now):
+            self.stack = _write_stack(span, self.stack)
 
 
 class HangWatch:
     def __init__(self) -> None:
-        self._silences: dict[str, _Silence] = {}
+        self._watches: dict[str, _Watch] = {}
 
     def flush(self, patience: float = 0.0) -> None:
-        now, before, self._silences = monotonic(), self._silences, {}
-        for root in list(open_roots):
-            for span in _leaves(root):
-                activity = span.children, span.stream and span.stream.written_at
-                silence = before.get(span.id)
-                if silence is None or silence.activity != activity:
-                    silence = _Silence(
-                        activity, now, now + SILENCE, silence.stack if silence else ""
-                    )
-                elif now >= silence.due:
-                    silence.due = now + (now - silence.since)
-                    silence.stack = _write_stack(span, silence.stack)
-                self._silences[span.id] = silence
+        now, before = monotonic(), self._watches
+        spans = [span for root in list(open_roots) for span in _open_spans(root)]
+        watches = self._watches = {span.id: before.get(span.id) or _Watch(now) for span in spans}
+        waiting = {span.parent for span in spans}
+        held_up = {span.parent for span in spans if now - watches[span.id].began >= SILENCE}
+        for span in spans:
+            watches[span.id].look(
+                span, now, is_leaf=span not in waiting, is_held_up=span in held_up
+            )
 
 
 def write_stacks(root: OpenSpan, ending: OpenSpan) -> None:
     """At once, for a run that is being stopped: its steps on other threads get no traceback."""
-    for span in _leaves(root):
-        if span is not ending:
+    spans = _open_spans(root)
+    waiting = {span.parent for span in spans}
+    for span in spans:
+        if span is not ending and span not in waiting:
             _write_stack(span, "")
 
 
-def _leaves(root: OpenSpan) -> list[OpenSpan]:
-    """The open spans that wait for no other."""
-    spans = [root, *list((root.open_below or {}).values())]
-    waiting = {span.parent for span in spans}
-    return [span for span in spans if span not in waiting and span.is_open]
+def _open_spans(root: OpenSpan) -> list[OpenSpan]:
+    return [span for span in (root, *list((root.open_below or {}).values())) if span.is_open]
 
 
 def _write_stack(span: OpenSpan, written: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import Any
 
+from tracetui.spans.model.span import PROGRESS_KINDS
 from tracetui.tracers.recorder import errors
 from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.recorder.run_writer import RunWriter
@@ -13,6 +14,7 @@ from tracetui.tracers.signals import is_from_signal
 
 NO_LABELS: Fields = {}
 _ERRORS_KEPT = 1000
+_NAMES_KEPT = 8
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -33,6 +35,9 @@ class OpenSpan:
     child_errors: tuple[int, ...] = ()
     children: int = 0
     """How many spans have started under it."""
+    repeats: int = 0
+    """How many of the last of those only did again what an earlier one did, as polls do."""
+    child_names: tuple[str, ...] = ()
     thread: int = 0
     task: Any = None
     """A weak reference to the asyncio task in which it began, if any."""
@@ -65,6 +70,19 @@ class OpenSpan:
     def is_live(self) -> bool:
         """Whether spans may still start under it: work that it left behind joins its open run."""
         return self.is_open or (self.root is not None and self.root.is_open)
+
+    def count_child(self, name: str, is_progress: bool) -> None:
+        self.children += 1
+        if is_progress:
+            span = self
+            span.repeats = 0
+            while span.kind not in PROGRESS_KINDS and span.parent:
+                span = span.parent
+                span.repeats = 0
+        elif name in self.child_names:
+            self.repeats += 1
+        else:
+            self.repeats, self.child_names = 0, (name, *self.child_names[: _NAMES_KEPT - 1])
 
     def open_stream(self) -> TokenStream:
         self.stream = self.stream or TokenStream(self.run, self.id)

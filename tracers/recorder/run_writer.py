@@ -19,7 +19,7 @@ from tracetui.tracers.serialize.to_json import Serializer
 from tracetui.tracers.system import time_ns
 
 _VERSION: Fields = {"v": FORMAT_VERSION}
-_NAMING = frozenset(["name", "model", "wrote", "next", "known_nodes", "dropped"])
+_NAMING = frozenset(["name", "model", "wrote", "next", "known_nodes", "dropped", "unset"])
 _NAMES_KEPT = 1000
 
 
@@ -56,7 +56,7 @@ class RunWriter:
             "start": self.now(),
             **fields,
         }
-        if name not in self._plain_names or kind == "model" or kind == "tool":
+        if name not in self._plain_names or kind in ("model", "tool", "graph"):
             self._mask_names(event)
         # These follow the last event closely, and repeat a state that later spans have too.
         in_passing = parent is not None and (kind == "node" or kind == "router")

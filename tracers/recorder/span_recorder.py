@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from threading import get_ident
 from typing import Any
 
+from tracetui.spans.model.span import PROGRESS_KINDS
 from tracetui.tracers.import_hooks import when_imported
 from tracetui.tracers.recorder import launch, running_test
 from tracetui.tracers.recorder.destination import Destination, resolved
@@ -65,7 +66,7 @@ class SpanRecorder:
             self._start_run(span, options, labels, fields, payloads)
             return
         run = span.run = parent.run
-        parent.children += 1
+        parent.count_child(span.name, span.kind in PROGRESS_KINDS or "call_id" in fields)
         root = span.root = parent.root or parent
         if self.has_mixed_options:
             run.restrict(options)

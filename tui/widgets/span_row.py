@@ -49,7 +49,9 @@ class RowRenderer:
         row = opened.lines.row(line)
         span, finding = opened.outline.spans[row], self._marks.get(line)
         fold = "  "
-        if opened.outline.has_children(row):
+        if span.id in opened.outline.series:
+            fold = "▸ "
+        elif opened.outline.has_children(row):
             fold = "▸ " if opened.lines.is_folded(row) else "▾ "
         left = [(self.indent(line, width) + fold, "faint"), *_glyph(span, finding)]
         left += self._label(span, width, flagged=finding is not None and finding.serious)
@@ -83,7 +85,7 @@ class RowRenderer:
         """The first cell is for the mark of the critical path."""
         opened = self._opened
         span = opened.outline.spans[opened.lines.row(line)]
-        cell, glyphs = bar(span.start, opened.run.end_of(span), self.window, width - 1)
+        cell, glyphs = bar(span.start, opened.outline.end_of(span), self.window, width - 1)
         tone = span.kind if span.status in ("ok", "running") else span.status
         mark = CRITICAL if span.id in self.critical else " "
         return [(mark + " " * cell, "faint"), (glyphs, tone)]
@@ -96,7 +98,7 @@ class RowRenderer:
         has_note = span.kind in NOTED_KINDS and span.parent is not None
         if width >= (100 if has_note else 70) and span.id in self._costs:
             spent = f"{self._costs[span.id]} {spent:>8}"
-        took = units.elapsed(self._opened.run, span)
+        took = self._opened.outline.elapsed(span)
         tone = "running" if span.status == "running" else "muted"
         return [(spent and f" {spent}", "faint"), (f" {took:>6}", tone)]
 

@@ -1,4 +1,4 @@
-"""`dropped-write`: a node returned a key that the state does not have."""
+"""`dropped-write`: a node returned, or a graph was given, a key that the state does not have."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.related_spans import latest_under
 from tracetui.spans.analysis.state_history import members
 from tracetui.spans.findings.finding import Finding, found, listed, quoted, suggestion
+from tracetui.spans.findings.lost_input import lost_inputs
 from tracetui.spans.model.span import Span
 
 _LAST_STEPS = 8
@@ -21,6 +22,7 @@ def find(context: RunContext) -> Iterator[Finding]:
             dropping[node.name, *keys].append(node)
     for (_, *keys), visits in dropping.items():
         yield _finding(visits, keys, written)
+    yield from lost_inputs(context)
 
 
 def _finding(visits: list[Span], keys: list[str], written: set[str]) -> Finding:

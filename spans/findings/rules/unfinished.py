@@ -1,43 +1,68 @@
 """`unfinished`: the step that hangs, or was running when the run was stopped or its writer died."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.intervals import callees
 from tracetui.spans.analysis.related_spans import LONG_SILENCE, innermost, last_heard, latest_under
+from tracetui.spans.analysis.repeats import Repeats, is_progress, repeats_of
 from tracetui.spans.analysis.stack_frames import own_lines
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import label
 from tracetui.spans.display.text import fit
-from tracetui.spans.findings.finding import Finding, Level, found
+from tracetui.spans.findings.finding import Finding, Level, found, quoted, reason
 from tracetui.spans.model.span import Span
 
 _SILENCE_WITH_A_STACK = 5_000_000
 """Microseconds, as the tracer waits before it writes one."""
 _AT_ONCE = 100_000
+_MOST_TOLD = 2
+_ending = attrgetter("http_status", "error", "raw_output")
 
 
 def find(context: RunContext) -> Iterator[Finding]:
     run, root = context.run, context.run.root
-    for span in innermost(run, lambda span: _is_open(span, root)):
-        if any(_is_open(callee, root) for callee in callees(run, span)):
-            continue  # it only waits
+    at_work = [
+        _poller(context, span) or span
+        for span in innermost(run, lambda span: _is_open(span, root))
+        if not any(_is_open(callee, root) for callee in callees(run, span))
+    ]
+    for span in dict.fromkeys(at_work):
         if span.status == "cancelled":
             yield from _stopped(context, span)
         elif span.status == "running":
-            yield from _silent(context, span)
+            yield from _stuck(context, span)
         elif root.end is not None:
             yield _finding(context, span, "note", "has no end in the log")
         else:
             yield _finding(context, span, "error", "was still running when the writer died")
 
 
-def _silent(context: RunContext, span: Span) -> Iterator[Finding]:
+def _poller(context: RunContext, call: Span) -> Span | None:
+    """The step that makes `call` over and over, unless this time the call itself hangs."""
+    if call.stack or call.traceback or is_progress(call):
+        return None
+    for step in context.run.ancestors(call):
+        if context.duration(call) >= _SILENCE_WITH_A_STACK or step.status != call.status:
+            return None
+        if step.children[-1] is call and repeats_of(step).calls:
+            return step
+        if is_progress(call := step):
+            break
+    return None
+
+
+def _stuck(context: RunContext, span: Span) -> Iterator[Finding]:
+    long_ago = context.run.end_of(span) - (_SILENCE_WITH_A_STACK if span.stack else LONG_SILENCE)
     # The tokens that a model's own request brings are on the model's span.
     heard = last_heard(context.wrapper(span) or span)
-    if context.run.end_of(span) - heard >= (_SILENCE_WITH_A_STACK if span.stack else LONG_SILENCE):
+    if heard <= long_ago:
         said = f"is still running, and silent since {units.clock(heard)}"
         yield _finding(context, span, "note", said)
+    elif not span.tokens and (repeats := repeats_of(span)) and repeats.since <= long_ago:
+        said = f"is still running, and since {units.clock(repeats.since)} has only repeated"
+        yield _located(context, span, "note", f"{said} {_told(repeats)}")
 
 
 def _stopped(context: RunContext, span: Span) -> Iterator[Finding]:
@@ -59,6 +84,38 @@ def _was_awaited(context: RunContext, step: Span, stopped: Span) -> bool:
 
 
 def _finding(context: RunContext, span: Span, level: Level, said: str) -> Finding:
+    if repeats := repeats_of(span):
+        said += f", after it had repeated {_told(repeats)}"
+    return _located(context, span, level, said)
+
+
+def _told(repeats: Repeats) -> str:
+    """`GET shop.example/job (43 times, each 200)`."""
+    told = [
+        f"{label(each[0], 64)} ({len(each):,} times{_outcomes(each)})" for each in repeats.calls
+    ]
+    for records in repeats.records:
+        said = quoted(records[-1].text, 48) if records[-1].text else f"of {records[-1].logger}"
+        told.append(f"the log record {said} ({len(records):,} times)")
+    more = len(told) - _MOST_TOLD
+    return " and ".join(told[:_MOST_TOLD] + ([f"{more} more"] if more > 0 else []))
+
+
+def _outcomes(calls: list[Span]) -> str:
+    if not (ended := [call for call in calls if call.status in ("ok", "error")]):
+        return ""
+    last = ended[-1]
+    is_same = all(_ending(call) == _ending(last) for call in ended)
+    if last.http_status or last.error:
+        outcome = str(last.http_status or fit(reason(last), 40))
+    elif last.raw_output:
+        outcome = f"returned {quoted(last.output, 40)}"
+    else:
+        return ""
+    return f", {'each' if is_same else 'the last'} {outcome}"
+
+
+def _located(context: RunContext, span: Span, level: Level, said: str) -> Finding:
     node = None if span.kind == "node" else context.enclosing(span, "node")
     step = f"{label(span)}, in {node.name}," if node else label(span)
     match own_lines(span.traceback or "") or own_lines(span.stack or ""):

@@ -1,4 +1,4 @@
-"""A step that has gone silent gets its stack in the log while it still hangs."""
+"""A step that has gone silent, or polls, gets its stack in the log while it still hangs."""
 
 import asyncio
 import threading
@@ -11,7 +11,7 @@ from langgraph.types import Send
 from support.system import press_ctrl_c
 from support.tracing import State, graph_of, named, only_run, python
 
-from tracetui import Tracer, load, span
+from tracetui import Tracer, load, span, traced
 from tracetui.tracers.recorder import hangs, watcher
 
 
@@ -134,3 +134,67 @@ def test_ctrl_c_leaves_the_line_of_a_step_on_another_thread(path):
         press_ctrl_c(program)
         program.communicate()
     assert "in fetch" in named(load(path)[0], "fetch").stack
+
+
+@traced
+def is_ready():
+    time.sleep(0.01)
+
+
+@traced
+async def is_ready_yet():
+    await asyncio.sleep(0.01)
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_a_step_that_polls_has_its_line_though_it_is_never_silent(path, tracing, is_async):
+    condition = has_stacks(path)
+
+    def poll(state):
+        while not condition():
+            is_ready()
+
+    async def poll_politely(state):
+        while not condition():
+            await is_ready_yet()
+
+    step = poll_politely if is_async else poll
+    await graph_of(step=step).ainvoke({}, tracing)
+    assert functions_in(named(only_run(path), "step"))[0] == step.__name__
+
+
+def looks_in_a_minute(monkeypatch, path, each_second):
+    """The seconds at which a step's stack is taken, by a clock of the test's own."""
+    watch, looks, clock = hangs.HangWatch(), [], [0]
+    monkeypatch.setattr(hangs, "SILENCE", 5)
+    monkeypatch.setattr(hangs, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(hangs.hang_watch, "flush", lambda patience: None)
+    monkeypatch.setattr(hangs, "_write_stack", lambda *_: looks.append(clock[0]))
+    with Tracer(path), span("step"):
+        for clock[0] in range(60):
+            each_second(clock[0])
+            watch.flush()
+    return looks
+
+
+def call(name, kind="function", then=lambda: None):
+    with span(name, kind=kind):
+        then()
+
+
+def test_a_step_that_polls_is_looked_at_ever_more_rarely(monkeypatch, path):
+    looks = looks_in_a_minute(monkeypatch, path, lambda _: call("GET shop/job", "request"))
+    assert looks == [7, 12, 22, 42]
+
+
+@pytest.mark.parametrize(
+    "each_second",
+    [
+        lambda second: call("gpt-4o", "model"),
+        lambda second: call("turn", then=lambda: call("gpt-4o", "model")),
+        lambda second: call("GET shop/job", "request") if second % 6 else call("gpt-4o", "model"),
+        lambda second: call(f"GET shop/page/{second}", "request"),
+    ],
+)
+def test_a_step_that_gets_on_has_no_stack(monkeypatch, path, each_second):
+    assert looks_in_a_minute(monkeypatch, path, each_second) == []

@@ -37,9 +37,11 @@ def failure(slot: Slot, span: Span) -> Item:
 
 
 def stack_item(slot: Slot, span: Span) -> Item:
-    """Where a step fell silent. It is folded once the step has gone on."""
+    """Where a step fell silent, or polled. It is folded once the step has gone on."""
     where = stop_line(span)
-    caption = (where, "warning bold") if where else ("where it was silent for a while", "muted")
+    caption = (
+        (where, "warning bold") if where else ("where it was silent or polled for a while", "muted")
+    )
     line, below = [*slot.label, caption], [traceback_item(slot.inside(clip=0), span.stack or "")]
     is_stuck = span.status not in ("ok", "interrupted")
     return Item(line, below, slot.indent, line, is_stuck, span.stack)
