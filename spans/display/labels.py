@@ -13,6 +13,8 @@ from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run, Summary
 from tracetui.spans.model.span import CALL_KINDS, Span
 
+DROPPED = "dropped on the way in, as it takes no such key"
+
 Style = Literal["", "heading", "dim", "added", "removed", "warning", "error"]
 
 
@@ -51,11 +53,8 @@ def logged(span: Span) -> str:
 
 
 def dropped_input(span: Span) -> str:
-    """Says which keys of a graph's or a tool's input never reached it; empty if all did."""
-    if span.kind == "node" or not span.dropped:
-        return ""
-    keys = fit(", ".join(span.dropped), 200)
-    return f"dropped on the way in, as the {span.kind} takes no such key: {keys}"
+    """The keys of a graph's or a tool's input that never reached it; empty if all did."""
+    return "" if span.kind == "node" else fit(", ".join(span.dropped or ()), 400)
 
 
 def rerun_of(run: Run) -> str:

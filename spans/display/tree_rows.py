@@ -1,12 +1,12 @@
 """A run as rows: which spans show, how deep, and what each one says of itself."""
 
 import re
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator
 
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import called, http_status, listed, logged, route
 from tracetui.spans.display.middleware import HOOK_ENDINGS, only_kept_count
-from tracetui.spans.display.series import SHORTEST_SERIES, series_among, times
+from tracetui.spans.display.series import Series
 from tracetui.spans.display.waterfall import Window
 from tracetui.spans.model.run import Run
 from tracetui.spans.model.span import Span
@@ -43,8 +43,7 @@ class Outline:
         """By span id."""
         self.visits: dict[str, int] = {}
         """By span id, for a node's second and later visits within its graph."""
-        self.series: dict[str, Sequence[Span]] = {}
-        """By span id, the calls that a row stands for, its own first."""
+        self.series = Series(run, also)
         self.running: list[Span] = []
         self.hidden = 0
         self._first, self._last = 1 << 62, 0
@@ -68,6 +67,9 @@ class Outline:
     def build(self) -> Iterator[None]:
         """Pauses every so often, for a caller that also has keys to answer."""
         only = self._only if self._only is None else (yield from self._with_ancestors(self._only))
+        if only is None and not self._helpers:
+            yield from self.series.find()
+            self.hidden = len(self.series.repeats)
         pending = [(span, 0, False) for span in reversed(self.run.roots)]
         while pending:
             self._add_some(pending, only)
@@ -79,6 +81,7 @@ class Outline:
     def _add_some(self, pending: list[tuple[Span, int, bool]], only: set[str] | None) -> None:  # noqa: C901
         """One loop with few calls in it, as the explorer waits for it in runs of 100,000 spans."""
         spans, depths, ends, unclosed = self.spans, self.depths, self.ends, self._unclosed
+        repeats = self.series.repeats
         for _ in range(_SPANS_A_STEP):
             if not pending:
                 return
@@ -92,7 +95,7 @@ class Outline:
             if kind == "node":
                 self._count_visit(span)
                 in_node, is_helper = True, span.name.endswith(HOOK_ENDINGS)
-            if only is not None and span.id not in only:
+            if span in repeats or (only is not None and span.id not in only):
                 continue
             if is_helper and depth and self._hides(span, in_node):
                 self.hidden += 1
@@ -107,21 +110,10 @@ class Outline:
                 if span.status == "running":
                     self.running.append(span)
                 depth += 1
-            if children := span.children:
-                if len(children) >= SHORTEST_SERIES and only is None and not self._helpers:
-                    children = self._without_repeats(children)
-                pending += [(child, depth, in_node) for child in reversed(children)]
+            if span.children:
+                pending += [(child, depth, in_node) for child in reversed(span.children)]
                 if span.name == "RunnableWithFallbacks" and span.id not in self.rows:
                     _put_attempts_in_order(pending, span)
-
-    def _without_repeats(self, siblings: Sequence[Span]) -> Sequence[Span]:
-        repeats: set[Span] = set()
-        for series in series_among(siblings, self._also):
-            self.series[series[0].id] = series
-            self._last = max(self._last, series[-1].last_heard)
-            repeats.update(series[1:])
-        self.hidden += len(repeats)
-        return [span for span in siblings if span not in repeats] if repeats else siblings
 
     def _count_visit(self, node: Span) -> None:
         key = node.parent, node.name
@@ -149,11 +141,11 @@ class Outline:
 
     def end_of(self, span: Span) -> int:
         """How far its row's bar reaches."""
-        return self.run.end_of(self.series[span.id][-1] if span.id in self.series else span)
+        return self.run.end_of(self.series.calls.get(span.id, [span])[-1])
 
     def elapsed(self, span: Span) -> str:
         """Its row's time: of a series, from the first call to the last."""
-        if span.id in self.series:
+        if span.id in self.series.calls:
             return units.duration(self.end_of(span) - span.start)
         return units.elapsed(self.run, span)
 
@@ -164,8 +156,8 @@ class Outline:
             pieces.append((f" ×{visit}", "visit"))
         if span.attempt or span.http_status or span.served:
             pieces += _how_it_ran(span)
-        if series := self.series.get(span.id):
-            pieces.append((f"  {times(series)}", "visit"))
+        if times := self.series.times(span):
+            pieces.append((f"  {times}", "visit"))
         if (span.next or span.kind == "node") and (targets := self._targets(span)):
             pieces.append((f" → {route(targets)}", "route"))
         if span.logs and (records := logged(span)):

@@ -13,6 +13,7 @@ from tracetui.spans.analysis.context import RunContext
 from tracetui.spans.analysis.state_history import members
 from tracetui.spans.display.labels import label
 from tracetui.spans.findings.finding import Finding, found, listed, quoted
+from tracetui.spans.genai.coerce import filled
 from tracetui.spans.model.span import Span
 
 Lost = dict[str, str | None]
@@ -70,27 +71,26 @@ def _writers(context: RunContext) -> dict[str, set[str]]:
 
 
 def _lost(context: RunContext, graph: Span, writers: dict[str, set[str]]) -> Lost:
-    given, dropped = members(graph.input), graph.dropped or []
-    taken = [value for key, value in given.items() if key not in dropped]
-    # A log without content has the names alone.
-    keys = [key for key in dropped[:_MOST_KEYS] if given.get(key, key) not in (*_EMPTY, *taken)]
-    wanting = _wanting(graph)
+    keys, wanting = _valued_keys(graph), _wanting(graph)
     unwritten = [key for key in wanting if key not in writers]
-    if given and not taken and not _has_its_nodes_state(context, graph):
+    if _took_nothing_of_its_own_input(context, graph):
         return _all_lost(keys, graph.unset or [], unwritten)
-    lost: Lost = {}
-    for key in keys:
-        if key in wanting and graph.name not in writers.get(key, ()):
-            lost[key] = key
-        elif meant := _namesake(key, [other for other in unwritten if other not in dropped]):
-            lost[key] = meant
-    return lost
+    others = sorted(set(unwritten).difference(graph.dropped or ()))
+    barred = {key for key in wanting if graph.name not in writers.get(key, ())}
+    return filled({key: key if key in barred else _namesake(key, others) for key in keys})
+
+
+def _valued_keys(graph: Span) -> list[str]:
+    """The dropped keys whose value arrived under no other. In a log without content, all."""
+    given, dropped = members(graph.input), graph.dropped or []
+    no_loss = [*_EMPTY, *[value for key, value in given.items() if key not in dropped]]
+    return [key for key in dropped[:_MOST_KEYS] if given.get(key, key) not in no_loss]
 
 
 def _all_lost(keys: list[str], unset: list[str], unwritten: list[str]) -> Lost:
     """A caller made up an input for the graph, and none of it arrived."""
-    if named := {key: meant for key in keys if (meant := _namesake(key, unset))}:
-        return {**named}
+    if named := filled({key: _namesake(key, unset) for key in keys}):
+        return named
     needed = ["messages"] if "messages" in unset else unwritten
     return dict.fromkeys(keys, needed[0] if len(needed) == 1 else None) if needed else {}
 
@@ -98,20 +98,28 @@ def _all_lost(keys: list[str], unset: list[str], unwritten: list[str]) -> Lost:
 def _wanting(graph: Span) -> list[str]:
     """The unset keys that no checkpoint held, and that no node was still to write."""
     unset = (graph.unset or [])[:_MOST_KEYS]
-    if graph.status != "ok":
-        return [
-            key for key in unset if re.search(rf"['\n]{re.escape(key)}['\n]", graph.error or "")
-        ]
-    first = next((node for node in graph.children if node.kind == "node"), None)
-    if first is None or (first.step or 1) == 1:
+    if graph.status != "ok":  # a `KeyError` quotes the key, and pydantic gives it a line
+        named = re.split(r"['\n]", graph.error or "")
+        return [key for key in unset if key in named]
+    if (held := _restored_state(graph)) is None:
         return unset
-    held = members(first.input) | members(graph.output)
     return [key for key in unset if held and held.get(key) in _EMPTY]
 
 
-def _has_its_nodes_state(context: RunContext, graph: Span) -> bool:
-    node = context.enclosing(graph, "node")
-    return node is not None and members(node.input).keys() <= members(graph.input).keys()
+def _restored_state(graph: Span) -> dict[str, object] | None:
+    """None if the graph did not go on from a checkpoint."""
+    first = next((node for node in graph.children if node.kind == "node"), None)
+    if first is None or (first.step or 1) == 1:
+        return None
+    return members(first.input) | members(graph.output)
+
+
+def _took_nothing_of_its_own_input(context: RunContext, graph: Span) -> bool:
+    """A node that passes on its whole state has made up no input for the graph."""
+    given, node = members(graph.input).keys(), context.enclosing(graph, "node")
+    if not given or not given <= set(graph.dropped or ()):
+        return False
+    return node is None or not members(node.input).keys() <= given
 
 
 def _namesake(key: str, others: list[str]) -> str | None:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from heapq import nlargest
 from itertools import chain, islice
 from operator import itemgetter
@@ -17,6 +17,7 @@ from tracetui.spans.analysis.intervals import own_time
 from tracetui.spans.analysis.repeats import repeats_of
 from tracetui.spans.display import units
 from tracetui.spans.display.labels import (
+    DROPPED,
     dropped_input,
     http_status,
     label,
@@ -26,7 +27,7 @@ from tracetui.spans.display.labels import (
     stop_line,
     tested,
 )
-from tracetui.spans.display.series import SHORTEST_SERIES, series_among, times
+from tracetui.spans.display.series import Series
 from tracetui.spans.display.text import fit, printable, printable_lines
 from tracetui.spans.display.tree_rows import HELPER_KINDS
 from tracetui.spans.exporters.masked_span import Mask, masked_run
@@ -42,9 +43,6 @@ from tracetui.spans.model.run import Run
 from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import FIELDS, PAYLOADS, LogRecord, Span, Trait
 from tracetui.tracers.serialize.json_masker import JsonMasker
-
-Series = dict[Span, Sequence[Span]]
-"""By its first call."""
 
 BUDGET = 8_000
 """Characters; about 2,000 tokens."""
@@ -84,9 +82,7 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     run = masked_run(run, mask or JsonMasker())
     span = run.by_id[span.id]
     lines = [f"# {_row(run, span)}", ""]
-    if where := printable(stop_line(span, with_code=True)):
-        state = _stuck(span).capitalize() if span.status == "running" else "Stopped"
-        lines += [f"{state} {_plain(where)}", ""]
+    lines += _stop_lines(span)
     if findings := [found for found in check(run) if span.id in (found.span, *found.related)]:
         lines += ["## Findings", "", *(_finding(run, found) for found in findings), ""]
     fields = as_line(span) | {"meta": run.meta_of(span) or None}
@@ -96,9 +92,20 @@ def span_markdown(run: Run, span: Span, mask: Mask | None = None) -> str:
     lines += _file_lines(run, span)
     for title, value in _sections(fields):
         lines += ["", f"## {title}", "", *_block(value)]
-        if title == "Input" and (dropped := dropped_input(span)):
-            lines += ["", f"✗ {_plain(dropped)}"]
+        lines += _dropped_lines(span) if title == "Input" else []
     return _text(lines)
+
+
+def _stop_lines(span: Span) -> list[str]:
+    if not (where := printable(stop_line(span, with_code=True))):
+        return []
+    state = _stuck(span).capitalize() if span.status == "running" else "Stopped"
+    return [f"{state} {_plain(where)}", ""]
+
+
+def _dropped_lines(span: Span) -> list[str]:
+    keys = dropped_input(span)
+    return ["", f"✗ {DROPPED}: {_code(keys)}"] if keys else []
 
 
 def _stuck(span: Span) -> str:
@@ -194,12 +201,14 @@ def _spans(run: Run, findings: list[Finding], room: int) -> list[str]:
 
 def _series(run: Run, findings: list[Finding]) -> Series:
     apart = {each for finding in findings for each in (finding.span, *finding.related[:2])}
-    families = [span.children for span in run.spans if len(span.children) >= SHORTEST_SERIES]
-    return {calls[0]: calls for family in families for calls in series_among(family, apart)}
+    series = Series(run, apart)
+    for _ in series.find():
+        pass
+    return series
 
 
 def _without_repeats(run: Run, series: Series) -> list[Span]:
-    repeats = {call.id for calls in series.values() for call in calls[1:]}
+    repeats = {call.id for call in series.repeats}
     for span in run.spans if repeats else ():
         if span.parent in repeats:
             repeats.add(span.id)
@@ -247,13 +256,13 @@ def _rows(
         while depths and depths[-1] >= span.depth:
             depths.pop()
         if span not in kept:
-            left_out += len(series[span]) if span in series else span.kind not in HELPER_KINDS
+            left_out += 0 if span.kind in HELPER_KINDS else len(series.calls.get(span.id, [span]))
             continue
         indent = "  " * min(len(depths), _DEEPEST_INDENT)
         if left_out:
             yield f"{indent}- … {units.plural(left_out, 'span')}", []
-        count = f", {times(series[span])}" if span in series else ""
-        yield f"{indent}- {_row(run, span)}{count}", list(_values(span, origins))
+        row = ", ".join(filter(None, [_row(run, span), series.times(span)]))
+        yield f"{indent}- {row}", list(_values(span, origins))
         depths.append(span.depth)
         left_out = 0
     if left_out:
@@ -296,13 +305,10 @@ def _values(span: Span, origins: Container[Span]) -> Iterator[tuple[str, str]]:
         yield f"{count}, last", _last_warning(span)
     if span.raw_interrupt:
         yield "asks", _gist(span.interrupt)
-    if span.dropped and span.kind != "node":
-        yield "dropped from its input", ", ".join(span.dropped)
-    if span.kind == "graph" and span.depth:  # a subgraph repeats its node
-        return
-    if span.raw_input and span.kind != "node":  # a node reads what earlier ones wrote
-        yield "in", _gist(span.input)
-    yield from _results(span)
+    if dropped := dropped_input(span):
+        yield "dropped from its input", dropped
+    if span.kind != "graph" or not span.depth:  # a subgraph repeats its node
+        yield from _payloads(span)
 
 
 def _last_warning(span: Span) -> str:
@@ -310,7 +316,9 @@ def _last_warning(span: Span) -> str:
     return last.text or last.logger or last.level
 
 
-def _results(span: Span) -> Iterator[tuple[str, str]]:
+def _payloads(span: Span) -> Iterator[tuple[str, str]]:
+    if span.raw_input and span.kind != "node":  # a node reads what earlier ones wrote
+        yield "in", _gist(span.input)
     output = span.partial_output or span.output
     if span.kind == "model" and (reasoning := reply_message(output).reasoning):
         yield "thought", _gist("\n".join(reasoning))

@@ -11,7 +11,7 @@ from tracetui.spans.analysis.file_changes import file_changes
 from tracetui.spans.analysis.related_spans import asker, earlier_calls
 from tracetui.spans.analysis.tool_calls.match import tool_spans
 from tracetui.spans.display import units
-from tracetui.spans.display.labels import dropped_input
+from tracetui.spans.display.labels import DROPPED, dropped_input
 from tracetui.spans.display.middleware import is_summarizing
 from tracetui.spans.display.text import fit
 from tracetui.spans.findings import Finding
@@ -116,7 +116,7 @@ def _input(context: RenderContext) -> Item:
     given = _payload(context, "Input", span.raw_input, 8 if span.raw_output or span.tokens else 0)
     if not (dropped := dropped_input(span)):
         return given
-    return Item(below=[given, prose(Slot(context, indent=2), f"✗ {dropped}", "warning")])
+    return Item(below=[given, prose(Slot(context, indent=2), f"✗ {DROPPED}: {dropped}", "warning")])
 
 
 def _output(context: RenderContext) -> Item:

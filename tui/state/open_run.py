@@ -138,8 +138,8 @@ class OpenRun:
     def fold(self, folded: bool | None = None) -> bool:
         """Fold, unfold or toggle the selected span. Returns whether that changed anything."""
         span, row = self.span, self.row
-        if span is not None and span.id in self.outline.series and not folded:
-            self._revealed.update([call.id for call in self.outline.series[span.id]])
+        if span is not None and span.id in self.outline.series.calls and not folded:
+            self._revealed.update([call.id for call in self.outline.series.calls[span.id]])
             self._rebuild()
             return True
         if span is None or not self.outline.has_children(row):

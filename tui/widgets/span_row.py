@@ -49,7 +49,7 @@ class RowRenderer:
         row = opened.lines.row(line)
         span, finding = opened.outline.spans[row], self._marks.get(line)
         fold = "  "
-        if span.id in opened.outline.series:
+        if span.id in opened.outline.series.calls:
             fold = "▸ "
         elif opened.outline.has_children(row):
             fold = "▸ " if opened.lines.is_folded(row) else "▾ "

@@ -171,7 +171,7 @@ def test_a_resumed_subgraph_has_what_it_wrote_before_the_pause(path, tracing):
 
 async def test_the_views_mark_the_key_that_never_arrived(path):
     run = audit(path, {"employee_grade": "vp"}, policy(keys("grade", "verdict")))
-    mark = "✗ dropped on the way in, as the graph takes no such key: employee_grade"
+    mark = "✗ dropped on the way in, as it takes no such key: `employee_grade`"
     assert mark in tracetui("show", path, "--span", named(run, "policy").id).stdout
     assert "dropped from its input `employee_grade`" in tracetui("show", path, "--markdown").stdout
     async with explorer(path) as view:
