@@ -72,3 +72,28 @@ def test_a_program_that_the_hook_cannot_reach_is_not_run(shell, tmp_path):
     for python, said in ((["python", "-I"], "skips the hook"), ([bare], "not installed")):
         done = shell("tracetui", "rerun", "run.jsonl", "--", *python, "-c", "print('ran')")
         assert (done.returncode, done.stdout) == (2, "") and said in done.stderr
+
+
+def test_it_says_why_an_edit_of_a_tool_has_had_no_effect(shell, tmp_path):
+    def rerun(source, *options):
+        (tmp_path / "app.py").write_text(source)
+        return shell("tracetui", "rerun", "run.jsonl", *options, "--", "python", "app.py", "child")
+
+    (tmp_path / "app.py").write_text(APP)
+    shell("tracetui", "run", "--", "python", "app.py", "child")
+    assert rerun(APP, "--allow", "roll").stderr.endswith("to run it anyway, --live roll\n")
+    edited = APP.replace("return 4", "return 5")
+    answered = rerun(edited)
+    assert (answered.returncode, answered.stdout) == (0, "4\n")
+    assert answered.stderr.startswith("tracetui: roll has been edited")
+    live = rerun(edited, "--live", "roll")
+    assert live.stdout == "really rolled\n5\n"
+    assert live.stderr == "tracetui: 0 calls answered, 1 live\n"
+
+
+def test_a_log_that_ends_in_a_hang_says_how_to_run_on(shell, tmp_path):
+    (tmp_path / "app.py").write_text(APP.replace("return 4", "import os; os._exit(9)"))
+    shell("tracetui", "run", "--", "python", "app.py", "child")
+    done = shell("tracetui", "rerun", "run.jsonl", "--", "python", "app.py", "child")
+    assert done.returncode == 3
+    assert done.stderr.endswith("last call, so any that follow need --allow all.\n")

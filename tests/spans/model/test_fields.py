@@ -11,7 +11,7 @@ from tracetui.spans.model.serialize import as_line
 from tracetui.spans.model.span import FIELDS, LogRecord, Record, Trait
 
 FIXED = {"trace": "t", "id": "a", "parent": None, "kind": "model", "status": "error"}
-FIXED |= {"start": T0, "end": T0 + 1000, "served": "given"}
+FIXED |= {"start": T0, "end": T0 + 1000, "served": "given", "test_outcome": "failed"}
 
 
 def sample(field):

@@ -1,12 +1,11 @@
 """`--tracetui`: which file it writes, what it keeps out of it, and what it costs when not given."""
 
-import shlex
-
 import pytest
 from support.logs import rows
 from support.suites import pytest_in, write_suite
 
 from tracetui import load
+from tracetui.spans.display.shell import command_line
 
 TESTS = """
 from shop import refund
@@ -84,7 +83,8 @@ def test_a_report_leads_with_the_worst_run_and_finds_runs_across_a_rotation(tmp_
     section = output.partition("- tracetui -")[2]
     assert "no such order" in section.partition("tracetui show")[0]
     assert section.count("tracetui show") == 5
-    command = shlex.split(section.partition("and 36 more runs: tracetui")[2].splitlines()[0])
+    command = ["runs", "run.jsonl", "--where", 'meta.test:"test_b.py::test_many"']
+    assert f"and 36 more runs: {command_line(['tracetui', *command])}\n" in section
     assert len(rows(*command, "run.jsonl.1", cwd=tmp_path)) == 41
 
 
