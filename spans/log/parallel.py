@@ -56,24 +56,26 @@ def fork_map(
 def fork_behind(
     function: Callable[[Item], Result], items: Sequence[Item]
 ) -> "list[Future[Result]]":
-    """Start on `items`, on all cores but one. Cancel what is left, or the exit waits for it."""
-    pool = _pool(function, items, cores() - 1)
+    """Start on `items`, at a low priority. Cancel what is left, or the exit waits for it."""
+    pool = _pool(function, items, cores() - 1, niceness=10)
     futures = [pool.submit(_work, number) for number in range(len(items))]
     pool.shutdown(wait=False)
     return futures
 
 
-def _pool(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> "Executor":
+def _pool(
+    function: Callable[[Any], Any], items: Sequence[Any], workers: int, niceness: int = 0
+) -> "Executor":
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     global _job
     _job = function, items
     fork = multiprocessing.get_context("fork")
-    return ProcessPoolExecutor(workers, fork, _serve_parent)
+    return ProcessPoolExecutor(workers, fork, _serve_parent, (niceness,))
 
 
-def _serve_parent() -> None:
+def _serve_parent(niceness: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it: a worker holds its output open."""
     import multiprocessing
     import signal
@@ -84,6 +86,7 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    os.nice(niceness)  # type: ignore[attr-defined,unused-ignore]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
