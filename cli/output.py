@@ -101,6 +101,6 @@ def warn(message: str) -> None:
     print(f"tracetui: {printable(message)}", file=sys.stderr)
 
 
-def columns() -> int:
-    """The terminal's width; 100 in a pipe."""
-    return shutil.get_terminal_size((100, 24)).columns
+def columns(in_a_pipe: int = 100) -> int:
+    """The terminal's width."""
+    return shutil.get_terminal_size((in_a_pipe, 24)).columns

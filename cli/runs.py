@@ -40,7 +40,7 @@ def command(
       tracetui runs logs/ --where 'status:error duration>2s'
       tracetui runs run.jsonl.gz --json | jq .usage.input
     """
-    room = max(16, columns() - 86)
+    room = max(16, columns(in_a_pipe=160) - 86)
 
     def describe(trace: str) -> tuple[Summary, Cost]:
         return (log.summary(trace), _NO_COST) if no_cost else log.summary_and_cost(trace)
