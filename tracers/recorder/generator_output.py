@@ -1,6 +1,7 @@
 """The items of a traced generator, which become its output."""
 
 from collections import defaultdict
+from time import monotonic
 from typing import Any
 
 from tracetui.spans.genai.messages import text_of
@@ -10,6 +11,8 @@ from tracetui.tracers.recorder.options import Fields
 from tracetui.tracers.serialize.introspect import is_a
 
 _KEPT = 10_000
+_SIGN_OF_LIFE = 1.0
+"""Seconds between empty tokens, without which a long stream would pass for a hang."""
 
 
 class GeneratorOutput:
@@ -18,6 +21,7 @@ class GeneratorOutput:
         self._items: defaultdict[OpenSpan, list[Any]] = defaultdict(list)
         self._texts: list[str] = []
         self._cut: list[str] = []
+        self._due = 0.0
 
     def add(self, item: Any) -> None:
         """Note an item as it is now: the consumer may change it."""
@@ -26,6 +30,9 @@ class GeneratorOutput:
             if span.run.options.content:
                 self._items[span].append(span.run.plain(item))
 
+        if (now := monotonic()) >= self._due:
+            self._due = now + _SIGN_OF_LIFE
+            self._call.each(lambda span: span.open_stream().add(""))
         if len(self._texts) == _KEPT:
             self._cut = ["[cut: more items followed]"]
         elif self._call:

@@ -57,10 +57,11 @@ def _stuck(context: RunContext, span: Span) -> Iterator[Finding]:
     long_ago = context.run.end_of(span) - (_SILENCE_WITH_A_STACK if span.stack else LONG_SILENCE)
     # The tokens that a model's own request brings are on the model's span.
     heard = last_heard(context.wrapper(span) or span)
+    streamed = span.tokens[-1].time if span.tokens else 0
     if heard <= long_ago:
         said = f"is still running, and silent since {units.clock(heard)}"
         yield _finding(context, span, "note", said)
-    elif not span.tokens and (repeats := repeats_of(span)) and repeats.since <= long_ago:
+    elif (repeats := repeats_of(span)) and max(repeats.since, streamed) <= long_ago:
         said = f"is still running, and since {units.clock(repeats.since)} has only repeated"
         yield _located(context, span, "note", f"{said} {_told(repeats)}")
 

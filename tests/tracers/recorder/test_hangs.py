@@ -12,7 +12,7 @@ from support.system import press_ctrl_c
 from support.tracing import State, graph_of, named, only_run, python
 
 from tracetui import Tracer, load, span, traced
-from tracetui.tracers.recorder import hangs, watcher
+from tracetui.tracers.recorder import generator_output, hangs, token_stream, watcher
 
 
 @pytest.fixture(autouse=True)
@@ -198,3 +198,22 @@ def test_a_step_that_polls_is_looked_at_ever_more_rarely(monkeypatch, path):
 )
 def test_a_step_that_gets_on_has_no_stack(monkeypatch, path, each_second):
     assert looks_in_a_minute(monkeypatch, path, each_second) == []
+
+
+def test_a_generator_that_goes_on_yielding_is_not_silent(monkeypatch, path):
+    clock = [0]
+    for module in (generator_output, token_stream):
+        monkeypatch.setattr(module, "monotonic", lambda: clock[0])
+
+    @traced
+    def words():
+        yield from ["word"] * 60
+
+    def read(second):
+        clock[0] = second
+        next(stream)
+
+    stream = words()
+    assert looks_in_a_minute(monkeypatch, path, read) == []
+    assert list(stream) == []
+    assert named(only_run(path), "words").output == ["word"] * 60
