@@ -78,9 +78,8 @@ class Outline:
         for row in self._unclosed:
             self.ends[row] = len(self.spans)
 
-    def _add_some(self, pending: list[tuple[Span, int, bool]], only: set[str] | None) -> None:  # noqa: C901
-        """One loop with few calls in it, as the explorer waits for it in runs of 100,000 spans."""
-        spans, depths, ends, unclosed = self.spans, self.depths, self.ends, self._unclosed
+    def _add_some(self, pending: list[tuple[Span, int, bool]], only: set[str] | None) -> None:
+        """It makes few calls, as the explorer waits for it in runs of 100,000 spans."""
         repeats = self.series.repeats
         for _ in range(_SPANS_A_STEP):
             if not pending:
@@ -100,20 +99,23 @@ class Outline:
             if is_helper and depth and self._hides(span, in_node):
                 self.hidden += 1
             else:
-                row = self.rows[span.id] = len(spans)
-                while len(unclosed) > depth:
-                    ends[unclosed.pop()] = row
-                unclosed.append(row)
-                spans.append(span)
-                depths.append(depth)
-                ends.append(row + 1)
-                if span.status == "running":
-                    self.running.append(span)
+                self._add_row(span, depth)
                 depth += 1
             if span.children:
                 pending += [(child, depth, in_node) for child in reversed(span.children)]
                 if span.name == "RunnableWithFallbacks" and span.id not in self.rows:
                     _put_attempts_in_order(pending, span)
+
+    def _add_row(self, span: Span, depth: int) -> None:
+        row = self.rows[span.id] = len(self.spans)
+        while len(self._unclosed) > depth:
+            self.ends[self._unclosed.pop()] = row
+        self._unclosed.append(row)
+        self.spans.append(span)
+        self.depths.append(depth)
+        self.ends.append(row + 1)
+        if span.status == "running":
+            self.running.append(span)
 
     def _count_visit(self, node: Span) -> None:
         key = node.parent, node.name
