@@ -163,7 +163,7 @@ class Session:
         call.answer, answer.recorded = answer, recorded
         if not match.is_exact:
             self.ledger.note("inexact")
-        if report.has_new_code(request, recorded):
+        if answer.cut_after is None and report.has_new_code(request, recorded):
             self.ledger.note_once("edited", request.name)
         self._mark(call, "recorded", recorded)
         return True

@@ -1,5 +1,7 @@
 """Calls made with a provider's own SDK."""
 
+import errno
+
 import anthropic
 import httpx
 import openai
@@ -70,6 +72,21 @@ def test_a_stream_that_was_left_early_has_no_more_to_give(path, record, create):
     with pytest.raises(Diverged, match="did not finish"), Rerun(path):
         said += (chunk.choices[0].delta.content for chunk in create(stream=True))
     assert "".join(said) == "So "
+
+
+def test_a_failed_connection_fails_again_with_its_cause(path, record):
+    def refuse(request):
+        raise httpx.ConnectError("no") from OSError(errno.ECONNREFUSED, "refused")
+
+    def ask():
+        client = httpx.Client(transport=httpx.MockTransport(refuse))
+        with pytest.raises(httpx.ConnectError) as raised:
+            client.post("http://127.0.0.1/chat/completions", json={"model": "m", "messages": HI})
+        return str(raised.value)
+
+    record(ask)
+    with Rerun(path):
+        assert f"ConnectError: {ask()}" == load(path)[0].root.error
 
 
 def test_a_parameter_that_the_log_leaves_out_is_compared(path, record, create):

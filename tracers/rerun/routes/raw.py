@@ -91,11 +91,12 @@ class Exchange:
         return Answer(opening, cut_after=patience(source))
 
     def _failure(self, said: str) -> BaseException:
-        kind = vars(self._errors).get(said.partition(":")[0])
+        name, _, cause = said.partition(": ")
+        kind = vars(self._errors).get(name)
         if not (isinstance(kind, type) and issubclass(kind, Exception)):
             raise Lost("a reply that broke off")
         try:
-            return kind(said)
+            return kind(cause)
         except TypeError:
             raise Lost("a reply that broke off") from None
 
