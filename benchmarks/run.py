@@ -25,7 +25,7 @@ def harness(script: Path, requirements: Path, *options: str) -> None:
 
 
 def tracer(folder: Path) -> None:
-    options = ["--tracers", "noop,langsmith,langfuse,openinference,tracetui", "--repeats", "7"]
+    options = ["--tracers", "noop,langsmith,langfuse,openinference,tracetui", "--repeats", "15"]
     for script in (BENCH / "tracer/cost.py", HERE / "tracer.py"):
         harness(script, BENCH / "tracer/requirements.txt", *options)
 
