@@ -152,7 +152,7 @@ class IndexShard:
         self.rootless |= other.rootless
         for key in both:
             self._merge_entry(key, other.entries[key])
-        for key in other.moved:
+        for key in other.moved.keys() - both:  # the others may be listed already
             self.moved.setdefault(key, NO_SPAN)
         for span_id, run in other.resolver.above.items():
             self.resolver.link(span_id, run)
