@@ -33,6 +33,7 @@ _SYMBOL = lazy_pattern(r"[!@#$%^&*+=?~].|^\w+:\w{4}")
 _LETTER = lazy_pattern(r"[A-Za-z]")
 _SPACE = lazy_pattern(r"\s")
 _CREDENTIAL = lazy_pattern(rf"(?:(?P<scheme>{SCHEMES})|[\w-]+) +(?P<rest>\S.*)", re.IGNORECASE)
+_UUID = lazy_pattern(r"-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-", re.IGNORECASE)
 _PARAMETER = lazy_pattern(r"[^\s=]+=\S")
 
 
@@ -76,6 +77,11 @@ def is_authorization(value: str) -> bool:
 
 def is_cookie(value: str) -> bool:
     return bool(_PARAMETER.match(value)) or is_unusual(value)
+
+
+def is_signed(value: str) -> bool:
+    """As long as a signed or encrypted cookie, which the name of a conversation is not."""
+    return len(value) >= 60 and is_random(value) and not _UUID.search(value)
 
 
 def is_distinctive(value: str) -> bool:

@@ -15,6 +15,7 @@ from tracetui.tracers.masking.looks import (
     is_no_path,
     is_no_sentence,
     is_random,
+    is_signed,
     is_unusual,
 )
 
@@ -25,7 +26,7 @@ def _any_of(words: str) -> str:
 
 NAME_PARTS = (
     *("pass", "pw", "secret", "cred", "key", "token"),
-    *("auth", "cookie", "pat", "jwt", "bearer", "sess"),
+    *("auth", "cookie", "pat", "jwt", "bearer", "sess", "sid"),
 )
 """Every secret name has one of these in it."""
 _NAME_PART = re.compile("|".join(NAME_PARTS))
@@ -91,6 +92,8 @@ _RULES: list[tuple[re.Pattern[str], Test | None, Test | None]] = [
         (r"(?:^|_)cookies?$", is_cookie, is_cookie),
         # Cookies of Django, Java, PHP and ASP.NET. A `session_id` names a conversation.
         (r"sess(?:ion)?id$|(?:^|_)net_session_id$", is_unusual, is_unusual),
+        # Those of Express, Flask, Rails and Laravel.
+        (r"(?:^|_)(?:sid|sess|session)$", is_signed, is_signed),
         (rf"credentials?$|creds$|secrets$|{_STRONG_TOKENS}s$|^pass$", is_unusual, is_unusual),
         (rf"(?:^|_)(?:{_DATA_KEYS}_keys?|{_DATA_TOKENS}_token|boarding_pass)$", None, None),
         (rf"(?:^|_)(?:{_RECORD_KEYS}_keys?|sync_token)$|^keys?$", None, is_random),
@@ -123,6 +126,8 @@ def secret_test(name: str) -> Test | None:
 
 def inner_test(outer: Test, key: str) -> Test | None:
     """The test of a part of a value whose own test is `outer`. An item of a list has no key."""
+    if outer is is_signed:
+        return None
     if _INNER_SECRET.fullmatch(key):
         return is_given
     if len(key) < 100 and _DESCRIPTION.search(_words(key)):

@@ -34,7 +34,8 @@ _NAME = (
     r"(?:(?i:passw(?:or)?d|secret|(?:api|access|private|signing|encryption|subscription)[_-]?key)"
     r"[\w-]*|(?:KEY|TOKEN)_\w*|sess(?:ion)?id|SESS(?:ION)?ID|NET_SessionId"
     r"|(?i:pass|phrase|passcode|pwd?|credentials?|creds|keys?|token|auth|authorization|cookies?"
-    r"|pat|jwt|bearer|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?tokens)"
+    r"|pat|jwt|bearer|sid|sess|session"
+    r"|(?:access|refresh|auth|api|session|bearer|bot|security)[_-]?tokens)"
     rf"(?i:[_-]?(?:{VARIANTS}|\d))*)"
 )
 _QUOTE = r"""(?:\\*["'`])?"""

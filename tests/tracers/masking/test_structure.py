@@ -21,6 +21,8 @@ SECRETS = [
     ({"clientSecret": "?", "credentials": {"pin": "?", "tries": 3}}, 1234),
     ({"http.request.header.authorization": "?", "headers": {"Cookie": "?"}}, "c"),
     ({"cohere_key": "?", "token": "?", "PASSWORD_ACME": "?", "api_key_2": "?"}, KEY),
+    ({"connect.sid": "?", "jar": [{"name": "session", "value": "?"}]}, f"s:{KEY}.{KEY}"),
+    ({"session": {"user": "ada", "token": "?", "headers": [["x-api-key", "?"]]}}, KEY),
     ({"secrets": {"live": {"stripe": "?"}, "region": "eu-west-1"}}, KEY),
     ({"auth": {"user": "ada", "pass": "?"}, "proxy_auth": ["ada", "?"]}, "swordfish"),
     ({"headers": [["accept", "*/*"], ["x-api-key", "?"]]}, "swordfish"),
@@ -30,6 +32,7 @@ SECRETS = [
 ]
 ORDINARY = [
     {"key": KEY, "next_page_token": KEY, "idempotencyKey": KEY, "signature": KEY},
+    {"session": {"digest": KEY * 2}, "sid": KEY},
     {"token": "Hi", "max_tokens": 5, "api_key": None, "is_secret": 0, "use_api_key": "yes"},
     {"credentials": ["RN", "BSN"], "prior_authorization": "approved for 6 visits"},
     {"cookies": ["oatmeal", "ginger"], "secret_santa": "Bob", "family_secret": "nutmeg"},
