@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import msgspec
 import stringzilla
 
+from tracetui.spans.model.input_preview import what_was_asked
+from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import (
     ABSENT,
     EventKind,
@@ -98,6 +100,9 @@ def header_of(record: Record) -> LineHeader:
     header.meta = (
         HeaderMeta(*map(record.meta.get, HeaderMeta.__struct_fields__)) if record.meta else None
     )
+    is_root = not record.parent and record.event in (None, "start")
+    if is_root and record.asked is None:  # or its whole line would be imported again for this
+        header.asked = what_was_asked(Values.NONE.decode(record.raw_input))
     return header
 
 

@@ -19,9 +19,7 @@ from tracetui.spans.importers.normalize.otel import as_id
 from tracetui.spans.importers.normalize.records import as_record
 from tracetui.spans.importers.semconv import roundtrip
 from tracetui.spans.log.index.headers import HeaderMeta, LineHeader, decode_header, header_of
-from tracetui.spans.model.input_preview import what_was_asked
 from tracetui.spans.model.json_codec import dumps, loads
-from tracetui.spans.model.shared_values import Values
 from tracetui.spans.model.span import CALL_KINDS, Status
 from tracetui.spans.model.timestamps import LEAST_NANOS
 
@@ -171,6 +169,4 @@ def _in_full(span: _Span) -> LineHeader:
                 if header.parent and header.name is not None and header.start is not None:
                     return header
     record = as_record(otlp.read_span(loads(dumps(span)), {}))
-    if not record.parent and not record.asked:  # or the whole line would be converted for it
-        record.asked = what_was_asked(Values.NONE.decode(record.raw_input))
     return header_of(record)
