@@ -1,6 +1,6 @@
 """Time every feature through every interface: `uv run python benchmarks/run.py FOLDER [PART...]`.
 
-FOLDER keeps 2 GB of logs. The parts are `tracer`, `capture`, `rerun`, `commands` and `explorer`.
+FOLDER keeps 2 GB of logs. The parts are the keys of `PARTS`.
 """
 
 import os
@@ -10,6 +10,8 @@ from pathlib import Path
 
 import commands
 import explorer
+import mcp_tools
+import pytest_session
 from shapes import BENCH, available
 
 HERE = Path(__file__).resolve().parent
@@ -35,6 +37,8 @@ PARTS = {
     "capture": lambda _: harness(BENCH / "capture.py", BENCH.parent / "requirements.txt"),
     "rerun": lambda _: harness(BENCH / "rerun.py", BENCH.parent / "requirements.txt"),
     "commands": lambda folder: commands.main(folder, available()),
+    "mcp": mcp_tools.main,
+    "pytest": lambda _: pytest_session.main(),
     "explorer": lambda folder: explorer.main(folder, available()),
 }
 

@@ -3,6 +3,7 @@
 Each is made once and then kept in FOLDER. Those from `../shared/bench` need that folder.
 """
 
+import base64
 import json
 import re
 import subprocess
@@ -13,7 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
+PROJECT = Path(__file__).resolve().parents[1]
+BENCH = PROJECT.parent / "shared" / "bench"
 EPOCH = 1_767_225_600_000_000
 RARE_WORD = "RateLimitError"
 """In about one span of 300, in every shape that has errors."""
@@ -94,6 +96,17 @@ def _traced(path: Path, *, runs: int, run: Callable[[Path], None]) -> None:
             out.write(lines if number % 3 else lines.replace("page 7. ", f"{RARE_WORD}. ", 1))
 
 
+def _mlflow(path: Path, *, copies: int) -> None:
+    """The traces that MLflow recorded for the tests, repeated under other ids."""
+    lines = (PROJECT / "fixtures/foreign/mlflow.jsonl").read_text().splitlines(keepends=True)
+    traces = [json.loads(line)["info"]["trace_id"].removeprefix("tr-") for line in lines]
+    with path.open("w") as out:
+        for number, (line, old) in enumerate(list(zip(lines, traces, strict=True)) * copies, 1):
+            new = f"{number:032x}"
+            encoded = [base64.b64encode(bytes.fromhex(each)).decode() for each in (old, new)]
+            out.write(line.replace(old, new).replace(*encoded))
+
+
 def _write(path: Path, spans: Iterable[dict[str, Any]]) -> None:
     with path.open("w") as out:
         out.writelines(json.dumps(span) + "\n" for span in spans)
@@ -135,6 +148,7 @@ SHAPES: dict[str, Callable[[Path], None]] = {
     "traced_usual": partial(_traced, runs=1_000, run=_99_spans),
     "traced_million": partial(_traced, runs=10_100, run=_99_spans),
     "sdk_calls": partial(_traced, runs=200_000, run=_sdk_call),
+    "mlflow": partial(_mlflow, copies=1_000),
     "deep": lambda path: _write(path, _deep(2_000)),
     "turns_1000": partial(_agent, turns=1_000),
     "values_20mb": partial(_agent, turns=3, result=lambda page: page * (20_000_000 // len(page))),
