@@ -12,9 +12,17 @@ _warned_of: set[str] = set()
 
 
 def patch(owner: Any, name: str, wrap: Callable[[Any], Any]) -> None:
-    """Replace a function or method of `owner` with `wrap(original)`."""
+    """Replace a function or method of `owner` with `wrap(original)`, unless that has been done.
+
+    A class is met again if its package has an alias, or is imported anew.
+    """
     original = getattr(owner, name)
-    setattr(owner, name, functools.wraps(original)(wrap(original)))
+    wrapper = wrap(original)
+    applied = getattr(original, "__dict__", {}).get("_tracetui_wrappers", ())
+    if wrapper.__code__ not in applied:
+        functools.update_wrapper(wrapper, original)
+        wrapper._tracetui_wrappers = (*applied, wrapper.__code__)
+        setattr(owner, name, wrapper)
 
 
 def report(library: str, fault: Exception) -> None:

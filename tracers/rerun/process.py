@@ -104,7 +104,6 @@ def _hook() -> None:
     when_imported("langsmith.utils", lambda utils: patch(utils, "tracing_is_enabled", _not_now))
 
 
-@cache
 def _hook_httpx(httpx: Any) -> None:
     transports.hook_httpx(_current, httpx)
     guard.hook_httpx(_current, httpx)

@@ -15,13 +15,11 @@ from tracetui.tracers.signals import reraise_if_from_signal
 
 
 def hook(httpx: Any) -> None:
-    if not hasattr(httpx.Client.send, "_is_captured"):  # one may be the other's alias
-        # httpx checks the class of a response's stream.
-        tee = type("Tee", (_SyncTee, httpx.SyncByteStream), {})
-        async_tee = type("Tee", (_AsyncTee, httpx.AsyncByteStream), {})
-        patch(httpx.Client, "send", partial(_send, httpx, tee))
-        patch(httpx.AsyncClient, "send", partial(_async_send, httpx, async_tee))
-        httpx.Client.send._is_captured = True
+    # httpx checks the class of a response's stream.
+    tee = type("Tee", (_SyncTee, httpx.SyncByteStream), {})
+    async_tee = type("Tee", (_AsyncTee, httpx.AsyncByteStream), {})
+    patch(httpx.Client, "send", partial(_send, httpx, tee))
+    patch(httpx.AsyncClient, "send", partial(_async_send, httpx, async_tee))
 
 
 def _send(httpx: Any, tee: type["_Tee"], send: Any) -> Any:
