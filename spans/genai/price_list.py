@@ -82,6 +82,8 @@ def _candidates(names: list[str], seller: str | None) -> Iterator[tuple[str, str
         elif re.match(r"[a-z-]+\.[a-z]", name):  # Bedrock's `maker.model`
             yield name, "aws"
         yield name, None
+        if name.startswith("text-embedding-"):  # whose maker the list does not tell by the name
+            yield name, "openai"
 
 
 def _tariff(model: types.ModelInfo, context: dict[str, str] | None) -> Tariff:

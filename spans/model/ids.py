@@ -15,9 +15,14 @@ def short_id(identifier: str) -> str:
     return identifier[-8:]
 
 
+def bare_id(typed: str) -> str:
+    """Without what MLflow puts before a trace's."""
+    return typed.removeprefix("tr-")
+
+
 def ids_meant(typed: str, ids: Collection[str]) -> list[str]:
     """The id that was typed, or else those that end so, or else those shown as starting so."""
-    for whole in (typed, typed.removeprefix("tr-")):  # as MLflow writes a trace's
+    for whole in (typed, bare_id(typed)):
         if whole in ids:
             return [whole]
     return [each for each in ids if each.endswith(typed)] or [

@@ -77,5 +77,7 @@ class Cost(Struct, frozen=True, gc=False):
             return "$?" if self.unknown else ""
         if not self.dollars and not self.unknown:
             return "$0"
+        if self.dollars < 0.000001 and not self.unknown:
+            return "<$0.000001"
         digits = 2 if self.dollars >= 1 else 4 if self.dollars >= 0.001 else 6
         return f"{'≥' if self.unknown else '~'}${self.dollars:.{digits}f}"

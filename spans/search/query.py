@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from tracetui.spans.model.errors import InputError
+from tracetui.spans.model.ids import bare_id
 from tracetui.spans.model.span import KINDS, STATUSES, TEST_OUTCOMES
 from tracetui.spans.search.prefilter import fold
 
@@ -145,6 +146,8 @@ def _text_term(field: str, choices: list[str], negated: bool) -> Term:
         if field in _CHOICES and choice not in _CHOICES[field]:
             by_id = "; for a test's id, write meta.test:*NAME*" * (field == "test")
             raise InputError(f"no {field} {choice!r}{_hint(choice, _CHOICES[field])}{by_id}")
+    if field == "run":
+        choices = list(map(bare_id, choices))
     before = "*" if field in ("run", "id") else ""  # as everywhere, an id's end is enough
     patterns = [translate(before + re.sub(r"[?[]", r"[\g<0>]", choice)) for choice in choices]
     literal = choices[0] if len(choices) == 1 and "*" not in choices[0] else None

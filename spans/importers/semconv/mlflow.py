@@ -65,13 +65,32 @@ def _read(draft: Draft, attributes: Object, events: list[SpanEvent]) -> None:
     if draft.parent:
         attributes.pop(TRACE_ID, None)
     given, returned = take(attributes, "mlflow.spanInputs"), take(attributes, "mlflow.spanOutputs")
+    if chunks := [event for event in events if event.name.startswith(_CHUNKS)]:
+        returned = _whole(returned, chunks)
     if draft.kind == "model":
         _read_request(draft, attributes, given)
-        returned = _read_reply(draft, events, returned)
+        returned = _read_reply(draft, chunks, returned)
     elif draft.kind == "embedding":
         draft.billing.fill(model=as_object(given).get("model"))
         draft.add_usage(read_outcome(as_object(returned)).usage)
+    if chunks and returned is not None:  # they only repeat it
+        events[:] = filterfalse(set(chunks).__contains__, events)
     draft.set_payloads(given, returned)
+
+
+def _item_in(chunk: SpanEvent) -> Any:
+    if (encoded := chunk.attributes.get("mlflow.chunk.value")) is None:
+        return chunk.attributes.get("token")
+    with contextlib.suppress(ValueError):
+        return loads(str(encoded).encode())
+    return encoded
+
+
+def _whole(returned: Any, chunks: list[SpanEvent]) -> Any:
+    """A stream of text as one text, or masks would miss a secret that lies across its pieces."""
+    items = list(map(_item_in, chunks)) if returned is None else returned
+    is_text = type(items) is list and set(map(type, items)) == {str}
+    return ("".join(items) or returned) if is_text else returned
 
 
 def _read_request(draft: Draft, attributes: Object, given: Any) -> None:
@@ -90,18 +109,16 @@ def _read_request(draft: Draft, attributes: Object, given: Any) -> None:
         draft.set_payloads(messages, reply)
 
 
-def _read_reply(draft: Draft, events: list[SpanEvent], returned: Any) -> Any:
-    """Returns the reply, if it was kept. The chunks of its stream then only repeat it."""
+def _read_reply(draft: Draft, chunks: list[SpanEvent], returned: Any) -> Any:
+    """Returns the reply, if it was kept."""
     if isinstance(returned, str) and _UNREAD_REPLY.fullmatch(returned):
         draft.meta["raw_output"], returned = returned, None
-    if chunks := [event for event in events if event.name.startswith(_CHUNKS)]:
+    if chunks:
         draft.first_token = draft.first_token or chunks[0].time
     if not isinstance(returned, dict):  # MLflow 2 keeps only the text
         for chunk in chunks[-2:]:
             said = unwrap(chunk.attributes.get("mlflow.chunk.value"))
             draft.add_outcome(read_reply(said).outcome)
-    if returned is not None:
-        events[:] = filterfalse(set(chunks).__contains__, events)
     return returned
 
 

@@ -181,6 +181,30 @@ def test_its_own_messages_stand_in_for_a_request_of_no_known_shape(tmp_path):
 
 def test_an_embedding_has_its_tokens_in_its_reply(tmp_path):
     reply = {"data": [], "usage": {"prompt_tokens": 5}}
-    call = encoded("EMBEDDING", spanInputs={"model": "small"}, spanOutputs=reply)
+    call = encoded("EMBEDDING", spanInputs={"model": "text-embedding-3-small"}, spanOutputs=reply)
     [span] = read(tmp_path / "t", otlp(otlp_span(1, None, call)))
-    assert (span.kind, span.model, span.usage) == ("embedding", "small", Usage(5, 0))
+    assert (span.kind, span.usage) == ("embedding", Usage(5, 0))
+    assert rows("runs", tmp_path / "t")[0]["cost"] == pytest.approx(5 * 0.02 / 1e6)
+    assert " <$0.000001 " in tracetui("runs", tmp_path / "t").stdout
+
+
+@pytest.mark.parametrize("has_ended", [True, False])
+def test_a_key_across_a_generators_chunks_is_masked_whole(tmp_path, has_ended):
+    pieces = ["my key sk-", "proj-Zq81mXw47Rt", "Yb02LpKd93VnHs65", " is lost"]
+    chunks = [
+        {"name": f"mlflow.chunk.item.{number}", "timestamp": T0 + number}
+        | {"attributes": {"mlflow.chunk.value": json.dumps(piece)}}
+        for number, piece in enumerate(pieces)
+    ]
+    attributes = encoded("UNKNOWN", **{"spanOutputs": pieces} if has_ended else {})
+    [span] = read(tmp_path / "t", {"spans": [of_mlflow_2(1, "answer", attributes, chunks)]})
+    assert span.output == "".join(pieces)
+    exported = tracetui("export", tmp_path / "t").stdout
+    assert "my key [secret:" in exported and "Zq81" not in exported and "Yb02" not in exported
+
+
+def test_a_query_takes_a_traces_id_as_mlflow_writes_it():
+    trace = TRACES[1]["info"]["trace_id"]
+    assert ["tr-" + run["trace"] for run in rows("runs", SAVED, "--where", f"run:{trace}")] == [
+        trace
+    ]
