@@ -1,17 +1,22 @@
 """What differs between Windows and POSIX for a writer. `spans/model/system.py` is for readers.
 
-In its event loop, `langgraph dev` makes `os.getcwd`, `os.mkdir`, `os.rename` and `os.write` raise.
-Hence `native`, the built-in module that `os` takes them from.
+Programs replace the functions of `os`: tests mock them, pyfakefs fakes them, and `langgraph dev`
+makes them raise in its event loop. Hence `native`, the built-in module that `os` takes them from.
 """
 
 import contextlib
 import errno
 import os
 import signal
+import stat
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from io import FileIO
 from typing import TYPE_CHECKING
+
+from tracetui.tracers.signals import reraise_if_from_signal
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -23,6 +28,22 @@ else:
 KEEPS_FILES_OPEN = sys.platform != "win32"
 """On Windows an open file cannot be replaced, nor its folder moved, and on some disks it keeps its
 name after it is deleted. So there a log is open only while an event is written."""
+
+
+def file_type(path: str) -> int | None:
+    """Such as `stat.S_IFDIR`; None if nothing is there."""
+    try:
+        return stat.S_IFMT(native.stat(path).st_mode)
+    except OSError as error:
+        reraise_if_from_signal(error)
+        return None
+
+
+def read_file(path: str) -> bytes:
+    """Tests also mock `open`, and `langgraph dev` forbids buffered reads."""
+    with FileIO(path) as file:
+        return file.readall()
+
 
 if sys.platform == "win32":
     import _winapi
@@ -188,8 +209,9 @@ else:
 
     at_fork = os.register_at_fork
     time_ns = time.time_ns
-    append = native.write
-    replace = native.replace
+    # pyfakefs would replace the bare functions, in whichever module it finds them.
+    append = partial(native.write)
+    replace = partial(native.replace)
 
     def block_signals() -> None:
         """Keep them from this thread."""
@@ -201,18 +223,18 @@ else:
         return os.path.normpath(whole)
 
     def is_stream(path: str) -> bool:
-        return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+        return file_type(path) not in (None, stat.S_IFREG, stat.S_IFDIR)
 
     def real_path(path: str) -> str:
         return os.path.realpath(path)
 
     def create(path: str) -> int:
         """A new file, which only its owner may read. Raises `FileExistsError`."""
-        return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        return native.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
 
     def open_to_append(path: str) -> int:
         """And to read. If there is no file, it makes one as `create` does."""
-        return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
+        return native.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
 
     def try_lock(fd: int) -> bool:
         with contextlib.suppress(BlockingIOError):
@@ -233,13 +255,13 @@ else:
 
     def disk_space(fd: int, path: str) -> tuple[int, int]:
         """The free bytes, and all of them."""
-        disk = os.fstatvfs(fd)
+        disk = native.fstatvfs(fd)
         return disk.f_bavail * disk.f_frsize, disk.f_blocks * disk.f_frsize
 
     def open_pipe(path: str) -> int | None:
         """None if it has no reader yet."""
         try:  # not for reading too, or the program's own writes would never see a broken pipe
-            return os.open(path, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+            return native.open(path, os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
         except OSError as error:
             if error.errno == errno.ENXIO:
                 return None

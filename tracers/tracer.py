@@ -12,6 +12,7 @@ from tracetui.tracers.langchain.handler import Handler
 from tracetui.tracers.masking import Masker
 from tracetui.tracers.masking_settings import Mask
 from tracetui.tracers.recorder import context
+from tracetui.tracers.recorder.launch import this_launch
 from tracetui.tracers.recorder.options import Options
 from tracetui.tracers.recorder.resource import origin, writer
 from tracetui.tracers.recorder.span_recorder import recorder_at
@@ -67,7 +68,8 @@ class Tracer(_Base):
             "keep_vectors": keep_vectors,
         }
         meta = origin() | ({"project": project} if project else {})
-        writer()  # slow the first time, which should not be in a run
+        writer()  # these two read files the first time, which should not be in a run
+        this_launch()
         options = Options(Masker(mask), content, capture, meta, keep_vectors)
         super().__init__(recorder_at(self.path), options)
         if capture:

@@ -14,6 +14,7 @@ import pytest
 
 _TRACE, _RECORD = "--tracetui", "--tracetui-record"
 _ACTIVE = pytest.StashKey[Any]()
+_RECORDING = pytest.StashKey[Path]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -72,16 +73,22 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
         return (yield)
 
 
+def pytest_collection_finish(session: pytest.Session) -> None:
+    """Before any fixture's mock, such as a frozen `datetime`, is there to break an import."""
+    for item in session.items:
+        if item.get_closest_marker("recorded"):
+            item.stash[_RECORDING] = _recording_of(item)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, Any, Any]:
     __tracebackhide__ = True
     marker = item.get_closest_marker("recorded")
     if marker is None:
         return (yield)
-    from tracetui.tracers.rerun.marked_test import RecordedTest, RerunTest, file_name
+    from tracetui.tracers.rerun.marked_test import RecordedTest, RerunTest
 
-    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    path = _folder(item.path) / file_name(".".join([*classes, item.name]))
+    path = item.stash.get(_RECORDING, None) or _recording_of(item)
     if item.config.getoption(_RECORD):
         item.stash[_ACTIVE] = RecordedTest(path)
     elif path.exists():
@@ -116,6 +123,16 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, Any, Any]:
     del item.stash[_ACTIVE]
     with active.phase("teardown"):
         return (yield)
+
+
+def _recording_of(item: pytest.Item) -> Path:
+    from tracetui.tracers.masking import Masker
+    from tracetui.tracers.pytest_plugin.masked_id import masked_id
+    from tracetui.tracers.rerun.marked_test import file_name
+
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    name = ".".join([*classes, item.name])
+    return _folder(item.path) / file_name(name, masked_id(item, name, Masker()))
 
 
 def _folder(module: Path) -> Path:

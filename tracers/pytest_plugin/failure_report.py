@@ -1,8 +1,10 @@
-"""What a failing test's report says of its runs."""
+"""What a failing test's report says of its runs. The test's mocks are still in place."""
 
 import contextlib
 import os
+import stat
 from collections.abc import Iterator
+from io import BufferedReader, FileIO
 
 import msgspec
 
@@ -15,6 +17,7 @@ from tracetui.spans.log.run_builder import RunBuilder
 from tracetui.spans.model.ids import short_id
 from tracetui.spans.model.run import Run
 from tracetui.tracers.pytest_plugin.session_log import SessionLog
+from tracetui.tracers.system import file_type, native
 
 _MOST_RUNS, _MOST_FINDINGS = 5, 10
 
@@ -67,9 +70,11 @@ def _read(log: str, since: os.stat_result | None, traces: list[str]) -> list[Run
 
 def _lines_since(log: str, since: os.stat_result | None) -> Iterator[bytes]:
     """It may have been rotated since. A pipe cannot be read back."""
-    for path in filter(os.path.isfile, (f"{log}.1", log)):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
-            now = os.fstat(file.fileno())
+    for path in (f"{log}.1", log):
+        if file_type(path) != stat.S_IFREG:
+            continue
+        with contextlib.suppress(OSError), BufferedReader(FileIO(path)) as file:
+            now = native.fstat(file.fileno())
             if since and os.path.samestat(since, now) and since.st_size <= now.st_size:
                 file.seek(since.st_size)
             elif path != log:

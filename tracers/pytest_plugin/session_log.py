@@ -14,10 +14,10 @@ from tracetui.spans.model.span import FORMAT_VERSION, TestOutcome
 from tracetui.tracers.autoinstrument import LAUNCH_VARIABLE, Launch, LaunchedTracer
 from tracetui.tracers.capture import sources
 from tracetui.tracers.masking_settings import MaskSettings
+from tracetui.tracers.pytest_plugin.masked_id import masked_id
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.running_test import TestRun, append
-from tracetui.tracers.serialize.to_json import Serializer
-from tracetui.tracers.system import absolute
+from tracetui.tracers.system import absolute, native
 from tracetui.tracers.tracer import Tracer
 
 _DEFAULT = "run.jsonl"
@@ -46,16 +46,8 @@ class SessionLog:
             sources.connect()
 
     def masked_id(self, item: pytest.Item) -> str:
-        """In an id, a parameter has lost the name and the bounds that show it to be a secret."""
-        if (tracer := context.launched(True)) is None:
-            return ""
-        serializer, test = Serializer(tracer.options.masker), item.nodeid
-        function, bracket, given = test.partition("[")
-        for name, value in item.callspec.params.items() if hasattr(item, "callspec") else ():
-            if isinstance(value, str | bytes) and value:
-                text = value if isinstance(value, str) else value.decode("latin-1")
-                given = _masked_in(given, text, str(serializer.payload({name: text}).get(name, "")))
-        return str(serializer.payload(function + bracket + given))
+        tracer = context.launched(True)
+        return masked_id(item, item.nodeid, tracer.options.masker) if tracer else ""
 
     def add_outcome(self, runs: list[TestRun], outcome: TestOutcome) -> None:
         if runs and (tracer := context.launched(True)):
@@ -65,7 +57,7 @@ class SessionLog:
 
     def stat(self) -> os.stat_result | None:
         with contextlib.suppress(OSError):
-            return os.stat(self.path)
+            return native.stat(self.path)
         return None
 
     def has_changed_since(self, before: os.stat_result | None) -> bool:
@@ -86,10 +78,3 @@ def _may_be_a_log(path: str) -> bool:
     with open(path, "rb") as log:
         start = log.read(1 << 16)
     return not start.strip() or b'"trace":' in start
-
-
-def _masked_in(parameters: str, text: str, masked: str) -> str:
-    """pytest escapes a parameter, unless it is told not to."""
-    if masked == text:
-        return parameters
-    return parameters.replace(text.encode("unicode_escape").decode(), masked).replace(text, masked)

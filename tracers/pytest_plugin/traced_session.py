@@ -12,10 +12,12 @@ from msgspec.structs import replace
 
 from tracetui.spans.model.span import TestOutcome
 from tracetui.tracers.ids import new_id
+from tracetui.tracers.pytest_plugin.failure_report import describe
 from tracetui.tracers.pytest_plugin.roster import Roster
 from tracetui.tracers.pytest_plugin.session_log import SessionLog
 from tracetui.tracers.recorder import running_test
 from tracetui.tracers.recorder.running_test import RunningTest, TestRun
+from tracetui.tracers.signals import reraise_if_from_signal
 
 
 @contextlib.contextmanager
@@ -103,9 +105,12 @@ class TracedSession:
     def _explain(
         self, report: pytest.TestReport, runs: list[TestRun], since: os.stat_result | None
     ) -> None:
-        from tracetui.tracers.pytest_plugin.failure_report import describe  # slow to import
-
-        if not (text := runs and describe(self._log, since, [run.trace for run in runs])):
+        try:
+            text = describe(self._log, since, [run.trace for run in runs]) if runs else ""
+        except Exception as fault:  # as under a fixture's mock; it would end the whole session
+            reraise_if_from_signal(fault)
+            text = f"its runs could not be read here ({type(fault).__name__})"
+        if not text:
             return
         # One character that a pipe's code page lacks makes pytest escape it all, newlines too.
         encoding = getattr(sys.__stdout__, "encoding", None) or "utf-8"
@@ -113,7 +118,7 @@ class TracedSession:
         if hasattr(report.longrepr, "addsection"):  # which `--show-capture=no` does not hide
             report.longrepr.addsection("tracetui", text)  # type: ignore[union-attr]
         else:
-            report.longrepr = f"{report.longrepr}\n\n{text}"
+            report.longrepr = f"{report.longrepr}\n\n--- tracetui ---\n{text}"
 
 
 def _outcome_of(report: pytest.TestReport) -> TestOutcome:

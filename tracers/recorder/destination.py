@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import math
-import os
 import threading
 import weakref
 from abc import ABC, abstractmethod
@@ -13,7 +12,7 @@ from time import monotonic
 
 from tracetui.tracers.recorder.watcher import watch
 from tracetui.tracers.signals import reraise_if_from_signal
-from tracetui.tracers.system import at_fork, real_path
+from tracetui.tracers.system import at_fork, native, real_path
 
 # Seconds. After a lost write each value is written anew, too dear to try for every event.
 _REST = 0.05
@@ -119,7 +118,7 @@ def _warn_once(path: str, reason: str) -> None:
 
 def _close(fd: int) -> None:
     with contextlib.suppress(OSError):
-        os.close(fd)
+        native.close(fd)
 
 
 def _after_fork() -> None:

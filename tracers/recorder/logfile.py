@@ -11,6 +11,7 @@ from tracetui.spans.model.system import pread
 from tracetui.tracers import system
 from tracetui.tracers.recorder.destination import Destination, resolved
 from tracetui.tracers.signals import reraise_if_from_signal
+from tracetui.tracers.system import native
 
 _FLOOR = 256 << 20
 """Bytes of the disk that are left to the program, or a twentieth of a smaller disk."""
@@ -108,7 +109,7 @@ class LogFile(Destination):
         if self._fd < 0:
             return False
         try:
-            found = os.stat(self._name)
+            found = native.stat(self._name)
         except OSError as error:
             reraise_if_from_signal(error)
             return False
@@ -123,13 +124,13 @@ class LogFile(Destination):
         try:
             fd = system.open_to_append(self.path)
         except FileNotFoundError:
-            for folder in reversed(PurePath(self.path).parents):
-                if not os.path.isdir(folder):  # Windows refuses to make a drive's root
+            for folder in map(str, reversed(PurePath(self.path).parents)):
+                if system.file_type(folder) is None:  # Windows refuses to make a drive's root
                     with contextlib.suppress(FileExistsError):
-                        system.native.mkdir(folder)
+                        native.mkdir(folder)
             fd = system.open_to_append(self.path)
         self._use(fd)
-        found = os.fstat(fd)
+        found = native.fstat(fd)
         if found.st_ino != self._inode or found.st_size < self._size:
             self.generation += 1
             self.repeated = 0

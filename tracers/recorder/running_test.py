@@ -1,13 +1,12 @@
 """Which test is running, and which runs it has made: a folder that pytest shares with its children.
 
 A file names the test, and not a variable, because a server or a pool outlives the test that started
-it. `FileIO` is used as tests often mock `open`, and `langgraph dev` forbids buffered reads.
+it.
 """
 
 import os
 from functools import lru_cache
 from hashlib import sha256
-from io import FileIO
 
 import msgspec
 
@@ -15,6 +14,7 @@ from tracetui.tracers.recorder.destination import Destination, resolved
 from tracetui.tracers.recorder.logfile import LogFile
 from tracetui.tracers.recorder.options import Fields, Options
 from tracetui.tracers.signals import reraise_if_from_signal
+from tracetui.tracers.system import read_file
 
 VARIABLE = "TRACETUI_TESTS"
 PHASE = "test_phase"
@@ -64,8 +64,8 @@ def traced_to(log: Destination) -> RunningTest | None:
 
 def read(folder: str) -> RunningTest | None:
     try:
-        with FileIO(os.path.join(folder, TEST_FILE)) as file:
-            test: RunningTest | None = _decode(file.readall().partition(b"\n")[0])
+        line = read_file(f"{folder}/{TEST_FILE}").partition(b"\n")[0]
+        test: RunningTest | None = _decode(line)
     except (OSError, ValueError) as error:  # the session is over, or has not begun
         reraise_if_from_signal(error)
         return None
@@ -80,7 +80,7 @@ def append(log: Destination, lines: bytes) -> None:
 
 @lru_cache(maxsize=1)
 def _runs_file(folder: str) -> LogFile:
-    return LogFile(os.path.join(folder, RUNS_FILE))
+    return LogFile(f"{folder}/{RUNS_FILE}")
 
 
 def _without_parameters(test: str) -> str:

@@ -11,7 +11,7 @@ import msgspec
 
 from tracetui.spans.model.errors import InputError
 from tracetui.tracers.rerun.plan import Plan
-from tracetui.tracers.system import append, open_to_append
+from tracetui.tracers.system import append, create, file_type, native, open_to_append, read_file
 
 _STOP = "the stop"
 
@@ -36,18 +36,18 @@ class Ledger:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def plan(self) -> Plan:
-        return msgspec.json.decode(Path(self.folder, "plan").read_bytes(), type=Plan)
+        return msgspec.json.decode(read_file(f"{self.folder}/plan"), type=Plan)
 
     def claim(self, span: str) -> bool:
         """False if a call, in any process, has used this span."""
         try:
-            os.close(os.open(self._claim_file(span), os.O_CREAT | os.O_EXCL, 0o600))
+            native.close(create(self._claim_file(span)))
         except FileExistsError:
             return False
         return True
 
     def is_claimed(self, span: str) -> bool:
-        return os.access(self._claim_file(span), os.F_OK)
+        return native.access(self._claim_file(span), os.F_OK)
 
     def _claim_file(self, span: str) -> str:
         """An id is from the log, so it must not become a path."""
@@ -59,7 +59,7 @@ class Ledger:
         try:
             append(descriptor, msgspec.json.encode([what, _encodable(detail)]) + b"\n")
         finally:
-            os.close(descriptor)
+            native.close(descriptor)
 
     def note_once(self, what: str, detail: str) -> None:
         if (what, detail) not in self._noted:
@@ -68,7 +68,7 @@ class Ledger:
 
     def notes(self) -> list[tuple[str, str]]:
         with contextlib.suppress(FileNotFoundError):
-            tally = Path(self.folder, "tally").read_bytes()
+            tally = read_file(f"{self.folder}/tally")
             return msgspec.json.Decoder(tuple[str, str]).decode_lines(tally)
         return []
 
@@ -79,7 +79,7 @@ class Ledger:
 
     @property
     def is_stopped(self) -> bool:
-        return os.access(self._stop_file, os.F_OK) or not os.path.isdir(self.folder)
+        return native.access(self._stop_file, os.F_OK) or file_type(self.folder) is None
 
 
 def _encodable(text: str) -> str:

@@ -18,6 +18,7 @@ from tracetui.tracers.rerun import report
 from tracetui.tracers.rerun.block import Diverged, Rerun, environment, own_frames
 from tracetui.tracers.rerun.calls import Stop
 from tracetui.tracers.rerun.recording import Recording
+from tracetui.tracers.serialize.volatile import LABEL
 from tracetui.tracers.tracer import Tracer
 
 _LONGEST_NAME = 150
@@ -27,9 +28,10 @@ _IN_A_TEST = (
 )
 
 
-def file_name(test: str) -> str:
-    """Of the recording of the test with this name."""
-    safe = re.sub(r"[^\w.\[\]-]", "_", test, flags=re.ASCII)[:_LONGEST_NAME]
+def file_name(test: str, masked: str) -> str:
+    """Of the recording of the test with this name, which is `masked` without its secrets."""
+    unlabelled = re.sub(LABEL, "secret", masked)  # labels differ from process to process
+    safe = re.sub(r"[^\w.\[\]-]", "_", unlabelled, flags=re.ASCII)[:_LONGEST_NAME]
     if safe != test:
         safe += "-" + hashlib.sha256(test.encode(errors="replace")).hexdigest()[:8]
     return f"{safe}.jsonl"
@@ -63,7 +65,7 @@ class RecordedTest:
             finally:
                 if self._has_run:
                     os.makedirs(self._path.parent, exist_ok=True)
-                    shutil.copyfile(self._draft, self._path)
+                    shutil.copy(self._draft, self._path)
 
 
 class RerunTest:
