@@ -85,8 +85,8 @@ def running(*arguments, **options):
         try:
             yield process
         finally:
-            press_ctrl_c(process)
             try:
+                press_ctrl_c(process)
                 process.said = process.communicate(timeout=20)[1]
             finally:
                 process.kill()

@@ -124,10 +124,11 @@ def test_long_tailing_holds_no_more_than_the_index(path):
         tail(range(1))
         tracemalloc.start()
         try:
-            warm, later = tail(range(1, 300)), tail(range(300, 500))
+            warm, later, last = tail(range(1, 300)), tail(range(300, 450)), tail(range(450, 600))
         finally:
             tracemalloc.stop()
-    assert (later - warm) / 200 < 1500  # of a run's 21,000 bytes
+    # A leak shows in both stretches. One of Python's own tables may double in either.
+    assert min(later - warm, last - later) / 150 < 1500  # of a run's 21,000 bytes
 
 
 async def test_a_run_that_following_has_left_opens_on_its_root(path):
