@@ -49,7 +49,6 @@ if sys.platform == "win32":
     import _winapi
     import ctypes
     import msvcrt
-    import shutil
     from ctypes.wintypes import HANDLE
 
     from tracetui.spans.model.system import kernel32, open_shared
@@ -172,8 +171,8 @@ if sys.platform == "win32":
         return os.strerror(number)
 
     def disk_space(fd: int, path: str) -> tuple[int, int]:
-        disk = shutil.disk_usage(os.path.dirname(path))
-        return disk.free, disk.total
+        total, free = native._getdiskusage(os.path.dirname(path))  # type: ignore[attr-defined]
+        return free, total
 
     def open_pipe(path: str) -> int | None:
         try:

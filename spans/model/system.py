@@ -29,6 +29,7 @@ if sys.platform == "win32":
     import ctypes
     import glob
     import msvcrt
+    import nt
     import shutil
     from ctypes.wintypes import DWORD, HANDLE
 
@@ -61,8 +62,8 @@ if sys.platform == "win32":
 
     def pread(fd: int, size: int, offset: int, /) -> bytes:
         with file_position:
-            os.lseek(fd, offset, os.SEEK_SET)
-            # Not `os.read`, which `langgraph dev` forbids the tracer.
+            # Not through `os`, which the traced program may have replaced.
+            nt.lseek(fd, offset, os.SEEK_SET)
             return _winapi.ReadFile(msvcrt.get_osfhandle(fd), size)[0]
 
     def is_readable(pipe: int) -> bool:
