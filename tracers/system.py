@@ -13,8 +13,10 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec, module_from_spec
 from io import FileIO
-from typing import TYPE_CHECKING
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
 from tracetui.tracers.signals import reraise_if_from_signal
 
@@ -30,6 +32,14 @@ KEEPS_FILES_OPEN = sys.platform != "win32"
 name after it is deleted. So there a log is open only while an event is written."""
 
 
+def unpatched(name: str) -> Any:
+    """A second copy of a module that is written in C. gevent makes the first one's calls yield."""
+    spec = find_spec(name)
+    assert spec and spec.loader
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
+
+
 def file_type(path: str) -> int | None:
     """Such as `stat.S_IFDIR`; None if nothing is there."""
     try:
@@ -37,6 +47,13 @@ def file_type(path: str) -> int | None:
     except OSError as error:
         reraise_if_from_signal(error)
         return None
+
+
+def make_folder_for(path: str) -> None:
+    for folder in map(str, reversed(PurePath(path).parents)):
+        if file_type(folder) is None:  # Windows refuses to make a drive's root
+            with contextlib.suppress(FileExistsError):
+                native.mkdir(folder)
 
 
 def read_file(path: str) -> bytes:
@@ -202,7 +219,8 @@ if sys.platform == "win32":
 
 else:
     import fcntl
-    import select
+
+    select = unpatched("select")
 
     STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

@@ -3,8 +3,8 @@
 import contextlib
 import logging
 import math
-import threading
 import weakref
+from _thread import RLock  # not gevent's, as the watcher takes it too
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -34,7 +34,7 @@ class Destination(ABC):
     def __init__(self, path: str) -> None:
         self.path = path
         # Reentrant, as a signal handler or a collected generator can end a span in mid-event.
-        self.lock = threading.RLock()
+        self.lock = RLock()
         self.generation = 0
         """Grows whenever lines written earlier may be missing from the log."""
         self.max_size = math.inf
@@ -104,7 +104,7 @@ class Destination(ABC):
 
     def reset_in_child(self) -> None:
         """After a fork: the thread that held the lock is gone, and a daemon may reuse the fd."""
-        self.lock = threading.RLock()
+        self.lock = RLock()
         self._deferred = b""
         self.close()
 

@@ -1,10 +1,8 @@
 """Appending to a file that other processes share, and that users delete, empty and rotate."""
 
-import contextlib
 import errno
 import math
 import os
-from pathlib import PurePath
 from time import monotonic
 
 from tracetui.spans.model.system import pread
@@ -124,10 +122,7 @@ class LogFile(Destination):
         try:
             fd = system.open_to_append(self.path)
         except FileNotFoundError:
-            for folder in map(str, reversed(PurePath(self.path).parents)):
-                if system.file_type(folder) is None:  # Windows refuses to make a drive's root
-                    with contextlib.suppress(FileExistsError):
-                        native.mkdir(folder)
+            system.make_folder_for(self.path)
             fd = system.open_to_append(self.path)
         self._use(fd)
         found = native.fstat(fd)

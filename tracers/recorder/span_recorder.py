@@ -1,11 +1,11 @@
 """The recorder of one log, through which every source of spans writes."""
 
 import sys
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import get_ident
 from typing import Any
 
 from tracetui.spans.model.span import PROGRESS_KINDS
@@ -59,7 +59,7 @@ class SpanRecorder:
         self, span: OpenSpan, options: Options, labels: Fields, fields: Fields, payloads: Fields
     ) -> None:
         """Start `span`, and a run if it has no parent. `labels` add to those of its parent."""
-        parent, span.thread = span.parent, get_ident()
+        parent, span.thread = span.parent, threading.get_ident()
         if (loop := _running_loop()) and (task := sys.modules["asyncio"].current_task(loop)):
             span.task = weakref.ref(task)  # or a cancelled root would keep its task, and never end
         if parent is None:

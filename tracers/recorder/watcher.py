@@ -1,6 +1,5 @@
 """The tracer's one thread. It does what cannot wait for a next event, which may never come."""
 
-import _thread
 import atexit
 import contextlib
 import os
@@ -8,8 +7,9 @@ import time
 import weakref
 from typing import Protocol
 
-from tracetui.tracers.system import at_fork, block_signals
+from tracetui.tracers.system import at_fork, block_signals, unpatched
 
+_thread = unpatched("_thread")  # a greenlet would block the signals of the program's own thread
 _INTERVAL = 1.0
 _PATIENCE_AT_EXIT = 2.0
 

@@ -1,8 +1,8 @@
 """The body of a model's reply, followed as the program reads it."""
 
 import os
-import threading
 import weakref
+from _thread import RLock  # not gevent's, as the watcher takes it too
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
@@ -39,7 +39,7 @@ class ReplyBody:
         self._splitter = EventSplitter(bool(joiner and joiner.IS_JSON_LINES))
         self._end_mark = joiner.END_MARK if joiner else _NO_MARK
         self._chunks: list[bytes] = []
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._is_live = self._is_near_end = False
         self._due = 0.0
         self._disarm: Callable[[], object] = lambda: None
