@@ -27,6 +27,13 @@ else:
     _Base = Handler
 
 
+def read_process_facts() -> None:
+    """The first time, these read files: too slow within a run, and an event loop may forbid it."""
+    origin()
+    writer()
+    this_launch()
+
+
 class Tracer(_Base):
     """Appends the runs of a program to the log at `path`.
 
@@ -67,9 +74,8 @@ class Tracer(_Base):
             "max_size": max_size,
             "keep_vectors": keep_vectors,
         }
+        read_process_facts()
         meta = origin() | ({"project": project} if project else {})
-        writer()  # these two read files the first time, which should not be in a run
-        this_launch()
         options = Options(Masker(mask), content, capture, meta, keep_vectors)
         super().__init__(recorder_at(self.path), options)
         if capture:

@@ -12,9 +12,7 @@ from typing import Any
 
 import pytest
 
-_TRACE, _RECORD = "--tracetui", "--tracetui-record"
-_ACTIVE = pytest.StashKey[Any]()
-_RECORDING = pytest.StashKey[Path]()
+_TRACE, RECORD = "--tracetui", "--tracetui-record"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,7 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Trace the tests, and append their runs and outcomes to FILE (default: run.jsonl).",
     )
     group.addoption(
-        _RECORD,
+        RECORD,
         action="store_true",
         help="Run the tests marked `recorded` for real, and replace their recordings.",
     )
@@ -51,7 +49,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
         "recorded(live, allow, answer, ignore, run): answer the test's model, tool and retriever "
-        f"calls from its recording, which {_RECORD} makes.",
+        f"calls from its recording, which {RECORD} makes.",
     )
     file = config.getoption(_TRACE)
     if file is not None or "TRACETUI_TRACER" in os.environ:  # as under `tracetui run`
@@ -64,8 +62,8 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
     """A module may make its models as it is imported, before any marker is seen."""
-    is_rerun = isinstance(collector, pytest.Module) and not collector.config.getoption(_RECORD)
-    if not (is_rerun and _folder(collector.path).is_dir()):
+    is_rerun = isinstance(collector, pytest.Module) and not collector.config.getoption(RECORD)
+    if not (is_rerun and recordings_of(collector.path).is_dir()):
         return (yield)
     from tracetui.tracers.rerun import keys
 
@@ -74,66 +72,11 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    """Before any fixture's mock, such as a frozen `datetime`, is there to break an import."""
-    for item in session.items:
-        if item.get_closest_marker("recorded"):
-            item.stash[_RECORDING] = _recording_of(item)
+    if marked := [item for item in session.items if item.get_closest_marker("recorded")]:
+        from tracetui.tracers.pytest_plugin.recorded_tests import RecordedTests
+
+        session.config.pluginmanager.register(RecordedTests(session.config, marked))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup(item: pytest.Item) -> Generator[None, Any, Any]:
-    __tracebackhide__ = True
-    marker = item.get_closest_marker("recorded")
-    if marker is None:
-        return (yield)
-    from tracetui.tracers.rerun.marked_test import RecordedTest, RerunTest
-
-    path = item.stash.get(_RECORDING, None) or _recording_of(item)
-    if item.config.getoption(_RECORD):
-        item.stash[_ACTIVE] = RecordedTest(path)
-    elif path.exists():
-        item.stash[_ACTIVE] = RerunTest(path, marker.kwargs)
-    else:
-        # Its call fails, so that it counts as a failure and not as an error. No fixture runs.
-        item.stash[_ACTIVE] = f"{path} does not exist. Record it with `pytest {_RECORD}`."
-        item.setup = lambda: None  # type: ignore[method-assign]
-        return (yield)
-    with item.stash[_ACTIVE].phase("setup"):
-        return (yield)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, Any]:
-    __tracebackhide__ = True
-    active = item.stash.get(_ACTIVE, None)
-    if active is None:
-        return (yield)
-    if isinstance(active, str):
-        pytest.fail(active, pytrace=False)
-    with active.phase("call"):
-        return (yield)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, Any, Any]:
-    __tracebackhide__ = True
-    active = item.stash.get(_ACTIVE, None)
-    if active is None or isinstance(active, str):
-        return (yield)
-    del item.stash[_ACTIVE]
-    with active.phase("teardown"):
-        return (yield)
-
-
-def _recording_of(item: pytest.Item) -> Path:
-    from tracetui.tracers.masking import Masker
-    from tracetui.tracers.pytest_plugin.masked_id import masked_id
-    from tracetui.tracers.rerun.marked_test import file_name
-
-    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
-    name = ".".join([*classes, item.name])
-    return _folder(item.path) / file_name(name, masked_id(item, name, Masker()))
-
-
-def _folder(module: Path) -> Path:
+def recordings_of(module: Path) -> Path:
     return module.parent / "recordings" / module.stem

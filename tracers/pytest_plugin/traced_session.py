@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from tracetui.spans.model.span import TestOutcome
 from tracetui.tracers.ids import new_id
 from tracetui.tracers.pytest_plugin.failure_report import describe
+from tracetui.tracers.pytest_plugin.outcome import outcome_of
 from tracetui.tracers.pytest_plugin.roster import Roster
 from tracetui.tracers.pytest_plugin.session_log import SessionLog
 from tracetui.tracers.recorder import running_test
@@ -69,7 +70,7 @@ class TracedSession:
         if (test := self._test) is None:
             return report
         if self._outcomes.get(report.when) != "failed":  # each subtest has a report too
-            self._outcomes[report.when] = _outcome_of(report)
+            self._outcomes[report.when] = outcome_of(report)
         if report.when == "teardown":
             self._announce(None)
             self._log.add_outcome(self._roster.runs_of(test), self._outcome())
@@ -119,9 +120,3 @@ class TracedSession:
             report.longrepr.addsection("tracetui", text)  # type: ignore[union-attr]
         else:
             report.longrepr = f"{report.longrepr}\n\n--- tracetui ---\n{text}"
-
-
-def _outcome_of(report: pytest.TestReport) -> TestOutcome:
-    if hasattr(report, "wasxfail") and not report.failed:
-        return "xfailed" if report.skipped else "xpassed"
-    return "passed" if report.passed else "skipped" if report.skipped else "failed"

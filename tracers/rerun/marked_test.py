@@ -3,14 +3,16 @@
 import hashlib
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
+from tracetui.spans.model.span import TestOutcome
 from tracetui.tracers.autoinstrument import Launch
+from tracetui.tracers.ids import new_id
 from tracetui.tracers.masking_settings import MaskSettings
 from tracetui.tracers.recorder import context
 from tracetui.tracers.recorder.running_test import PHASE
@@ -18,7 +20,7 @@ from tracetui.tracers.rerun import report
 from tracetui.tracers.rerun.block import Diverged, Rerun, environment, own_frames
 from tracetui.tracers.rerun.calls import Stop
 from tracetui.tracers.rerun.recording import Recording
-from tracetui.tracers.serialize.volatile import LABEL
+from tracetui.tracers.system import create, make_folder_for, native, read_file
 from tracetui.tracers.tracer import Tracer
 
 _LONGEST_NAME = 150
@@ -28,33 +30,32 @@ _IN_A_TEST = (
 )
 
 
-def file_name(test: str, masked: str) -> str:
-    """Of the recording of the test with this name, which is `masked` without its secrets."""
-    unlabelled = re.sub(LABEL, "secret", masked)  # labels differ from process to process
-    safe = re.sub(r"[^\w.\[\]-]", "_", unlabelled, flags=re.ASCII)[:_LONGEST_NAME]
-    if safe != test:
+def file_name(test: str) -> str:
+    """Of the recording of the test with this name. Some file systems take `[A]` for `[a]`."""
+    safe = re.sub(r"[^\w.\[\]-]", "_", test, flags=re.ASCII)[:_LONGEST_NAME]
+    if safe != test or re.search(r"\[.*[A-Z]", test):
         safe += "-" + hashlib.sha256(test.encode(errors="replace")).hexdigest()[:8]
     return f"{safe}.jsonl"
 
 
 class RecordedTest:
-    """It runs for real. The old recording is replaced at the end, unless the test never ran."""
+    """It runs for real, and is traced to a draft in `scratch`. Earlier tests' mocks may hold."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._has_run = path, False
+    def __init__(self, path: Path, scratch: str) -> None:
+        self.outcome: TestOutcome | None = None
+        """Of its call."""
+        self._path, self._draft = str(path), f"{scratch}/{new_id()}.jsonl"
         self._stack = ExitStack()
-        self._draft = Path(self._stack.enter_context(tempfile.TemporaryDirectory()), path.name)
-        self._draft.touch(0o600)
+        native.close(create(self._draft))
         self._tracer = Tracer(self._draft, keep_vectors=True)
         self._stack.callback(setattr, context, "installed", context.installed)
         self._tracer.install()
-        launch = Launch(str(self._draft), MaskSettings(), keep_vectors=True)
+        launch = Launch(self._draft, MaskSettings(), keep_vectors=True)
         self._stack.enter_context(environment(launch.variables()))  # for its child processes
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         __tracebackhide__ = True
-        self._has_run |= name == "call"
         if name != "teardown":
             yield
             return
@@ -63,9 +64,16 @@ class RecordedTest:
             try:
                 yield
             finally:
-                if self._has_run:
-                    os.makedirs(self._path.parent, exist_ok=True)
-                    shutil.copy(self._draft, self._path)
+                self._save(read_file(self._draft))
+
+    def _save(self, lines: bytes) -> None:
+        """A test that was skipped, or failed before any call, keeps its old recording."""
+        if self.outcome in ("passed", "xpassed") or (
+            lines and self.outcome not in (None, "skipped")
+        ):
+            make_folder_for(self._path)
+            with FileIO(self._path, "w", opener=partial(native.open, mode=0o600)) as file:
+                file.write(lines)
 
 
 class RerunTest:

@@ -1,5 +1,6 @@
 """What a rerun says: why it stopped, or what it did. All of it is masked."""
 
+import re
 from collections import Counter
 from itertools import compress, count
 from operator import ne
@@ -19,6 +20,7 @@ from tracetui.tracers.serialize.to_json import Serializer
 from tracetui.tracers.source_code import is_edited
 
 _BEFORE, _WIDTH = 30, 120
+_CHANGING_PATH = "To pass over a path that changes from run to run, add --ignore REGEX."
 _FRESH_THREAD = (
     "The prompt has only gained history. If a checkpointer holds the recorded thread, "
     "use a fresh one."
@@ -145,7 +147,9 @@ def _both(difference: Difference, masker: Masker) -> list[str]:
         old, new = (_shown([value], key, masker)[1:-1] for value in difference[1:])
     same = next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
     start = max(0, same - _BEFORE)
-    return [f"recorded: {_cut(old, start)}", f"now:      {_cut(new, start)}"]
+    is_in_a_path = re.search(r"[/\\]\S*\Z", old[start:same])
+    lines = [f"recorded: {_cut(old, start)}", f"now:      {_cut(new, start)}"]
+    return [*lines, _CHANGING_PATH] if is_in_a_path else lines
 
 
 def _shown(value: Any, key: str, masker: Masker) -> str:

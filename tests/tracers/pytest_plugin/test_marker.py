@@ -2,7 +2,7 @@
 
 import re
 
-from support.suites import pytest_in
+from support.suites import pytest_in, write_suite
 
 from tracetui import load
 
@@ -104,3 +104,57 @@ def test_a_bug_within_a_tool_fails_the_test_that_runs_it_and_warns_the_other(tmp
     diverged = pytest(CONVERT.replace("240", "200"), "-k", "answered")
     assert '@pytest.mark.recorded(allow="STEP")' in diverged
     assert re.findall(r"^(\S+\.py):\d+", diverged, re.MULTILINE) == ["test_money.py"]
+
+
+UNRELIABLE = """
+import os, pytest
+from shop import refund
+
+@pytest.mark.recorded
+@pytest.mark.parametrize("order", ["A", "a"])
+def test_refund(order):
+    assert os.environ["MODE"] != "fail early"
+    refund(os.environ["MODE"])
+    if os.environ["MODE"] == "skip":
+        pytest.skip("no key")
+    assert os.environ["MODE"] != "fail late"
+"""
+
+
+def test_a_test_that_is_skipped_or_fails_before_any_call_keeps_its_recording(tmp_path):
+    write_suite(tmp_path, test_shop=UNRELIABLE)
+
+    def recorded_after(mode):
+        pytest_in(tmp_path, "--tracetui-record", MODE=mode)
+        files = {file.name.lower(): file for file in tmp_path.glob("recordings/*/*")}
+        return [load(file)[0].root.output for file in files.values()]
+
+    assert recorded_after("skip") == []
+    for mode in ("pass", "skip", "fail early"):
+        assert recorded_after(mode) == ["pass", "pass"]
+    assert recorded_after("fail late") == ["fail late", "fail late"]
+
+
+IN_A_FOLDER = """
+import os, pytest
+from shop import refund
+
+@pytest.mark.recorded(ignore=os.environ["IGNORE"].split())
+def test_refund():
+    refund(f"read /home/{os.environ['WHO']}/order.txt")
+"""
+
+
+def test_a_path_that_has_changed_can_be_passed_over(tmp_path):
+    write_suite(tmp_path, test_shop=IN_A_FOLDER)
+    pytest_in(tmp_path, "--tracetui-record", WHO="ada", IGNORE="")
+    assert "add --ignore REGEX" in pytest_in(tmp_path, WHO="ci", IGNORE="")
+    assert "1 passed" in pytest_in(tmp_path, WHO="ci", IGNORE=r"/home/\w+")
+
+
+def test_a_damaged_recording_is_one_error(tmp_path):
+    write_suite(tmp_path, test_shop=IN_A_FOLDER)
+    pytest_in(tmp_path, "--tracetui-record", WHO="ada", IGNORE="")
+    (tmp_path / "recordings/test_shop/test_refund.jsonl").write_text("<<<<<<< HEAD\n")
+    output = pytest_in(tmp_path, WHO="ada", IGNORE="")
+    assert "= 1 error in" in output and "is not a trace" in output

@@ -46,8 +46,5 @@ def test_a_recording_is_found_again_without_the_secret_in_its_name(tmp_path):
     write_suite(tmp_path, test_shop=RECORDED)
     pytest_in(tmp_path, "--tracetui-record", GIVEN=KEY)
     names = sorted(file.stem for file in tmp_path.glob("recordings/test_shop/*"))
-    assert [re.sub(r"-\w{8}$", "", name) for name in names] == [
-        "test_key[plain]",
-        *["test_key[secret]"] * 2,
-    ]
-    assert "3 passed" in pytest_in(tmp_path, GIVEN=KEY)
+    assert names == ["test_key[plain]", "test_key[secret]-0", "test_key[secret]-1"]
+    assert "3 passed" in pytest_in(tmp_path, GIVEN=KEY.replace("Z", "Y"))

@@ -40,7 +40,8 @@ def test_first(mocked):
     pass
 
 @pytest.mark.recorded
-def test_refund(mocked):
+@pytest.mark.parametrize("attempt", [1, 2])
+def test_refund(mocked, attempt):
     assert refund.invoke("kept") == "kept"
 """
 FROZEN, FAKE_FILES = "freezegun.freeze_time('2020-01-01')", "Patcher()"
@@ -64,13 +65,16 @@ def test_a_failure_is_explained_and_later_tests_are_traced(tmp_path, path, mock)
     assert runs == [("error", "failed", False), ("ok", "passed", False)]
 
 
-@pytest.mark.parametrize(("mock", "scope"), [(FROZEN, "module"), (FAKE_FILES, "function")])
+@pytest.mark.parametrize(
+    ("mock", "scope"),
+    [(FAKE_FILES, "function"), *[(each, "module") for each in MOCKS if "os.stat" not in each]],
+)
 def test_a_test_is_recorded_and_rerun(tmp_path, mock, scope):
     write_suite(tmp_path, test_shop=TESTS.format(mock=mock, scope=scope) + RECORDED)
     recorded = pytest_in(tmp_path, "-s", "--tracetui-record")
-    assert "2 passed" in recorded and "really refunded" in recorded
+    assert "3 passed in" in recorded and "really refunded" in recorded
     rerun = pytest_in(tmp_path, "-s")
-    assert "2 passed" in rerun and "really refunded" not in rerun
+    assert "3 passed in" in rerun and "really refunded" not in rerun
 
 
 def test_a_report_that_cannot_be_made_does_not_end_the_session(tmp_path):
