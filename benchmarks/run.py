@@ -10,7 +10,6 @@ from pathlib import Path
 
 import commands
 import explorer
-import mcp_tools
 import pytest_session
 from shapes import BENCH, available
 
@@ -32,12 +31,17 @@ def tracer(folder: Path) -> None:
         harness(script, BENCH / "tracer/requirements.txt", *options)
 
 
+def mcp(folder: Path) -> None:
+    """Not imported: each timed command would inherit the peak memory of its client."""
+    subprocess.run([sys.executable, HERE / "mcp_tools.py", folder], check=True)
+
+
 PARTS = {
     "tracer": tracer,
     "capture": lambda _: harness(BENCH / "capture.py", BENCH.parent / "requirements.txt"),
     "rerun": lambda _: harness(BENCH / "rerun.py", BENCH.parent / "requirements.txt"),
     "commands": lambda folder: commands.main(folder, available()),
-    "mcp": mcp_tools.main,
+    "mcp": mcp,
     "pytest": lambda _: pytest_session.main(),
     "explorer": lambda folder: explorer.main(folder, available()),
 }
