@@ -20,7 +20,7 @@ from tracetui.tracers.rerun import report
 from tracetui.tracers.rerun.block import Diverged, Rerun, environment, own_frames
 from tracetui.tracers.rerun.calls import Stop
 from tracetui.tracers.rerun.recording import Recording
-from tracetui.tracers.system import create, make_folder_for, native, read_file
+from tracetui.tracers.system import create, file_type, make_folder_for, native, read_file
 from tracetui.tracers.tracer import Tracer
 
 _LONGEST_NAME = 150
@@ -67,10 +67,10 @@ class RecordedTest:
                 self._save(read_file(self._draft))
 
     def _save(self, lines: bytes) -> None:
-        """A test that was skipped, or failed before any call, keeps its old recording."""
-        if self.outcome in ("passed", "xpassed") or (
-            lines and self.outcome not in (None, "skipped")
-        ):
+        """A test that was skipped, or failed before any call, keeps a recording that it has."""
+        failed_early = self.outcome in ("failed", "xfailed") and not lines
+        is_cut_short = failed_early or self.outcome == "skipped"
+        if self.outcome and not (is_cut_short and file_type(self._path)):
             make_folder_for(self._path)
             with FileIO(self._path, "w", opener=partial(native.open, mode=0o600)) as file:
                 file.write(lines)

@@ -129,7 +129,8 @@ def test_a_test_that_is_skipped_or_fails_before_any_call_keeps_its_recording(tmp
         files = {file.name.lower(): file for file in tmp_path.glob("recordings/*/*")}
         return [load(file)[0].root.output for file in files.values()]
 
-    assert recorded_after("skip") == []
+    assert recorded_after("skip") == ["skip", "skip"]
+    assert "2 skipped in" in pytest_in(tmp_path, MODE="skip")
     for mode in ("pass", "skip", "fail early"):
         assert recorded_after(mode) == ["pass", "pass"]
     assert recorded_after("fail late") == ["fail late", "fail late"]
