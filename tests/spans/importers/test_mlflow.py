@@ -184,6 +184,7 @@ def test_an_embedding_has_its_tokens_in_its_reply(tmp_path):
     call = encoded("EMBEDDING", spanInputs={"model": "text-embedding-3-small"}, spanOutputs=reply)
     [span] = read(tmp_path / "t", otlp(otlp_span(1, None, call)))
     assert (span.kind, span.usage) == ("embedding", Usage(5, 0))
+    assert span.model == "text-embedding-3-small"
     assert rows("runs", tmp_path / "t")[0]["cost"] == pytest.approx(5 * 0.02 / 1e6)
     assert " <$0.000001 " in tracetui("runs", tmp_path / "t").stdout
 
